@@ -1,0 +1,17 @@
+/* Reading a caller's descriptor, which may come from an older or a newer header. */
+#ifndef RN_BASE_DESCRIPTOR_H
+#define RN_BASE_DESCRIPTOR_H
+
+#include "base/error.h"
+
+/* Declares `name` as a full-size copy of `*given`, which may be NULL, or returns the failure. */
+#define RN_DESCRIPTOR(type, name, given)                                                           \
+  type name;                                                                                       \
+  if (RN_LIKELY((given) && (given)->struct_size == sizeof name))                                   \
+    name = *(given);                                                                               \
+  else                                                                                             \
+    REIN_TRY(rn_descriptor_read(given, &name, sizeof name, #type))
+
+rein_status rn_descriptor_read(const void *given, void *copy, size_t size, const char *type);
+
+#endif

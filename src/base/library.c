@@ -1,0 +1,25 @@
+#include "base/library.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+void *rn_library_open(const char *name, rn_text *tried) {
+  void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+  if (!library) rn_text_printf(tried, "%s%s", tried->size ? "; " : "", dlerror());
+  return library;
+}
+
+/* ISO C has no cast between data and function pointers, hence the copies. */
+rn_symbol_address rn_library_symbol(void *library, const char *name) {
+  void *found = dlsym(library, name);
+  rn_symbol_address symbol;
+  memcpy(&symbol, &found, sizeof symbol);
+  return symbol;
+}
+
+const char *rn_library_path(rn_symbol_address symbol) {
+  void *address;
+  memcpy(&address, &symbol, sizeof address);
+  Dl_info about;
+  return dladdr(address, &about) && about.dli_fname ? about.dli_fname : "an unknown file";
+}

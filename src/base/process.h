@@ -1,0 +1,27 @@
+/* The process around the library: its environment, its clock, its cores, and whether it forked. */
+#ifndef RN_BASE_PROCESS_H
+#define RN_BASE_PROCESS_H
+
+#include <rein/status.h>
+
+/* NULL if the variable is unset or empty, or the process is set-uid. */
+const char *rn_env(const char *name);
+
+/* 1, on, true or yes; 0, off, false or no; anything else gives `fallback`. */
+bool rn_env_flag(const char *name, bool fallback);
+
+uint64_t rn_now_ns(void);
+
+/* Cores that the process may use, given its affinity mask and its cgroup's quota. At least 1. */
+unsigned rn_cpu_allowance(void);
+
+/* Marks the library as used, so that a later fork() is noticed; fails in such a child. Public
+ * functions that take no handle start with this. */
+rein_status rn_process_use(void);
+
+extern bool rn_is_forked_child;
+static inline bool rn_process_forked(void) {
+  return rn_is_forked_child;
+}
+
+#endif

@@ -1,0 +1,92 @@
+#include "base/workers.h"
+
+#include <stdatomic.h>
+
+#include "base/alloc.h"
+#include "base/process.h"
+#include "base/thread.h"
+
+/* Waking a sleeping thread takes tens of microseconds, so both sides poll this long first. */
+#define POLL_NS 50000
+
+typedef struct worker {
+  struct worker *next;
+  rn_mutex lock;
+  rn_condition changed;
+  atomic_bool busy;
+  void (*run)(void *, unsigned);
+  void *argument;
+  unsigned index;
+} worker;
+
+static rn_mutex idle_lock = RN_MUTEX_INIT;
+static worker *idle;
+
+static void set_busy(worker *self, bool busy) {
+  RN_LOCKED(&self->lock);
+  atomic_store(&self->busy, busy);
+  rn_wake_all(&self->changed);
+}
+
+static void await_busy(worker *self, bool busy) {
+  for (uint64_t deadline = rn_now_ns() + POLL_NS; rn_now_ns() < deadline; rn_thread_yield())
+    if (atomic_load(&self->busy) == busy) return;
+  RN_LOCKED(&self->lock);
+  while (atomic_load(&self->busy) != busy)
+    rn_wait(&self->changed, &self->lock);
+}
+
+static void serve(void *argument) {
+  worker *self = argument;
+  for (;;) {
+    await_busy(self, true);
+    self->run(self->argument, self->index);
+    set_busy(self, false);
+  }
+}
+
+static worker *hire(void) {
+  rn_lock(&idle_lock);
+  worker *found = idle;
+  if (found) idle = found->next;
+  rn_unlock(&idle_lock);
+  if (found) return found;
+
+  found = rn_alloc_aligned(sizeof *found, RN_CACHE_LINE);
+  if (!found) return NULL;
+  *found = (worker){.lock = RN_MUTEX_INIT, .changed = RN_CONDITION_INIT};
+  if (rn_thread_start(NULL, serve, found)) return found;
+  rn_free(found);
+  return NULL;
+}
+
+static void dismiss(worker *hired) {
+  RN_LOCKED(&idle_lock);
+  hired->next = idle;
+  idle = hired;
+}
+
+void rn_parallel(unsigned count, void (*run)(void *argument, unsigned index), void *argument) {
+  if (count == 0) return;
+  worker *team = NULL;
+  unsigned index = 1;
+  for (worker *hired; index < count && (hired = hire()); index++) {
+    hired->next = team;
+    team = hired;
+    hired->run = run;
+    hired->argument = argument;
+    hired->index = index;
+    set_busy(hired, true);
+  }
+
+  run(argument, 0);
+  for (; index < count; index++)
+    run(argument, index);
+
+  while (team) {
+    worker *hired = team;
+    team = hired->next;
+    await_busy(hired, false);
+    dismiss(hired);
+  }
+}

@@ -1,0 +1,10 @@
+/* The CPU device: a CUDA driver in software. */
+#ifndef RN_CPU_DRIVER_H
+#define RN_CPU_DRIVER_H
+
+#include "driver/driver.h"
+
+/* Its table. Nothing starts until a context is made. */
+const rn_driver *rn_cpu_driver(void);
+
+#endif

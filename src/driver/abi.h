@@ -1,0 +1,76 @@
+/* The driver's binary interface, in rein's own words. tests/abi holds it against cuda.h. Results
+ * are rein_status values, which keep the driver's numbers. */
+#ifndef RN_DRIVER_ABI_H
+#define RN_DRIVER_ABI_H
+
+#include <rein/status.h>
+
+typedef int rn_cu_device;
+typedef unsigned long long rn_cu_address;
+typedef unsigned long long rn_cu_physical;
+typedef struct rn_cu_context_ *rn_cu_context;
+typedef struct rn_cu_stream_ *rn_cu_stream;
+typedef struct rn_cu_event_ *rn_cu_event;
+typedef struct rn_cu_module_ *rn_cu_module;
+typedef struct rn_cu_function_ *rn_cu_function;
+typedef struct rn_cu_link_ *rn_cu_link;
+typedef struct rn_cu_pool_ *rn_cu_pool;
+typedef struct rn_cu_graph_ *rn_cu_graph;
+typedef struct rn_cu_node_ *rn_cu_node;
+typedef struct rn_cu_user_object_ *rn_cu_user_object;
+
+typedef void (*rn_cu_host_function)(void *user);
+typedef void (*rn_cu_stream_callback)(rn_cu_stream stream, rein_status status, void *user);
+
+#define RN_CU_STREAM_LEGACY ((rn_cu_stream)1)
+#define RN_CU_STREAM_PER_THREAD ((rn_cu_stream)2)
+
+/* Markers in a launch's `extra` list. */
+#define RN_CU_LAUNCH_PARAM_END ((void *)0)
+#define RN_CU_LAUNCH_PARAM_BUFFER_POINTER ((void *)1)
+#define RN_CU_LAUNCH_PARAM_BUFFER_SIZE ((void *)2)
+
+enum {
+#define RN_CONSTANT(name, value) RN_CU_##name = value,
+#include "driver/constants.def"
+#undef RN_CONSTANT
+};
+
+typedef struct rn_cu_launch_attribute {
+  int id;
+  int unused;
+  uint64_t value[8];
+} rn_cu_launch_attribute;
+
+typedef struct rn_cu_launch_config {
+  unsigned grid[3], block[3];
+  unsigned shared_bytes;
+  rn_cu_stream stream;
+  rn_cu_launch_attribute *attributes;
+  unsigned attribute_count;
+} rn_cu_launch_config;
+
+typedef struct rn_cu_location {
+  int type, id;
+} rn_cu_location;
+
+typedef struct rn_cu_physical_properties {
+  int type, export_types;
+  rn_cu_location location;
+  void *windows_attributes;
+  unsigned char compression, rdma_capable, unused[6];
+} rn_cu_physical_properties;
+
+typedef struct rn_cu_access {
+  rn_cu_location location;
+  int flags;
+} rn_cu_access;
+
+/* Not part of CUDA: what a back end knows of a failure beyond its status. */
+typedef struct rn_cu_detail {
+  char text[640];
+  rn_cu_address address; /* the address at fault, or 0 */
+  rn_cu_address region;  /* the base of the allocation that `text` speaks of, or 0 */
+} rn_cu_detail;
+
+#endif

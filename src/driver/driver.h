@@ -1,0 +1,38 @@
+/* The one seam between the front end and a device: a table of driver entry points. */
+#ifndef RN_DRIVER_DRIVER_H
+#define RN_DRIVER_DRIVER_H
+
+#include "driver/abi.h"
+
+#define RN_OLDEST_DRIVER 12000
+
+/* All that the front end may branch on. */
+typedef struct rn_capabilities {
+  int driver_version;      /* 1000 * major + 10 * minor */
+  int ptx_version;         /* the highest that loads, as 10 * major + minor */
+  bool runs_machine_code;  /* otherwise it loads and links PTX text alone */
+  bool checks_allocations; /* it bounds-checks each allocation, which pooling would defeat */
+  bool recovers_by_reset;  /* after a kernel fault; otherwise the process must restart */
+} rn_capabilities;
+
+typedef struct rn_driver {
+#define RN_ENTRY(name, version, parameters) rein_status(*name) parameters;
+#include "driver/driver.def"
+#undef RN_ENTRY
+
+  /* Optional. Explains the `status` that the thread's latest call returned: the kernel fault that
+   * broke `context`, which may be NULL, or else the call's own cause. False if it cannot. */
+  bool (*detail)(rn_cu_context context, rein_status status, rn_cu_detail *detail);
+
+  rn_capabilities capabilities;
+} rn_driver;
+
+/* NVIDIA's driver, opened and initialised on first use. A failure says what was tried. */
+rein_status rn_driver_load(const rn_driver **driver);
+
+/* Fails unless the driver has the optional `entry`, naming the version that `feature` needs. */
+#define RN_DRIVER_NEEDS(driver, entry, feature)                                                    \
+  ((driver)->entry ? REIN_OK : rn_driver_fail_missing(driver, #entry, feature))
+rein_status rn_driver_fail_missing(const rn_driver *driver, const char *entry, const char *feature);
+
+#endif
