@@ -4,6 +4,8 @@
 
 #include <rein/status.h>
 
+#include "base/list.h"
+
 typedef enum rn_cpu_memory_kind {
   RN_CPU_MEMORY_DEVICE,
   RN_CPU_MEMORY_MANAGED,
@@ -27,8 +29,37 @@ typedef struct rn_cpu_region {
 uint64_t rn_cpu_memory_allocate(const void *owner, rn_cpu_memory_kind kind, uint64_t size,
                                 uint64_t alignment);
 
-/* False unless `base` starts a live allocation. */
+/* Makes a region of memory that stays the caller's. Fails with OUT_OF_MEMORY, or with
+ * HOST_MEMORY_ALREADY_REGISTERED if it overlaps another region. Records no error. */
+rein_status rn_cpu_memory_adopt(const rn_cpu_region *region);
+
+/* Ends the adopted regions that overlap `region`, if any, and adopts it in the same step. */
+rein_status rn_cpu_memory_replace(const rn_cpu_region *region);
+
+/* False unless `base` starts a live region. */
 bool rn_cpu_memory_free(uint64_t base);
+void rn_cpu_memory_free_owned(const void *owner);
+
+/* Announces a free that must wait for queued work. True once for each live region's base. */
+bool rn_cpu_memory_condemn(uint64_t base);
+
+/* Unmaps a range from mmap() once no hold can be using it. */
+void rn_cpu_memory_unmap(uint64_t base, uint64_t size);
+
+/* Bytes in the live allocations, without pinned memory. */
+uint64_t rn_cpu_memory_used(void);
+
+/* Changes whenever a region ends, so that a copy of one can be known to be current. */
+uint64_t rn_cpu_memory_generation(void);
+
+/* Allocated memory that is found during a hold stays addressable to the end of the hold, even if it
+ * is freed. The driver holds around each kernel and copy. */
+typedef struct rn_cpu_hold {
+  rn_link link;
+  uint64_t generation;
+} rn_cpu_hold;
+void rn_cpu_hold_begin(rn_cpu_hold *hold);
+void rn_cpu_hold_end(rn_cpu_hold *hold);
 
 /* The live region that contains `address`. */
 bool rn_cpu_memory_find(uint64_t address, rn_cpu_region *region);
