@@ -5,6 +5,7 @@
 #include <rein/status.h>
 
 #include "base/arena.h"
+#include "base/map.h"
 
 typedef enum rn_param_type {
   RN_PARAM_UNTYPED, /* .bN, an array, or a parameter of machine code */
@@ -46,11 +47,12 @@ typedef struct rn_interface {
   rn_arena arena;
   rn_symbol *symbols;
   size_t count, capacity;
-  int ptx_version; /* 10 * major + minor; 0 for machine code */
-  int target;      /* 90 for sm_90 */
+  rn_map positions; /* from a name to 1 + its index */
+  int ptx_version;  /* 10 * major + minor; 0 for machine code */
+  int target;       /* 90 for sm_90 */
 } rn_interface;
 
-/* Appends a copy of `symbol`, with its name and parameters. */
+/* Appends a copy of `symbol`, with its name and parameters, or replaces one of that name. */
 rein_status rn_interface_add(rn_interface *interface, const rn_symbol *symbol);
 
 /* NULL if there is none. */

@@ -1,0 +1,157 @@
+/* A parsed PTX module. It points into its text, which must outlive it. */
+#ifndef RN_PTX_MODULE_H
+#define RN_PTX_MODULE_H
+
+#include "base/map.h"
+#include "ptx/constant.h"
+#include "ptx/interface.h"
+
+#define RN_PTX_MAX_TEXT_BYTES RN_GIB
+#define RN_PTX_MAX_VARIABLE_BYTES ((uint64_t)1 << 40)
+#define RN_PTX_MAX_PARAM_BYTES ((uint64_t)1 << 20) /* of one function */
+#define RN_PTX_MAX_REGISTERS (1U << 22)            /* that one function uses */
+#define RN_PTX_MAX_DIMENSIONS 8
+
+typedef struct rn_ptx_symbol rn_ptx_symbol;
+
+typedef struct rn_ptx_variable {
+  rn_space space;
+  rn_type type;
+  uint32_t lanes; /* of a vector; otherwise 1 */
+  uint32_t alignment;
+  uint64_t size; /* 0 for an array of unstated length */
+  bool managed;
+  unsigned rank;
+  const uint64_t *dimensions;
+  const char *initializer; /* where it starts in the text, or NULL */
+  uint32_t offset;         /* of a parameter */
+  uint32_t first_register; /* in the .reg space */
+} rn_ptx_variable;
+
+typedef enum rn_operand_kind {
+  RN_OPERAND_NONE,
+  RN_OPERAND_REGISTER, /* `index` */
+  RN_OPERAND_CONSTANT, /* `type` and `value` */
+  RN_OPERAND_SYMBOL,   /* the address of `symbol`, plus `value` */
+  RN_OPERAND_SPECIAL,  /* `name`, such as "%tid.x" */
+  RN_OPERAND_LABEL,    /* instruction `index` */
+  RN_OPERAND_TARGETS,  /* a .branchtargets list, whose labels are `items` */
+  RN_OPERAND_CALLEES,  /* a .callprototype or .calltargets */
+  RN_OPERAND_SINK,     /* _ */
+  RN_OPERAND_ADDRESS,  /* [items] */
+  RN_OPERAND_VECTOR,   /* {items} */
+  RN_OPERAND_LIST,     /* (items) */
+  RN_OPERAND_PAIR,     /* items[0]|items[1] */
+} rn_operand_kind;
+
+typedef struct rn_ptx_operand {
+  uint8_t kind;
+  uint8_t type;     /* of a register or a constant */
+  bool negated;     /* !p, or -r */
+  char selector[9]; /* what follows a register's dot, such as "b0" */
+  uint32_t index;   /* or the number of `items` */
+  uint64_t value;   /* also what is added to a register, as in [r+4] */
+  const char *at;
+  union {
+    const rn_ptx_symbol *symbol;
+    const char *name;
+    struct rn_ptx_operand *items;
+  };
+} rn_ptx_operand;
+
+typedef struct rn_ptx_instruction {
+  const char *name; /* the opcode and its modifiers, such as "mad.lo.s32" */
+  const char *at;
+  uint32_t line;
+  uint32_t source_file, source_line; /* from .loc, or 0 */
+  uint32_t operand_count;
+  rn_ptx_operand *operands;
+  rn_ptx_operand *guard; /* or NULL */
+} rn_ptx_instruction;
+
+typedef struct rn_ptx_function {
+  rn_ptx_symbol *results, *params; /* lists */
+  uint32_t param_count, param_bytes;
+  uint32_t max_block[3], required_block[3]; /* or zeros */
+  bool uses_clusters;
+  const char *signature_end;
+
+  rn_ptx_symbol *variables; /* those in the body, but for registers */
+  rn_ptx_instruction *instructions;
+  uint32_t instruction_count, register_count;
+} rn_ptx_function;
+
+struct rn_ptx_symbol {
+  const char *name;
+  rn_symbol_kind kind;
+  rn_linkage linkage;
+  bool defined;
+  bool common;
+  uint32_t id; /* unique in the module, and below its `symbol_count` */
+  uint32_t line;
+  const char *at;          /* the name, in the definition if there is one */
+  const char *start, *end; /* that whole declaration */
+  rn_ptx_symbol *next;
+  rn_ptx_symbol *alias_of;
+  union {
+    rn_ptx_variable variable;
+    rn_ptx_function function;
+  };
+};
+
+typedef struct rn_ptx_file {
+  uint32_t index;
+  const char *quoted_path;
+} rn_ptx_file;
+
+/* A place in the text that a linker may have to change: a module-level symbol's name, or with no
+ * `symbol`, a .loc directive. */
+typedef struct rn_ptx_mention {
+  const char *at;
+  uint32_t size, file, line, column;
+  const rn_ptx_symbol *symbol;
+} rn_ptx_mention;
+
+typedef struct rn_ptx_module {
+  rn_ptx_source source;
+  rn_arena arena;
+  int version, target, address_bits;
+  const char *target_name;
+  rn_ptx_symbol *symbols; /* a list of those at module level, in order of first declaration */
+  rn_map names;           /* the same, by name */
+  uint32_t symbol_count;
+  rn_ptx_file *files;
+  size_t file_count, file_capacity;
+  rn_ptx_mention *mentions; /* in the order of the text */
+  size_t mention_count, mention_capacity;
+} rn_ptx_module;
+
+typedef enum rn_ptx_depth {
+  RN_PTX_DECLARATIONS, /* skips bodies, and lets pass what it does not know */
+  RN_PTX_BODIES,
+  RN_PTX_MENTIONS, /* bodies, and `mentions` */
+} rn_ptx_depth;
+
+/* The module needs freeing after a failure too. */
+rein_status rn_ptx_parse(rn_ptx_source source, rn_ptx_depth depth, rn_ptx_module *module);
+void rn_ptx_module_free(rn_ptx_module *module);
+
+/* Describes a kernel's parameters in an array from `arena`. NULL when memory runs out. */
+rn_param *rn_ptx_describe_params(const rn_ptx_function *kernel, rn_arena *arena);
+
+/* One value of an initialiser. */
+typedef struct rn_ptx_element {
+  uint64_t offset; /* in the variable */
+  uint64_t bits;   /* the value, or what is added to the symbol's address */
+  rn_token symbol; /* of size 0 for a plain value */
+  bool generic;
+  uint64_t mask; /* picks one byte of the address, or is 0 */
+} rn_ptx_element;
+
+typedef rein_status rn_ptx_element_visitor(void *context, const rn_ptx_element *element);
+
+/* Reads the initialiser that `lexer` is at, which is why a module holds no copy of its values. */
+rein_status rn_ptx_read_initializer(rn_lexer *lexer, const rn_ptx_variable *variable,
+                                    rn_ptx_element_visitor *visit, void *context);
+
+#endif
