@@ -32,8 +32,9 @@
 /** Declares rein_KIND and its common functions:
  *
  * - `rein_KIND_release(&handle)` gives the handle up and zeroes it, whatever happens. Zero is
- *   accepted. A failure is logged and returned. Only the release that ends a context waits for
- *   queued work. Inside a host callback, the clean-up is left to a later call.
+ *   accepted. A failure is logged and returned. A release does not wait for queued work, unless it
+ *   ends a context or a registered buffer, or over 1 GiB that is not pooled awaits freeing. Inside
+ *   a host callback, the clean-up is left to a later call.
  * - `rein_KIND_try_release(&handle)` first waits for the object's queued work. If that work or an
  *   earlier kernel in the context failed, it returns the failure and the handle stays valid.
  * - `rein_KIND_clone(handle, &clone)` gives a second handle to the same object.

@@ -1,0 +1,23 @@
+/** @file
+ * rein: CUDA for plain C. This header includes all the others; api.h and handle.h state the rules
+ * that hold throughout.
+ */
+#ifndef REIN_REIN_H
+#define REIN_REIN_H
+
+#include "args.h"
+#include "buffer.h"
+#include "context.h"
+#include "copy.h"
+#include "cxx.h"
+#include "device.h"
+#include "error.h"
+#include "event.h"
+#include "function.h"
+#include "handle.h"
+#include "launch.h"
+#include "module.h"
+#include "pool.h"
+#include "stream.h"
+
+#endif

@@ -1,0 +1,50 @@
+/* Buffers as the rest of the library sees them. */
+#ifndef RN_MEMORY_BUFFER_H
+#define RN_MEMORY_BUFFER_H
+
+#include <rein/buffer.h>
+
+#include "runtime/stream.h"
+
+typedef struct rn_buffer {
+  union {
+    rn_object object;
+    rn_resource resource;
+  };
+  /* What work on this buffer really uses: itself, a view's parent, or a global's module. */
+  rn_resource *owner;
+  rn_cu_address address;
+  size_t size;
+  void *host; /* NULL for device memory */
+  rein_memory_kind kind;
+  bool read_only;
+
+  /* For allocations: */
+  struct rn_pool *pool;
+  struct rn_block *block; /* NULL if the memory is an allocation of its own */
+  rn_link pool_link;
+} rn_buffer;
+
+/* Gives the caller a handle to device memory that `owner` keeps valid. `label` may be NULL. */
+rein_status rn_buffer_publish_part(rn_resource *owner, rn_cu_address address, size_t size,
+                                   const char *label, rein_buffer *handle);
+
+typedef enum rn_access { RN_READ, RN_WRITE } rn_access;
+
+/* Checks that work in `context` may access `size` bytes at `offset`. */
+rein_status rn_buffer_check(const rn_buffer *buffer, rn_context *context, size_t offset,
+                            size_t size, rn_access access);
+
+/* The checks of rein_copy() and rein_fill(), for graph nodes too. */
+rein_status rn_copy_check(rn_context *context, const rn_buffer *to, size_t to_offset,
+                          const rn_buffer *from, size_t from_offset, size_t size);
+rein_status rn_fill_check(rn_context *context, const rn_buffer *buffer, size_t offset,
+                          const void *pattern, size_t pattern_size, size_t size);
+
+/* For every class of buffer. */
+void rn_buffer_describe(rn_object *object, rn_text *text);
+rein_status rn_buffer_settle(rn_object *object);
+
+const char *rn_memory_kind_name(rein_memory_kind kind);
+
+#endif

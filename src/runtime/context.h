@@ -1,0 +1,161 @@
+/* Contexts, and the scope that every call into the driver runs in. */
+#ifndef RN_RUNTIME_CONTEXT_H
+#define RN_RUNTIME_CONTEXT_H
+
+#include <rein/context.h>
+
+#include "base/handle.h"
+#include "runtime/device.h"
+#include "runtime/resource.h"
+
+typedef enum rn_origin { RN_ORIGIN_PRIMARY, RN_ORIGIN_PRIVATE, RN_ORIGIN_FOREIGN } rn_origin;
+
+/* State that a layer above keeps for each context. It holds no reference to the context. */
+typedef struct rn_attachment rn_attachment;
+typedef struct rn_attachment_class {
+  /* Optional. Frees what a reset leaves behind. */
+  void (*after_reset)(rn_attachment *attachment);
+  /* Optional. Names the buffer allocated at `base`, for a fault's message. */
+  bool (*name_region)(rn_attachment *attachment, rn_cu_address base, rn_name *name);
+  /* The context is entered, or lost. */
+  rein_status (*destroy)(rn_attachment *attachment);
+} rn_attachment_class;
+struct rn_attachment {
+  const rn_attachment_class *type;
+};
+typedef enum rn_attachment_id {
+  RN_ATTACHMENT_STAGING,
+  RN_ATTACHMENT_POOLS,
+  RN_ATTACHMENT_COUNT
+} rn_attachment_id;
+
+/* Counts the calls inside a context, so that a reset can wait for them. Threads spread over several
+ * counters rather than fight for one cache line. */
+#define RN_GATE_COUNT 16
+typedef struct rn_gate {
+  _Alignas(RN_CACHE_LINE) atomic_uint calls;
+} rn_gate;
+
+struct rn_context {
+  rn_object object;
+  rn_link link; /* in the device's list */
+
+  _Alignas(RN_CACHE_LINE) rn_device *device;
+  const rn_driver *driver;
+  rn_cu_context raw;
+  unsigned long long id; /* changes when the driver resets `raw` */
+  rn_origin origin;
+  _Atomic rein_status lost; /* REIN_OK, CONTEXT_IS_DESTROYED, or the first kernel fault */
+  _Atomic(rn_attachment *) attachments[RN_ATTACHMENT_COUNT];
+
+  rn_mutex fault_lock;
+  char fault[sizeof((rein_error *)0)->message];
+  rn_retirees retirees;
+  rn_tracker tracker;
+  rn_gate gates[RN_GATE_COUNT];
+};
+
+typedef struct rn_scope {
+  rn_context *context; /* NULL if entering failed */
+  rn_gate *gate;
+  bool pushed, relaxed;
+  int capture_mode;
+} rn_scope;
+
+/* To the end of the block: the context is current, cannot be reset by rein, and the thread is in
+ * relaxed capture mode so that no call of ours breaks another stream's capture. Returns the failure
+ * if the context is unusable. Pin handles before this, so that they are unpinned after it. */
+#define RN_ENTER(context)                                                                          \
+  RN_AT_EXIT(rn_scope_end) rn_scope scope_;                                                        \
+  REIN_TRY(rn_scope_begin(&scope_, context))
+
+/* The same for clean-up: it never returns, since RN_DISPOSE skips the driver if need be. */
+#define RN_ENTER_TO_DISPOSE(context)                                                               \
+  RN_AT_EXIT(rn_scope_end) rn_scope scope_;                                                        \
+  rn_scope_begin_disposal(&scope_, context)
+
+rein_status rn_scope_begin(rn_scope *scope, rn_context *context);
+void rn_scope_begin_disposal(rn_scope *scope, rn_context *context);
+void rn_scope_end(rn_scope *scope);
+
+/* rn_scope_begin() in two steps, for hot paths that can often do without the second: admitting
+ * checks the context and holds off a reset; binding, which may be repeated, does the rest. */
+rein_status rn_scope_admit(rn_scope *scope, rn_context *context);
+rein_status rn_scope_bind(rn_scope *scope);
+
+/* Fails if the context is unusable, without entering it. */
+rein_status rn_context_check(rn_context *context);
+
+static inline bool rn_context_lost(const rn_context *context) {
+  return atomic_load(&context->lost) != REIN_OK;
+}
+
+/* Calls the driver and records a failure, with the back end's detail. A kernel fault is kept, and
+ * every later call reports it. */
+#define RN_CALL(context, entry, ...)                                                               \
+  rn_context_result(context, (context)->driver->entry(__VA_ARGS__), #entry)
+
+/* The same for freeing. It succeeds if the context is lost or the driver has shut down. */
+#define RN_DISPOSE(context, entry, ...)                                                            \
+  (rn_context_lost(context)                                                                        \
+       ? REIN_OK                                                                                   \
+       : rn_disposal_result(context, (context)->driver->entry(__VA_ARGS__), #entry))
+
+RN_COLD void rn_context_record_failure(rn_context *context, rein_status status, const char *entry);
+rein_status rn_disposal_result(rn_context *context, rein_status status, const char *entry);
+
+static inline rein_status rn_context_result(rn_context *context, rein_status status,
+                                            const char *entry) {
+  if (RN_UNLIKELY(status != REIN_OK)) rn_context_record_failure(context, status, entry);
+  return status;
+}
+
+/* Turns a query's NOT_READY into `*done` = false. */
+static inline rein_status rn_query_result(rn_context *context, rein_status status,
+                                          const char *entry, bool *done) {
+  *done = status == REIN_OK;
+  return status == REIN_ERROR_NOT_READY ? REIN_OK : rn_context_result(context, status, entry);
+}
+#define RN_QUERY(context, entry, raw, done)                                                        \
+  rn_query_result(context, (context)->driver->entry(raw), #entry, done)
+
+/* For clean-up in several steps, all of which must run: the earlier failure, if there was one. */
+static inline rein_status rn_first_failure(rein_status earlier, rein_status later) {
+  return earlier != REIN_OK ? earlier : later;
+}
+
+/* Records why a lost context is lost. */
+RN_COLD rein_status rn_context_fail_lost(rn_context *context);
+
+/* Marks the context as reset. rn_context_after_reset() then frees what the driver did not. */
+void rn_context_mark_reset(rn_context *context);
+void rn_context_after_reset(rn_context *context);
+
+/* Fails unless `object`, which is in `its_context`, can be used in `context`. */
+RN_COLD rein_status rn_fail_other_context(const rn_object *object, rn_context *its_context,
+                                          rn_context *context);
+static inline rein_status rn_same_context(const rn_object *object, rn_context *its_context,
+                                          rn_context *context) {
+  return RN_LIKELY(its_context == context) ? REIN_OK
+                                           : rn_fail_other_context(object, its_context, context);
+}
+
+/* A new reference to the device's primary context. */
+rein_status rn_primary_retain(rn_device *device, rn_context **context);
+
+/* Gives the caller a new handle to `context`. */
+rein_status rn_context_publish(rn_context *context, rein_context *handle);
+
+/* The attachment `id`; on first use `create` makes it, or returns NULL for want of memory. The
+ * loser of a race is destroyed again, so `create` must leave the device alone. */
+rein_status rn_context_attachment(rn_context *context, rn_attachment_id id,
+                                  rn_attachment *(*create)(rn_context *context),
+                                  rn_attachment **attachment);
+
+/* Between context.c and primary.c. The device's lock is held for the first two. */
+rein_status rn_context_adopt(rn_device *device, rn_cu_context raw, rn_origin origin,
+                             rn_context **context);
+rn_context *rn_context_find(rn_device *device, rn_cu_context raw);
+rein_status rn_context_flags_check(rein_context_flags flags);
+
+#endif

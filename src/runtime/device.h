@@ -1,0 +1,42 @@
+/* Devices of both back ends. They are found once and last as long as the process. */
+#ifndef RN_RUNTIME_DEVICE_H
+#define RN_RUNTIME_DEVICE_H
+
+#include <rein/device.h>
+
+#include "base/list.h"
+#include "base/thread.h"
+#include "driver/driver.h"
+
+typedef struct rn_device {
+  rein_device id;
+  const rn_driver *driver;
+  rn_cu_device raw;
+  char name[16]; /* "gpu:0" */
+  char model[128];
+  size_t total_bytes;
+  int target; /* 90 for sm_90 */
+  int max_grid[3], max_block[3], max_block_threads, max_shared_bytes;
+  int has_virtual_memory;
+
+  rn_mutex lock;    /* guards `contexts` and changes to the primary context */
+  rn_link contexts; /* every rn_context, without a reference to it */
+} rn_device;
+
+/* Also refuses a forked child and a host callback. */
+rein_status rn_device_get(rein_device id, rn_device **device);
+
+/* Declares `rn_device *name`, or returns the failure. */
+#define RN_DEVICE(name, id)                                                                        \
+  rn_device *name;                                                                                 \
+  REIN_TRY(rn_device_get(id, &name))
+
+/* Calls the driver where no context is involved, and records a failure. */
+#define RN_DEVICE_CALL(device, entry, ...)                                                         \
+  rn_device_result(device, (device)->driver->entry(__VA_ARGS__), #entry)
+rein_status rn_device_result(const rn_device *device, rein_status status, const char *entry);
+
+/* Records the refusal of a device call inside a host callback. */
+RN_COLD rein_status rn_fail_in_callback(void);
+
+#endif

@@ -1,0 +1,74 @@
+/* Objects that queued work can use, and that are disposed of only once it has finished. */
+#ifndef RN_RUNTIME_RESOURCE_H
+#define RN_RUNTIME_RESOURCE_H
+
+#include "base/object.h"
+#include "runtime/usage.h"
+
+typedef struct rn_resource rn_resource;
+
+/* Frees a retired resource. The context is entered, or lost: use RN_DISPOSE. */
+typedef rein_status rn_dispose(rn_resource *resource);
+
+/* Embed it as the first member: `union { rn_object object; rn_resource resource; };`. */
+struct rn_resource {
+  rn_object object;
+  rn_context *context;
+  _Atomic uint64_t lanes, epoch;   /* its rn_usage */
+  _Atomic uint64_t declared_lanes; /* that may use it, unseen, until it is released */
+  rn_usage inherited;              /* an earlier owner's work on the same memory, on one lane */
+
+  /* Once retired: */
+  rn_link link;
+  rn_dispose *dispose;
+  size_t weight;
+};
+
+/* Retired resources of one context. */
+typedef struct rn_retirees {
+  rn_mutex lock;
+  rn_link waiting;  /* for their work */
+  rn_link finished; /* for a moment when disposing of them stalls nobody */
+  uint64_t waiting_lanes, scanned_progress;
+  _Atomic size_t count;
+  size_t weight;
+} rn_retirees;
+
+/* Takes a reference to `context`, which rn_resource_retire() gives up. */
+void rn_resource_init(rn_resource *resource, const rn_class *type, rn_context *context);
+
+static inline void rn_resource_stamp(rn_resource *resource, rn_usage usage) {
+  if (RN_UNLIKELY(usage.lanes & ~atomic_load_explicit(&resource->lanes, memory_order_relaxed)))
+    atomic_fetch_or(&resource->lanes, usage.lanes);
+  rn_raise(&resource->epoch, usage.epoch);
+}
+
+/* Declares that work which rein cannot see may use the resource on `lane`. */
+void rn_resource_declare(rn_resource *resource, unsigned lane);
+
+/* All the work that may be using the resource as of now. */
+rn_usage rn_resource_usage(rn_resource *resource);
+
+/* For rn_class.settle. */
+rein_status rn_resource_settle(rn_object *object);
+
+/* For rn_class.destroy: calls `dispose`, now or once the resource's work has finished, and gives up
+ * the context. A `weight` above 0 says that `dispose` stalls until the whole device is idle, as the
+ * driver's frees and unloads do, and how many bytes it gives back. */
+rein_status rn_resource_retire(rn_resource *resource, rn_dispose *dispose, size_t weight);
+
+typedef enum rn_collect_mode {
+  RN_COLLECT_READY,   /* dispose of what costs no wait, unless too much has piled up */
+  RN_COLLECT_WAITING, /* wait for all that can be waited for */
+  RN_COLLECT_FINAL,   /* the context is ending: leave nothing */
+} rn_collect_mode;
+
+/* Disposes of retired resources. The context is entered, and no lock is held. */
+rein_status rn_collect(rn_context *context, rn_collect_mode mode);
+
+/* The clean-up that follows every successful wait. Failures are logged. */
+void rn_tidy(rn_context *context);
+
+void rn_retirees_init(rn_retirees *retirees);
+
+#endif

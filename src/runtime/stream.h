@@ -1,0 +1,84 @@
+/* Streams, and the steps around each piece of work that is queued on one. */
+#ifndef RN_RUNTIME_STREAM_H
+#define RN_RUNTIME_STREAM_H
+
+#include <rein/stream.h>
+
+#include "runtime/context.h"
+#include "runtime/recording.h"
+
+typedef struct rn_stream {
+  rn_object object;
+  rn_context *context;
+  rn_cu_stream raw;
+  unsigned lane;
+  rein_stream_flags flags; /* unless `foreign` */
+  bool foreign;
+  atomic_bool exposed; /* someone else has `raw`, and may begin a capture on it */
+  rn_link link;        /* in the tracker's list */
+} rn_stream;
+
+/* NULL and the two special handles mean a different stream in each context. */
+static inline bool rn_stream_is_special(const rn_stream *stream) {
+  return (uintptr_t)stream->raw <= (uintptr_t)RN_CU_STREAM_PER_THREAD;
+}
+
+/* To queue work: begin, claim each resource, call the driver, then stamp each resource. */
+typedef struct rn_work {
+  rn_scope scope;
+  rn_stream *stream;
+  rn_recording recording;
+} rn_work;
+
+/* Declares `name`, with the stream's context entered to the end of the block. */
+#define RN_WORK(name, stream)                                                                      \
+  RN_WORK_UNBOUND(name, stream);                                                                   \
+  REIN_TRY(rn_scope_bind(&name.scope))
+
+/* The same, but the context may be only admitted. Call the driver with RN_SUBMIT. */
+#define RN_WORK_UNBOUND(name, stream)                                                              \
+  RN_AT_EXIT(rn_work_end) rn_work name;                                                            \
+  REIN_TRY(rn_work_begin(&name, stream))
+
+rein_status rn_work_begin(rn_work *work, rn_stream *stream);
+
+static inline void rn_work_end(rn_work *work) {
+  rn_scope_end(&work->scope);
+}
+
+/* Drivers take a launch's context from its stream, but do not promise to. So try without the cost
+ * of making the context current, and do it properly if the driver objects. */
+#define RN_SUBMIT(work, entry, ...)                                                                \
+  rn_context_result((work)->stream->context, __extension__({                                       \
+                      const rn_driver *driver_ = (work)->stream->context->driver;                  \
+                      rein_status status_ = driver_->entry(__VA_ARGS__);                           \
+                      RN_UNLIKELY(status_ != REIN_OK) && rn_work_rebind(work, status_)             \
+                          ? driver_->entry(__VA_ARGS__)                                            \
+                          : status_;                                                               \
+                    }),                                                                            \
+                    #entry)
+bool rn_work_rebind(rn_work *work, rein_status status);
+
+/* Fails if the stream is capturing, before `call` would break the capture. */
+rein_status rn_work_refuse_capture(const rn_work *work, const char *call, const char *remedy);
+
+rein_status rn_work_claim_slowly(rn_work *work, rn_resource *resource);
+
+/* `resource` is in the stream's context. */
+static inline rein_status rn_work_claim(rn_work *work, rn_resource *resource) {
+  bool simple =
+      !work->recording.active && !(resource->inherited.lanes & ~RN_LANE_BIT(work->stream->lane));
+  return RN_LIKELY(simple) ? REIN_OK : rn_work_claim_slowly(work, resource);
+}
+
+static inline void rn_work_stamp(const rn_work *work, rn_resource *resource) {
+  if (work->recording.active) return;
+  unsigned lane = work->stream->lane;
+  uint64_t epoch = rn_lane_note_use(&work->stream->context->tracker, lane);
+  rn_resource_stamp(resource, (rn_usage){RN_LANE_BIT(lane), epoch});
+}
+
+/* Blocks until the stream's work has finished. The stream is not capturing. */
+rein_status rn_work_wait(rn_work *work);
+
+#endif

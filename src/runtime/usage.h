@@ -1,0 +1,107 @@
+/* Knowing when queued work has finished with a resource, at almost no cost to a launch.
+ *
+ * Each stream has a lane, and the context has an epoch that goes up before every wait or fence.
+ * After queueing work, the caller stamps each resource with the lane and the current epoch. A wait
+ * that began in epoch E therefore covers every stamp up to E on its lane. Nothing is recorded on
+ * the device until somebody needs an answer. */
+#ifndef RN_RUNTIME_USAGE_H
+#define RN_RUNTIME_USAGE_H
+
+#include <stdatomic.h>
+
+#include "base/list.h"
+#include "base/thread.h"
+#include "driver/abi.h"
+
+typedef struct rn_context rn_context;
+
+#define RN_LANE_COUNT 64
+#define RN_LANE_BIT(lane) (UINT64_C(1) << (lane))
+
+/* Stands for all work in the context: unseen uses, and streams that have no lane of their own. */
+#define RN_LANE_EVERYTHING (RN_LANE_COUNT - 1)
+
+/* Takes the lowest lane out of a set that is not empty. */
+static inline unsigned rn_take_lane(uint64_t *lanes) {
+  unsigned lane = (unsigned)__builtin_ctzll(*lanes);
+  *lanes &= *lanes - 1;
+  return lane;
+}
+
+/* The work queued on `lanes` up to `epoch`. Zero is no work. */
+typedef struct rn_usage {
+  uint64_t lanes, epoch;
+} rn_usage;
+
+typedef enum rn_lane_state {
+  RN_LANE_FREE,
+  RN_LANE_OPEN,
+  RN_LANE_CLOSED, /* the stream is gone; its last fence, or a context-wide one, ends the lane */
+} rn_lane_state;
+
+typedef struct rn_lane {
+  _Alignas(RN_CACHE_LINE) _Atomic uint64_t last_use;
+  _Atomic uint64_t done;
+  rn_lane_state state;
+  bool has_unseen_work;
+  rn_cu_stream stream;
+  rn_cu_event fence;
+  uint64_t fence_epoch; /* the fence is pending while this is above `done` */
+} rn_lane;
+
+typedef struct rn_tracker {
+  _Alignas(RN_CACHE_LINE) _Atomic uint64_t epoch;
+  _Atomic uint64_t progress; /* goes up whenever a lane's `done` does */
+  /* Captures that rein began and has not ended. Change it, and begin them, with `lock` held. */
+  _Alignas(RN_CACHE_LINE) atomic_uint captures;
+  /* Guards the lanes and `streams`. Holding it keeps rein from putting a stream into a capture, so
+   * that a fence is never captured by accident. */
+  _Alignas(RN_CACHE_LINE) rn_mutex lock;
+  rn_link streams;
+  rn_lane lanes[RN_LANE_COUNT];
+} rn_tracker;
+
+static inline void rn_raise(_Atomic uint64_t *value, uint64_t to) {
+  uint64_t seen = atomic_load_explicit(value, memory_order_relaxed);
+  while (RN_UNLIKELY(seen < to) && !atomic_compare_exchange_weak(value, &seen, to)) {
+  }
+}
+
+/* Notes work just queued on `lane`, and returns the epoch to stamp its resources with. */
+static inline uint64_t rn_lane_note_use(rn_tracker *tracker, unsigned lane) {
+  uint64_t epoch = atomic_load(&tracker->epoch);
+  rn_raise(&tracker->lanes[lane].last_use, epoch);
+  return epoch;
+}
+
+/* The lanes of `usage` not yet known to have finished. Calls no driver and takes no lock. */
+uint64_t rn_usage_pending(const rn_tracker *tracker, rn_usage usage);
+
+/* Around a wait of the caller's own: begin before it, and finish if it succeeded. */
+uint64_t rn_wait_begin(rn_tracker *tracker);
+void rn_wait_finish(rn_tracker *tracker, unsigned lane, uint64_t epoch);
+
+void rn_tracker_init(rn_tracker *tracker);
+
+/* The rest need the context entered. None of them disturbs a capture that rein can know of: a lane
+ * that cannot be fenced just stays pending. */
+
+/* Finds out what has finished on `lanes` and fences what has not, without blocking. */
+rein_status rn_lanes_poll(rn_context *context, uint64_t lanes);
+
+/* Blocks until the work of `usage` has finished. */
+rein_status rn_usage_wait(rn_context *context, rn_usage usage);
+
+/* Makes later work on `stream` wait for the work of `usage`. */
+rein_status rn_usage_precede(rn_context *context, rn_usage usage, rn_cu_stream stream);
+
+/* Whether any stream that rein knows is capturing. The tracker's lock is held. */
+bool rn_any_stream_capturing(rn_context *context);
+
+/* The tracker's lock is held for both. */
+unsigned rn_lane_open(rn_context *context, rn_cu_stream stream);
+rein_status rn_lane_close(rn_context *context, unsigned lane);
+
+rein_status rn_tracker_destroy(rn_context *context);
+
+#endif
