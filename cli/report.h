@@ -1,0 +1,35 @@
+/* Exit statuses, and messages on stderr. A function that returns a failure has printed its cause.
+ */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include <rein/error.h>
+
+typedef enum cli_status { CLI_DONE = 0, CLI_FAILED = 1, CLI_BAD_USAGE = 2 } cli_status;
+
+#define CLI_PRINTF __attribute__((format(printf, 1, 2)))
+
+/* Each prints "rein: " and a line. */
+CLI_PRINTF void cli_note(const char *format, ...);
+#define cli_fail(...) (cli_note(__VA_ARGS__), CLI_FAILED)
+#define cli_usage(...) (cli_note(__VA_ARGS__), CLI_BAD_USAGE)
+#define cli_fail_memory() cli_fail("out of memory")
+
+/* Prints rein_last_error(), with its compiler log. */
+void cli_print_last_error(void);
+#define cli_fail_rein() (cli_print_last_error(), CLI_FAILED)
+
+/* Passes up a cli_status. */
+#define CLI_TRY(call)                                                                              \
+  do {                                                                                             \
+    cli_status cli_tried_ = (call);                                                                \
+    if (cli_tried_ != CLI_DONE) return cli_tried_;                                                 \
+  } while (0)
+
+/* Prints and passes up a failed rein_status. */
+#define CLI_TRY_REIN(call)                                                                         \
+  do {                                                                                             \
+    if ((call) != REIN_OK) return cli_fail_rein();                                                 \
+  } while (0)
+
+#endif
