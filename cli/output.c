@@ -115,6 +115,7 @@ static bool write_and_close(int file, const char *data, size_t size) {
 }
 
 static bool write_stream(const target *to, const cli_output *output) {
+  fflush(stdout); /* what a kernel printed comes first */
   int file = to->descriptor >= 0 ? dup(to->descriptor) : open(to->path, O_WRONLY);
   return write_and_close(file, output->data, output->size);
 }
