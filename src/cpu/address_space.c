@@ -176,18 +176,25 @@ static void end_region(entry *item) {
   enter_quarantine(item);
 }
 
-/* Adopted regions in the way can only be stale or superseded, so they go. */
-static bool publish(entry *item) {
+/* Moves the entries of `fresh` into the tree, in place of the adopted regions in `range`. */
+static void publish(const rn_cpu_region *range, rn_link *fresh) {
   exclude_readers();
-  entry *other;
-  while ((other = overlapping(&item->region)) && !other->block)
+  for (entry *other; (other = overlapping(range)) && !other->block;)
     forget(other);
-  if (!other) tree_insert(item);
+  RN_LIST_EACH (entry, item, fresh, link) {
+    tree_insert(item);
+    rn_list_remove(&item->link);
+    rn_list_append(&live, &item->link);
+    used += charge(item);
+  }
   admit_readers();
-  if (other) return false;
-  rn_list_append(&live, &item->link);
-  used += charge(item);
-  return true;
+}
+
+static void publish_one(entry *item) {
+  rn_link fresh;
+  rn_list_init(&fresh);
+  rn_list_append(&fresh, &item->link);
+  publish(&item->region, &fresh);
 }
 
 static void *allocate_block(uint64_t size) {
@@ -212,27 +219,37 @@ uint64_t rn_cpu_memory_allocate(const void *owner, rn_cpu_memory_kind kind, uint
   uint64_t base = rn_align_up((uintptr_t)item->block + GAP, alignment);
   item->region = (rn_cpu_region){.base = base, .size = size, .kind = kind, .owner = owner};
   RN_LOCKED(&books);
-  publish(item);
+  publish_one(item);
   return base;
 }
 
-static rein_status adopt(const rn_cpu_region *region, bool replace) {
+rein_status rn_cpu_memory_adopt(const rn_cpu_region *region) {
   RN_LOCKED(&books);
-  if (!replace && overlapping(region)) return REIN_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+  if (overlapping(region)) return REIN_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
   entry *item = rn_alloc(sizeof *item);
   if (!item) return REIN_ERROR_OUT_OF_MEMORY;
   item->region = *region;
-  if (publish(item)) return REIN_OK;
-  rn_free(item);
-  return REIN_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+  publish_one(item);
+  return REIN_OK;
 }
 
-rein_status rn_cpu_memory_adopt(const rn_cpu_region *region) {
-  return adopt(region, false);
-}
-
-rein_status rn_cpu_memory_replace(const rn_cpu_region *region) {
-  return adopt(region, true);
+bool rn_cpu_memory_replace(const rn_cpu_region *range, const rn_cpu_region *regions, size_t count) {
+  rn_link fresh;
+  rn_list_init(&fresh);
+  for (size_t i = 0; i < count; i++) {
+    entry *item = rn_alloc(sizeof *item);
+    if (!item) {
+      RN_LIST_EACH (entry, made, &fresh, link) {
+        rn_free(made);
+      }
+      return false;
+    }
+    item->region = regions[i];
+    rn_list_append(&fresh, &item->link);
+  }
+  RN_LOCKED(&books);
+  publish(range, &fresh);
+  return true;
 }
 
 bool rn_cpu_memory_free(uint64_t base) {

@@ -33,8 +33,9 @@ uint64_t rn_cpu_memory_allocate(const void *owner, rn_cpu_memory_kind kind, uint
  * HOST_MEMORY_ALREADY_REGISTERED if it overlaps another region. Records no error. */
 rein_status rn_cpu_memory_adopt(const rn_cpu_region *region);
 
-/* Ends the adopted regions that overlap `region`, if any, and adopts it in the same step. */
-rein_status rn_cpu_memory_replace(const rn_cpu_region *region);
+/* In one step, ends the adopted regions that overlap `range` and adopts `count` that lie in it.
+ * False, with nothing changed, when memory runs out. */
+bool rn_cpu_memory_replace(const rn_cpu_region *range, const rn_cpu_region *regions, size_t count);
 
 /* False unless `base` starts a live region. */
 bool rn_cpu_memory_free(uint64_t base);

@@ -17,6 +17,7 @@ typedef struct rn_cu_link_ *rn_cu_link;
 typedef struct rn_cu_pool_ *rn_cu_pool;
 typedef struct rn_cu_graph_ *rn_cu_graph;
 typedef struct rn_cu_node_ *rn_cu_node;
+typedef struct rn_cu_executable_ *rn_cu_executable;
 typedef struct rn_cu_user_object_ *rn_cu_user_object;
 
 typedef void (*rn_cu_host_function)(void *user);
@@ -65,6 +66,58 @@ typedef struct rn_cu_access {
   rn_cu_location location;
   int flags;
 } rn_cu_access;
+
+typedef struct rn_cu_kernel_node {
+  rn_cu_function function;
+  unsigned grid[3], block[3];
+  unsigned shared_bytes;
+  void **params, **extra;
+  void *library_kernel;
+  rn_cu_context context;
+} rn_cu_kernel_node;
+
+/* One end of a copy of up to three dimensions. */
+typedef struct rn_cu_copy_side {
+  size_t x_bytes, y, z, level;
+  int memory_type;
+  void *host;
+  rn_cu_address address;
+  void *array, *unused;
+  size_t pitch, height;
+} rn_cu_copy_side;
+
+typedef struct rn_cu_copy_3d {
+  rn_cu_copy_side from, to;
+  size_t width_bytes, height, depth;
+} rn_cu_copy_3d;
+
+typedef struct rn_cu_fill_node {
+  rn_cu_address to;
+  size_t pitch;
+  unsigned value, element_size;
+  size_t width, height;
+} rn_cu_fill_node;
+
+typedef struct rn_cu_host_node {
+  rn_cu_host_function function;
+  void *user;
+} rn_cu_host_node;
+
+/* The driver's general node record, as a conditional node fills it. */
+typedef struct rn_cu_conditional_node {
+  int node_type, unused[3];
+  uint64_t condition;
+  int type;
+  unsigned body_count;
+  rn_cu_graph *bodies; /* set by the driver */
+  rn_cu_context context;
+  uint64_t unused_tail[26];
+} rn_cu_conditional_node;
+
+typedef struct rn_cu_update_result {
+  int result;
+  rn_cu_node node, from_node;
+} rn_cu_update_result;
 
 /* Not part of CUDA: what a back end knows of a failure beyond its status. */
 typedef struct rn_cu_detail {

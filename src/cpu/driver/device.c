@@ -1,0 +1,129 @@
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <rein/device.h>
+
+#include "base/process.h"
+#include "base/text.h"
+#include "cpu/driver/context.h"
+#include "cpu/engine.h"
+
+/* CUDA 13.0 numbers its device attributes below this. Those not listed here are features that the
+ * device lacks, and read 0. */
+#define ATTRIBUTE_LIMIT 148
+
+static const int attributes[ATTRIBUTE_LIMIT] = {
+    [REIN_DEVICE_MAX_THREADS_PER_BLOCK] = RN_CPU_MAX_BLOCK_THREADS,
+    [REIN_DEVICE_MAX_BLOCK_DIM_X] = RN_CPU_MAX_BLOCK_THREADS,
+    [REIN_DEVICE_MAX_BLOCK_DIM_Y] = RN_CPU_MAX_BLOCK_THREADS,
+    [REIN_DEVICE_MAX_BLOCK_DIM_Z] = 64,
+    [REIN_DEVICE_MAX_GRID_DIM_X] = INT_MAX,
+    [REIN_DEVICE_MAX_GRID_DIM_Y] = 65535,
+    [REIN_DEVICE_MAX_GRID_DIM_Z] = 65535,
+    [REIN_DEVICE_MAX_SHARED_MEMORY_PER_BLOCK] = RN_CPU_SHARED_BYTES,
+    [REIN_DEVICE_TOTAL_CONSTANT_MEMORY] = 65536,
+    [REIN_DEVICE_WARP_SIZE] = RN_CPU_WARP_SIZE,
+    [REIN_DEVICE_MAX_REGISTERS_PER_BLOCK] = 65536,
+    [REIN_DEVICE_CLOCK_RATE] = 1000000, /* kHz: one cycle is a nanosecond */
+    [REIN_DEVICE_INTEGRATED] = 1,
+    [REIN_DEVICE_CAN_MAP_HOST_MEMORY] = 1,
+    [REIN_DEVICE_CONCURRENT_KERNELS] = 1,
+    [REIN_DEVICE_MAX_THREADS_PER_MULTIPROCESSOR] = RN_CPU_MAX_BLOCK_THREADS,
+    [REIN_DEVICE_ASYNC_ENGINE_COUNT] = 2,
+    [REIN_DEVICE_UNIFIED_ADDRESSING] = 1,
+    [REIN_DEVICE_COMPUTE_CAPABILITY_MAJOR] = RN_CPU_TARGET / 10,
+    [REIN_DEVICE_COMPUTE_CAPABILITY_MINOR] = RN_CPU_TARGET % 10,
+    [REIN_DEVICE_STREAM_PRIORITIES_SUPPORTED] = 1,
+    [REIN_DEVICE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = RN_CPU_SHARED_BYTES_OPT_IN + 1024,
+    [REIN_DEVICE_MAX_REGISTERS_PER_MULTIPROCESSOR] = 65536,
+    [REIN_DEVICE_MANAGED_MEMORY] = 1,
+    [REIN_DEVICE_CONCURRENT_MANAGED_ACCESS] = 1,
+    [REIN_DEVICE_COOPERATIVE_LAUNCH] = 1,
+    [REIN_DEVICE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = RN_CPU_SHARED_BYTES_OPT_IN,
+    [REIN_DEVICE_HOST_REGISTER_SUPPORTED] = 1,
+    [REIN_DEVICE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED] = 1,
+    [REIN_DEVICE_MAX_BLOCKS_PER_MULTIPROCESSOR] = 1,
+    [REIN_DEVICE_READ_ONLY_HOST_REGISTER_SUPPORTED] = 1,
+    [REIN_DEVICE_MEMORY_POOLS_SUPPORTED] = 1,
+};
+
+rein_status rn_sw_check_device(rn_cu_device device) {
+  return device ? RN_SW_FAIL(REIN_ERROR_INVALID_DEVICE, "there is no device %d", device) : REIN_OK;
+}
+
+uint64_t rn_sw_host_memory(void) {
+  return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+static bool parse_size(const char *text, uint64_t *bytes) {
+  static const char suffixes[] = "KkMmGg";
+  if (*text < '0' || *text > '9') return false;
+  char *end;
+  uint64_t number = strtoull(text, &end, 10);
+  const char *suffix = *end ? strchr(suffixes, *end) : NULL;
+  int shift = suffix ? 10 * (int)((suffix - suffixes) / 2 + 1) : 0;
+  *bytes = number > UINT64_MAX >> shift ? UINT64_MAX : number << shift;
+  return !end[suffix != NULL];
+}
+
+rein_status rn_sw_device_memory(uint64_t *bytes) {
+  const char *setting = rn_env("REIN_CPU_MEMORY");
+  uint64_t limit = UINT64_MAX, host = rn_sw_host_memory();
+  RN_SW_CHECK(!setting || parse_size(setting, &limit),
+              "REIN_CPU_MEMORY is \"%s\"; set it to a number of bytes, such as 65536, 512M or 2G",
+              setting);
+  *bytes = RN_MIN(limit, host);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuInit(unsigned flags) {
+  REIN_TRY(rn_sw_admit());
+  REIN_TRY(rn_sw_check_flags(flags, 0));
+  return rn_process_use();
+}
+
+rein_status rn_sw_cuDriverGetVersion(int *version) {
+  RN_SW_REQUIRE(version);
+  *version = RN_SW_VERSION;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuDeviceGetCount(int *count) {
+  REIN_TRY(rn_sw_admit());
+  RN_SW_REQUIRE(count);
+  *count = 1;
+  return REIN_OK;
+}
+
+static rein_status check_query(const void *output, rn_cu_device device) {
+  REIN_TRY(rn_sw_admit());
+  RN_SW_REQUIRE(output);
+  return rn_sw_check_device(device);
+}
+
+rein_status rn_sw_cuDeviceGet(rn_cu_device *device, int ordinal) {
+  REIN_TRY(check_query(device, ordinal));
+  *device = ordinal;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuDeviceGetName(char *name, int capacity, rn_cu_device device) {
+  REIN_TRY(check_query(name, device));
+  RN_SW_CHECK(capacity > 0, "there is no room for the name");
+  rn_format(name, (size_t)capacity, "rein CPU device");
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuDeviceGetAttribute(int *value, int attribute, rn_cu_device device) {
+  REIN_TRY(check_query(value, device));
+  RN_SW_CHECK(attribute > 0 && attribute < ATTRIBUTE_LIMIT, "there is no attribute %d", attribute);
+  *value = attribute == REIN_DEVICE_MULTIPROCESSOR_COUNT ? (int)rn_cpu_multiprocessors()
+                                                         : attributes[attribute];
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuDeviceTotalMem(size_t *bytes, rn_cu_device device) {
+  REIN_TRY(check_query(bytes, device));
+  return rn_sw_device_memory(bytes);
+}

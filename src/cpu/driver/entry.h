@@ -1,0 +1,45 @@
+/* What every entry point of the software driver (rn_sw_) starts with. One lock guards all of its
+ * objects; it is let go only to wait, to compile and to run work. */
+#ifndef RN_CPU_DRIVER_ENTRY_H
+#define RN_CPU_DRIVER_ENTRY_H
+
+#include <string.h>
+
+#include <rein/error.h>
+
+#include "base/alloc.h"
+#include "base/thread.h"
+#include "driver/driver.h"
+
+#define RN_ENTRY(name, version, parameters) rein_status rn_sw_##name parameters;
+#include "driver/driver.def"
+#undef RN_ENTRY
+
+#define RN_SW_VERSION 13000
+
+extern rn_mutex rn_sw_mutex;
+extern _Thread_local bool rn_sw_in_host_function;
+
+/* Holds the lock to the end of the scope, or returns why the thread may not call the driver. */
+#define RN_SW_ENTER()                                                                              \
+  REIN_TRY(rn_sw_admit());                                                                         \
+  RN_LOCKED(&rn_sw_mutex)
+rein_status rn_sw_admit(void);
+
+/* Evaluates to `status` and keeps its cause for `detail`. rein_last_error() is never touched. */
+#define RN_SW_FAIL(status, ...) (rn_sw_explain(status, __VA_ARGS__), (rein_status)(status))
+RN_COLD RN_PRINTF(2) void rn_sw_explain(rein_status status, const char *format, ...);
+bool rn_sw_explanation(rein_status status, rn_cu_detail *detail);
+
+#define rn_sw_fail_memory() RN_SW_FAIL(REIN_ERROR_OUT_OF_MEMORY, "the host is out of memory")
+
+#define RN_SW_CHECK(condition, ...)                                                                \
+  do {                                                                                             \
+    if (!(condition)) return RN_SW_FAIL(REIN_ERROR_INVALID_VALUE, __VA_ARGS__);                    \
+  } while (0)
+#define RN_SW_REQUIRE(pointer) RN_SW_CHECK(pointer, "`%s` is NULL", #pointer)
+
+/* Requires that `flags` has no bit outside `known`. */
+rein_status rn_sw_check_flags(unsigned long long flags, unsigned long long known);
+
+#endif

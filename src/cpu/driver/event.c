@@ -1,0 +1,150 @@
+#include "cpu/driver/capture.h"
+
+typedef struct sw_event {
+  rn_sw_object object;
+  rn_sw_context *context;
+  unsigned flags;
+  rn_sw_fence *fence;      /* the latest record, if it was outside a capture */
+  rn_sw_frontier frontier; /* or inside one */
+} sw_event;
+
+static void forget_record(rn_sw_object *object) {
+  sw_event *event = (sw_event *)object;
+  rn_sw_release(event->fence);
+  event->fence = NULL;
+  rn_sw_frontier_clear(&event->frontier);
+}
+
+static const rn_sw_class event_class = {"event", REIN_ERROR_INVALID_HANDLE, NULL, forget_record};
+
+#define EVENT(name, handle)                                                                        \
+  RN_SW_FIND(sw_event, name, handle, &event_class);                                                \
+  REIN_TRY(rn_sw_context_status(name->context))
+
+rein_status rn_sw_cuEventCreate(rn_cu_event *event, unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  RN_SW_REQUIRE(event);
+  REIN_TRY(rn_sw_check_flags(flags, RN_CU_EVENT_BLOCKING_SYNC | RN_CU_EVENT_DISABLE_TIMING |
+                                        RN_CU_EVENT_INTERPROCESS));
+  RN_SW_CHECK(!(flags & RN_CU_EVENT_INTERPROCESS) || flags & RN_CU_EVENT_DISABLE_TIMING,
+              "an interprocess event must have timing disabled");
+  RN_SW_NEW(sw_event, self, &event_class);
+  self->context = context;
+  self->flags = flags;
+  *event = rn_sw_publish(self, &context->owned);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuEventDestroy(rn_cu_event event) {
+  RN_SW_ENTER();
+  RN_SW_FIND(sw_event, self, event, &event_class);
+  rein_status status = rn_sw_context_status(self->context);
+  rn_sw_retire(self);
+  return status;
+}
+
+static rein_status record(sw_event *event, rn_sw_stream *stream) {
+  if (event->context != stream->context)
+    return RN_SW_FAIL(REIN_ERROR_INVALID_HANDLE, "the event belongs to another context");
+  rn_sw_frontier frontier = {0};
+  rn_sw_fence *fence = NULL;
+  rein_status status;
+  if (stream->frontier.capture) {
+    status = rn_sw_capture_mark(stream, &frontier);
+  } else {
+    REIN_TRY(rn_sw_check_implicit_order(stream));
+    fence = rn_sw_new(&rn_sw_fence_class, sizeof *fence);
+    status = fence ? rn_sw_enqueue(stream, &(rn_sw_work){.signal = fence}) : rn_sw_fail_memory();
+  }
+  if (status != REIN_OK) {
+    rn_sw_release(fence);
+    return status;
+  }
+  forget_record(&event->object);
+  event->fence = fence;
+  event->frontier = frontier;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuEventRecord(rn_cu_event event, rn_cu_stream stream) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(queue, stream);
+  EVENT(self, event);
+  return record(self, queue);
+}
+
+rein_status rn_sw_cuCtxRecordEvent(rn_cu_context context, rn_cu_event event) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(whole, context);
+  EVENT(self, event);
+  REIN_TRY(rn_sw_check_no_capture_in(whole));
+  return record(self, whole->barrier);
+}
+
+static bool pending(const sw_event *event) {
+  return event->fence && !event->fence->passed;
+}
+
+rein_status rn_sw_cuStreamWaitEvent(rn_cu_stream stream, rn_cu_event event, unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(queue, stream);
+  EVENT(self, event);
+  REIN_TRY(rn_sw_check_flags(flags, 0));
+  if (self->frontier.capture) return rn_sw_capture_join(queue, &self->frontier);
+  if (queue->frontier.capture)
+    return self->fence
+               ? rn_sw_capture_break(queue->frontier.capture, REIN_ERROR_STREAM_CAPTURE_ISOLATION)
+               : REIN_OK;
+  REIN_TRY(rn_sw_check_implicit_order(queue));
+  return pending(self) ? rn_sw_enqueue(queue, &(rn_sw_work){.after = self->fence}) : REIN_OK;
+}
+
+static rein_status check_observable(const sw_event *event) {
+  if (event->frontier.capture) return rn_sw_fail_captured_event(event->frontier.capture);
+  return rn_sw_check_capture_mode();
+}
+
+rein_status rn_sw_cuEventQuery(rn_cu_event event) {
+  RN_SW_ENTER();
+  EVENT(self, event);
+  REIN_TRY(check_observable(self));
+  return pending(self) ? REIN_ERROR_NOT_READY : REIN_OK;
+}
+
+/* It always sleeps: spinning would take a core from the work that it waits for. */
+rein_status rn_sw_cuEventSynchronize(rn_cu_event event) {
+  RN_SW_ENTER();
+  EVENT(self, event);
+  REIN_TRY(check_observable(self));
+  rn_sw_fence *fence = rn_sw_retain(self->fence);
+  rn_sw_context *context = rn_sw_retain(self->context);
+  while (fence && !fence->passed)
+    rn_sw_await_progress();
+  rein_status status = rn_sw_context_status(context);
+  rn_sw_release(fence);
+  rn_sw_release(context);
+  return status;
+}
+
+static rein_status check_timed(const sw_event *event) {
+  if (event->frontier.capture) return rn_sw_fail_captured_event(event->frontier.capture);
+  if (event->flags & RN_CU_EVENT_DISABLE_TIMING)
+    return RN_SW_FAIL(REIN_ERROR_INVALID_HANDLE, "the event has timing disabled");
+  if (!event->fence) return RN_SW_FAIL(REIN_ERROR_INVALID_HANDLE, "the event was never recorded");
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuEventElapsedTime(float *milliseconds, rn_cu_event start, rn_cu_event stop) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(milliseconds);
+  EVENT(first, start);
+  EVENT(last, stop);
+  REIN_TRY(check_timed(first));
+  REIN_TRY(check_timed(last));
+  if (first->context != last->context)
+    return RN_SW_FAIL(REIN_ERROR_INVALID_HANDLE, "the events belong to different contexts");
+  if (pending(first) || pending(last)) return REIN_ERROR_NOT_READY;
+  *milliseconds = (float)((double)(int64_t)(last->fence->time_ns - first->fence->time_ns) / 1e6);
+  return REIN_OK;
+}

@@ -1,0 +1,178 @@
+/* An executable graph is a plan. A queued launch shares it, and an update replaces it. */
+#include "cpu/driver/capture.h"
+#include "cpu/driver/graph.h"
+
+typedef struct sw_executable {
+  rn_sw_object object;
+  rn_sw_context *context;
+  rn_sw_plan *plan;
+  rn_sw_fence *latest; /* its launches run one at a time, whatever their streams */
+} sw_executable;
+
+static void destroy_executable(rn_sw_object *object) {
+  sw_executable *executable = (sw_executable *)object;
+  rn_sw_release(executable->plan);
+  rn_sw_release(executable->latest);
+}
+
+static const rn_sw_class executable_class = {"executable graph", REIN_ERROR_INVALID_VALUE, NULL,
+                                             destroy_executable};
+
+#define EXECUTABLE(name, handle)                                                                   \
+  RN_SW_FIND(sw_executable, name, handle, &executable_class);                                      \
+  REIN_TRY(rn_sw_context_status(name->context))
+
+static rein_status check_steps(const rn_sw_plan *plan, const rn_sw_context *context) {
+  for (size_t i = 0; i < plan->count; i++) {
+    const rn_sw_step *step = &plan->steps[i];
+    REIN_TRY(step->inner ? check_steps(step->inner, context)
+                         : rn_sw_check_runs_in(&step->command, context));
+    RN_SW_CHECK(step->command.kind != RN_SW_CONDITIONAL || !step->inner || !step->inner->has_host,
+                "a conditional node's body cannot have host nodes");
+  }
+  return REIN_OK;
+}
+
+static rein_status check_runnable(const rn_sw_plan *plan, const rn_sw_context *context) {
+  RN_SW_CHECK(!plan->cyclic, "the graph has a cycle");
+  for (size_t i = 0; i < plan->holdings.count; i++) {
+    const rn_sw_object *held = plan->holdings.items[i];
+    RN_SW_CHECK(held->type != &rn_sw_condition_class || ((const rn_sw_condition *)held)->has_node,
+                "one of the graph's conditions has no node");
+  }
+  return check_steps(plan, context);
+}
+
+static rein_status make_runnable(const rn_sw_graph *graph, const rn_sw_context *context,
+                                 rn_sw_plan **plan) {
+  RN_SW_CHECK(!graph->borrowed, "the graph belongs to a capture or to a node");
+  REIN_TRY(rn_sw_plan_make(graph, plan));
+  rein_status status = check_runnable(*plan, context);
+  if (status != REIN_OK) rn_sw_release(*plan);
+  return status;
+}
+
+rein_status rn_sw_cuGraphInstantiateWithFlags(rn_cu_executable *executable, rn_cu_graph graph,
+                                              unsigned long long flags) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  RN_SW_REQUIRE(executable);
+  RN_SW_GRAPH(source, graph);
+  if (flags) return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device takes no flags here");
+  const sw_executable *earlier = rn_sw_find(source->instance, &executable_class);
+  if (earlier && earlier->plan->has_conditional)
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED,
+                      "a graph with conditional nodes has one executable at a time");
+  rn_sw_plan *plan;
+  REIN_TRY(make_runnable(source, context, &plan));
+  sw_executable *self = rn_sw_new(&executable_class, sizeof *self);
+  if (!self) {
+    rn_sw_release(plan);
+    return rn_sw_fail_memory();
+  }
+  self->context = context;
+  self->plan = plan;
+  *executable = source->instance = rn_sw_publish(self, &context->owned);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuGraphExecDestroy(rn_cu_executable executable) {
+  RN_SW_ENTER();
+  RN_SW_FIND(sw_executable, self, executable, &executable_class);
+  rein_status status = rn_sw_context_status(self->context);
+  rn_sw_retire(self);
+  return status;
+}
+
+rein_status rn_sw_cuGraphLaunch(rn_cu_executable executable, rn_cu_stream stream) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(queue, stream);
+  EXECUTABLE(self, executable);
+  REIN_TRY(rn_sw_check_not_capturing(queue));
+  REIN_TRY(check_steps(self->plan, queue->context));
+  RN_SW_NEW(rn_sw_fence, done, &rn_sw_fence_class);
+  rein_status status =
+      rn_sw_enqueue(queue, &(rn_sw_work){.command = {.kind = RN_SW_PLAN, .plan = self->plan},
+                                         .after = self->latest,
+                                         .signal = done,
+                                         .kept = self->plan});
+  rn_sw_release(status == REIN_OK ? self->latest : done);
+  if (status == REIN_OK) self->latest = done;
+  return status;
+}
+
+static int compare_plans(const rn_sw_plan *old, const rn_sw_plan *new, rn_cu_node *culprit);
+
+static int compare_steps(const rn_sw_step *old, const rn_sw_step *new, rn_cu_node *culprit) {
+  const rn_sw_command *was = &old->command, *is = &new->command;
+  *culprit = new->origin;
+  if (old->after_count != new->after_count ||
+      memcmp(old->after, new->after, old->after_count * sizeof *old->after) != 0)
+    return RN_CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
+  if (was->kind != is->kind) return RN_CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
+  if (is->kind == RN_SW_KERNEL && was->kernel.launch.cooperative != is->kernel.launch.cooperative)
+    return RN_CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED;
+  if (is->kind == RN_SW_CONDITIONAL && was->conditional.loops != is->conditional.loops)
+    return RN_CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
+  return new->inner ? compare_plans(old->inner, new->inner, culprit)
+                    : RN_CU_GRAPH_EXEC_UPDATE_SUCCESS;
+}
+
+static int compare_plans(const rn_sw_plan *old, const rn_sw_plan *new, rn_cu_node *culprit) {
+  if (old->count != new->count) return RN_CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
+  for (size_t i = 0; i < old->count; i++) {
+    int result = compare_steps(&old->steps[i], &new->steps[i], culprit);
+    if (result != RN_CU_GRAPH_EXEC_UPDATE_SUCCESS) return result;
+  }
+  *culprit = NULL;
+  return RN_CU_GRAPH_EXEC_UPDATE_SUCCESS;
+}
+
+rein_status rn_sw_cuGraphExecUpdate(rn_cu_executable executable, rn_cu_graph graph,
+                                    rn_cu_update_result *result) {
+  RN_SW_ENTER();
+  EXECUTABLE(self, executable);
+  RN_SW_GRAPH(source, graph);
+  RN_SW_REQUIRE(result);
+  *result = (rn_cu_update_result){0};
+  rn_sw_plan *plan;
+  REIN_TRY(make_runnable(source, self->context, &plan));
+  result->result = compare_plans(self->plan, plan, &result->node);
+  if (result->result != RN_CU_GRAPH_EXEC_UPDATE_SUCCESS) {
+    rn_sw_release(plan);
+    return RN_SW_FAIL(REIN_ERROR_GRAPH_EXEC_UPDATE_FAILURE, "the graphs differ in their structure");
+  }
+  /* Its nodes are still named by those of the graph that it was made from. */
+  for (size_t i = 0; i < plan->count; i++)
+    plan->steps[i].origin = self->plan->steps[i].origin;
+  rn_sw_release(self->plan);
+  self->plan = plan;
+  return REIN_OK;
+}
+
+static rein_status replace_kernel(sw_executable *executable, size_t index, rn_sw_command *command) {
+  int cooperative = executable->plan->steps[index].command.kernel.launch.cooperative;
+  REIN_TRY(rn_sw_check_runs_in(command, executable->context));
+  REIN_TRY(rn_sw_set_launch_attribute(command, RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &cooperative));
+  REIN_TRY(rn_sw_plan_unshare(&executable->plan));
+  rn_sw_command *slot = &executable->plan->steps[index].command, replaced = *slot;
+  *slot = *command;
+  *command = replaced;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuGraphExecKernelNodeSetParams(rn_cu_executable executable, rn_cu_node node,
+                                                 const rn_cu_kernel_node *kernel) {
+  RN_SW_ENTER();
+  EXECUTABLE(self, executable);
+  RN_SW_NODE(origin, node);
+  size_t index = origin->index;
+  RN_SW_CHECK(index < self->plan->count && self->plan->steps[index].origin == node &&
+                  origin->command.kind == RN_SW_KERNEL,
+              "the node is not a kernel of the graph that was instantiated");
+  rn_sw_command command;
+  REIN_TRY(rn_sw_kernel_command(kernel, &command));
+  rein_status status = replace_kernel(self, index, &command);
+  rn_free(command.data);
+  return status;
+}

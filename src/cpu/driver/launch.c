@@ -1,0 +1,155 @@
+#include <rein/device.h>
+
+#include "base/text.h"
+#include "cpu/driver/module.h"
+#include "cpu/driver/queue.h"
+
+static rein_status check_extent(const char *what, const unsigned extent[3], int first_attribute) {
+  for (int axis = 0; axis < 3; axis++) {
+    int most;
+    REIN_TRY(rn_sw_cuDeviceGetAttribute(&most, first_attribute + axis, 0));
+    RN_SW_CHECK(extent[axis] && extent[axis] <= (unsigned)most,
+                "the %s's %c is %u, outside 1 to %d", what, "xyz"[axis], extent[axis], most);
+  }
+  return REIN_OK;
+}
+
+static rein_status check_shape(const rn_sw_function *function, const rn_cu_kernel_node *shape) {
+  const rn_cpu_kernel *kernel = function->kernel;
+  const unsigned *block = shape->block, *required = kernel->required_block;
+  REIN_TRY(check_extent("grid", shape->grid, REIN_DEVICE_MAX_GRID_DIM_X));
+  REIN_TRY(check_extent("block", block, REIN_DEVICE_MAX_BLOCK_DIM_X));
+  RN_SW_CHECK(block[0] * block[1] * block[2] <= kernel->max_block_threads,
+              "a block of %s has at most %u threads", kernel->name, kernel->max_block_threads);
+  RN_SW_CHECK(!required[0] || !memcmp(block, required, sizeof shape->block),
+              "%s requires a block of %u x %u x %u", kernel->name, required[0], required[1],
+              required[2]);
+  RN_SW_CHECK(shape->shared_bytes <= (unsigned)function->dynamic_shared_limit,
+              "%s is allowed %d bytes of dynamic shared memory, not %u", kernel->name,
+              function->dynamic_shared_limit, shape->shared_bytes);
+  return REIN_OK;
+}
+
+static rein_status gather_params(const rn_cpu_kernel *kernel, void **params, char *packed) {
+  for (uint32_t i = 0; i < kernel->param_count; i++) {
+    RN_SW_CHECK(params && params[i], "argument %u of %s is missing", i, kernel->name);
+    memcpy(packed + kernel->params[i].offset, params[i], kernel->params[i].size);
+  }
+  return REIN_OK;
+}
+
+static rein_status read_extra(const rn_cpu_kernel *kernel, void **extra, char *packed) {
+  const void *buffer = NULL;
+  const size_t *size = NULL;
+  for (; *extra != RN_CU_LAUNCH_PARAM_END; extra += 2) {
+    if (*extra == RN_CU_LAUNCH_PARAM_BUFFER_POINTER)
+      buffer = extra[1];
+    else if (*extra == RN_CU_LAUNCH_PARAM_BUFFER_SIZE)
+      size = extra[1];
+    else
+      return RN_SW_FAIL(REIN_ERROR_INVALID_VALUE, "`extra` has an unknown marker");
+  }
+  if (!kernel->param_count) return REIN_OK;
+  RN_SW_CHECK(buffer && size, "`extra` needs both a buffer and its size");
+  const rn_param *last = &kernel->params[kernel->param_count - 1];
+  uint32_t needed = last->offset + last->size;
+  if (*size != needed)
+    return RN_SW_FAIL(*size > needed ? REIN_ERROR_LAUNCH_OUT_OF_RESOURCES
+                                     : REIN_ERROR_INVALID_VALUE,
+                      "%s takes %u bytes of arguments, not %zu", kernel->name, needed, *size);
+  memcpy(packed, buffer, needed);
+  return REIN_OK;
+}
+
+rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command *command) {
+  RN_SW_REQUIRE(kernel);
+  RN_SW_FIND(rn_sw_function, function, kernel->function, &rn_sw_function_class);
+  REIN_TRY(check_shape(function, kernel));
+  RN_SW_CHECK(!kernel->params || !kernel->extra, "the arguments are given in two ways at once");
+  const rn_cpu_kernel *code = function->kernel;
+  char *packed = rn_alloc(code->param_bytes + 1);
+  if (!packed) return rn_sw_fail_memory();
+  rein_status status = kernel->extra ? read_extra(code, kernel->extra, packed)
+                                     : gather_params(code, kernel->params, packed);
+  if (status != REIN_OK) {
+    rn_free(packed);
+    return status;
+  }
+  *command = (rn_sw_command){
+      .kind = RN_SW_KERNEL,
+      .data = packed,
+      .data_size = code->param_bytes,
+      .kernel = {kernel->function, {.kernel = code, .dynamic_shared_bytes = kernel->shared_bytes}}};
+  memcpy(command->kernel.launch.grid, kernel->grid, sizeof kernel->grid);
+  memcpy(command->kernel.launch.block, kernel->block, sizeof kernel->block);
+  return REIN_OK;
+}
+
+rein_status rn_sw_set_launch_attribute(rn_sw_command *command, int attribute, const void *value) {
+  if (attribute == RN_CU_LAUNCH_ATTRIBUTE_IGNORE || attribute == RN_CU_LAUNCH_ATTRIBUTE_PRIORITY)
+    return REIN_OK;
+  if (attribute != RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device lacks launch attribute %d",
+                      attribute);
+  int cooperative;
+  memcpy(&cooperative, value, sizeof cooperative);
+  const uint32_t *grid = command->kernel.launch.grid;
+  if (cooperative && (uint64_t)grid[0] * grid[1] * grid[2] > rn_cpu_multiprocessors())
+    return RN_SW_FAIL(REIN_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
+                      "a cooperative grid has at most %u blocks", rn_cpu_multiprocessors());
+  command->kernel.launch.cooperative = cooperative;
+  return REIN_OK;
+}
+
+rein_status rn_sw_check_runs_in(const rn_sw_command *command, const rn_sw_context *context) {
+  if (command->kind != RN_SW_KERNEL) return REIN_OK;
+  RN_SW_FIND(rn_sw_function, function, command->kernel.function, &rn_sw_function_class);
+  if (function->context == context) return REIN_OK;
+  return RN_SW_FAIL(REIN_ERROR_INVALID_HANDLE, "%s and the stream belong to different contexts",
+                    function->kernel->name);
+}
+
+rein_status rn_sw_run_kernel(const rn_sw_command *command, rn_sw_run *run) {
+  rn_cpu_launch launch = command->kernel.launch;
+  launch.params = command->data;
+  launch.cancelled = run->cancelled;
+  rn_cpu_fault fault = {.address = 0};
+  rein_status status = rn_cpu_run(&launch, &fault);
+  if (status == REIN_OK) return REIN_OK;
+  rn_format(run->fault.text, sizeof run->fault.text, "%s", fault.text);
+  run->fault.address = fault.address;
+  run->fault.region = fault.region;
+  return status;
+}
+
+rein_status rn_sw_cuLaunchKernelEx(const rn_cu_launch_config *config, rn_cu_function function,
+                                   void **params, void **extra) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(config);
+  RN_SW_STREAM(stream, config->stream);
+  if (config->attribute_count) RN_SW_REQUIRE(config->attributes);
+  rn_cu_kernel_node kernel = {
+      .function = function, .shared_bytes = config->shared_bytes, .params = params, .extra = extra};
+  memcpy(kernel.grid, config->grid, sizeof kernel.grid);
+  memcpy(kernel.block, config->block, sizeof kernel.block);
+  rn_sw_command command;
+  REIN_TRY(rn_sw_kernel_command(&kernel, &command));
+  rein_status status = rn_sw_check_runs_in(&command, stream->context);
+  for (unsigned i = 0; status == REIN_OK && i < config->attribute_count; i++)
+    status =
+        rn_sw_set_launch_attribute(&command, config->attributes[i].id, config->attributes[i].value);
+  if (status == REIN_OK) return rn_sw_submit(stream, &command);
+  rn_free(command.data);
+  return status;
+}
+
+rein_status rn_sw_cuLaunchKernel(rn_cu_function function, unsigned grid_x, unsigned grid_y,
+                                 unsigned grid_z, unsigned block_x, unsigned block_y,
+                                 unsigned block_z, unsigned shared_bytes, rn_cu_stream stream,
+                                 void **params, void **extra) {
+  rn_cu_launch_config config = {.grid = {grid_x, grid_y, grid_z},
+                                .block = {block_x, block_y, block_z},
+                                .shared_bytes = shared_bytes,
+                                .stream = stream};
+  return rn_sw_cuLaunchKernelEx(&config, function, params, extra);
+}

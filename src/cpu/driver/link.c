@@ -1,0 +1,113 @@
+/* Linking gives PTX text, which is the only image that this device loads. */
+#include "ptx/link.h"
+#include "cpu/driver/context.h"
+#include "cpu/driver/jit.h"
+#include "cpu/engine.h"
+
+typedef struct sw_link {
+  rn_sw_object object;
+  rn_sw_jit jit;
+  rn_arena arena; /* the inputs' names and text */
+  rn_ptx_input *inputs;
+  size_t count, capacity;
+  rn_text image;
+  bool busy; /* a thread is working on it without the lock */
+} sw_link;
+
+static void destroy_link(rn_sw_object *object) {
+  sw_link *link = (sw_link *)object;
+  rn_arena_free(&link->arena);
+  rn_free(link->inputs);
+  rn_text_free(&link->image);
+}
+
+static const rn_sw_class link_class = {"link", REIN_ERROR_INVALID_HANDLE, NULL, destroy_link};
+
+rein_status rn_sw_cuLinkCreate(unsigned count, int *options, void **values, rn_cu_link *link) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  RN_SW_REQUIRE(link);
+  rn_sw_jit jit;
+  REIN_TRY(rn_sw_jit_read(count, options, values, &jit));
+  RN_SW_NEW(sw_link, self, &link_class);
+  self->jit = jit;
+  *link = rn_sw_publish(self, NULL);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuLinkDestroy(rn_cu_link link) {
+  RN_SW_ENTER();
+  RN_SW_FIND(sw_link, self, link, &link_class);
+  rn_sw_retire(self);
+  return REIN_OK;
+}
+
+static rein_status begin_step(sw_link *link, rn_sw_jit_step *step) {
+  if (link->busy) return RN_SW_FAIL(REIN_ERROR_ILLEGAL_STATE, "another thread is using the link");
+  link->busy = true;
+  rn_sw_retain(link);
+  rn_unlock(&rn_sw_mutex);
+  rn_sw_jit_begin(step);
+  return REIN_OK;
+}
+
+static rein_status end_step(sw_link *link, rn_sw_jit_step *step, rein_status status) {
+  status = rn_sw_jit_end(&link->jit, step, status);
+  rn_lock(&rn_sw_mutex);
+  link->busy = false;
+  rn_sw_release(link);
+  return status;
+}
+
+static rein_status add_input(sw_link *link, int type, const char *text, size_t size,
+                             const char *name) {
+  if (type != RN_CU_JIT_INPUT_PTX)
+    return RN_FAIL(REIN_ERROR_NO_BINARY_FOR_GPU, "%s: the CPU device links PTX text alone", name);
+  size = strnlen(text, size);
+  rn_interface interface = {0};
+  rein_status status = rn_ptx_scan(text, size, name, &interface);
+  rn_interface_free(&interface);
+  REIN_TRY(status);
+  rn_ptx_input input = {rn_arena_copy(&link->arena, name, strlen(name)),
+                        rn_arena_copy(&link->arena, text, size), size};
+  if (!input.name || !input.text || !RN_RESERVE(link->inputs, link->capacity, link->count + 1))
+    return rn_fail_memory();
+  link->inputs[link->count++] = input;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuLinkAddData(rn_cu_link link, int type, void *data, size_t size,
+                                const char *name, unsigned count, int *options, void **values) {
+  RN_SW_ENTER();
+  RN_SW_FIND(sw_link, self, link, &link_class);
+  RN_SW_CHECK(data && size, "the input is empty");
+  RN_SW_CHECK(type >= RN_CU_JIT_INPUT_CUBIN && type <= RN_CU_JIT_INPUT_LIBRARY,
+              "there is no input type %d", type);
+  rn_sw_jit for_this_input;
+  REIN_TRY(rn_sw_jit_read(count, options, values, &for_this_input));
+  rn_sw_jit_step step;
+  REIN_TRY(begin_step(self, &step));
+  return end_step(self, &step, add_input(self, type, data, size, name ? name : "the input"));
+}
+
+static rein_status make_image(sw_link *link, void **image, size_t *size) {
+  rn_text_free(&link->image);
+  link->image = (rn_text){0};
+  if (link->count)
+    REIN_TRY(rn_ptx_link(link->inputs, link->count, &link->image));
+  else
+    rn_text_printf(&link->image, ".version 7.0\n.target sm_%d\n.address_size 64\n", RN_CPU_TARGET);
+  if (link->image.failed) return rn_fail_memory();
+  *image = link->image.data;
+  if (size) *size = link->image.size + 1;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuLinkComplete(rn_cu_link link, void **image, size_t *size) {
+  RN_SW_ENTER();
+  RN_SW_FIND(sw_link, self, link, &link_class);
+  RN_SW_REQUIRE(image);
+  rn_sw_jit_step step;
+  REIN_TRY(begin_step(self, &step));
+  return end_step(self, &step, make_image(self, image, size));
+}

@@ -1,0 +1,251 @@
+#include "cpu/driver/memory.h"
+
+#include <inttypes.h>
+
+#include "cpu/address_space.h"
+#include "cpu/driver/capture.h"
+
+#define DEFAULT_POOL ((rn_cu_pool)0x200)
+#define POOL_ATTRIBUTE_LIMIT 9
+#define NO_DEVICE_ORDINAL (-2)
+
+static uint64_t room(uint64_t total) {
+  uint64_t used = rn_cpu_memory_used() + rn_sw_physical_bytes();
+  return used < total ? total - used : 0;
+}
+
+rein_status rn_sw_check_room(uint64_t size, uint64_t total) {
+  if (size <= room(total)) return REIN_OK;
+  return RN_SW_FAIL(REIN_ERROR_OUT_OF_MEMORY,
+                    "%" PRIu64 " bytes do not fit: the device has %" PRIu64 " free of %" PRIu64,
+                    size, room(total), total);
+}
+
+rein_status rn_sw_cuMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  if (free_bytes) *free_bytes = room(context->memory_limit);
+  if (total_bytes) *total_bytes = context->memory_limit;
+  return REIN_OK;
+}
+
+static rein_status allocate(const void *owner, rn_cpu_memory_kind kind, size_t size,
+                            rn_cu_address *address) {
+  *address = rn_cpu_memory_allocate(owner, kind, size, 256);
+  return *address ? REIN_OK : rn_sw_fail_memory();
+}
+
+static rein_status allocate_on_device(rn_cpu_memory_kind kind, size_t size,
+                                      rn_cu_address *address) {
+  RN_SW_CONTEXT(context, NULL);
+  RN_SW_REQUIRE(address);
+  REIN_TRY(rn_sw_check_capture_mode());
+  RN_SW_CHECK(size, "the size is 0");
+  /* Memory that was freed behind queued work comes back when that work is done. */
+  if (size > room(context->memory_limit) && !rn_list_empty(&context->barrier->work))
+    REIN_TRY(rn_sw_stream_wait(context->barrier));
+  REIN_TRY(rn_sw_check_room(size, context->memory_limit));
+  return allocate(context, kind, size, address);
+}
+
+rein_status rn_sw_cuMemAlloc(rn_cu_address *address, size_t size) {
+  RN_SW_ENTER();
+  return allocate_on_device(RN_CPU_MEMORY_DEVICE, size, address);
+}
+
+rein_status rn_sw_cuMemAllocManaged(rn_cu_address *address, size_t size, unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_CHECK(flags == RN_CU_MEM_ATTACH_GLOBAL || flags == RN_CU_MEM_ATTACH_HOST,
+              "managed memory attaches either globally or to the host");
+  return allocate_on_device(RN_CPU_MEMORY_MANAGED, size, address);
+}
+
+rein_status rn_sw_cuMemHostAlloc(void **host, size_t size, unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  RN_SW_REQUIRE(host);
+  REIN_TRY(rn_sw_check_flags(flags, RN_CU_MEMHOSTALLOC_PORTABLE | RN_CU_MEMHOSTALLOC_DEVICEMAP |
+                                        RN_CU_MEMHOSTALLOC_WRITECOMBINED));
+  REIN_TRY(rn_sw_check_capture_mode());
+  if (size > rn_sw_host_memory()) return rn_sw_fail_memory();
+  rn_cu_address address = 0;
+  if (size) REIN_TRY(allocate(context, RN_CPU_MEMORY_PINNED, size, &address));
+  *host = (void *)address;
+  return REIN_OK;
+}
+
+static rein_status find_allocation(uint64_t address, bool pinned, rn_cpu_region *region) {
+  RN_SW_CHECK(
+      rn_cpu_memory_find(address, region) && region->base == address &&
+          (pinned ? region->kind == RN_CPU_MEMORY_PINNED
+                  : region->kind == RN_CPU_MEMORY_DEVICE || region->kind == RN_CPU_MEMORY_MANAGED),
+      "0x%" PRIx64 " is not the start of a %s allocation", address, pinned ? "pinned" : "device");
+  return REIN_OK;
+}
+
+static rein_status free_in_turn(rn_sw_stream *stream, uint64_t address) {
+  RN_SW_CHECK(rn_cpu_memory_condemn(address), "0x%" PRIx64 " was freed already", address);
+  if (!rn_sw_stream_idle(stream)) {
+    rn_sw_work work = {.command = {.kind = RN_SW_FREE, .freed = address}};
+    if (rn_sw_enqueue(stream, &work) == REIN_OK) return REIN_OK;
+    (void)rn_sw_stream_wait(stream);
+  }
+  rn_cpu_memory_free(address);
+  return REIN_OK;
+}
+
+/* Queued work may still use the memory. A GPU's driver waits for it; this one frees behind it. */
+static rein_status free_allocation(uint64_t address, bool pinned) {
+  RN_SW_CONTEXT(current, NULL);
+  if (!address) return REIN_OK;
+  REIN_TRY(rn_sw_check_capture_mode());
+  rn_cpu_region region;
+  REIN_TRY(find_allocation(address, pinned, &region));
+  const rn_sw_context *owner = region.owner ? region.owner : current;
+  return free_in_turn(owner->barrier, address);
+}
+
+rein_status rn_sw_cuMemFree(rn_cu_address address) {
+  RN_SW_ENTER();
+  return free_allocation(address, false);
+}
+
+rein_status rn_sw_cuMemFreeHost(void *host) {
+  RN_SW_ENTER();
+  return free_allocation((uintptr_t)host, true);
+}
+
+rein_status rn_sw_cuMemHostRegister(void *host, size_t size, unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  RN_SW_REQUIRE(host);
+  RN_SW_CHECK(size && size <= UINTPTR_MAX - (uintptr_t)host, "%zu is not a usable size", size);
+  REIN_TRY(rn_sw_check_flags(flags, RN_CU_MEMHOSTREGISTER_PORTABLE |
+                                        RN_CU_MEMHOSTREGISTER_DEVICEMAP |
+                                        RN_CU_MEMHOSTREGISTER_READ_ONLY));
+  REIN_TRY(rn_sw_check_capture_mode());
+  rein_status status =
+      rn_cpu_memory_adopt(&(rn_cpu_region){.base = (uintptr_t)host,
+                                           .size = size,
+                                           .kind = RN_CPU_MEMORY_REGISTERED,
+                                           .read_only = flags & RN_CU_MEMHOSTREGISTER_READ_ONLY,
+                                           .owner = context});
+  return status == REIN_OK ? REIN_OK : RN_SW_FAIL(status, "%s", rein_status_meaning(status));
+}
+
+/* The caller may free the memory next, so this waits for the work that could be using it. */
+rein_status rn_sw_cuMemHostUnregister(void *host) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  RN_SW_REQUIRE(host);
+  REIN_TRY(rn_sw_check_capture_mode());
+  rn_cpu_region region;
+  if (!rn_cpu_memory_find((uintptr_t)host, &region) || region.kind != RN_CPU_MEMORY_REGISTERED)
+    return RN_SW_FAIL(REIN_ERROR_HOST_MEMORY_NOT_REGISTERED, "%p is not registered", host);
+  RN_SW_CHECK(region.base == (uintptr_t)host, "%p is not the start of the registered range", host);
+  rein_status status = rn_sw_stream_wait(((const rn_sw_context *)region.owner)->barrier);
+  if (status != REIN_ERROR_CONTEXT_IS_DESTROYED) rn_cpu_memory_free(region.base);
+  return status;
+}
+
+static bool is_host_memory(const rn_cpu_region *region) {
+  return region->kind == RN_CPU_MEMORY_PINNED || region->kind == RN_CPU_MEMORY_REGISTERED;
+}
+
+rein_status rn_sw_cuMemHostGetDevicePointer(rn_cu_address *address, void *host, unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  RN_SW_REQUIRE(address);
+  REIN_TRY(rn_sw_check_flags(flags, 0));
+  rn_cpu_region region;
+  RN_SW_CHECK(rn_cpu_memory_find((uintptr_t)host, &region) && is_host_memory(&region),
+              "%p is not pinned", host);
+  *address = (uintptr_t)host;
+  return REIN_OK;
+}
+
+/* `region` is empty for an address that the device does not know. */
+static rein_status pointer_attribute(const rn_cpu_region *region, uint64_t address, int attribute,
+                                     void *value) {
+  RN_SW_REQUIRE(value);
+  bool known = region->size, managed = region->kind == RN_CPU_MEMORY_MANAGED;
+  const rn_sw_context *owner = region->owner;
+  unsigned type = is_host_memory(region) ? RN_CU_MEMORYTYPE_HOST : RN_CU_MEMORYTYPE_DEVICE;
+  switch (attribute) {
+  case RN_CU_POINTER_ATTRIBUTE_CONTEXT:
+    *(rn_cu_context *)value = owner ? owner->handle : NULL;
+    break;
+  case RN_CU_POINTER_ATTRIBUTE_MEMORY_TYPE: *(unsigned *)value = known ? type : 0; break;
+  case RN_CU_POINTER_ATTRIBUTE_DEVICE_POINTER: *(rn_cu_address *)value = known ? address : 0; break;
+  case RN_CU_POINTER_ATTRIBUTE_HOST_POINTER:
+    *(void **)value = !known || managed || is_host_memory(region) ? (void *)address : NULL;
+    break;
+  case RN_CU_POINTER_ATTRIBUTE_IS_MANAGED: *(unsigned *)value = managed; break;
+  case RN_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: *(int *)value = known ? 0 : NO_DEVICE_ORDINAL; break;
+  case RN_CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: *(rn_cu_address *)value = region->base; break;
+  case RN_CU_POINTER_ATTRIBUTE_RANGE_SIZE: *(size_t *)value = region->size; break;
+  default:
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device lacks pointer attribute %d",
+                      attribute);
+  }
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuPointerGetAttributes(unsigned count, int *attributes, void **values,
+                                         rn_cu_address address) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(attributes);
+  RN_SW_REQUIRE(values);
+  rn_cpu_region region = {0};
+  if (rn_cpu_memory_find(address, &region) && region.kind == RN_CPU_MEMORY_MAPPED)
+    rn_sw_find_reservation(address, &region);
+  for (unsigned i = 0; i < count; i++)
+    REIN_TRY(pointer_attribute(&region, address, attributes[i], values[i]));
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuDeviceGetDefaultMemPool(rn_cu_pool *pool, rn_cu_device device) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(pool);
+  REIN_TRY(rn_sw_check_device(device));
+  *pool = DEFAULT_POOL;
+  return REIN_OK;
+}
+
+/* The attributes tune how a pool reuses memory. This one reuses none, so that it can check each
+ * allocation's bounds. */
+rein_status rn_sw_cuMemPoolSetAttribute(rn_cu_pool pool, int attribute, void *value) {
+  RN_SW_ENTER();
+  RN_SW_CHECK(pool == DEFAULT_POOL, "there is no such pool");
+  RN_SW_CHECK(attribute > 0 && attribute < POOL_ATTRIBUTE_LIMIT, "there is no attribute %d",
+              attribute);
+  RN_SW_REQUIRE(value);
+  return REIN_OK;
+}
+
+static rein_status check_no_memory_node(const rn_sw_stream *stream) {
+  if (!stream->frontier.capture) return rn_sw_check_implicit_order(stream);
+  return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED,
+                    "the CPU device cannot capture an allocation or a free");
+}
+
+/* The pool belongs to the device, so its memory outlives the context. */
+rein_status rn_sw_cuMemAllocAsync(rn_cu_address *address, size_t size, rn_cu_stream stream) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(queue, stream);
+  RN_SW_REQUIRE(address);
+  REIN_TRY(check_no_memory_node(queue));
+  *address = 0;
+  REIN_TRY(rn_sw_check_room(size, queue->context->memory_limit));
+  return size ? allocate(NULL, RN_CPU_MEMORY_DEVICE, size, address) : REIN_OK;
+}
+
+rein_status rn_sw_cuMemFreeAsync(rn_cu_address address, rn_cu_stream stream) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(queue, stream);
+  REIN_TRY(check_no_memory_node(queue));
+  if (!address) return REIN_OK;
+  rn_cpu_region region;
+  REIN_TRY(find_allocation(address, false, &region));
+  return free_in_turn(queue, address);
+}

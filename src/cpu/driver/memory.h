@@ -1,0 +1,17 @@
+/* What allocation, virtual memory and copies need from each other. */
+#ifndef RN_CPU_DRIVER_MEMORY_H
+#define RN_CPU_DRIVER_MEMORY_H
+
+#include "cpu/address_space.h"
+#include "cpu/driver/entry.h"
+
+/* Fails unless `size` more bytes fit on a device with `total` of them. */
+rein_status rn_sw_check_room(uint64_t size, uint64_t total);
+
+/* Bytes from cuMemCreate that are still held. */
+uint64_t rn_sw_physical_bytes(void);
+
+/* Whether `address` is in a range from cuMemAddressReserve. If so, sets `range`'s base and size. */
+bool rn_sw_find_reservation(uint64_t address, rn_cpu_region *range);
+
+#endif

@@ -1,0 +1,229 @@
+/* Adding and inspecting each kind of node. */
+#include "cpu/address_space.h"
+#include "cpu/driver/graph.h"
+#include "cpu/driver/module.h"
+
+/* Where a new node goes, and where its handle does. */
+typedef struct place {
+  rn_cu_node *handle;
+  rn_sw_graph *graph;
+  const rn_cu_node *after;
+  size_t count;
+  rn_sw_node *node; /* once it is added */
+} place;
+
+#define PLACE(name)                                                                                \
+  RN_SW_REQUIRE(node);                                                                             \
+  RN_SW_GRAPH(name##_graph, graph);                                                                \
+  place name = {node, name##_graph, after, count, NULL}
+
+static rein_status add(place *where, const rn_sw_command *command) {
+  REIN_TRY(rn_sw_graph_add(where->graph, where->after, where->count, command, &where->node));
+  *where->handle = rn_sw_handle(where->node);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuGraphAddEmptyNode(rn_cu_node *node, rn_cu_graph graph, const rn_cu_node *after,
+                                      size_t count) {
+  RN_SW_ENTER();
+  PLACE(where);
+  return add(&where, &(rn_sw_command){.kind = RN_SW_EMPTY});
+}
+
+rein_status rn_sw_cuGraphAddKernelNode(rn_cu_node *node, rn_cu_graph graph, const rn_cu_node *after,
+                                       size_t count, const rn_cu_kernel_node *kernel) {
+  RN_SW_ENTER();
+  PLACE(where);
+  rn_sw_command command;
+  REIN_TRY(rn_sw_kernel_command(kernel, &command));
+  return add(&where, &command);
+}
+
+static rein_status side_address(const rn_cu_copy_side *side, uint64_t *address) {
+  int type = side->memory_type;
+  if (side->y || side->z ||
+      (type != RN_CU_MEMORYTYPE_HOST && type != RN_CU_MEMORYTYPE_DEVICE &&
+       type != RN_CU_MEMORYTYPE_UNIFIED))
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device copies linear memory alone");
+  *address =
+      (type == RN_CU_MEMORYTYPE_HOST ? (uintptr_t)side->host : side->address) + side->x_bytes;
+  return REIN_OK;
+}
+
+static rein_status check_one_row(size_t width, size_t height, size_t depth) {
+  RN_SW_CHECK(width && height && depth, "the node would cover no bytes");
+  if (height == 1 && depth == 1) return REIN_OK;
+  return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device lacks 2D and 3D nodes");
+}
+
+rein_status rn_sw_cuGraphAddMemcpyNode(rn_cu_node *node, rn_cu_graph graph, const rn_cu_node *after,
+                                       size_t count, const rn_cu_copy_3d *copy,
+                                       rn_cu_context context) {
+  RN_SW_ENTER();
+  PLACE(where);
+  RN_SW_CONTEXT(owner, context);
+  RN_SW_REQUIRE(copy);
+  REIN_TRY(check_one_row(copy->width_bytes, copy->height, copy->depth));
+  uint64_t to, from;
+  REIN_TRY(side_address(&copy->to, &to));
+  REIN_TRY(side_address(&copy->from, &from));
+  rn_sw_command command;
+  REIN_TRY(rn_sw_copy_command(to, from, copy->width_bytes, &command));
+  return add(&where, &command);
+}
+
+rein_status rn_sw_cuGraphAddMemsetNode(rn_cu_node *node, rn_cu_graph graph, const rn_cu_node *after,
+                                       size_t count, const rn_cu_fill_node *fill,
+                                       rn_cu_context context) {
+  RN_SW_ENTER();
+  PLACE(where);
+  RN_SW_CONTEXT(owner, context);
+  RN_SW_REQUIRE(fill);
+  REIN_TRY(check_one_row(fill->width, fill->height, 1));
+  rn_sw_command command;
+  REIN_TRY(rn_sw_fill_command(fill->to, fill->value, fill->element_size, fill->width, &command));
+  return add(&where, &command);
+}
+
+rein_status rn_sw_cuGraphAddHostNode(rn_cu_node *node, rn_cu_graph graph, const rn_cu_node *after,
+                                     size_t count, const rn_cu_host_node *host) {
+  RN_SW_ENTER();
+  PLACE(where);
+  RN_SW_CHECK(host && host->function, "the host function is NULL");
+  return add(&where, &(rn_sw_command){.kind = RN_SW_HOST,
+                                      .host = {.function = host->function, .user = host->user}});
+}
+
+rein_status rn_sw_cuGraphAddChildGraphNode(rn_cu_node *node, rn_cu_graph graph,
+                                           const rn_cu_node *after, size_t count,
+                                           rn_cu_graph child) {
+  RN_SW_ENTER();
+  PLACE(where);
+  RN_SW_GRAPH(source, child);
+  rn_sw_plan *plan;
+  REIN_TRY(rn_sw_plan_make(source, &plan));
+  rein_status status =
+      plan->has_conditional
+          ? RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "a child graph cannot have conditional nodes")
+          : add(&where, &(rn_sw_command){.kind = RN_SW_CHILD});
+  if (status == REIN_OK)
+    where.node->child = plan;
+  else
+    rn_sw_release(plan);
+  return status;
+}
+
+static void destroy_condition(rn_sw_object *object) {
+  rn_cpu_memory_free(((rn_sw_condition *)object)->address);
+}
+
+const rn_sw_class rn_sw_condition_class = {"condition", REIN_ERROR_INVALID_VALUE, NULL,
+                                           destroy_condition};
+
+/* The outermost graph holds every condition, and resets them when it starts. */
+static rn_sw_graph *outermost(rn_sw_graph *graph, unsigned *depth) {
+  for (*depth = 0; graph->parent; ++*depth)
+    graph = graph->parent;
+  return graph;
+}
+
+rein_status rn_sw_cuGraphConditionalHandleCreate(uint64_t *condition, rn_cu_graph graph,
+                                                 rn_cu_context context, unsigned initial,
+                                                 unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(condition);
+  RN_SW_GRAPH(self, graph);
+  RN_SW_CONTEXT(owner, context);
+  REIN_TRY(rn_sw_check_flags(flags, RN_CU_GRAPH_COND_ASSIGN_DEFAULT));
+  RN_SW_NEW(rn_sw_condition, made, &rn_sw_condition_class);
+  made->address = rn_cpu_memory_allocate(NULL, RN_CPU_MEMORY_MODULE, sizeof(uint32_t), 4);
+  made->initial = initial;
+  made->resets = flags;
+  unsigned depth;
+  bool held = made->address && rn_sw_hold(&outermost(self, &depth)->holdings, made);
+  if (held) *condition = made->address;
+  rn_sw_release(made);
+  return held ? REIN_OK : rn_sw_fail_memory();
+}
+
+static rein_status find_unused_condition(rn_sw_graph *graph, uint64_t address,
+                                         rn_sw_condition **condition) {
+  unsigned depth;
+  const rn_sw_holdings *holdings = &outermost(graph, &depth)->holdings;
+  RN_SW_CHECK(depth < RN_SW_NESTING_LIMIT, "graphs nest at most %d deep", RN_SW_NESTING_LIMIT);
+  for (size_t i = holdings->count; i--;) {
+    if (holdings->items[i]->type != &rn_sw_condition_class) continue;
+    *condition = (rn_sw_condition *)holdings->items[i];
+    if ((*condition)->address == address && !(*condition)->has_node) return REIN_OK;
+  }
+  return RN_SW_FAIL(REIN_ERROR_INVALID_VALUE, "the condition is not an unused one of this graph");
+}
+
+rein_status rn_sw_cuGraphAddNode(rn_cu_node *node, rn_cu_graph graph, const rn_cu_node *after,
+                                 size_t count, rn_cu_conditional_node *conditional) {
+  RN_SW_ENTER();
+  PLACE(where);
+  RN_SW_REQUIRE(conditional);
+  bool loops = conditional->type == RN_CU_GRAPH_COND_TYPE_WHILE;
+  if (conditional->node_type != RN_CU_GRAPH_NODE_TYPE_CONDITIONAL || conditional->body_count != 1 ||
+      (!loops && conditional->type != RN_CU_GRAPH_COND_TYPE_IF))
+    return RN_SW_FAIL(
+        REIN_ERROR_NOT_SUPPORTED,
+        "the CPU device's cuGraphAddNode adds IF and WHILE nodes with one body alone");
+  rn_sw_condition *condition;
+  REIN_TRY(find_unused_condition(where.graph, conditional->condition, &condition));
+  rn_sw_graph *body = rn_sw_graph_new();
+  if (!body) return rn_sw_fail_memory();
+  rein_status status = add(&where, &(rn_sw_command){.kind = RN_SW_CONDITIONAL,
+                                                    .conditional = {condition->address, loops}});
+  if (status != REIN_OK) {
+    rn_sw_retire(body);
+    return status;
+  }
+  condition->has_node = body->borrowed = true;
+  body->parent = where.graph;
+  where.node->body = body;
+  where.node->body_handle = rn_sw_handle(body);
+  conditional->bodies = &where.node->body_handle;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuGraphNodeGetType(rn_cu_node node, int *type) {
+#define NODE_TYPE(name, driver_name, word) [RN_SW_##name] = RN_CU_GRAPH_NODE_TYPE_##driver_name,
+  static const int types[] = {RN_SW_NODE_KINDS(NODE_TYPE)};
+  RN_SW_ENTER();
+  RN_SW_NODE(self, node);
+  RN_SW_REQUIRE(type);
+  *type = types[self->command.kind];
+  return REIN_OK;
+}
+
+#define KERNEL_NODE(name, handle)                                                                  \
+  RN_SW_NODE(name, handle);                                                                        \
+  RN_SW_CHECK(name->command.kind == RN_SW_KERNEL, "the node is not a kernel")
+
+rein_status rn_sw_cuGraphKernelNodeGetParams(rn_cu_node node, rn_cu_kernel_node *kernel) {
+  RN_SW_ENTER();
+  KERNEL_NODE(self, node);
+  RN_SW_REQUIRE(kernel);
+  RN_SW_FIND(rn_sw_function, function, self->command.kernel.function, &rn_sw_function_class);
+  const rn_cpu_launch *launch = &self->command.kernel.launch;
+  if (!self->params) self->params = rn_alloc_array(launch->kernel->param_count + 1, sizeof(void *));
+  if (!self->params) return rn_sw_fail_memory();
+  for (uint32_t i = 0; i < launch->kernel->param_count; i++)
+    self->params[i] = (char *)self->command.data + launch->kernel->params[i].offset;
+  *kernel = (rn_cu_kernel_node){.function = rn_sw_handle(function),
+                                .shared_bytes = launch->dynamic_shared_bytes,
+                                .params = self->params,
+                                .context = function->context->handle};
+  memcpy(kernel->grid, launch->grid, sizeof kernel->grid);
+  memcpy(kernel->block, launch->block, sizeof kernel->block);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuGraphKernelNodeSetAttribute(rn_cu_node node, int attribute, const void *value) {
+  RN_SW_ENTER();
+  KERNEL_NODE(self, node);
+  RN_SW_REQUIRE(value);
+  return rn_sw_set_launch_attribute(&self->command, attribute, value);
+}

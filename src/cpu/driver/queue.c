@@ -1,0 +1,264 @@
+#include "cpu/driver/queue.h"
+
+#include "base/process.h"
+#include "cpu/address_space.h"
+#include "cpu/driver/capture.h"
+
+#define MOST_SLEEPING_WORKERS 16
+#define NO_WORK UINT64_MAX
+
+const rn_sw_class rn_sw_fence_class = {"fence", REIN_ERROR_INVALID_HANDLE, NULL, NULL};
+
+static uint64_t next_number;
+static rn_condition progress = RN_CONDITION_INIT;
+
+/* Streams whose first work waits for other work, and those where it waits only for a thread. */
+static rn_link stalled = {&stalled, &stalled}, ready = {&ready, &ready};
+static size_t ready_count;
+
+static struct {
+  size_t count;
+  size_t coming; /* awake, and about to look at `ready` */
+  size_t sleeping, wake_ups;
+  rn_condition woken;
+} workers = {.woken = RN_CONDITION_INIT};
+
+static rn_sw_context chore_context = {
+    .object.references = 1,
+    .work = {&chore_context.work, &chore_context.work},
+};
+static rn_sw_stream chores = {
+    .object.references = 1,
+    .context = &chore_context,
+    .flags = RN_CU_STREAM_NON_BLOCKING,
+    .work = {&chores.work, &chores.work},
+    .scheduled = {&chores.scheduled, &chores.scheduled},
+};
+
+static rn_sw_work *first_work(const rn_sw_stream *stream) {
+  return RN_LIST_FIRST(rn_sw_work, &stream->work, in_stream);
+}
+
+static uint64_t number_of(const rn_sw_work *work) {
+  return work ? work->number : NO_WORK;
+}
+
+static bool is_blocking(const rn_sw_stream *stream) {
+  return !(stream->flags & RN_CU_STREAM_NON_BLOCKING);
+}
+
+/* The oldest unfinished work that the stream's newer work has to follow. */
+static uint64_t oldest_in_the_way(const rn_sw_stream *stream) {
+  const rn_sw_context *context = stream->context;
+  if (rn_list_empty(&context->work)) return NO_WORK;
+  if (stream == context->barrier)
+    return number_of(RN_LIST_FIRST(rn_sw_work, &context->work, in_context));
+  if (stream == context->legacy)
+    return number_of(RN_LIST_FIRST(rn_sw_work, &context->blocking_work, in_blocking));
+  uint64_t own = number_of(first_work(stream));
+  uint64_t legacy = is_blocking(stream) ? number_of(first_work(context->legacy)) : NO_WORK;
+  return RN_MIN(own, legacy);
+}
+
+bool rn_sw_stream_idle(const rn_sw_stream *stream) {
+  return oldest_in_the_way(stream) == NO_WORK;
+}
+
+static bool may_start(const rn_sw_work *work) {
+  if (work->after && !work->after->passed && !work->stream->context->failure) return false;
+  return oldest_in_the_way(work->stream) >= work->number;
+}
+
+static bool needs_thread(const rn_sw_command *command) {
+  return command->kind != RN_SW_EMPTY && command->kind != RN_SW_FREE;
+}
+
+static void finish(rn_sw_work *work) {
+  rn_sw_stream *stream = work->stream;
+  if (work->command.kind == RN_SW_FREE) rn_cpu_memory_free(work->command.freed);
+  if (work->signal) {
+    work->signal->passed = true;
+    work->signal->time_ns = rn_now_ns();
+  }
+  rn_list_remove(&work->in_stream);
+  rn_list_remove(&work->in_context);
+  rn_list_remove(&work->in_blocking);
+  if (first_work(stream)) rn_list_append(&stalled, &stream->scheduled);
+  rn_sw_release(work->after);
+  rn_sw_release(work->signal);
+  rn_sw_release(work->kept);
+  rn_sw_release(stream);
+  rn_free(work->command.data);
+  rn_free(work);
+}
+
+static void run(rn_sw_work *work) {
+  rn_sw_context *context = work->stream->context;
+  if (context->failure && work->command.kind != RN_SW_CALLBACK) return;
+  rn_sw_run state = {.cancelled = &context->cancelled, .earlier = context->failure};
+  rn_unlock(&rn_sw_mutex);
+  rein_status status = rn_sw_run_command(&work->command, &state);
+  rn_lock(&rn_sw_mutex);
+  if (status != REIN_OK) rn_sw_context_fail(context, status, &state.fault);
+}
+
+static bool sleep_until_needed(void) {
+  if (workers.sleeping >= MOST_SLEEPING_WORKERS) return false;
+  workers.sleeping++;
+  while (!workers.wake_ups)
+    rn_wait(&workers.woken, &rn_sw_mutex);
+  workers.wake_ups--;
+  return true;
+}
+
+static void serve(void *unused) {
+  (void)unused;
+  RN_LOCKED(&rn_sw_mutex);
+  for (;;) {
+    workers.coming--;
+    rn_sw_stream *stream = RN_LIST_FIRST(rn_sw_stream, &ready, scheduled);
+    if (!stream) {
+      if (sleep_until_needed()) continue;
+      break;
+    }
+    rn_list_remove(&stream->scheduled);
+    ready_count--;
+    run(first_work(stream));
+    workers.coming++;
+    finish(first_work(stream));
+    rn_sw_advance();
+  }
+  workers.count--;
+}
+
+static bool call_worker(void) {
+  if (workers.sleeping) {
+    workers.sleeping--;
+    workers.wake_ups++;
+    pthread_cond_signal(&workers.woken);
+  } else if (rn_thread_start(NULL, serve, NULL)) {
+    workers.count++;
+  } else {
+    return false;
+  }
+  workers.coming++;
+  return true;
+}
+
+rein_status rn_sw_ensure_worker(void) {
+  if (workers.count || call_worker()) return REIN_OK;
+  return RN_SW_FAIL(REIN_ERROR_OUT_OF_MEMORY, "the host could not start a thread");
+}
+
+/* Priority matters only when the system has too few threads to give. */
+static void make_ready(rn_sw_stream *stream) {
+  rn_link *position = &ready;
+  while (position->previous != &ready &&
+         RN_CONTAINER(position->previous, rn_sw_stream, scheduled)->priority > stream->priority)
+    position = position->previous;
+  rn_list_append(position, &stream->scheduled);
+  ready_count++;
+}
+
+/* True if it finished some work, which may let other streams go on. */
+static bool start_first_work(rn_sw_stream *stream) {
+  rn_sw_work *work = first_work(stream);
+  if (!may_start(work)) return false;
+  rn_list_remove(&stream->scheduled);
+  if (!needs_thread(&work->command)) {
+    finish(work);
+    return true;
+  }
+  work->started = true;
+  if (!work->run_by_caller) make_ready(stream);
+  return false;
+}
+
+static void staff_ready_streams(void) {
+  while (workers.coming < ready_count && call_worker()) {
+  }
+}
+
+void rn_sw_advance(void) {
+  for (bool again = true; again;) {
+    again = false;
+    RN_LIST_EACH (rn_sw_stream, stream, &stalled, scheduled) {
+      again |= start_first_work(stream);
+    }
+  }
+  staff_ready_streams();
+  rn_wake_all(&progress);
+}
+
+void rn_sw_await_progress(void) {
+  rn_wait(&progress, &rn_sw_mutex);
+}
+
+static void append(rn_sw_stream *stream, rn_sw_work *work) {
+  bool first = !first_work(stream);
+  work->stream = rn_sw_retain(stream);
+  work->number = next_number++;
+  rn_list_append(&stream->work, &work->in_stream);
+  rn_list_append(&stream->context->work, &work->in_context);
+  rn_list_init(&work->in_blocking);
+  if (is_blocking(stream)) rn_list_append(&stream->context->blocking_work, &work->in_blocking);
+  if (!first) return;
+  /* Nothing can be waiting for work this new, so no other stream needs a look. */
+  rn_list_append(&stalled, &stream->scheduled);
+  start_first_work(stream);
+  staff_ready_streams();
+}
+
+void rn_sw_enqueue_chore(rn_sw_work *work) {
+  append(&chores, work);
+}
+
+rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work) {
+  rein_status status = needs_thread(&work->command) ? rn_sw_ensure_worker() : REIN_OK;
+  rn_sw_work *queued = status == REIN_OK ? rn_alloc(sizeof *queued) : NULL;
+  if (!queued) {
+    rn_free(work->command.data);
+    return status != REIN_OK ? status : rn_sw_fail_memory();
+  }
+  *queued = *work;
+  rn_sw_retain(work->after);
+  rn_sw_retain(work->signal);
+  rn_sw_retain(work->kept);
+  append(stream, queued);
+  return REIN_OK;
+}
+
+rein_status rn_sw_submit(rn_sw_stream *stream, const rn_sw_command *command) {
+  if (stream->frontier.capture) return rn_sw_capture_command(stream, command);
+  rein_status status = rn_sw_check_implicit_order(stream);
+  if (status == REIN_OK) return rn_sw_enqueue(stream, &(rn_sw_work){.command = *command});
+  rn_free(command->data);
+  return status;
+}
+
+static rein_status status_and_release(rn_sw_stream *stream) {
+  rein_status status = rn_sw_context_status(stream->context);
+  rn_sw_release(stream);
+  return status;
+}
+
+rein_status rn_sw_run_in_turn(rn_sw_stream *stream, const rn_sw_command *command) {
+  REIN_TRY(rn_sw_check_implicit_order(stream));
+  rn_sw_work *work = rn_alloc(sizeof *work);
+  if (!work) return rn_sw_fail_memory();
+  *work = (rn_sw_work){.command = *command, .run_by_caller = true};
+  append(rn_sw_retain(stream), work);
+  while (!work->started)
+    rn_sw_await_progress();
+  run(work);
+  finish(work);
+  rn_sw_advance();
+  return status_and_release(stream);
+}
+
+rein_status rn_sw_stream_wait(rn_sw_stream *stream) {
+  rn_sw_retain(stream);
+  for (uint64_t now = next_number; oldest_in_the_way(stream) < now;)
+    rn_sw_await_progress();
+  return status_and_release(stream);
+}

@@ -1,0 +1,147 @@
+#include "cpu/driver/capture.h"
+
+static void retire_stream(rn_sw_object *object) {
+  rn_sw_capture_leave((rn_sw_stream *)object);
+}
+
+static void destroy_stream(rn_sw_object *object) {
+  rn_sw_release(((rn_sw_stream *)object)->context);
+}
+
+static const rn_sw_class stream_class = {"stream", REIN_ERROR_INVALID_HANDLE, retire_stream,
+                                         destroy_stream};
+
+rn_sw_stream *rn_sw_stream_new(rn_sw_context *context, unsigned flags) {
+  rn_sw_stream *stream = rn_sw_new(&stream_class, sizeof *stream);
+  if (!stream) return NULL;
+  stream->context = rn_sw_retain(context);
+  stream->flags = flags;
+  rn_list_init(&stream->work);
+  rn_list_init(&stream->scheduled);
+  rn_list_init(&stream->capturing);
+  return stream;
+}
+
+static rn_sw_stream *stream_of_thread(const rn_sw_context *context, const void *thread) {
+  RN_LIST_EACH (rn_sw_stream, stream, &context->per_thread_streams, object.sibling) {
+    if (stream->thread == thread) return stream;
+  }
+  return NULL;
+}
+
+static void end_streams_of_thread(void *thread) {
+  if (rn_sw_admit() != REIN_OK) return;
+  RN_LOCKED(&rn_sw_mutex);
+  RN_LIST_EACH (rn_sw_context, context, &rn_sw_contexts, object.sibling) {
+    rn_sw_stream *stream = stream_of_thread(context, thread);
+    if (stream) rn_sw_retire(stream);
+  }
+}
+
+static rein_status per_thread_stream(rn_sw_context *context, rn_sw_stream **stream) {
+  static _Thread_local char this_thread;
+  static pthread_key_t at_exit;
+  static bool have_key;
+  *stream = stream_of_thread(context, &this_thread);
+  if (*stream) return REIN_OK;
+  if (!have_key) have_key = !pthread_key_create(&at_exit, end_streams_of_thread);
+  if (have_key && !pthread_setspecific(at_exit, &this_thread))
+    *stream = rn_sw_stream_new(context, 0);
+  if (!*stream) return rn_sw_fail_memory();
+  (*stream)->thread = &this_thread;
+  rn_sw_publish(*stream, &context->per_thread_streams);
+  return REIN_OK;
+}
+
+rein_status rn_sw_stream_find(rn_cu_stream handle, rn_sw_stream **stream) {
+  if (handle && handle != RN_CU_STREAM_LEGACY && handle != RN_CU_STREAM_PER_THREAD) {
+    RN_SW_FIND(rn_sw_stream, found, handle, &stream_class);
+    *stream = found;
+    return rn_sw_context_status(found->context);
+  }
+  RN_SW_CONTEXT(context, NULL);
+  if (handle == RN_CU_STREAM_PER_THREAD) return per_thread_stream(context, stream);
+  *stream = context->legacy;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuStreamCreateWithPriority(rn_cu_stream *stream, unsigned flags, int priority) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  RN_SW_REQUIRE(stream);
+  REIN_TRY(rn_sw_check_flags(flags, RN_CU_STREAM_NON_BLOCKING));
+  rn_sw_stream *self = rn_sw_stream_new(context, flags);
+  if (!self) return rn_sw_fail_memory();
+  self->priority = RN_MIN(RN_MAX(priority, RN_SW_GREATEST_PRIORITY), RN_SW_LEAST_PRIORITY);
+  *stream = rn_sw_publish(self, &context->owned);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuStreamDestroy(rn_cu_stream stream) {
+  RN_SW_ENTER();
+  RN_SW_FIND(rn_sw_stream, self, stream, &stream_class);
+  rein_status status = rn_sw_context_status(self->context);
+  rn_sw_retire(self);
+  return status;
+}
+
+rein_status rn_sw_cuStreamGetCtx(rn_cu_stream stream, rn_cu_context *context) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(context);
+  RN_SW_STREAM(self, stream);
+  *context = self->context->handle;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuStreamGetFlags(rn_cu_stream stream, unsigned *flags) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(flags);
+  RN_SW_STREAM(self, stream);
+  if (self->frontier.capture) return rn_sw_check_not_capturing(self);
+  *flags = self->flags;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuStreamGetPriority(rn_cu_stream stream, int *priority) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(priority);
+  RN_SW_STREAM(self, stream);
+  *priority = self->priority;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuStreamQuery(rn_cu_stream stream) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(self, stream);
+  REIN_TRY(rn_sw_check_not_capturing(self));
+  REIN_TRY(rn_sw_check_capture_mode());
+  return rn_sw_stream_idle(self) ? REIN_OK : REIN_ERROR_NOT_READY;
+}
+
+rein_status rn_sw_cuStreamSynchronize(rn_cu_stream stream) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(self, stream);
+  REIN_TRY(rn_sw_check_not_capturing(self));
+  REIN_TRY(rn_sw_check_capture_mode());
+  return rn_sw_stream_wait(self);
+}
+
+rein_status rn_sw_cuStreamAddCallback(rn_cu_stream stream, rn_cu_stream_callback callback,
+                                      void *user, unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(self, stream);
+  RN_SW_REQUIRE(callback);
+  REIN_TRY(rn_sw_check_flags(flags, 0));
+  REIN_TRY(rn_sw_check_not_capturing(self));
+  return rn_sw_submit(
+      self, &(rn_sw_command){.kind = RN_SW_CALLBACK,
+                             .host = {.callback = callback, .stream = stream, .user = user}});
+}
+
+rein_status rn_sw_cuLaunchHostFunc(rn_cu_stream stream, rn_cu_host_function function, void *user) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(self, stream);
+  RN_SW_REQUIRE(function);
+  return rn_sw_submit(
+      self, &(rn_sw_command){.kind = RN_SW_HOST, .host = {.function = function, .user = user}});
+}

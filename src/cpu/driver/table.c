@@ -1,0 +1,18 @@
+#include "cpu/driver.h"
+#include "cpu/driver/context.h"
+#include "cpu/engine.h"
+
+static const rn_driver table = {
+#define RN_ENTRY(name, version, parameters) .name = rn_sw_##name,
+#include "driver/driver.def"
+#undef RN_ENTRY
+    .detail = rn_sw_detail,
+    .capabilities = {.driver_version = RN_SW_VERSION,
+                     .ptx_version = RN_CPU_PTX_VERSION,
+                     .checks_allocations = true,
+                     .recovers_by_reset = true},
+};
+
+const rn_driver *rn_cpu_driver(void) {
+  return &table;
+}

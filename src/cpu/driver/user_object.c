@@ -1,0 +1,82 @@
+/* A caller's resource whose lifetime follows graphs and their launches. */
+#include "cpu/driver/graph.h"
+#include "cpu/driver/queue.h"
+
+typedef struct user_object {
+  rn_sw_object object;
+  uint64_t callers, graphs; /* references of each sort */
+  rn_sw_work *destructor;   /* made ahead, so that the last release cannot fail */
+} user_object;
+
+/* One graph's references, which its plans share. */
+typedef struct share {
+  rn_sw_object object;
+  user_object *of;
+} share;
+
+static void retire_if_unused(user_object *self) {
+  if (self->callers || self->graphs) return;
+  rn_sw_enqueue_chore(self->destructor);
+  rn_sw_retire(self);
+}
+
+static void destroy_share(rn_sw_object *object) {
+  user_object *of = ((share *)object)->of;
+  of->graphs--;
+  retire_if_unused(of);
+}
+
+static const rn_sw_class user_class = {"user object", REIN_ERROR_INVALID_VALUE, NULL, NULL};
+static const rn_sw_class share_class = {"share", REIN_ERROR_INVALID_VALUE, NULL, destroy_share};
+
+rein_status rn_sw_cuUserObjectCreate(rn_cu_user_object *object, void *user,
+                                     rn_cu_host_function destroy, unsigned references,
+                                     unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(object);
+  RN_SW_REQUIRE(destroy);
+  RN_SW_CHECK(references, "an object starts with at least one reference");
+  RN_SW_CHECK(flags == RN_CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, "NO_DESTRUCTOR_SYNC is required");
+  REIN_TRY(rn_sw_ensure_worker());
+  RN_SW_NEW(user_object, self, &user_class);
+  self->destructor = rn_alloc(sizeof *self->destructor);
+  if (!self->destructor) {
+    rn_sw_release(self);
+    return rn_sw_fail_memory();
+  }
+  self->destructor->command =
+      (rn_sw_command){.kind = RN_SW_HOST, .host = {.function = destroy, .user = user}};
+  self->callers = references;
+  *object = rn_sw_publish(self, NULL);
+  return REIN_OK;
+}
+
+static rein_status check_count(unsigned count, uint64_t most) {
+  RN_SW_CHECK(count && count <= most, "the caller does not have %u references", count);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuUserObjectRelease(rn_cu_user_object object, unsigned count) {
+  RN_SW_ENTER();
+  RN_SW_FIND(user_object, self, object, &user_class);
+  REIN_TRY(check_count(count, self->callers));
+  self->callers -= count;
+  retire_if_unused(self);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuGraphRetainUserObject(rn_cu_graph graph, rn_cu_user_object object,
+                                          unsigned count, unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_GRAPH(holder, graph);
+  RN_SW_FIND(user_object, self, object, &user_class);
+  REIN_TRY(rn_sw_check_flags(flags, RN_CU_GRAPH_USER_OBJECT_MOVE));
+  REIN_TRY(check_count(count, flags ? self->callers : UINT64_MAX));
+  RN_SW_NEW(share, part, &share_class);
+  part->of = self;
+  self->graphs++;
+  bool held = rn_sw_hold(&holder->holdings, part);
+  if (held && flags) self->callers -= count;
+  rn_sw_release(part);
+  return held ? REIN_OK : rn_sw_fail_memory();
+}

@@ -1,0 +1,276 @@
+/* Physical memory is a stretch of one sparse, anonymous file, so it can be mapped twice. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cpu/address_space.h"
+#include "cpu/driver/context.h"
+#include "cpu/driver/memory.h"
+
+#define GRANULE (2 * RN_MIB)
+#define LARGEST_RESERVATION (UINT64_C(1) << 44)
+#define ANONYMOUS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
+
+typedef struct physical {
+  rn_sw_object object;
+  uint64_t offset, size;
+} physical;
+
+typedef struct granule {
+  physical *memory; /* a reference, or NULL where nothing is mapped */
+  int access;
+  bool continues; /* the same mapping as the granule before */
+} granule;
+
+typedef struct reservation {
+  rn_link link;
+  uint64_t base;
+  size_t count;
+  granule granules[];
+} reservation;
+
+/* Granules `first` up to `end`. */
+typedef struct span {
+  reservation *range;
+  size_t first, end;
+} span;
+
+static rn_link reservations = {&reservations, &reservations};
+static int store = -1;
+static uint64_t store_size, physical_bytes;
+
+static void destroy_physical(rn_sw_object *object) {
+  physical *memory = (physical *)object;
+  physical_bytes -= memory->size;
+  fallocate(store, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)memory->offset,
+            (off_t)memory->size);
+}
+
+static const rn_sw_class physical_class = {"physical allocation", REIN_ERROR_INVALID_VALUE, NULL,
+                                           destroy_physical};
+
+uint64_t rn_sw_physical_bytes(void) {
+  return physical_bytes;
+}
+
+static reservation *reservation_at(uint64_t address) {
+  RN_LIST_EACH (reservation, range, &reservations, link) {
+    if ((address - range->base) / GRANULE < range->count) return range;
+  }
+  return NULL;
+}
+
+bool rn_sw_find_reservation(uint64_t address, rn_cpu_region *range) {
+  const reservation *found = reservation_at(address);
+  if (!found) return false;
+  range->base = found->base;
+  range->size = found->count * GRANULE;
+  return true;
+}
+
+static rein_status check_size(uint64_t size) {
+  RN_SW_CHECK(size && size % GRANULE == 0, "%" PRIu64 " is not a positive multiple of %zu", size,
+              GRANULE);
+  return REIN_OK;
+}
+
+static rein_status check_location(rn_cu_location location) {
+  RN_SW_CHECK(location.type == RN_CU_MEM_LOCATION_TYPE_DEVICE, "the location is not a device");
+  return rn_sw_check_device(location.id);
+}
+
+static rein_status check_properties(const rn_cu_physical_properties *properties) {
+  RN_SW_REQUIRE(properties);
+  RN_SW_CHECK(properties->type == RN_CU_MEM_ALLOCATION_TYPE_PINNED, "the type is not pinned");
+  if (properties->export_types)
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device cannot export memory");
+  return check_location(properties->location);
+}
+
+static rein_status find_span(uint64_t address, uint64_t size, span *found) {
+  REIN_TRY(check_size(size));
+  reservation *range = reservation_at(address);
+  size_t first = range ? (address - range->base) / GRANULE : 0;
+  RN_SW_CHECK(range && address % GRANULE == 0 && size / GRANULE <= range->count - first,
+              "the range is not an aligned part of one reservation");
+  *found = (span){range, first, first + size / GRANULE};
+  return REIN_OK;
+}
+
+static size_t count_mapped(span part) {
+  size_t count = 0;
+  for (size_t i = part.first; i < part.end; i++)
+    count += part.range->granules[i].memory != NULL;
+  return count;
+}
+
+static rein_status find_mapped_span(uint64_t address, uint64_t size, span *found) {
+  REIN_TRY(find_span(address, size, found));
+  const granule *granules = found->range->granules;
+  RN_SW_CHECK(count_mapped(*found) == size / GRANULE && !granules[found->first].continues &&
+                  (found->end == found->range->count || !granules[found->end].continues),
+              "the range is not made of whole mappings");
+  return REIN_OK;
+}
+
+static rn_cpu_region region_of(const reservation *range, size_t first, size_t end, int access) {
+  return (rn_cpu_region){.base = range->base + first * GRANULE,
+                         .size = (end - first) * GRANULE,
+                         .kind = RN_CPU_MEMORY_MAPPED,
+                         .read_only = access == RN_CU_MEM_ACCESS_FLAGS_PROT_READ};
+}
+
+/* Neighbours with the same access form one region, so the runs on either side are redone too. */
+static rein_status set_access(span part, int access) {
+  reservation *range = part.range;
+  granule *granules = range->granules;
+  int before = part.first ? granules[part.first - 1].access : 0;
+  int after = part.end < range->count ? granules[part.end].access : 0;
+  size_t first = part.first, end = part.end, count = 0;
+  while (before && first && granules[first - 1].access == before)
+    first--;
+  while (after && end < range->count && granules[end].access == after)
+    end++;
+  rn_cpu_region whole = region_of(range, first, end, 0), regions[3];
+  if (before && before != access) regions[count++] = region_of(range, first, part.first, before);
+  if (after && after != access) regions[count++] = region_of(range, part.end, end, after);
+  if (access)
+    regions[count++] = region_of(range, before == access ? first : part.first,
+                                 after == access ? end : part.end, access);
+  if (!rn_cpu_memory_replace(&whole, regions, count)) return rn_sw_fail_memory();
+  for (size_t i = part.first; i < part.end; i++)
+    granules[i].access = access;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuMemGetAllocationGranularity(size_t *granularity,
+                                                const rn_cu_physical_properties *properties,
+                                                int option) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(granularity);
+  REIN_TRY(check_properties(properties));
+  REIN_TRY(rn_sw_check_flags((unsigned)option, RN_CU_MEM_ALLOC_GRANULARITY_RECOMMENDED));
+  *granularity = GRANULE;
+  return REIN_OK;
+}
+
+static uint64_t reserve_aligned(uint64_t wanted, uint64_t size, uint64_t alignment) {
+  void *mapping = mmap((void *)wanted, size + alignment, PROT_NONE, ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) return 0;
+  uint64_t base = rn_align_up((uintptr_t)mapping, alignment), lead = base - (uintptr_t)mapping;
+  if (lead) munmap(mapping, lead);
+  munmap((void *)(base + size), alignment - lead);
+  return base;
+}
+
+rein_status rn_sw_cuMemAddressReserve(rn_cu_address *address, size_t size, size_t alignment,
+                                      rn_cu_address wanted, unsigned long long flags) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(address);
+  REIN_TRY(check_size(size));
+  REIN_TRY(rn_sw_check_flags(flags, 0));
+  RN_SW_CHECK(!(alignment & (alignment - 1)), "the alignment is not a power of two");
+  if (RN_MAX(size, alignment) > LARGEST_RESERVATION) return rn_sw_fail_memory();
+  reservation *range = rn_alloc(sizeof *range + size / GRANULE * sizeof(granule));
+  if (range) range->base = reserve_aligned(wanted, size, RN_MAX(alignment, GRANULE));
+  if (!range || !range->base) {
+    rn_free(range);
+    return rn_sw_fail_memory();
+  }
+  range->count = size / GRANULE;
+  rn_list_append(&reservations, &range->link);
+  *address = range->base;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuMemAddressFree(rn_cu_address address, size_t size) {
+  RN_SW_ENTER();
+  span whole;
+  REIN_TRY(find_span(address, size, &whole));
+  RN_SW_CHECK(size / GRANULE == whole.range->count, "the range is not a whole reservation");
+  RN_SW_CHECK(!count_mapped(whole), "the reservation still has mappings");
+  rn_list_remove(&whole.range->link);
+  rn_free(whole.range);
+  rn_cpu_memory_unmap(address, size);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuMemCreate(rn_cu_physical *memory, size_t size,
+                              const rn_cu_physical_properties *properties,
+                              unsigned long long flags) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(memory);
+  REIN_TRY(check_size(size));
+  REIN_TRY(check_properties(properties));
+  REIN_TRY(rn_sw_check_flags(flags, 0));
+  uint64_t total;
+  REIN_TRY(rn_sw_device_memory(&total));
+  REIN_TRY(rn_sw_check_room(size, total));
+  if (store < 0) store = memfd_create("rein-cpu-memory", MFD_CLOEXEC);
+  if (store < 0 || ftruncate(store, (off_t)(store_size + size))) return rn_sw_fail_memory();
+  RN_SW_NEW(physical, self, &physical_class);
+  self->offset = store_size;
+  self->size = size;
+  store_size += size;
+  physical_bytes += size;
+  *memory = (uintptr_t)rn_sw_publish(self, NULL);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuMemRelease(rn_cu_physical memory) {
+  RN_SW_ENTER();
+  RN_SW_FIND(physical, self, memory, &physical_class);
+  rn_sw_retire(self);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuMemMap(rn_cu_address address, size_t size, size_t offset, rn_cu_physical memory,
+                           unsigned long long flags) {
+  RN_SW_ENTER();
+  RN_SW_FIND(physical, source, memory, &physical_class);
+  REIN_TRY(rn_sw_check_flags(flags, 0));
+  span part;
+  REIN_TRY(find_span(address, size, &part));
+  RN_SW_CHECK(!count_mapped(part), "part of the range is mapped already");
+  if (offset || size != source->size)
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "only a whole physical allocation can be mapped");
+  if (mmap((void *)address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, store,
+           (off_t)source->offset) == MAP_FAILED)
+    return rn_sw_fail_memory();
+  for (size_t i = part.first; i < part.end; i++)
+    part.range->granules[i] =
+        (granule){.memory = rn_sw_retain(source), .continues = i > part.first};
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuMemUnmap(rn_cu_address address, size_t size) {
+  RN_SW_ENTER();
+  span part;
+  REIN_TRY(find_mapped_span(address, size, &part));
+  REIN_TRY(set_access(part, RN_CU_MEM_ACCESS_FLAGS_PROT_NONE));
+  /* Blank pages take its place, in case a running kernel has not noticed. If the system refuses,
+   * the old ones serve as well. */
+  (void)mmap((void *)address, size, PROT_READ | PROT_WRITE, ANONYMOUS | MAP_FIXED, -1, 0);
+  for (size_t i = part.first; i < part.end; i++) {
+    rn_sw_release(part.range->granules[i].memory);
+    part.range->granules[i] = (granule){0};
+  }
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuMemSetAccess(rn_cu_address address, size_t size, const rn_cu_access *access,
+                                 size_t count) {
+  RN_SW_ENTER();
+  RN_SW_CHECK(access && count, "no access is given");
+  span part;
+  REIN_TRY(find_mapped_span(address, size, &part));
+  for (size_t i = 0; i < count; i++) {
+    REIN_TRY(check_location(access[i].location));
+    RN_SW_CHECK(access[i].flags == RN_CU_MEM_ACCESS_FLAGS_PROT_NONE ||
+                    access[i].flags == RN_CU_MEM_ACCESS_FLAGS_PROT_READ ||
+                    access[i].flags == RN_CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
+                "%d is not a kind of access", access[i].flags);
+  }
+  return set_access(part, access[count - 1].flags);
+}
