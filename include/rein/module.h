@@ -5,7 +5,40 @@
 #define REIN_MODULE_H
 
 #include "device.h"
-#include "handle.h"
+#include "jit.h"
+
+/** Loads `size` bytes of PTX (with or without its NUL), a cubin, a fatbin, an object or a device
+ * library, recognised by content and checked first. Relocatable code is linked by itself. `jit`
+ * applies to whatever must be compiled. Nothing is kept of the arguments. Blocks, on a GPU until
+ * the context's queued work is done.
+ *
+ * Fails as rein_image_create() does, or with REIN_ERROR_INVALID_IMAGE (CUDA C source),
+ * _NO_BINARY_FOR_GPU, _UNSUPPORTED_PTX_VERSION or _UNDEFINED_SYMBOL. When PTX does not compile,
+ * rein_last_error_log() has the compiler's log.
+ */
+REIN_CHECKED rein_status rein_module_load(rein_context context, const void *data, size_t size,
+                                          const rein_jit_desc *jit, rein_module *module);
+
+/** The same for a string of PTX, with default options. */
+REIN_CHECKED rein_status rein_module_load_ptx(rein_context context, const char *ptx,
+                                              rein_module *module);
+
+/** The same for a file, whose path labels the module; REIN_ERROR_FILE_NOT_FOUND if it is missing.
+ */
+REIN_CHECKED rein_status rein_module_load_file(rein_context context, const char *path,
+                                               const rein_jit_desc *jit, rein_module *module);
+
+/** The same for an image, with default options. The module does not need the image afterwards. */
+REIN_CHECKED rein_status rein_module_load_image(rein_context context, rein_image image,
+                                                rein_module *module);
+
+/** rein_module_load() with the driver's own parallel arrays of `count` CU_JIT_* numbers and values.
+ * What the driver writes back, such as the wall time, reaches `values`. rein adds any log buffer
+ * that the arrays lack. The options do not reach the link of relocatable code.
+ */
+REIN_CHECKED rein_status rein_module_load_raw(rein_context context, const void *data, size_t size,
+                                              size_t count, const int32_t *options, void **values,
+                                              rein_module *module);
 
 /** A new handle to the kernel called `name`; it keeps the module alive. A miss is
  * REIN_ERROR_NOT_FOUND and lists the kernels that exist. A kernel with an instruction that the

@@ -1,0 +1,138 @@
+/* Fatbins, alone or in the sections of a host object. */
+#include <lz4.h>
+#include <zstd.h>
+
+#include "image/containers.h"
+#include "image/elf.h"
+#include "image/text.h"
+
+typedef struct fatbin_header {
+  uint32_t magic;
+  uint16_t version, header_size;
+  uint64_t body_size;
+} fatbin_header;
+
+typedef struct entry_header {
+  uint16_t kind, version;
+  uint32_t header_size;
+  uint64_t padded_size;
+  uint32_t packed_size, options_offset;
+  uint16_t minor, major;
+  uint32_t architecture, name_offset, name_size;
+  uint64_t flags, key, unpacked_size;
+} entry_header;
+
+enum { ENTRY_PTX = 1, ENTRY_CUBIN = 2, ENTRY_LTO_IR = 8 };
+enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_SPECIFIC = 0x100000, FLAG_FAMILY = 0x200000 };
+
+/* The most that either format can expand, so that a damaged size reserves no memory. */
+enum { LZ4_RATIO = 256, ZSTD_RATIO = 1 << 16 };
+
+static rein_image_kind kind_of(const entry_header *entry) {
+  switch (entry->kind) {
+  case ENTRY_PTX: return REIN_IMAGE_PTX;
+  case ENTRY_CUBIN: return REIN_IMAGE_CUBIN;
+  case ENTRY_LTO_IR: return REIN_IMAGE_LTO_IR;
+  default: return REIN_IMAGE_NONE;
+  }
+}
+
+static rein_status read_packing(const entry_header *entry, const char *name, rn_code *code) {
+  code->unpacked_size = code->stored.size;
+  if (!(entry->flags & (FLAG_LZ4 | FLAG_ZSTD))) return REIN_OK;
+  code->packing = entry->flags & FLAG_ZSTD ? RN_PACKING_ZSTD : RN_PACKING_LZ4;
+  code->unpacked_size = entry->unpacked_size;
+  if (code->unpacked_size > REIN_IMAGE_SIZE_LIMIT)
+    return RN_FAIL(REIN_ERROR_LIMIT_EXCEEDED,
+                   "\"%s\" unpacks to %" PRIu64 " bytes, more than the limit of %zu", name,
+                   code->unpacked_size, REIN_IMAGE_SIZE_LIMIT);
+  uint64_t ratio = code->packing == RN_PACKING_ZSTD ? ZSTD_RATIO : LZ4_RATIO;
+  if (entry->packed_size > code->stored.size || code->unpacked_size > entry->packed_size * ratio)
+    return rn_fail_damaged(name, "the sizes of a compressed entry disagree");
+  code->stored.size = entry->packed_size;
+  return REIN_OK;
+}
+
+static rein_status add_entry(const entry_header *entry, rn_span payload, const char *name,
+                             rn_contents *contents) {
+  rn_code code = {.kind = kind_of(entry), .stored = payload};
+  if (code.kind == REIN_IMAGE_NONE) return REIN_OK;
+  code.target = (rein_target)(entry->architecture & 0xffff) |
+                (entry->flags & FLAG_SPECIFIC ? REIN_TARGET_SPECIFIC
+                 : entry->flags & FLAG_FAMILY ? REIN_TARGET_FAMILY
+                                              : 0);
+  if (!rn_target_valid(code.target)) return rn_fail_damaged(name, "an entry has no architecture");
+  if (code.kind == REIN_IMAGE_PTX) code.ptx_version = 10 * entry->major + entry->minor;
+  REIN_TRY(read_packing(entry, name, &code));
+  return rn_contents_add_code(contents, &code);
+}
+
+static rein_status read_entries(rn_span fatbin, size_t at, const char *name,
+                                rn_contents *contents) {
+  REIN_TRY(rn_contents_add_bundle(contents, name, fatbin));
+  while (at < fatbin.size) {
+    entry_header entry;
+    rn_span payload;
+    REIN_TRY(RN_SPAN_READ(fatbin, at, name, &entry));
+    if (entry.header_size < sizeof entry) return rn_fail_damaged(name, "an entry has no header");
+    REIN_TRY(rn_span_part(fatbin, at + entry.header_size, entry.padded_size, name, &payload));
+    REIN_TRY(add_entry(&entry, payload, name, contents));
+    at += entry.header_size + payload.size;
+  }
+  return REIN_OK;
+}
+
+/* A host linker lays fatbins end to end, with zeros between them. */
+rein_status rn_fatbins_read(rn_span bytes, const char *name, rn_contents *contents) {
+  for (size_t at = 0; at < bytes.size;) {
+    if (bytes.data[at] == '\0') {
+      at++;
+      continue;
+    }
+    fatbin_header header;
+    rn_span body;
+    REIN_TRY(RN_SPAN_READ(bytes, at, name, &header));
+    if (!rn_span_starts(rn_span_from(bytes, at), RN_FATBIN_MAGIC) ||
+        header.header_size < sizeof header)
+      return rn_fail_damaged(name, "a fatbin's header is not where it should be");
+    REIN_TRY(rn_span_part(bytes, at + header.header_size, header.body_size, name, &body));
+    rn_span fatbin = {bytes.data + at, header.header_size + body.size};
+    REIN_TRY(read_entries(fatbin, header.header_size, name, contents));
+    at += fatbin.size;
+  }
+  return REIN_OK;
+}
+
+rein_status rn_host_object_read(rn_span bytes, const char *name, rn_contents *contents) {
+  rn_elf elf;
+  REIN_TRY(rn_elf_open(bytes, name, &elf));
+  rn_span relocatable = rn_elf_find(&elf, "__nv_relfatbin");
+  return rn_fatbins_read(relocatable.size ? relocatable : rn_elf_find(&elf, ".nv_fatbin"), name,
+                         contents);
+}
+
+static bool decompress(const rn_code *code, rn_bytes *to) {
+  rn_span from = code->stored;
+  if (code->packing == RN_PACKING_ZSTD)
+    return ZSTD_decompress(to->data, to->size, from.data, from.size) == to->size;
+  return from.size <= LZ4_MAX_INPUT_SIZE && to->size <= LZ4_MAX_INPUT_SIZE &&
+         LZ4_decompress_safe(from.data, to->data, (int)from.size, (int)to->size) == (int)to->size;
+}
+
+static rein_status unpack(const rn_code *code, const char *name, rn_bytes *bytes) {
+  if (code->packing == RN_PACKING_NONE) return rn_span_copy(code->stored, bytes);
+  *bytes = (rn_bytes){rn_alloc(code->unpacked_size + 1), code->unpacked_size};
+  if (bytes->data && decompress(code, bytes)) return REIN_OK;
+  bool had_memory = bytes->data;
+  rn_bytes_free(bytes);
+  return had_memory ? rn_fail_damaged(name, "a compressed entry does not unpack")
+                    : rn_fail_memory();
+}
+
+rein_status rn_code_unpack(const rn_code *code, const char *name, rn_bytes *bytes) {
+  REIN_TRY(unpack(code, name, bytes));
+  if (code->kind != REIN_IMAGE_PTX) return REIN_OK;
+  bytes->size = strlen(bytes->data);
+  rn_ptx_make_ascii(bytes);
+  return REIN_OK;
+}

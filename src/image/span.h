@@ -1,0 +1,80 @@
+/* Borrowed bytes, and reading them without leaving their bounds. */
+#ifndef RN_IMAGE_SPAN_H
+#define RN_IMAGE_SPAN_H
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/error.h"
+
+typedef struct rn_span {
+  const char *data;
+  size_t size;
+} rn_span;
+
+static inline rn_span rn_span_of(rn_bytes bytes) {
+  return (rn_span){bytes.data, bytes.size};
+}
+
+static inline rn_span rn_span_of_string(const char *string) {
+  return (rn_span){string, strlen(string)};
+}
+
+static inline rn_span rn_span_from(rn_span span, size_t offset) {
+  return (rn_span){span.data + offset, span.size - offset};
+}
+
+static inline bool rn_span_starts(rn_span span, const char *prefix) {
+  size_t size = strlen(prefix);
+  return span.size >= size && memcmp(span.data, prefix, size) == 0;
+}
+
+static inline bool rn_span_contains(rn_span span, const char *words) {
+  return span.size && memmem(span.data, span.size, words, strlen(words));
+}
+
+static inline rein_status rn_span_copy(rn_span span, rn_bytes *copy) {
+  copy->data = rn_memdup(span.size ? span.data : "", span.size);
+  copy->size = copy->data ? span.size : 0;
+  return copy->data ? REIN_OK : rn_fail_memory();
+}
+
+/* Takes the next two strings from a list of NUL-terminated ones. False at its end. */
+static inline bool rn_span_next_pair(rn_span *list, const char **key, const char **value) {
+  const char **wanted[] = {key, value};
+  for (size_t i = 0; i < RN_COUNT(wanted); i++) {
+    if (!list->size || !memchr(list->data, '\0', list->size)) return false;
+    *wanted[i] = list->data;
+    *list = rn_span_from(*list, strlen(list->data) + 1);
+  }
+  return true;
+}
+
+/* The `size` bytes at `offset`, or a failure that calls the whole `name`. */
+static inline rein_status rn_span_part(rn_span whole, uint64_t offset, uint64_t size,
+                                       const char *name, rn_span *part) {
+  *part = (rn_span){whole.data, 0};
+  if (offset > whole.size || size > whole.size - offset)
+    return RN_FAIL(REIN_ERROR_INVALID_IMAGE,
+                   "\"%s\" is truncated: it has %zu bytes, but its headers describe %" PRIu64
+                   "; copy or build it again",
+                   name, whole.size, size > UINT64_MAX - offset ? UINT64_MAX : offset + size);
+  *part = (rn_span){whole.data + offset, (size_t)size};
+  return REIN_OK;
+}
+
+/* Copies out a header, which need not be aligned. These formats are little-endian, as hosts are. */
+#define RN_SPAN_READ(whole, offset, name, header)                                                  \
+  rn_span_read(whole, offset, name, header, sizeof *(header))
+static inline rein_status rn_span_read(rn_span whole, uint64_t offset, const char *name,
+                                       void *header, size_t size) {
+  rn_span part;
+  REIN_TRY(rn_span_part(whole, offset, size, name, &part));
+  memcpy(header, part.data, size);
+  return REIN_OK;
+}
+
+#define rn_fail_damaged(name, cause)                                                               \
+  RN_FAIL(REIN_ERROR_INVALID_IMAGE, "\"%s\" is damaged: %s; copy or build it again", name, cause)
+
+#endif
