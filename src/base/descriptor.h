@@ -14,4 +14,7 @@
 
 rein_status rn_descriptor_read(const void *given, void *copy, size_t size, const char *type);
 
+/* For structs that rein fills. */
+rein_status rn_descriptor_check_size(uint32_t stated, const char *type);
+
 #endif

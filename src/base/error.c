@@ -1,37 +1,27 @@
 #include "base/error.h"
 
-#include <pthread.h>
-
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 /* Thread-local rather than allocated, so that running out of memory can still be reported. */
 static _Thread_local rn_error_slot own;
 static _Thread_local rn_error_slot *diverted;
-
-static pthread_key_t exit_key;
-static bool has_exit_key;
+static _Thread_local rn_exit_hook exit_hook;
 
 static rn_error_slot *current(void) {
   return diverted ? diverted : &own;
 }
 
-static void discard_at_thread_exit(void *slot) {
-  rn_error_discard(slot);
-}
-
-static void create_exit_key(void) {
-  has_exit_key = pthread_key_create(&exit_key, discard_at_thread_exit) == 0;
+static void discard_own(void) {
+  rn_error_discard(&own);
 }
 
 static void keep_whole_log(char *log) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
   rn_error_discard(current());
   current()->whole_log = log;
-  if (!log || diverted) return;
-  pthread_once(&once, create_exit_key);
-  if (has_exit_key) pthread_setspecific(exit_key, &own);
+  if (log && !diverted) rn_at_thread_exit(&exit_hook, discard_own);
 }
 
 const rein_error *rein_last_error(void) {

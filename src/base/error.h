@@ -28,6 +28,9 @@
     memset(pointer, 0, sizeof *(pointer));                                                         \
   } while (0)
 
+/* Writes an optional output. */
+#define RN_SET(pointer, value) ((pointer) ? (void)(*(pointer) = (value)) : (void)0)
+
 RN_COLD RN_PRINTF(2) void rn_error_set(rein_status status, const char *format, ...);
 
 /* These add to the failure just recorded. */

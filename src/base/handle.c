@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/process.h"
+#include "base/thread.h"
 
 /* An id is  generation:32 | kind:8 | index:24.
  * A slot's state is  generation:32 | kind:8 | live:1 | pins:23,  so one comparison checks an id. */
@@ -26,6 +27,12 @@ static _Atomic(rn_slot *) pages[(INDEX_MASK + 1) / PAGE_SLOTS];
 static _Atomic uint32_t last_index;
 static _Atomic uint64_t free_list; /* changes:40 | index:24; the count defeats ABA */
 
+/* The slot that this thread freed last, which saves two atomic operations on each round trip. */
+static _Thread_local struct {
+  rn_slot *slot;
+  rn_exit_hook exit_hook;
+} spare;
+
 static rn_kind kind_of(uint64_t id) {
   return (rn_kind)(id >> INDEX_BITS & 0xff);
 }
@@ -41,6 +48,9 @@ static bool replace_free_head(uint64_t *head, uint32_t index) {
 }
 
 static rn_slot *take_free_slot(void) {
+  rn_slot *own = spare.slot;
+  spare.slot = NULL;
+  if (own) return own;
   uint64_t head = atomic_load(&free_list);
   while (head & INDEX_MASK) {
     rn_slot *slot = slot_of(head);
@@ -50,15 +60,29 @@ static rn_slot *take_free_slot(void) {
   return NULL;
 }
 
+static void share_slot(rn_slot *slot) {
+  uint64_t head = atomic_load(&free_list);
+  do {
+    atomic_store_explicit(&slot->next_free, (uint32_t)(head & INDEX_MASK), memory_order_relaxed);
+  } while (!replace_free_head(&head, slot->index));
+}
+
+static void share_spare_slot(void) {
+  if (spare.slot) share_slot(spare.slot);
+  spare.slot = NULL;
+}
+
 /* Frees a slot that is neither live nor pinned, and returns the object that it held. */
 static rn_object *vacate(rn_slot *slot, uint64_t state) {
   rn_object *object = slot->object;
   slot->object = NULL;
   if (state >> GENERATION_SHIFT == UINT32_MAX) return object; /* retire it rather than wrap */
-  uint64_t head = atomic_load(&free_list);
-  do {
-    atomic_store_explicit(&slot->next_free, (uint32_t)(head & INDEX_MASK), memory_order_relaxed);
-  } while (!replace_free_head(&head, slot->index));
+  if (spare.slot) {
+    share_slot(slot);
+  } else {
+    spare.slot = slot;
+    if (!spare.exit_hook.run) rn_at_thread_exit(&spare.exit_hook, share_spare_slot);
+  }
   return object;
 }
 

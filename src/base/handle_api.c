@@ -10,7 +10,7 @@
 
 static rein_status release(uint64_t *handle, rn_kind kind) {
   RN_REQUIRE(handle);
-  if (!rn_process_forked()) rn_destroy_postponed();
+  rn_destroy_postponed();
   rein_status status = rn_handle_release(handle, kind);
   if (status != REIN_OK)
     rn_log(REIN_LOG_ERROR, "rein_%s_release: %s", rn_kind_name(kind), rein_last_error()->message);
@@ -19,7 +19,7 @@ static rein_status release(uint64_t *handle, rn_kind kind) {
 
 void rein_scope_exit(void *handle) {
   if (!handle || *(uint64_t *)handle == 0) return;
-  if (!rn_process_forked()) rn_destroy_postponed();
+  rn_destroy_postponed();
   RN_QUIETLY(rn_handle_release(handle, RN_KIND_NONE));
 }
 

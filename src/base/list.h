@@ -40,6 +40,16 @@ static inline void rn_list_append(rn_link *position, rn_link *link) {
   position->previous = link;
 }
 
+/* Moves every item of `from` to the end of `list`. */
+static inline void rn_list_splice(rn_link *list, rn_link *from) {
+  if (rn_list_empty(from)) return;
+  from->next->previous = list->previous;
+  list->previous->next = from->next;
+  from->previous->next = list;
+  list->previous = from->previous;
+  rn_list_init(from);
+}
+
 static inline void rn_list_remove(rn_link *link) {
   link->previous->next = link->next;
   link->next->previous = link->previous;

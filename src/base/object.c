@@ -1,6 +1,7 @@
 #include "base/object.h"
 
 #include "base/alloc.h"
+#include "base/process.h"
 #include "base/thread.h"
 
 _Thread_local bool rn_in_callback;
@@ -35,7 +36,11 @@ static rein_status destroy(rn_object *object) {
 }
 
 static bool was_last_reference(rn_object *object) {
-  return object && atomic_fetch_sub_explicit(&object->references, 1, memory_order_acq_rel) == 1;
+  if (!object) return false;
+  if (object->type->never_revived &&
+      atomic_load_explicit(&object->references, memory_order_acquire) == 1)
+    return true;
+  return atomic_fetch_sub_explicit(&object->references, 1, memory_order_acq_rel) == 1;
 }
 
 rein_status rn_object_release(rn_object *object) {
@@ -53,7 +58,8 @@ void rn_object_drop_at_exit(void *pointer_address) {
 }
 
 void rn_destroy_postponed(void) {
-  if (RN_LIKELY(!atomic_load_explicit(&postponed, memory_order_relaxed)) || rn_in_callback) return;
+  if (RN_LIKELY(!atomic_load_explicit(&postponed, memory_order_relaxed))) return;
+  if (rn_in_callback || rn_process_forked()) return;
   for (rn_object *object = atomic_exchange(&postponed, NULL), *next; object; object = next) {
     next = object->next_postponed;
     RN_QUIETLY(destroy(object));

@@ -17,6 +17,8 @@ typedef struct rn_object rn_object;
 
 typedef struct rn_class {
   rn_kind kind;
+  /* Set if nothing calls rn_object_try_retain() on it, which makes the last release cheaper. */
+  bool never_revived;
   /* Frees the object, even if it returns a failure. Runs with no lock held. */
   rein_status (*destroy)(rn_object *object);
   /* Appends what follows "kind "label": " in the description. */

@@ -51,3 +51,39 @@ void rn_thread_join(rn_thread thread) {
 void rn_thread_yield(void) {
   sched_yield();
 }
+
+void rn_spin_until_locked(rn_spinlock *lock) {
+  for (unsigned turn = 0; atomic_load_explicit(lock, memory_order_relaxed) ||
+                          atomic_exchange_explicit(lock, true, memory_order_acquire);
+       turn++) {
+    if (turn < 64)
+      rn_spin_pause();
+    else
+      rn_thread_yield(); /* the holder may have lost its core */
+  }
+}
+
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static void run_exit_hooks(void *first) {
+  for (rn_exit_hook *hook = first, *next; hook; hook = next) {
+    void (*run)(void) = hook->run;
+    next = hook->next;
+    hook->run = NULL;
+    run();
+  }
+}
+
+static void create_exit_key(void) {
+  has_exit_key = pthread_key_create(&exit_key, run_exit_hooks) == 0;
+}
+
+void rn_at_thread_exit(rn_exit_hook *hook, void (*run)(void)) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (hook->run) return;
+  pthread_once(&once, create_exit_key);
+  if (!has_exit_key) return;
+  hook->next = pthread_getspecific(exit_key);
+  if (pthread_setspecific(exit_key, hook) == 0) hook->run = run;
+}

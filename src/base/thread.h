@@ -3,6 +3,7 @@
 #define RN_BASE_THREAD_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "base/macros.h"
@@ -49,6 +50,35 @@ static inline void rn_spin_pause(void) {
 }
 
 void rn_thread_yield(void);
+
+/* For sections of a few dozen instructions, where a mutex would cost more than the work. Zero is
+ * unlocked. */
+typedef atomic_bool rn_spinlock;
+
+void rn_spin_until_locked(rn_spinlock *lock);
+
+static inline rn_spinlock *rn_spin_lock(rn_spinlock *lock) {
+  if (RN_UNLIKELY(atomic_exchange_explicit(lock, true, memory_order_acquire)))
+    rn_spin_until_locked(lock);
+  return lock;
+}
+
+static inline void rn_spin_unlock_at_exit(rn_spinlock **lock) {
+  atomic_store_explicit(*lock, false, memory_order_release);
+}
+
+/* Holds `lock` to the end of the scope. */
+#define RN_SPIN_LOCKED(lock)                                                                       \
+  RN_AT_EXIT(rn_spin_unlock_at_exit) rn_spinlock *spin_held_ = rn_spin_lock(lock)
+
+/* A thread-local variable of this type stands for some state to clean up. */
+typedef struct rn_exit_hook {
+  struct rn_exit_hook *next;
+  void (*run)(void); /* NULL until armed, and again once it has run */
+} rn_exit_hook;
+
+/* Has `run` called once when the calling thread exits, though not when the process does. */
+void rn_at_thread_exit(rn_exit_hook *hook, void (*run)(void));
 
 /* Starts a thread with signals blocked and the default floating-point environment. It is detached
  * if `thread` is NULL. Returns false if the system has no thread to give. */

@@ -38,7 +38,8 @@ static void describe(rn_object *object, rn_text *text) {
                  kernels == 1 ? "" : "s", contents->name);
 }
 
-static const rn_class image_class = {RN_KIND_image, destroy, describe, NULL};
+static const rn_class image_class = {
+    .kind = RN_KIND_image, .destroy = destroy, .describe = describe};
 
 static rein_status read_symbols(rn_image *image) {
   const rn_contents *contents = &image->contents;

@@ -41,6 +41,27 @@ rein_status rn_copy_check(rn_context *context, const rn_buffer *to, size_t to_of
 rein_status rn_fill_check(rn_context *context, const rn_buffer *buffer, size_t offset,
                           const void *pattern, size_t pattern_size, size_t size);
 
+/* Sets where the memory is. Pinned and managed memory has the same address on the host. */
+static inline void rn_buffer_place(rn_buffer *buffer, rein_memory_kind kind, rn_cu_address address,
+                                   size_t size) {
+  buffer->owner = &buffer->resource;
+  buffer->address = address;
+  buffer->size = size;
+  buffer->host = kind == REIN_MEMORY_DEVICE ? NULL : (void *)(uintptr_t)address;
+  buffer->kind = kind;
+  buffer->read_only = false;
+}
+
+/* What the driver knows of an address. */
+typedef struct rn_pointer_facts {
+  bool known; /* or else it is pageable host memory, or no memory at all */
+  rein_memory_kind kind;
+  void *host;
+  rn_cu_address base;
+  size_t size;
+} rn_pointer_facts;
+rein_status rn_pointer_query(rn_context *context, rn_cu_address address, rn_pointer_facts *facts);
+
 /* For every class of buffer. */
 void rn_buffer_describe(rn_object *object, rn_text *text);
 rein_status rn_buffer_settle(rn_object *object);

@@ -38,6 +38,9 @@ typedef struct rn_function {
   atomic_int dynamic_shared_bytes; /* a launch may ask for at least this much */
 } rn_function;
 
+/* Appends "saxpy(f32, i64, i64, i32)". */
+void rn_function_signature(const rn_function *function, rn_text *text);
+
 /* Fails if the kernel's parameters are not known. */
 rein_status rn_function_require_params(const rn_function *function);
 

@@ -56,9 +56,9 @@ struct rn_context {
 };
 
 typedef struct rn_scope {
-  rn_context *context; /* NULL if entering failed */
+  rn_context *context;
   rn_gate *gate;
-  bool pushed, relaxed;
+  bool pushed, bound, waited;
   int capture_mode;
 } rn_scope;
 
@@ -78,10 +78,16 @@ rein_status rn_scope_begin(rn_scope *scope, rn_context *context);
 void rn_scope_begin_disposal(rn_scope *scope, rn_context *context);
 void rn_scope_end(rn_scope *scope);
 
+/* The clean-up that follows every successful wait. Failures are logged. */
+void rn_scope_tidy(rn_scope *scope);
+
 /* rn_scope_begin() in two steps, for hot paths that can often do without the second: admitting
  * checks the context and holds off a reset; binding, which may be repeated, does the rest. */
 rein_status rn_scope_admit(rn_scope *scope, rn_context *context);
 rein_status rn_scope_bind(rn_scope *scope);
+
+/* Asks the driver whether the context was reset or faulted, and notes it. Records no failure. */
+void rn_context_probe(rn_context *context);
 
 /* Fails if the context is unusable, without entering it. */
 rein_status rn_context_check(rn_context *context);
@@ -89,6 +95,22 @@ rein_status rn_context_check(rn_context *context);
 static inline bool rn_context_lost(const rn_context *context) {
   return atomic_load(&context->lost) != REIN_OK;
 }
+
+/* For try_release: a reset leaves no work to wait for and no failure to report. */
+bool rn_context_was_reset(rn_context *context);
+
+/* Reports a kernel fault that the driver knows of and rein does not yet. The context is entered. */
+rein_status rn_context_report_fault(rn_context *context);
+
+/* The last step of destroying an object: gives up its reference to the context, and returns the
+ * first failure of the two. */
+static inline rein_status rn_context_finish(rn_context *context, rein_status status) {
+  if (RN_LIKELY(status == REIN_OK)) return RN_RELEASE(context);
+  RN_DROP(context);
+  return status;
+}
+
+rein_status rn_context_synchronize(rn_context *context);
 
 /* Calls the driver and records a failure, with the back end's detail. A kernel fault is kept, and
  * every later call reports it. */
@@ -101,13 +123,13 @@ static inline bool rn_context_lost(const rn_context *context) {
        ? REIN_OK                                                                                   \
        : rn_disposal_result(context, (context)->driver->entry(__VA_ARGS__), #entry))
 
-RN_COLD void rn_context_record_failure(rn_context *context, rein_status status, const char *entry);
+RN_COLD rein_status rn_context_record_failure(rn_context *context, rein_status status,
+                                              const char *entry);
 rein_status rn_disposal_result(rn_context *context, rein_status status, const char *entry);
 
 static inline rein_status rn_context_result(rn_context *context, rein_status status,
                                             const char *entry) {
-  if (RN_UNLIKELY(status != REIN_OK)) rn_context_record_failure(context, status, entry);
-  return status;
+  return RN_LIKELY(status == REIN_OK) ? REIN_OK : rn_context_record_failure(context, status, entry);
 }
 
 /* Turns a query's NOT_READY into `*done` = false. */
@@ -124,11 +146,16 @@ static inline rein_status rn_first_failure(rein_status earlier, rein_status late
   return earlier != REIN_OK ? earlier : later;
 }
 
+/* Marks the context as lost, if `status` means that. True if it does. */
+bool rn_context_note_loss(rn_context *context, rein_status status);
+
 /* Records why a lost context is lost. */
 RN_COLD rein_status rn_context_fail_lost(rn_context *context);
 
-/* Marks the context as reset. rn_context_after_reset() then frees what the driver did not. */
-void rn_context_mark_reset(rn_context *context);
+/* Marks the context as reset, and waits for the calls inside it to leave. */
+void rn_context_evacuate(rn_context *context);
+
+/* Frees what the driver's reset did not. */
 void rn_context_after_reset(rn_context *context);
 
 /* Fails unless `object`, which is in `its_context`, can be used in `context`. */
@@ -152,10 +179,14 @@ rein_status rn_context_attachment(rn_context *context, rn_attachment_id id,
                                   rn_attachment *(*create)(rn_context *context),
                                   rn_attachment **attachment);
 
-/* Between context.c and primary.c. The device's lock is held for the first two. */
+/* The device's lock is held for both, and both give a new reference. Adopting takes over the
+ * caller's hold on `raw`, on failure too; finding gives NULL if rein does not know it. */
 rein_status rn_context_adopt(rn_device *device, rn_cu_context raw, rn_origin origin,
                              rn_context **context);
 rn_context *rn_context_find(rn_device *device, rn_cu_context raw);
-rein_status rn_context_flags_check(rein_context_flags flags);
+
+/* Checks `flags` and gives the driver's form of them. */
+rein_status rn_context_flags_encode(rein_context_flags flags, unsigned *raw);
+rein_context_flags rn_context_flags_decode(unsigned raw);
 
 #endif

@@ -19,8 +19,12 @@ typedef struct rn_device {
   int max_grid[3], max_block[3], max_block_threads, max_shared_bytes;
   int has_virtual_memory;
 
-  rn_mutex lock;    /* guards `contexts` and changes to the primary context */
+  _Atomic rein_status fatal; /* the first kernel fault that no reset can clear */
+
+  rn_mutex lock;    /* guards what follows, and changes to the primary context */
   rn_link contexts; /* every rn_context, without a reference to it */
+  unsigned closing; /* contexts that have left the list and are still being torn down */
+  rn_condition closed;
 } rn_device;
 
 /* Also refuses a forked child and a host callback. */

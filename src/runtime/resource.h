@@ -28,14 +28,26 @@ struct rn_resource {
 typedef struct rn_retirees {
   rn_mutex lock;
   rn_link waiting;  /* for their work */
-  rn_link finished; /* for a moment when disposing of them stalls nobody */
+  rn_link finished; /* for the next collection */
+  rn_link stalling; /* for a moment when disposing of them holds nobody up */
   uint64_t waiting_lanes, scanned_progress;
-  _Atomic size_t count;
-  size_t weight;
+  _Atomic size_t count, weight;
 } rn_retirees;
 
 /* Takes a reference to `context`, which rn_resource_retire() gives up. */
 void rn_resource_init(rn_resource *resource, const rn_class *type, rn_context *context);
+
+/* The same for memory that `inherited` may still be running on. The caller keeps `context` alive.
+ */
+static inline void rn_resource_inherit(rn_resource *resource, const rn_class *type,
+                                       rn_context *context, rn_usage inherited) {
+  rn_object_init(&resource->object, type);
+  resource->context = context;
+  atomic_init(&resource->lanes, inherited.lanes);
+  atomic_init(&resource->epoch, inherited.epoch);
+  atomic_init(&resource->declared_lanes, 0);
+  resource->inherited = inherited;
+}
 
 static inline void rn_resource_stamp(rn_resource *resource, rn_usage usage) {
   if (RN_UNLIKELY(usage.lanes & ~atomic_load_explicit(&resource->lanes, memory_order_relaxed)))
@@ -65,9 +77,6 @@ typedef enum rn_collect_mode {
 
 /* Disposes of retired resources. The context is entered, and no lock is held. */
 rein_status rn_collect(rn_context *context, rn_collect_mode mode);
-
-/* The clean-up that follows every successful wait. Failures are logged. */
-void rn_tidy(rn_context *context);
 
 void rn_retirees_init(rn_retirees *retirees);
 

@@ -78,7 +78,8 @@ static inline void rn_work_stamp(const rn_work *work, rn_resource *resource) {
   rn_resource_stamp(resource, (rn_usage){RN_LANE_BIT(lane), epoch});
 }
 
-/* Blocks until the stream's work has finished. The stream is not capturing. */
+/* Waits for the stream's work, or asks whether it has finished. The stream is not capturing. */
 rein_status rn_work_wait(rn_work *work);
+rein_status rn_work_query(rn_work *work, bool *done);
 
 #endif

@@ -33,16 +33,10 @@ typedef struct rn_usage {
   uint64_t lanes, epoch;
 } rn_usage;
 
-typedef enum rn_lane_state {
-  RN_LANE_FREE,
-  RN_LANE_OPEN,
-  RN_LANE_CLOSED, /* the stream is gone; its last fence, or a context-wide one, ends the lane */
-} rn_lane_state;
-
 typedef struct rn_lane {
   _Alignas(RN_CACHE_LINE) _Atomic uint64_t last_use;
   _Atomic uint64_t done;
-  rn_lane_state state;
+  bool open; /* once its stream is gone, the lane is reused when its work has finished */
   bool has_unseen_work;
   rn_cu_stream stream;
   rn_cu_event fence;
@@ -92,15 +86,25 @@ rein_status rn_lanes_poll(rn_context *context, uint64_t lanes);
 /* Blocks until the work of `usage` has finished. */
 rein_status rn_usage_wait(rn_context *context, rn_usage usage);
 
+/* Blocks until all work in the context has. No stream may be capturing. */
+rein_status rn_wait_for_everything(rn_context *context);
+
 /* Makes later work on `stream` wait for the work of `usage`. */
 rein_status rn_usage_precede(rn_context *context, rn_usage usage, rn_cu_stream stream);
 
 /* Whether any stream that rein knows is capturing. The tracker's lock is held. */
 bool rn_any_stream_capturing(rn_context *context);
 
-/* The tracker's lock is held for both. */
-unsigned rn_lane_open(rn_context *context, rn_cu_stream stream);
-rein_status rn_lane_close(rn_context *context, unsigned lane);
+/* The tracker's lock is held for these. Fence a lane just before its stream starts capturing, since
+ * its earlier work cannot be fenced from then on. */
+rein_status rn_lane_fence(rn_context *context, unsigned lane);
+rein_status rn_lane_open(rn_context *context, rn_cu_stream stream, unsigned *index);
+rein_status rn_lane_close(rn_context *context, unsigned index);
+
+/* All the work that rein has queued so far. */
+static inline rn_usage rn_all_work(void) {
+  return (rn_usage){UINT64_MAX, UINT64_MAX};
+}
 
 rein_status rn_tracker_destroy(rn_context *context);
 

@@ -1,0 +1,145 @@
+/* Opening NVIDIA's driver and filling the table from it. */
+#include <rein/error.h>
+
+#include "base/error.h"
+#include "base/library.h"
+#include "base/process.h"
+#include "base/thread.h"
+#include "driver/driver.h"
+
+#define VERSION_PARTS(version) (version) / 1000, (version) % 1000 / 10
+
+typedef rein_status get_version_function(int *version);
+typedef rein_status get_entry_function(const char *name, rn_symbol_address *entry, int version,
+                                       uint64_t flags, int *outcome);
+
+typedef struct entry_row {
+  const char *name;
+  int version;
+  size_t offset;
+} entry_row;
+
+static const entry_row entries[] = {
+#define RN_ENTRY(name, version, parameters) {#name, version, offsetof(rn_driver, name)},
+#include "driver/driver.def"
+#undef RN_ENTRY
+};
+
+/* Never bare libcuda.so: that name is usually the toolkit's stub. */
+static const char *const usual_places[] = {"libcuda.so.1", "/usr/lib/wsl/lib/libcuda.so.1"};
+
+static int highest_ptx(int driver_version) {
+  int major = driver_version / 1000, minor = driver_version % 1000 / 10;
+  if (major == 12 && minor >= 6) minor--; /* 12.6 brought no new PTX */
+  return 10 * (major - 4) + RN_MIN(minor, 9);
+}
+
+static rein_status read_version(void *library, const char *name, int *version) {
+  rn_symbol_address symbol = rn_library_symbol(library, "cuDriverGetVersion");
+  if (!symbol)
+    return RN_FAIL(REIN_ERROR_NO_DRIVER, "%s is not a CUDA driver: it has no cuDriverGetVersion",
+                   name);
+  rein_status status = ((get_version_function *)symbol)(version);
+  if (status == REIN_ERROR_STUB_LIBRARY)
+    return RN_FAIL(status,
+                   "%s is the CUDA toolkit's stub library, not a driver; take its folder out of "
+                   "LD_LIBRARY_PATH and install NVIDIA's driver",
+                   rn_library_path(symbol));
+  if (status != REIN_OK)
+    return RN_FAIL(status, "%s cannot tell its version: %s", name, rein_status_meaning(status));
+  if (*version < RN_OLDEST_DRIVER)
+    return RN_FAIL(
+        REIN_ERROR_DRIVER_TOO_OLD,
+        "the driver %s is too old: it supports CUDA %d.%d and rein needs %d.%d; upgrade it",
+        rn_library_path(symbol), VERSION_PARTS(*version), VERSION_PARTS(RN_OLDEST_DRIVER));
+  return REIN_OK;
+}
+
+static rein_status fill_table(void *library, const char *name, int version, rn_driver *driver) {
+  get_entry_function *get_entry =
+      (get_entry_function *)rn_library_symbol(library, "cuGetProcAddress_v2");
+  if (!get_entry)
+    return RN_FAIL(REIN_ERROR_DRIVER_TOO_OLD,
+                   "the driver %s has no cuGetProcAddress_v2; upgrade it", name);
+  for (const entry_row *row = entries; row < entries + RN_COUNT(entries); row++) {
+    rn_symbol_address entry = NULL;
+    int outcome;
+    if (row->version > version ||
+        get_entry(row->name, &entry, row->version, 0, &outcome) != REIN_OK)
+      entry = NULL;
+    if (!entry && row->version <= RN_OLDEST_DRIVER)
+      return RN_FAIL(REIN_ERROR_DRIVER_TOO_OLD,
+                     "the driver %s lacks %s, which CUDA %d.%d has; reinstall or upgrade it", name,
+                     row->name, VERSION_PARTS(RN_OLDEST_DRIVER));
+    memcpy((char *)driver + row->offset, &entry, sizeof entry);
+  }
+  return REIN_OK;
+}
+
+static rein_status initialise(const rn_driver *driver, const char *name) {
+  rein_status status = driver->cuInit(0);
+  if (status == REIN_OK) return REIN_OK;
+  rn_error_set(status, "the driver %s did not start: %s", name, rein_status_meaning(status));
+  const char *visible = rn_env("CUDA_VISIBLE_DEVICES");
+  if (status == REIN_ERROR_NO_DEVICE) {
+    rn_error_set(status, "the driver %s found no GPU", name);
+    if (visible) rn_error_append(" (CUDA_VISIBLE_DEVICES is \"%s\")", visible);
+  }
+  if (status == REIN_ERROR_NOT_INITIALIZED)
+    rn_error_append("; did this process fork after using CUDA?");
+  rn_error_set_driver_call("cuInit");
+  return status;
+}
+
+static rein_status adopt(void *library, const char *name, rn_driver *driver) {
+  int version = 0;
+  REIN_TRY(read_version(library, name, &version));
+  *driver = (rn_driver){.capabilities = {.driver_version = version,
+                                         .ptx_version = highest_ptx(version),
+                                         .runs_machine_code = true}};
+  REIN_TRY(fill_table(library, name, version, driver));
+  return initialise(driver, name);
+}
+
+/* Takes the first usable library. If some opened but none is usable, the last of those explains. */
+static rein_status search(const char *const *names, size_t count, const char *remedy,
+                          rn_driver *driver) {
+  RN_AT_EXIT(rn_text_free) rn_text tried = {0};
+  rein_status status = REIN_OK;
+  for (size_t i = 0; i < count; i++) {
+    void *library = rn_library_open(names[i], &tried);
+    if (library && (status = adopt(library, names[i], driver)) == REIN_OK) return REIN_OK;
+  }
+  if (status != REIN_OK) return status;
+  return RN_FAIL(REIN_ERROR_NO_DRIVER, "no CUDA driver could be opened (%s); %s",
+                 rn_text_string(&tried), remedy);
+}
+
+rein_status rn_driver_load(const rn_driver **driver) {
+  static rn_mutex lock = RN_MUTEX_INIT;
+  static rn_driver table;
+  static bool loaded;
+
+  *driver = NULL;
+  RN_LOCKED(&lock);
+  if (!loaded) {
+    const char *chosen = rn_env("REIN_DRIVER");
+    REIN_TRY(chosen ? search(&chosen, 1, "correct or unset REIN_DRIVER", &table)
+                    : search(usual_places, RN_COUNT(usual_places),
+                             "install NVIDIA's driver, or give its path in REIN_DRIVER", &table));
+    loaded = true;
+  }
+  *driver = &table;
+  return REIN_OK;
+}
+
+rein_status rn_driver_fail_missing(const rn_driver *driver, const char *entry,
+                                   const char *feature) {
+  int needed = 0;
+  for (size_t i = 0; i < RN_COUNT(entries); i++)
+    if (strcmp(entries[i].name, entry) == 0) needed = entries[i].version;
+  return RN_FAIL(
+      REIN_ERROR_DRIVER_TOO_OLD,
+      "%s needs %s from CUDA %d.%d, which this CUDA %d.%d driver lacks; upgrade the driver",
+      feature, entry, VERSION_PARTS(needed), VERSION_PARTS(driver->capabilities.driver_version));
+}

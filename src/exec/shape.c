@@ -1,0 +1,54 @@
+/* Checking a launch's dimensions against the limits of the device and the kernel. */
+#include <inttypes.h>
+
+#include "base/descriptor.h"
+#include "exec/launch.h"
+
+static rein_status check_dim(const rein_dim *dim, const char *what, int64_t least,
+                             const int limits[3], unsigned sizes[3]) {
+  if (RN_UNLIKELY(dim->rank < 1 || dim->rank > 3))
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                   "the %s has rank %" PRId64 ", not 1 to 3; set .%s = REIN_DIM(x[, y[, z]])", what,
+                   dim->rank, what);
+  const int64_t given[3] = {dim->x, dim->rank > 1 ? dim->y : 1, dim->rank > 2 ? dim->z : 1};
+  for (int axis = 0; axis < 3; axis++) {
+    if (RN_UNLIKELY(given[axis] < least || given[axis] > limits[axis]))
+      return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                     "%s.%c is %" PRId64 ", but the device's limit is %" PRId64 " to %d", what,
+                     "xyz"[axis], given[axis], least, limits[axis]);
+    sizes[axis] = (unsigned)given[axis];
+  }
+  return REIN_OK;
+}
+
+static rein_status check_sizes(const rn_function *function, const rein_launch_desc *desc,
+                               rn_cu_launch_config *config) {
+  const rn_device *device = function->module->resource.context->device;
+  REIN_TRY(check_dim(&desc->grid, "grid", 0, device->max_grid, config->grid));
+  REIN_TRY(check_dim(&desc->block, "block", 1, device->max_block, config->block));
+  uint64_t threads = (uint64_t)config->block[0] * config->block[1] * config->block[2];
+  if (RN_UNLIKELY(threads > (uint64_t)function->max_block_threads))
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                   "the block has %" PRIu64 " threads, but the limit is %d%s", threads,
+                   function->max_block_threads,
+                   function->max_block_threads < device->max_block_threads
+                       ? " for this kernel's registers or launch bounds"
+                       : "");
+  if (RN_UNLIKELY(desc->cooperative > 1))
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE, "`cooperative` is %u, not 0 or 1", desc->cooperative);
+  return REIN_OK;
+}
+
+rein_status rn_shape_check(rn_function *function, const rein_launch_desc *desc, rn_shape *shape) {
+  RN_DESCRIPTOR(rein_launch_desc, wanted, desc);
+  rn_cu_launch_config *config = &shape->config;
+  *config = (rn_cu_launch_config){.shared_bytes = (unsigned)wanted.shared_bytes};
+  rein_status status = check_sizes(function, &wanted, config);
+  if (RN_UNLIKELY(status != REIN_OK)) {
+    rn_error_prefix("cannot launch kernel \"%s\": ", function->name);
+    return status;
+  }
+  shape->cooperative = wanted.cooperative;
+  shape->empty = !config->grid[0] || !config->grid[1] || !config->grid[2];
+  return wanted.shared_bytes ? rn_function_allow_shared(function, wanted.shared_bytes) : REIN_OK;
+}

@@ -1,0 +1,214 @@
+/* rein_buffer_create(): buffers from a pool's heap, and buffers with an allocation of their own. */
+#include "base/alloc.h"
+#include "base/descriptor.h"
+#include "memory/pool.h"
+
+typedef struct request {
+  rn_stream *stream;
+  rn_pools *pools;
+  rn_pool *pool;
+  size_t size;
+} request;
+
+/* True if it was the last, so that the pool's reference to the context must go. */
+static bool return_to_pool(rn_buffer *buffer, rn_usage usage) {
+  rn_pool *pool = buffer->pool;
+  RN_SPIN_LOCKED(&pool->lock);
+  rn_pool_give(pool, buffer->block, usage);
+  rn_pool_count_released(pool, buffer->size);
+  rn_list_append(pool->spare_buffers.next, &buffer->pool_link);
+  return --pool->pooled_buffers == 0;
+}
+
+static rein_status destroy_pooled(rn_object *object) {
+  rn_buffer *buffer = (rn_buffer *)object;
+  rn_context *context = buffer->resource.context;
+  return return_to_pool(buffer, rn_resource_usage(&buffer->resource)) ? RN_RELEASE(context)
+                                                                      : REIN_OK;
+}
+
+static const rn_class pooled_class = {.kind = RN_KIND_buffer,
+                                      .never_revived = true,
+                                      .destroy = destroy_pooled,
+                                      .describe = rn_buffer_describe,
+                                      .settle = rn_buffer_settle};
+
+/* Makes a buffer of a taken block, or gives the block back if the host is out of memory. The pool's
+ * lock is held. */
+static inline rn_buffer *adopt_block(const request *wanted, rn_block *block) {
+  rn_pool *pool = wanted->pool;
+  rn_context *context = wanted->stream->context;
+  rn_buffer *buffer = RN_LIST_FIRST(rn_buffer, &pool->spare_buffers, pool_link);
+  if (RN_LIKELY(buffer)) {
+    rn_list_remove(&buffer->pool_link);
+  } else if (!(buffer = rn_alloc(sizeof *buffer))) {
+    rn_pool_give(pool, block, block->usage);
+    return NULL;
+  }
+  if (pool->pooled_buffers++ == 0) rn_object_retain(&context->object);
+  rn_pool_count_live(pool, wanted->size);
+  rn_resource_inherit(&buffer->resource, &pooled_class, context, block->usage);
+  rn_buffer_place(buffer, pool->backing.kind, block->address, wanted->size);
+  buffer->pool = pool;
+  buffer->block = block;
+  return buffer;
+}
+
+static rn_buffer *take_at_once(const request *wanted) {
+  rn_pool *pool = wanted->pool;
+  RN_SPIN_LOCKED(&pool->lock);
+  rn_block *block =
+      rn_heap_take(&pool->heap, rn_align_up(wanted->size, RN_HEAP_ALIGNMENT), wanted->stream->lane);
+  rn_buffer *buffer = block ? adopt_block(wanted, block) : NULL;
+  pool->stats.hits += buffer != NULL;
+  return buffer;
+}
+
+static rein_status create_pooled(const request *wanted, rn_buffer **buffer) {
+  rn_pool *pool = wanted->pool;
+  rn_block *block;
+  bool missed = false;
+  REIN_TRY(rn_pool_obtain(pool, rn_align_up(wanted->size, RN_HEAP_ALIGNMENT), wanted->stream->lane,
+                          &block, &missed));
+  RN_SPIN_LOCKED(&pool->lock);
+  if (!(*buffer = adopt_block(wanted, block))) return rn_fail_memory();
+  ++*(missed ? &pool->stats.misses : &pool->stats.hits);
+  return REIN_OK;
+}
+
+static rein_status dispose_unpooled(rn_resource *resource) {
+  rn_buffer *buffer = (rn_buffer *)resource;
+  rein_status status =
+      buffer->size ? rn_memory_free(resource->context, buffer->kind, buffer->address) : REIN_OK;
+  rn_pool_settle_charge(buffer->pool, buffer->size, false);
+  rn_free(buffer);
+  return status;
+}
+
+static void unlist(rn_buffer *buffer) {
+  RN_SPIN_LOCKED(&buffer->pool->lock);
+  rn_list_remove(&buffer->pool_link);
+  rn_pool_count_released(buffer->pool, buffer->size);
+}
+
+static rein_status destroy_unpooled(rn_object *object) {
+  rn_buffer *buffer = (rn_buffer *)object;
+  rn_pools_remember(RN_CONTAINER(buffer->pool - buffer->kind, rn_pools, of_kind), buffer);
+  unlist(buffer);
+  return rn_resource_retire(&buffer->resource, dispose_unpooled, buffer->size);
+}
+
+static const rn_class unpooled_class = {.kind = RN_KIND_buffer,
+                                        .destroy = destroy_unpooled,
+                                        .describe = rn_buffer_describe,
+                                        .settle = rn_buffer_settle};
+
+static rein_status allocate_counted(rn_pool *pool, size_t size, rn_cu_address *address) {
+  if (size == 0) return REIN_OK;
+  REIN_TRY(rn_pool_charge(pool, size));
+  rein_status status = rn_memory_allocate(pool->backing.context, pool->backing.kind, size, address);
+  rn_pool_settle_charge(pool, size, status == REIN_OK);
+  return status;
+}
+
+static rein_status create_unpooled(const request *wanted, rn_buffer **buffer) {
+  rn_pool *pool = wanted->pool;
+  rn_buffer *self = rn_alloc(sizeof *self);
+  if (!self) return rn_fail_memory();
+  rn_cu_address address = 0;
+  rein_status status = allocate_counted(pool, wanted->size, &address);
+  if (status != REIN_OK) {
+    rn_free(self);
+    return status;
+  }
+  rn_resource_init(&self->resource, &unpooled_class, wanted->stream->context);
+  rn_buffer_place(self, pool->backing.kind, address, wanted->size);
+  self->pool = pool;
+  *buffer = self;
+
+  RN_SPIN_LOCKED(&pool->lock);
+  rn_list_append(&pool->unpooled_buffers, &self->pool_link);
+  rn_pool_count_live(pool, wanted->size);
+  pool->stats.misses += wanted->size > 0;
+  return REIN_OK;
+}
+
+static bool is_pooled(const request *wanted) {
+  return wanted->size - 1 < RN_HEAP_LARGEST && wanted->pool->backing.kind != REIN_MEMORY_MANAGED &&
+         atomic_load_explicit(&wanted->pools->caching, memory_order_relaxed);
+}
+
+/* Each step frees more than the last, and costs more. */
+static rein_status create_persistently(const request *wanted, rn_buffer **buffer) {
+  bool pooled = is_pooled(wanted);
+  rein_status status = pooled ? create_pooled(wanted, buffer) : create_unpooled(wanted, buffer);
+  if (status == REIN_ERROR_OUT_OF_MEMORY && pooled) {
+    REIN_TRY(rn_pool_drain(wanted->pool));
+    status = create_pooled(wanted, buffer);
+  }
+  if (status != REIN_ERROR_OUT_OF_MEMORY) return status;
+
+  REIN_TRY(rn_pools_trim(wanted->pools));
+  if (pooled && (status = create_pooled(wanted, buffer)) != REIN_ERROR_OUT_OF_MEMORY) return status;
+  /* What the attempt mapped is of no use, and the exact size may fit where whole chunks do not. */
+  if (pooled) REIN_TRY(rn_pool_shrink(wanted->pool));
+  return create_unpooled(wanted, buffer);
+}
+
+static rein_status fail_out_of_memory(const request *wanted) {
+  rn_context *context = wanted->stream->context;
+  rn_pool *pool = wanted->pool;
+  size_t free_bytes = 0, total_bytes = 0;
+  context->driver->cuMemGetInfo(&free_bytes, &total_bytes);
+  RN_SPIN_LOCKED(&pool->lock);
+  rn_error_set(REIN_ERROR_OUT_OF_MEMORY,
+               "out of %s memory on %s: asked for %zu bytes; rein holds %llu, of which %llu are in "
+               "%llu live buffers; the device has %zu free of %zu",
+               rn_memory_kind_name(pool->backing.kind), context->device->name, wanted->size,
+               (unsigned long long)pool->stats.held_bytes,
+               (unsigned long long)pool->stats.live_bytes,
+               (unsigned long long)pool->stats.live_buffers, free_bytes, total_bytes);
+  if (pool->stats.limit)
+    rn_error_append("; the pool's limit is %llu", (unsigned long long)pool->stats.limit);
+  return REIN_ERROR_OUT_OF_MEMORY;
+}
+
+/* Not inlined: its error slot would weigh on the frame of every hit. */
+__attribute__((noinline)) static rein_status create_slowly(const request *wanted,
+                                                           rn_buffer **buffer) {
+  rn_context *context = wanted->stream->context;
+  rn_destroy_postponed();
+  RN_ENTER(context);
+  bool on_device = wanted->pool->backing.kind == REIN_MEMORY_DEVICE;
+  if (wanted->size > (on_device ? context->device->total_bytes : RN_HEAP_LARGEST))
+    return fail_out_of_memory(wanted);
+
+  /* An attempt that fails must leave no trace if a later one succeeds. */
+  rn_error_slot attempts;
+  rn_error_divert(&attempts);
+  rein_status status = create_persistently(wanted, buffer);
+  rn_error_undivert(&attempts);
+  if (status != REIN_OK && status != REIN_ERROR_OUT_OF_MEMORY) return rn_error_adopt(&attempts);
+  rn_error_discard(&attempts);
+  return status == REIN_OK ? REIN_OK : fail_out_of_memory(wanted);
+}
+
+rein_status rein_buffer_create(rein_stream stream, size_t size, const rein_buffer_desc *desc,
+                               rein_buffer *buffer) {
+  RN_OUTPUT(buffer);
+  RN_DESCRIPTOR(rein_buffer_desc, options, desc);
+  REIN_TRY(rn_memory_kind_check(options.kind));
+  RN_PIN(stream, queue, stream);
+  REIN_TRY(rn_context_check(queue->context));
+  request wanted = {.stream = queue, .size = size};
+  REIN_TRY(rn_pools_get(queue->context, &wanted.pools));
+  wanted.pool = &wanted.pools->of_kind[options.kind];
+
+  rn_buffer *self = is_pooled(&wanted) ? take_at_once(&wanted) : NULL;
+  if (RN_UNLIKELY(!self)) REIN_TRY(create_slowly(&wanted, &self));
+  if (RN_UNLIKELY(options.label) && rn_object_set_label(&self->object, options.label) != REIN_OK) {
+    RN_DROP(self);
+    return REIN_ERROR_OUT_OF_MEMORY;
+  }
+  return RN_PUBLISH(self, buffer);
+}

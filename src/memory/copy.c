@@ -1,0 +1,92 @@
+/* Queued copies between buffers, and fills. */
+#include <rein/copy.h>
+
+#include "memory/buffer.h"
+
+rein_status rn_copy_check(rn_context *context, const rn_buffer *to, size_t to_offset,
+                          const rn_buffer *from, size_t from_offset, size_t size) {
+  REIN_TRY(rn_buffer_check(to, context, to_offset, size, RN_WRITE));
+  REIN_TRY(rn_buffer_check(from, context, from_offset, size, RN_READ));
+  rn_cu_address target = to->address + to_offset, source = from->address + from_offset;
+  if (target < source + size && source < target + size)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                   "the source and the destination overlap in %s; copy through a second buffer",
+                   RN_NAME(to));
+  return REIN_OK;
+}
+
+rein_status rein_copy(rein_stream stream, rein_buffer to, size_t to_offset, rein_buffer from,
+                      size_t from_offset, size_t size) {
+  RN_PIN(stream, queue, stream);
+  RN_PIN(buffer, target, to);
+  RN_PIN(buffer, source, from);
+  RN_WORK(work, queue);
+  REIN_TRY(rn_copy_check(queue->context, target, to_offset, source, from_offset, size));
+  if (size == 0) return REIN_OK;
+  REIN_TRY(rn_work_claim(&work, target->owner));
+  REIN_TRY(rn_work_claim(&work, source->owner));
+  REIN_TRY(RN_CALL(queue->context, cuMemcpyAsync, target->address + to_offset,
+                   source->address + from_offset, size, queue->raw));
+  rn_work_stamp(&work, target->owner);
+  rn_work_stamp(&work, source->owner);
+  return REIN_OK;
+}
+
+static rein_status require_pinned(rein_buffer buffer, const char *instead) {
+  RN_PIN(buffer, self, buffer);
+  if (self->kind == REIN_MEMORY_PINNED) return REIN_OK;
+  return RN_FAIL(
+      REIN_ERROR_INVALID_VALUE,
+      "%s is %s memory, but an asynchronous transfer needs a pinned buffer; create it with "
+      "REIN_MEMORY_PINNED, or use rein_copy or %s",
+      RN_NAME(self), rn_memory_kind_name(self->kind), instead);
+}
+
+rein_status rein_upload_async(rein_stream stream, rein_buffer buffer, size_t offset,
+                              rein_buffer pinned, size_t pinned_offset, size_t size) {
+  REIN_TRY(require_pinned(pinned, "rein_upload"));
+  return rein_copy(stream, buffer, offset, pinned, pinned_offset, size);
+}
+
+rein_status rein_download_async(rein_stream stream, rein_buffer pinned, size_t pinned_offset,
+                                rein_buffer buffer, size_t offset, size_t size) {
+  REIN_TRY(require_pinned(pinned, "rein_download"));
+  return rein_copy(stream, pinned, pinned_offset, buffer, offset, size);
+}
+
+rein_status rn_fill_check(rn_context *context, const rn_buffer *buffer, size_t offset,
+                          const void *pattern, size_t pattern_size, size_t size) {
+  RN_REQUIRE(pattern);
+  if (pattern_size != 1 && pattern_size != 2 && pattern_size != 4)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE, "a fill's pattern has 1, 2 or 4 bytes, not %zu",
+                   pattern_size);
+  REIN_TRY(rn_buffer_check(buffer, context, offset, size, RN_WRITE));
+  if ((buffer->address + offset) % pattern_size || size % pattern_size)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                   "a fill of %zu bytes at offset %zu of %s is not aligned: both must be multiples "
+                   "of the %zu-byte pattern",
+                   size, offset, RN_NAME(buffer), pattern_size);
+  return REIN_OK;
+}
+
+rein_status rein_fill(rein_stream stream, rein_buffer buffer, size_t offset, const void *pattern,
+                      size_t pattern_size, size_t size) {
+  RN_PIN(stream, queue, stream);
+  RN_PIN(buffer, target, buffer);
+  RN_WORK(work, queue);
+  rn_context *context = queue->context;
+  REIN_TRY(rn_fill_check(context, target, offset, pattern, pattern_size, size));
+  if (size == 0) return REIN_OK;
+
+  uint32_t value = 0;
+  memcpy(&value, pattern, pattern_size);
+  rn_cu_address start = target->address + offset;
+  REIN_TRY(rn_work_claim(&work, target->owner));
+  REIN_TRY(pattern_size == 1
+               ? RN_CALL(context, cuMemsetD8Async, start, (uint8_t)value, size, queue->raw)
+           : pattern_size == 2
+               ? RN_CALL(context, cuMemsetD16Async, start, (uint16_t)value, size / 2, queue->raw)
+               : RN_CALL(context, cuMemsetD32Async, start, value, size / 4, queue->raw));
+  rn_work_stamp(&work, target->owner);
+  return REIN_OK;
+}

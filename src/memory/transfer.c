@@ -1,0 +1,83 @@
+/* rein_upload() and rein_download(): choosing how to move data to and from any host memory. */
+#include <rein/copy.h>
+
+#include "memory/buffer.h"
+#include "memory/staging.h"
+
+/* Up to here, copying the source to the stack is cheaper than asking the driver what it is. */
+#define LARGEST_BOUNCED (4 * RN_KIB)
+
+static rein_status is_pageable(rn_context *context, const void *host, bool *pageable) {
+  rn_pointer_facts facts;
+  REIN_TRY(rn_pointer_query(context, (uintptr_t)host, &facts));
+  *pageable = !facts.known;
+  if (*pageable || facts.kind != REIN_MEMORY_DEVICE) return REIN_OK;
+  return RN_FAIL(
+      REIN_ERROR_INVALID_VALUE,
+      "%p is device memory, not host memory; wrap it with rein_buffer_wrap and use rein_copy",
+      host);
+}
+
+static rein_status upload(rn_work *work, rn_buffer *buffer, const rn_transfer *transfer) {
+  _Alignas(RN_CACHE_LINE) char bounce[LARGEST_BOUNCED];
+  const void *source = transfer->host;
+  bool pageable = true, staged = false;
+  if (transfer->size <= sizeof bounce)
+    source = memcpy(bounce, source, transfer->size);
+  else
+    REIN_TRY(is_pageable(work->stream->context, source, &pageable));
+  if (pageable && rn_staging_pays(work->stream, buffer, transfer->size))
+    REIN_TRY(rn_staging_run(work, transfer, &staged));
+  if (staged) return REIN_OK;
+
+  REIN_TRY(RN_CALL(work->stream->context, cuMemcpyHtoDAsync, transfer->device, source,
+                   transfer->size, work->stream->raw));
+  rn_work_stamp(work, buffer->owner);
+  /* The driver has read a pageable source by now, but reads any other when the stream gets there.
+   */
+  return pageable ? REIN_OK : rn_work_wait(work);
+}
+
+static rein_status download(rn_work *work, rn_buffer *buffer, const rn_transfer *transfer) {
+  rn_context *context = work->stream->context;
+  bool pageable = false, staged = false;
+  if (rn_staging_pays(work->stream, buffer, transfer->size))
+    REIN_TRY(is_pageable(context, transfer->host, &pageable));
+  if (pageable) REIN_TRY(rn_staging_run(work, transfer, &staged));
+  if (staged) return REIN_OK;
+
+  if (transfer->size > 0)
+    REIN_TRY(RN_CALL(context, cuMemcpyDtoHAsync, transfer->host, transfer->device, transfer->size,
+                     work->stream->raw));
+  rn_work_stamp(work, buffer->owner);
+  return rn_work_wait(work);
+}
+
+rein_status rein_upload(rein_stream stream, rein_buffer buffer, size_t offset, const void *source,
+                        size_t size) {
+  if (size > 0) RN_REQUIRE(source);
+  RN_PIN(stream, queue, stream);
+  RN_PIN(buffer, target, buffer);
+  RN_WORK(work, queue);
+  REIN_TRY(rn_buffer_check(target, queue->context, offset, size, RN_WRITE));
+  REIN_TRY(
+      rn_work_refuse_capture(&work, "rein_upload", "use rein_upload_async with a pinned buffer"));
+  if (size == 0) return REIN_OK;
+  REIN_TRY(rn_work_claim(&work, target->owner));
+  return upload(&work, target,
+                &(rn_transfer){true, (void *)source, target->address + offset, size});
+}
+
+rein_status rein_download(rein_stream stream, void *destination, rein_buffer buffer, size_t offset,
+                          size_t size) {
+  if (size > 0) RN_REQUIRE(destination);
+  RN_PIN(stream, queue, stream);
+  RN_PIN(buffer, source, buffer);
+  RN_WORK(work, queue);
+  REIN_TRY(rn_buffer_check(source, queue->context, offset, size, RN_READ));
+  REIN_TRY(rn_work_refuse_capture(&work, "rein_download",
+                                  "use rein_download_async with a pinned buffer"));
+  REIN_TRY(rn_work_claim(&work, source->owner));
+  return download(&work, source,
+                  &(rn_transfer){false, destination, source->address + offset, size});
+}

@@ -1,0 +1,226 @@
+/* Functions: a module's kernels, with what a launch needs to know about them. */
+#include "base/alloc.h"
+#include "module/module.h"
+
+static rn_context *context_of(const rn_function *function) {
+  return function->module->resource.context;
+}
+
+static rein_status destroy(rn_object *object) {
+  rn_function *function = (rn_function *)object;
+  rn_module *module = function->module;
+  rn_free(function->name);
+  rn_free(function->params);
+  rn_free(function);
+  return RN_RELEASE(module);
+}
+
+void rn_function_signature(const rn_function *function, rn_text *text) {
+  static const char *const prefixes[] = {
+      [RN_PARAM_UNTYPED] = "b", [RN_PARAM_INTEGER] = "i", [RN_PARAM_FLOAT] = "f"};
+  rn_text_printf(text, "%s(%s", function->name, function->knows_params ? "" : "?");
+  for (size_t i = 0; i < function->param_count; i++) {
+    const rn_param *param = &function->params[i];
+    rn_text_printf(text, "%s%s%u", i ? ", " : "", prefixes[param->type], 8 * param->size);
+  }
+  rn_text_printf(text, ")");
+}
+
+static void describe(rn_object *object, rn_text *text) {
+  const rn_function *function = (rn_function *)object;
+  rn_function_signature(function, text);
+  rn_text_printf(text, ", on %s", context_of(function)->device->name);
+}
+
+static rein_status settle(rn_object *object) {
+  return rn_resource_settle(&((rn_function *)object)->module->object);
+}
+
+static const rn_class function_class = {
+    .kind = RN_KIND_function, .destroy = destroy, .describe = describe, .settle = settle};
+
+static rein_status ask_driver_for_params(rn_function *function) {
+  rn_context *context = context_of(function);
+  for (size_t capacity = 0, offset, size;; function->param_count++) {
+    rein_status status =
+        context->driver->cuFuncGetParamInfo(function->raw, function->param_count, &offset, &size);
+    if (status == REIN_ERROR_INVALID_VALUE) return REIN_OK; /* past the last */
+    REIN_TRY(rn_context_result(context, status, "cuFuncGetParamInfo"));
+    if (!RN_RESERVE(function->params, capacity, function->param_count + 1)) return rn_fail_memory();
+    function->params[function->param_count] =
+        (rn_param){(uint32_t)offset, (uint32_t)size, RN_PARAM_UNTYPED};
+  }
+}
+
+static bool same_layout(const rn_function *function, const rn_symbol *symbol) {
+  if (function->param_count != symbol->param_count) return false;
+  for (size_t i = 0; i < function->param_count; i++)
+    if (function->params[i].size != symbol->params[i].size) return false;
+  return true;
+}
+
+/* The driver knows which of a fatbin's versions it loaded, but only the image knows types. */
+static rein_status read_params(rn_function *function) {
+  const rn_symbol *symbol = rn_interface_find(&function->module->interface, function->name);
+  if (context_of(function)->driver->cuFuncGetParamInfo) {
+    REIN_TRY(ask_driver_for_params(function));
+    function->knows_params = true;
+    if (symbol && same_layout(function, symbol))
+      for (size_t i = 0; i < function->param_count; i++)
+        function->params[i].type = symbol->params[i].type;
+  } else if (symbol) {
+    function->params = rn_memdup(symbol->params, symbol->param_count * sizeof(rn_param));
+    if (!function->params) return rn_fail_memory();
+    function->param_count = symbol->param_count;
+    function->knows_params = true;
+  }
+  return REIN_OK;
+}
+
+static rein_status get_attribute(const rn_function *function, rein_function_attribute_id id,
+                                 int *value) {
+  return RN_CALL(context_of(function), cuFuncGetAttribute, value, id, function->raw);
+}
+
+static rein_status read_limits(rn_function *function) {
+  int dynamic_shared_bytes;
+  REIN_TRY(
+      get_attribute(function, REIN_FUNCTION_MAX_THREADS_PER_BLOCK, &function->max_block_threads));
+  REIN_TRY(
+      get_attribute(function, REIN_FUNCTION_SHARED_SIZE_BYTES, &function->static_shared_bytes));
+  REIN_TRY(
+      get_attribute(function, REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES, &dynamic_shared_bytes));
+  atomic_init(&function->dynamic_shared_bytes, dynamic_shared_bytes);
+  return REIN_OK;
+}
+
+rein_status rein_module_function(rein_module module, const char *name, rein_function *function) {
+  RN_OUTPUT(function);
+  RN_REQUIRE(name);
+  RN_PIN(module, owner, module);
+  rn_context *context = owner->resource.context;
+  RN_ENTER(context);
+  rn_cu_function raw;
+  rein_status status = RN_CALL(context, cuModuleGetFunction, &raw, owner->raw, name);
+  if (status == REIN_ERROR_NOT_FOUND || (status != REIN_OK && !*name))
+    return rn_module_fail_missing(owner, RN_SYMBOL_KERNEL, name);
+  REIN_TRY(status);
+
+  RN_OWNED rn_function *self = rn_alloc(sizeof *self);
+  if (!self) return rn_fail_memory();
+  rn_object_init(&self->object, &function_class);
+  self->module = RN_RETAIN(owner);
+  self->raw = raw;
+  if (!(self->name = rn_strdup(name))) return rn_fail_memory();
+  REIN_TRY(read_params(self));
+  REIN_TRY(read_limits(self));
+  return RN_PUBLISH(RN_RETAIN(self), function);
+}
+
+rein_status rn_function_require_params(const rn_function *function) {
+  if (RN_LIKELY(function->knows_params)) return REIN_OK;
+  rein_status status =
+      rn_driver_fail_missing(context_of(function)->driver, "cuFuncGetParamInfo", "finding them");
+  rn_error_prefix("the image does not list the parameters of kernel \"%s\", and ", function->name);
+  rn_error_append(", or use rein_launch_unchecked");
+  return status;
+}
+
+rein_status rn_function_allow_shared(rn_function *function, uint64_t bytes) {
+  if (RN_LIKELY(bytes <= (uint64_t)atomic_load(&function->dynamic_shared_bytes))) return REIN_OK;
+  rn_context *context = context_of(function);
+  int limit = context->device->max_shared_bytes;
+  if (bytes > (uint64_t)RN_MAX(limit - function->static_shared_bytes, 0))
+    return RN_FAIL(
+        REIN_ERROR_INVALID_VALUE,
+        "kernel \"%s\" asks for %llu bytes of dynamic shared memory on top of %d static, "
+        "but the limit for a block on %s is %d",
+        function->name, (unsigned long long)bytes, function->static_shared_bytes,
+        context->device->name, limit);
+
+  RN_ENTER(context);
+  /* Other handles to the kernel rely on what they have been granted, so it must never shrink. */
+  RN_LOCKED(&function->module->attribute_lock);
+  int granted;
+  REIN_TRY(get_attribute(function, REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES, &granted));
+  if (granted < (int)bytes) {
+    granted = (int)bytes;
+    REIN_TRY(RN_CALL(context, cuFuncSetAttribute, function->raw,
+                     REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES, granted));
+  }
+  atomic_store(&function->dynamic_shared_bytes, granted);
+  return REIN_OK;
+}
+
+rein_status rein_function_name(rein_function function, const char **name) {
+  RN_OUTPUT(name);
+  RN_PIN(function, self, function);
+  *name = self->name;
+  return REIN_OK;
+}
+
+rein_status rein_function_param_count(rein_function function, size_t *count) {
+  RN_OUTPUT(count);
+  RN_PIN(function, self, function);
+  REIN_TRY(rn_function_require_params(self));
+  *count = self->param_count;
+  return REIN_OK;
+}
+
+rein_status rein_function_param(rein_function function, size_t index, size_t *offset, size_t *size,
+                                rein_param_type *type) {
+  static const rein_param_type public_types[] = {[RN_PARAM_UNTYPED] = REIN_PARAM_UNTYPED,
+                                                 [RN_PARAM_INTEGER] = REIN_PARAM_INTEGER,
+                                                 [RN_PARAM_FLOAT] = REIN_PARAM_FLOAT};
+  RN_SET(offset, 0);
+  RN_SET(size, 0);
+  RN_SET(type, 0);
+  RN_PIN(function, self, function);
+  REIN_TRY(rn_function_require_params(self));
+  if (index >= self->param_count)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                   "kernel \"%s\" has %zu parameters, so there is none at index %zu", self->name,
+                   self->param_count, index);
+  RN_SET(offset, self->params[index].offset);
+  RN_SET(size, self->params[index].size);
+  RN_SET(type, public_types[self->params[index].type]);
+  return REIN_OK;
+}
+
+rein_status rein_function_attribute(rein_function function, rein_function_attribute_id id,
+                                    int32_t *value) {
+  RN_OUTPUT(value);
+  RN_PIN(function, self, function);
+  RN_ENTER(context_of(self));
+  rein_status status = get_attribute(self, id, value);
+  if (status == REIN_ERROR_INVALID_VALUE)
+    rn_error_prefix("there is no function attribute %d: ", id);
+  return status;
+}
+
+rein_status rein_function_set_attribute(rein_function function, rein_function_attribute_id id,
+                                        int32_t value) {
+  RN_PIN(function, self, function);
+  RN_ENTER(context_of(self));
+  if (id == REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES && value >= 0)
+    return rn_function_allow_shared(self, (uint64_t)value);
+  rein_status status = RN_CALL(context_of(self), cuFuncSetAttribute, self->raw, id, value);
+  if (status == REIN_ERROR_INVALID_VALUE)
+    rn_error_prefix("attribute %d of kernel \"%s\" is read-only, or cannot be %d: ", id, self->name,
+                    value);
+  return status;
+}
+
+rein_status rein_function_module(rein_function function, rein_module *module) {
+  RN_OUTPUT(module);
+  RN_PIN(function, self, function);
+  return RN_PUBLISH(RN_RETAIN(self->module), module);
+}
+
+rein_status rein_function_raw(rein_function function, void **raw) {
+  RN_OUTPUT(raw);
+  RN_PIN(function, self, function);
+  REIN_TRY(rn_context_check(context_of(self)));
+  *raw = self->raw;
+  return REIN_OK;
+}

@@ -1,0 +1,119 @@
+#include "runtime/backend.h"
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/object.h"
+#include "base/process.h"
+#include "cpu/driver.h"
+
+typedef struct backend {
+  const char *name;
+  rein_status (*open)(const rn_driver **driver);
+  const char *remedy;
+  _Atomic(rn_device *) devices;
+  int count;
+} backend;
+
+static rein_status open_cpu(const rn_driver **driver) {
+  *driver = rn_cpu_driver();
+  return (*driver)->cuInit(0);
+}
+
+static rn_mutex start_lock = RN_MUTEX_INIT;
+static backend backends[] = {
+    [REIN_GPU] = {.name = "gpu",
+                  .open = rn_driver_load,
+                  .remedy = "; to run on the CPU instead, set REIN_DEVICE=cpu"},
+    [REIN_CPU] = {.name = "cpu", .open = open_cpu, .remedy = ""},
+};
+
+const char *rn_backend_name(rein_device_kind kind) {
+  return (size_t)kind < RN_COUNT(backends) ? backends[kind].name : NULL;
+}
+
+static rein_status read_limits(rn_device *device) {
+  int major, minor;
+  const struct {
+    int *value;
+    rein_device_attribute_id id;
+  } wanted[] = {
+      {&major, REIN_DEVICE_COMPUTE_CAPABILITY_MAJOR},
+      {&minor, REIN_DEVICE_COMPUTE_CAPABILITY_MINOR},
+      {&device->max_grid[0], REIN_DEVICE_MAX_GRID_DIM_X},
+      {&device->max_grid[1], REIN_DEVICE_MAX_GRID_DIM_Y},
+      {&device->max_grid[2], REIN_DEVICE_MAX_GRID_DIM_Z},
+      {&device->max_block[0], REIN_DEVICE_MAX_BLOCK_DIM_X},
+      {&device->max_block[1], REIN_DEVICE_MAX_BLOCK_DIM_Y},
+      {&device->max_block[2], REIN_DEVICE_MAX_BLOCK_DIM_Z},
+      {&device->max_block_threads, REIN_DEVICE_MAX_THREADS_PER_BLOCK},
+      {&device->max_shared_bytes, REIN_DEVICE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
+      {&device->has_virtual_memory, REIN_DEVICE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED},
+  };
+  for (size_t i = 0; i < RN_COUNT(wanted); i++)
+    REIN_TRY(
+        RN_DEVICE_CALL(device, cuDeviceGetAttribute, wanted[i].value, wanted[i].id, device->raw));
+  device->target = 10 * major + minor;
+  return REIN_OK;
+}
+
+static rein_status init_device(rn_device *device, const rn_driver *driver, rein_device id) {
+  *device =
+      (rn_device){.id = id, .driver = driver, .lock = RN_MUTEX_INIT, .closed = RN_CONDITION_INIT};
+  rn_list_init(&device->contexts);
+  rn_format(device->name, sizeof device->name, "%s:%d", rn_backend_name(id.kind), id.index);
+  REIN_TRY(RN_DEVICE_CALL(device, cuDeviceGet, &device->raw, id.index));
+  REIN_TRY(RN_DEVICE_CALL(device, cuDeviceGetName, device->model, (int)sizeof device->model - 1,
+                          device->raw));
+  REIN_TRY(RN_DEVICE_CALL(device, cuDeviceTotalMem, &device->total_bytes, device->raw));
+  return read_limits(device);
+}
+
+static rein_status start(rein_device_kind kind, bool *started) {
+  backend *self = &backends[kind];
+  RN_LOCKED(&start_lock);
+  if (atomic_load(&self->devices)) return REIN_OK;
+
+  const rn_driver *driver;
+  REIN_TRY(self->open(&driver));
+  int count = 0;
+  rein_status status = driver->cuDeviceGetCount(&count);
+  if (status != REIN_OK)
+    return RN_FAIL(status, "cuDeviceGetCount failed: %s", rein_status_meaning(status));
+  if (count < 1) return RN_FAIL(REIN_ERROR_NO_DEVICE, "the driver found no GPU");
+
+  rn_device *devices = rn_alloc_array((size_t)count, sizeof *devices);
+  if (!devices) return rn_fail_memory();
+  for (int i = 0; i < count && status == REIN_OK; i++)
+    status = init_device(&devices[i], driver, (rein_device){kind, i});
+  if (status != REIN_OK) {
+    rn_free(devices);
+    return status;
+  }
+  self->count = count;
+  atomic_store(&self->devices, devices);
+  *started = true;
+  return REIN_OK;
+}
+
+rein_status rn_backend_devices(rein_device_kind kind, rn_device **devices, int *count) {
+  REIN_TRY(rn_process_use());
+  if (rn_in_callback) return rn_fail_in_callback();
+  if (!rn_backend_name(kind))
+    return RN_FAIL(
+        REIN_ERROR_INVALID_DEVICE,
+        "the device's kind is %d, not REIN_GPU or REIN_CPU; get a device from rein_device_find",
+        kind);
+
+  backend *self = &backends[kind];
+  bool started = false;
+  rein_status status = atomic_load(&self->devices) ? REIN_OK : start(kind, &started);
+  if (status != REIN_OK) {
+    rn_error_append("%s", self->remedy);
+    return status;
+  }
+  *devices = atomic_load(&self->devices);
+  *count = self->count;
+  for (int i = 0; started && i < self->count; i++)
+    rn_log(REIN_LOG_INFO, "found %s, %s", (*devices)[i].name, (*devices)[i].model);
+  return REIN_OK;
+}

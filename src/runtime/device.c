@@ -1,0 +1,138 @@
+#include "runtime/device.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "base/log.h"
+#include "base/process.h"
+#include "runtime/backend.h"
+#include "runtime/context.h"
+
+rein_status rn_device_get(rein_device id, rn_device **device) {
+  rn_device *devices;
+  int count;
+  REIN_TRY(rn_backend_devices(id.kind, &devices, &count));
+  if (id.index < 0 || id.index >= count)
+    return RN_FAIL(REIN_ERROR_INVALID_DEVICE, "there is no %s:%d; the last is %s",
+                   rn_backend_name(id.kind), id.index, devices[count - 1].name);
+  *device = &devices[id.index];
+  return REIN_OK;
+}
+
+/* "", or ":" and a number of at most six digits. */
+static bool parse_index(const char *text, size_t size, int32_t *index) {
+  *index = 0;
+  if (size == 0) return true;
+  if (text[0] != ':' || size < 2 || size > 7) return false;
+  for (size_t i = 1; i < size; i++) {
+    if (!isdigit((unsigned char)text[i])) return false;
+    *index = *index * 10 + (text[i] - '0');
+  }
+  return true;
+}
+
+static bool parse_name(const char *name, size_t size, rein_device *id) {
+  for (id->kind = REIN_GPU; rn_backend_name(id->kind); id->kind++) {
+    size_t prefix = strlen(rn_backend_name(id->kind));
+    if (size >= prefix && strncasecmp(name, rn_backend_name(id->kind), prefix) == 0)
+      return parse_index(name + prefix, size - prefix, &id->index);
+  }
+  return false;
+}
+
+static rein_device best_device(void) {
+  rein_device gpu = {REIN_GPU, 0};
+  rn_device *found;
+  rn_error_slot attempt;
+  rn_error_divert(&attempt);
+  rein_status status = rn_device_get(gpu, &found);
+  rn_error_undivert(&attempt);
+  if (status != REIN_OK) rn_log(REIN_LOG_INFO, "\"auto\" found no GPU: %s", attempt.record.message);
+  rn_error_discard(&attempt);
+  return status == REIN_OK ? gpu : (rein_device){REIN_CPU, 0};
+}
+
+rein_status rein_device_find(const char *name, rein_device *device) {
+  RN_OUTPUT(device);
+  const char *origin = name ? "" : " (from REIN_DEVICE)";
+  if (!name) name = rn_env("REIN_DEVICE");
+  if (!name) name = "gpu";
+
+  /* A variable set by a script saved on Windows ends in a carriage return. */
+  while (isspace((unsigned char)*name))
+    name++;
+  size_t size = strlen(name);
+  while (size > 0 && isspace((unsigned char)name[size - 1]))
+    size--;
+
+  rein_device id;
+  if (size == 4 && strncasecmp(name, "auto", size) == 0)
+    id = best_device();
+  else if (!parse_name(name, size, &id))
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                   "\"%.80s\"%s is not a device; use gpu, gpu:N, cpu, cpu:N or auto", name, origin);
+  RN_DEVICE(found, id);
+  *device = found->id;
+  return REIN_OK;
+}
+
+rein_status rein_device_count(rein_device_kind kind, int32_t *count) {
+  RN_OUTPUT(count);
+  rn_device *devices;
+  return rn_backend_devices(kind, &devices, count);
+}
+
+rein_status rein_device_name(rein_device device, const char **name) {
+  RN_OUTPUT(name);
+  RN_DEVICE(self, device);
+  *name = self->model;
+  return REIN_OK;
+}
+
+rein_status rein_device_describe(rein_device device, char *text, size_t capacity, size_t *length) {
+  REIN_TRY(rn_text_output("", text, capacity, length));
+  RN_DEVICE(self, device);
+  char line[256];
+  rn_format(line, sizeof line, "%s (%s, sm_%d, %zu MiB)", self->name, self->model, self->target,
+            self->total_bytes / RN_MIB);
+  return rn_text_output(line, text, capacity, length);
+}
+
+rein_status rein_device_attribute(rein_device device, rein_device_attribute_id id, int32_t *value) {
+  RN_OUTPUT(value);
+  RN_DEVICE(self, device);
+  rein_status status = RN_DEVICE_CALL(self, cuDeviceGetAttribute, value, id, self->raw);
+  if (status == REIN_ERROR_INVALID_VALUE) rn_error_prefix("there is no device attribute %d: ", id);
+  return status;
+}
+
+static rein_status read_free_bytes(rn_device *device, size_t *free_bytes) {
+  RN_OWNED rn_context *context = NULL;
+  REIN_TRY(rn_primary_retain(device, &context));
+  RN_ENTER(context);
+  size_t total_bytes;
+  return RN_CALL(context, cuMemGetInfo, free_bytes, &total_bytes);
+}
+
+rein_status rein_device_memory(rein_device device, size_t *free_bytes, size_t *total_bytes) {
+  RN_SET(free_bytes, 0);
+  RN_SET(total_bytes, 0);
+  RN_DEVICE(self, device);
+  if (free_bytes) REIN_TRY(read_free_bytes(self, free_bytes));
+  RN_SET(total_bytes, self->total_bytes);
+  return REIN_OK;
+}
+
+rein_status rein_device_driver_version(rein_device device, int32_t *version) {
+  RN_OUTPUT(version);
+  RN_DEVICE(self, device);
+  *version = self->driver->capabilities.driver_version;
+  return REIN_OK;
+}
+
+rein_status rein_device_raw(rein_device device, int32_t *raw) {
+  RN_OUTPUT(raw);
+  RN_DEVICE(self, device);
+  *raw = self->raw;
+  return REIN_OK;
+}

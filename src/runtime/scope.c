@@ -1,0 +1,108 @@
+/* Entering and leaving a context around calls into the driver. */
+#include "runtime/context.h"
+
+static rn_gate *own_gate(rn_context *context) {
+  static atomic_uint threads_seen;
+  static _Thread_local unsigned number;
+  if (RN_UNLIKELY(number == 0)) number = atomic_fetch_add(&threads_seen, 1) + 1;
+  return &context->gates[number % RN_GATE_COUNT];
+}
+
+void rn_context_evacuate(rn_context *context) {
+  rn_context_note_loss(context, REIN_ERROR_CONTEXT_IS_DESTROYED);
+  for (size_t i = 0; i < RN_GATE_COUNT; i++)
+    while (atomic_load(&context->gates[i].calls) > 0)
+      rn_thread_yield();
+}
+
+void rn_context_after_reset(rn_context *context) {
+  for (size_t i = 0; i < RN_ATTACHMENT_COUNT; i++) {
+    rn_attachment *attachment = atomic_load(&context->attachments[i]);
+    if (attachment && attachment->type->after_reset) attachment->type->after_reset(attachment);
+  }
+}
+
+void rn_context_probe(rn_context *context) {
+  if (context->origin == RN_ORIGIN_PRIVATE || rn_context_lost(context)) return;
+  unsigned long long id;
+  rein_status status = context->driver->cuCtxGetId(context->raw, &id);
+  if (RN_LIKELY(status == REIN_OK && id == context->id)) return;
+
+  if (status == REIN_OK || status == REIN_ERROR_INVALID_CONTEXT)
+    status = REIN_ERROR_CONTEXT_IS_DESTROYED;
+  rn_context_note_loss(context, status);
+  if (status == REIN_ERROR_CONTEXT_IS_DESTROYED) rn_context_after_reset(context);
+}
+
+bool rn_context_was_reset(rn_context *context) {
+  if (!rn_in_callback) rn_context_probe(context);
+  rein_status lost = atomic_load(&context->lost);
+  return lost == REIN_ERROR_CONTEXT_IS_DESTROYED || lost == REIN_ERROR_DEINITIALIZED;
+}
+
+rein_status rn_context_check(rn_context *context) {
+  if (RN_UNLIKELY(rn_in_callback)) return rn_fail_in_callback();
+  rn_context_probe(context);
+  return RN_UNLIKELY(rn_context_lost(context)) ? rn_context_fail_lost(context) : REIN_OK;
+}
+
+/* The count goes up before `lost` is read, and a reset sets `lost` before it reads the counts, so
+ * one of the two always sees the other. */
+static void pass_gate(rn_scope *scope, rn_context *context) {
+  *scope = (rn_scope){.context = context, .gate = own_gate(context)};
+  atomic_fetch_add(&scope->gate->calls, 1);
+}
+
+rein_status rn_scope_admit(rn_scope *scope, rn_context *context) {
+  pass_gate(scope, context);
+  return rn_context_check(context);
+}
+
+rein_status rn_scope_bind(rn_scope *scope) {
+  if (scope->bound) return REIN_OK;
+  rn_context *context = scope->context;
+  rn_cu_context current;
+  REIN_TRY(RN_CALL(context, cuCtxGetCurrent, &current));
+  if (current != context->raw) {
+    REIN_TRY(RN_CALL(context, cuCtxPushCurrent, context->raw));
+    scope->pushed = true;
+  }
+  scope->capture_mode = RN_CU_STREAM_CAPTURE_MODE_RELAXED;
+  REIN_TRY(RN_CALL(context, cuThreadExchangeStreamCaptureMode, &scope->capture_mode));
+  scope->bound = true;
+  return REIN_OK;
+}
+
+rein_status rn_scope_begin(rn_scope *scope, rn_context *context) {
+  REIN_TRY(rn_scope_admit(scope, context));
+  return rn_scope_bind(scope);
+}
+
+void rn_scope_begin_disposal(rn_scope *scope, rn_context *context) {
+  pass_gate(scope, context);
+  rn_context_probe(context);
+  if (rn_context_lost(context)) return;
+  /* If this fails, so does the disposal, and that is the failure to report. */
+  rn_error_slot attempt;
+  rn_error_divert(&attempt);
+  rn_scope_bind(scope);
+  rn_error_undivert(&attempt);
+  rn_error_discard(&attempt);
+}
+
+void rn_scope_tidy(rn_scope *scope) {
+  scope->waited = true;
+  if (atomic_load(&scope->context->retirees.count) > 0)
+    RN_QUIETLY(if (rn_scope_bind(scope) == REIN_OK) rn_collect(scope->context, RN_COLLECT_READY));
+}
+
+void rn_scope_end(rn_scope *scope) {
+  const rn_driver *driver = scope->context->driver;
+  rn_cu_context popped;
+  /* These undo calls that succeeded, and fail only once the driver has shut down. */
+  if (scope->bound) driver->cuThreadExchangeStreamCaptureMode(&scope->capture_mode);
+  if (scope->pushed) driver->cuCtxPopCurrent(&popped);
+  atomic_fetch_sub_explicit(&scope->gate->calls, 1, memory_order_release);
+  /* Outside the gate: ending a context takes the lock that a waiting reset holds. */
+  if (scope->waited) rn_destroy_postponed();
+}

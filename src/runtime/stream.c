@@ -1,0 +1,148 @@
+#include "runtime/stream.h"
+
+#include "base/alloc.h"
+#include "base/descriptor.h"
+
+static rein_status close_stream(rn_stream *stream) {
+  rn_context *context = stream->context;
+  RN_ENTER_TO_DISPOSE(context);
+  rn_lock(&context->tracker.lock);
+  rn_list_remove(&stream->link);
+  rein_status status = rn_lane_close(context, stream->lane);
+  rn_unlock(&context->tracker.lock);
+  if (stream->foreign || !stream->raw) return status;
+  return rn_first_failure(status, RN_DISPOSE(context, cuStreamDestroy, stream->raw));
+}
+
+static rein_status destroy(rn_object *object) {
+  rn_stream *stream = (rn_stream *)object;
+  rn_context *context = stream->context;
+  rein_status status = close_stream(stream);
+  rn_free(stream);
+  return rn_context_finish(context, status);
+}
+
+static void describe(rn_object *object, rn_text *text) {
+  const rn_stream *stream = (rn_stream *)object;
+  const char *sort = stream->flags & REIN_STREAM_NON_BLOCKING ? "non-blocking" : "blocking";
+  rn_text_printf(text, "%s, on %s", stream->foreign ? "wrapped" : sort,
+                 stream->context->device->name);
+}
+
+static rein_status synchronize(rn_stream *stream) {
+  RN_WORK(work, stream);
+  REIN_TRY(rn_work_refuse_capture(&work, "waiting", "end the capture first"));
+  return rn_work_wait(&work);
+}
+
+static rein_status settle(rn_object *object) {
+  rn_stream *stream = (rn_stream *)object;
+  return rn_context_was_reset(stream->context) ? REIN_OK : synchronize(stream);
+}
+
+static const rn_class stream_class = {
+    .kind = RN_KIND_stream, .destroy = destroy, .describe = describe, .settle = settle};
+
+static rein_status new_stream(rn_context *context, rn_stream **stream) {
+  rn_stream *self = *stream = rn_alloc(sizeof *self);
+  if (!self) return rn_fail_memory();
+  rn_object_init(&self->object, &stream_class);
+  self->context = RN_RETAIN(context);
+  self->lane = RN_LANE_EVERYTHING;
+  rn_list_init(&self->link);
+  return REIN_OK;
+}
+
+static rein_status track(rn_stream *stream) {
+  rn_tracker *tracker = &stream->context->tracker;
+  RN_LOCKED(&tracker->lock);
+  rn_list_append(&tracker->streams, &stream->link);
+  return rn_lane_open(stream->context, stream->raw, &stream->lane);
+}
+
+rein_status rein_stream_create(rein_context context, const rein_stream_desc *desc,
+                               rein_stream *stream) {
+  RN_OUTPUT(stream);
+  RN_DESCRIPTOR(rein_stream_desc, wanted, desc);
+  if (wanted.flags & ~(unsigned)REIN_STREAM_NON_BLOCKING)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE, "0x%x is not a set of stream flags", wanted.flags);
+  if (wanted.reserved)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE, "rein_stream_desc.reserved must be zero");
+  RN_PIN(context, owner, context);
+  RN_ENTER(owner);
+  RN_OWNED rn_stream *self = NULL;
+  REIN_TRY(new_stream(owner, &self));
+  self->flags = wanted.flags;
+  REIN_TRY(rn_object_set_label(&self->object, wanted.label));
+  REIN_TRY(RN_CALL(owner, cuStreamCreateWithPriority, &self->raw, wanted.flags, wanted.priority));
+  REIN_TRY(track(self));
+  return RN_PUBLISH(RN_RETAIN(self), stream);
+}
+
+rein_status rein_stream_wrap(rein_context context, void *raw, rein_stream *stream) {
+  RN_OUTPUT(stream);
+  RN_PIN(context, owner, context);
+  RN_ENTER(owner);
+  RN_OWNED rn_stream *self = NULL;
+  REIN_TRY(new_stream(owner, &self));
+  self->raw = raw;
+  self->foreign = true;
+  atomic_init(&self->exposed, true);
+
+  rn_cu_context its_context = owner->raw;
+  if (!rn_stream_is_special(self)) REIN_TRY(RN_CALL(owner, cuStreamGetCtx, raw, &its_context));
+  if (its_context != owner->raw)
+    return RN_FAIL(REIN_ERROR_INVALID_CONTEXT,
+                   "the stream %p belongs to another context than %s; wrap its own context first",
+                   raw, RN_NAME(owner));
+  REIN_TRY(track(self));
+  return RN_PUBLISH(RN_RETAIN(self), stream);
+}
+
+rein_status rein_stream_query(rein_stream stream, bool *done) {
+  RN_OUTPUT(done);
+  RN_PIN(stream, self, stream);
+  RN_WORK(work, self);
+  REIN_TRY(rn_work_refuse_capture(&work, "a query", "end the capture first"));
+  return rn_work_query(&work, done);
+}
+
+rein_status rein_stream_synchronize(rein_stream stream) {
+  RN_PIN(stream, self, stream);
+  return synchronize(self);
+}
+
+rein_status rein_stream_get_flags(rein_stream stream, rein_stream_flags *flags) {
+  RN_OUTPUT(flags);
+  RN_PIN(stream, self, stream);
+  RN_WORK(work, self);
+  if (!self->foreign) {
+    *flags = self->flags;
+    return REIN_OK;
+  }
+  REIN_TRY(rn_work_refuse_capture(&work, "asking the driver for the flags",
+                                  "ask before or after the capture"));
+  return RN_CALL(self->context, cuStreamGetFlags, self->raw, flags);
+}
+
+rein_status rein_stream_priority(rein_stream stream, int32_t *priority) {
+  RN_OUTPUT(priority);
+  RN_PIN(stream, self, stream);
+  RN_WORK(work, self);
+  return RN_CALL(self->context, cuStreamGetPriority, self->raw, priority);
+}
+
+rein_status rein_stream_context(rein_stream stream, rein_context *context) {
+  RN_OUTPUT(context);
+  RN_PIN(stream, self, stream);
+  return rn_context_publish(self->context, context);
+}
+
+rein_status rein_stream_raw(rein_stream stream, void **raw) {
+  RN_OUTPUT(raw);
+  RN_PIN(stream, self, stream);
+  REIN_TRY(rn_context_check(self->context));
+  atomic_store(&self->exposed, true);
+  *raw = self->raw;
+  return REIN_OK;
+}
