@@ -93,13 +93,18 @@ static rein_status read_text(rn_span data, rein_image_kind assumed, rn_contents 
   return rn_text_refuse_nul(text, contents->name);
 }
 
+rein_status rn_contents_check_size(rn_span data, const char *name) {
+  if (data.size > REIN_IMAGE_SIZE_LIMIT)
+    return RN_FAIL(REIN_ERROR_LIMIT_EXCEEDED, "\"%s\" has %zu bytes, more than the limit of %zu",
+                   name, data.size, REIN_IMAGE_SIZE_LIMIT);
+  return REIN_OK;
+}
+
 static rein_status begin(rn_span data, const char *name, rn_contents *contents) {
   *contents = (rn_contents){0};
   if (data.size == 0) return RN_FAIL(REIN_ERROR_INVALID_VALUE, "\"%s\" is empty", name);
   if (!data.data) return RN_FAIL(REIN_ERROR_INVALID_VALUE, "the data of \"%s\" is NULL", name);
-  if (data.size > REIN_IMAGE_SIZE_LIMIT)
-    return RN_FAIL(REIN_ERROR_LIMIT_EXCEEDED, "\"%s\" has %zu bytes, more than the limit of %zu",
-                   name, data.size, REIN_IMAGE_SIZE_LIMIT);
+  REIN_TRY(rn_contents_check_size(data, name));
   contents->kind = binary_kind(data);
   contents->name = rn_arena_copy(&contents->arena, name, strlen(name));
   return contents->name ? REIN_OK : rn_fail_memory();

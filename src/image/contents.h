@@ -49,6 +49,8 @@ rein_status rn_contents_adopt(rn_bytes *bytes, const char *name, rn_contents *co
 rein_status rn_contents_read_file(const char *path, rn_contents *contents);
 void rn_contents_free(rn_contents *contents);
 
+rein_status rn_contents_check_size(rn_span data, const char *name);
+
 /* The failure for source that was given where compiled code belongs. */
 rein_status rn_fail_source(const char *name);
 
