@@ -18,9 +18,14 @@ rein_status rn_parser_add_mention(rn_parser *parser, rn_ptx_mention mention) {
   return REIN_OK;
 }
 
-rein_status rn_parser_mention(rn_parser *parser, rn_token name, const rn_ptx_symbol *symbol) {
+static rein_status add_name(rn_parser *parser, rn_token name, const rn_ptx_symbol *symbol) {
   return rn_parser_add_mention(
       parser, (rn_ptx_mention){.at = name.text, .size = (uint32_t)name.size, .symbol = symbol});
+}
+
+rein_status rn_parser_mention(rn_parser *parser, rn_token name, rn_ptx_symbol *symbol) {
+  if (!symbol->used_at) symbol->used_at = name.text;
+  return add_name(parser, name, symbol);
 }
 
 rein_status rn_parse_symbol(rn_parser *parser, rn_symbol_kind kind, rn_ptx_symbol **symbol) {
@@ -61,10 +66,11 @@ static rein_status declare(rn_parser *parser, rn_ptx_symbol **symbol) {
   } else if (fresh->defined) {
     fresh->next = known->next;
     fresh->id = known->id;
+    fresh->used_at = known->used_at;
     *known = *fresh;
   }
   if (fresh->defined) *symbol = known;
-  return rn_parser_mention(parser, name, known);
+  return add_name(parser, name, known);
 }
 
 static rein_status parse_params(rn_parser *parser, rn_ptx_symbol **list, uint32_t *count,
@@ -187,6 +193,7 @@ static rein_status parse_alias(rn_parser *parser) {
   REIN_TRY(parse_declared_function(parser, &target));
   if (alias->defined || target->alias_of || alias == target)
     return RN_PARSE_FAIL(parser, at, "an alias must have no body, and must not name an alias");
+  if (!target->used_at) target->used_at = at;
   alias->alias_of = target;
   alias->defined = true;
   return rn_lexer_expect(&parser->lexer, ";");

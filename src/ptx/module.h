@@ -6,6 +6,7 @@
 #include "ptx/constant.h"
 #include "ptx/interface.h"
 
+#define RN_PTX_KNOWN_VERSION 90
 #define RN_PTX_MAX_TEXT_BYTES RN_GIB
 #define RN_PTX_MAX_VARIABLE_BYTES ((uint64_t)1 << 40)
 #define RN_PTX_MAX_PARAM_BYTES ((uint64_t)1 << 20) /* of one function */
@@ -21,11 +22,12 @@ typedef struct rn_ptx_variable {
   uint32_t alignment;
   uint64_t size; /* 0 for an array of unstated length */
   bool managed;
+  bool scoped; /* a .param of a nested scope: its `offset` is in the function's `scoped_bytes` */
   unsigned rank;
   const uint64_t *dimensions;
-  const char *initializer; /* where it starts in the text, or NULL */
-  uint32_t offset;         /* of a parameter */
-  uint32_t first_register; /* in the .reg space */
+  const char *initializer;                /* where it starts in the text, or NULL */
+  uint32_t offset;                        /* of a parameter */
+  const struct rn_ptx_operand *registers; /* of a parameter in the .reg space */
 } rn_ptx_variable;
 
 typedef enum rn_operand_kind {
@@ -79,6 +81,7 @@ typedef struct rn_ptx_function {
   rn_ptx_symbol *variables; /* those in the body, but for registers */
   rn_ptx_instruction *instructions;
   uint32_t instruction_count, register_count;
+  uint32_t scoped_bytes, scoped_alignment; /* room that the arguments of its calls take in turn */
 } rn_ptx_function;
 
 struct rn_ptx_symbol {
@@ -91,6 +94,7 @@ struct rn_ptx_symbol {
   uint32_t line;
   const char *at;          /* the name, in the definition if there is one */
   const char *start, *end; /* that whole declaration */
+  const char *used_at;     /* its first use, or NULL */
   rn_ptx_symbol *next;
   rn_ptx_symbol *alias_of;
   union {
@@ -105,7 +109,7 @@ typedef struct rn_ptx_file {
 } rn_ptx_file;
 
 /* A place in the text that a linker may have to change: a module-level symbol's name, or with no
- * `symbol`, a .loc directive. */
+ * `symbol`, a .loc directive, or with no `line` either, a .file directive in a body. */
 typedef struct rn_ptx_mention {
   const char *at;
   uint32_t size, file, line, column;

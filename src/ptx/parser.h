@@ -16,8 +16,8 @@ typedef struct rn_parser {
 /* The state space that the next token names, or RN_SPACE_GENERIC. */
 rn_space rn_parser_space(const rn_parser *parser);
 
-/* Notes that `name` refers to a module-level symbol. */
-rein_status rn_parser_mention(rn_parser *parser, rn_token name, const rn_ptx_symbol *symbol);
+/* Notes that `name` is a use of a module-level symbol. */
+rein_status rn_parser_mention(rn_parser *parser, rn_token name, rn_ptx_symbol *symbol);
 rein_status rn_parser_add_mention(rn_parser *parser, rn_ptx_mention mention);
 
 /* Takes the next token as the name of a new symbol. */

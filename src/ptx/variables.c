@@ -195,7 +195,7 @@ static rein_status survey_element(void *context, const rn_ptx_element *element) 
   s->end = element->offset + 1;
   rn_token name = element->symbol;
   if (!name.size || s->parser->depth == RN_PTX_DECLARATIONS) return REIN_OK;
-  const rn_ptx_symbol *symbol = rn_map_get(&s->parser->module->names, name.text, name.size);
+  rn_ptx_symbol *symbol = rn_map_get(&s->parser->module->names, name.text, name.size);
   if (!symbol)
     return RN_PARSE_FAIL(s->parser, name.text, "`%.*s` is not declared", RN_TOKEN_TEXT(name));
   return rn_parser_mention(s->parser, name, symbol);
