@@ -1,0 +1,78 @@
+/* The host's cost of queueing a kernel. */
+#include "base/workers.h"
+#include "counter.h"
+
+#define MOST_THREADS 8
+/* Few enough that the driver's queue never fills, which would measure the device instead. */
+#define LAUNCHES 250
+
+typedef struct launches {
+  const bench *on;
+  bench_counter counter; /* all threads share the kernel and the buffers */
+  unsigned threads;
+  rein_stream streams[MOST_THREADS];
+  rn_cu_stream raw_streams[MOST_THREADS];
+  double seconds[MOST_THREADS];
+  uint64_t total;
+} launches;
+
+static void rein_thread(void *state, unsigned index) {
+  launches *self = state;
+  double start = bench_seconds();
+  bench_counter_launch(&self->counter, self->streams[index], LAUNCHES);
+  self->seconds[index] = bench_seconds() - start;
+}
+
+static void raw_thread(void *state, unsigned index) {
+  launches *self = state;
+  bench_push_context(self->on);
+  double start = bench_seconds();
+  bench_counter_launch_raw(self->on, &self->counter, self->raw_streams[index], LAUNCHES);
+  self->seconds[index] = bench_seconds() - start;
+  bench_pop_context(self->on);
+}
+
+static double run_round(launches *self, void (*thread)(void *, unsigned)) {
+  rn_parallel(self->threads, thread, self);
+  BENCH_OK(rein_context_synchronize(self->on->context));
+  self->total += self->threads * LAUNCHES;
+  double slowest = 0;
+  for (unsigned i = 0; i < self->threads; i++)
+    slowest = RN_MAX(slowest, self->seconds[i]);
+  return slowest / (self->threads * LAUNCHES);
+}
+
+static double rein_round(void *state) {
+  return run_round(state, rein_thread);
+}
+
+static double raw_round(void *state) {
+  return run_round(state, raw_thread);
+}
+
+void bench_launch(const bench *on) {
+  launches self = {.on = on, .counter = bench_counter_create(on)};
+  bench_push_context(on);
+  for (unsigned i = 0; i < MOST_THREADS; i++) {
+    BENCH_OK(rein_stream_create(on->context, REIN_STREAM(.flags = REIN_STREAM_NON_BLOCKING),
+                                &self.streams[i]));
+    BENCH_RAW(on, cuStreamCreateWithPriority, &self.raw_streams[i], RN_CU_STREAM_NON_BLOCKING, 0);
+  }
+  bench_pop_context(on);
+
+  bench_row row = {
+      "launch, 4 checked arguments", "cuLaunchKernelEx", BENCH_COST,   1.03, .rein = rein_round,
+      .baseline = raw_round,         .state = &self,     .rounds = 401};
+  self.threads = 1;
+  bench_compare(on, &row);
+  row.name = "launch, 8 threads";
+  row.rounds = 101;
+  self.threads = MOST_THREADS;
+  bench_compare(on, &row);
+
+  bench_counter_finish(on, &self.counter, self.total);
+  for (unsigned i = 0; i < MOST_THREADS; i++) {
+    BENCH_OK(rein_stream_release(&self.streams[i]));
+    BENCH_RAW(on, cuStreamDestroy, self.raw_streams[i]);
+  }
+}
