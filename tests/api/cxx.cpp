@@ -38,6 +38,7 @@ rein_status gather(gathered &result, int &evaluations) {
   REIN_SCOPED(rein_buffer, out);
   auto stream_desc = rein::desc<rein_stream_desc>();
   stream_desc.flags = REIN_STREAM_NON_BLOCKING;
+  const auto evaluate = [&] { return 2.5F * float(++evaluations); };
   const std::array<int, 2> pair{6, 7};
   const auto shape = rein::launch_desc(REIN_DIM(sizeof(char)), REIN_DIM(1, 1U, 1L));
 
@@ -46,9 +47,8 @@ rein_status gather(gathered &result, int &evaluations) {
   REIN_TRY(rein_module_load_ptx(context, ptx, &module));
   REIN_TRY(rein_module_function(module, "gather", &kernel));
   REIN_TRY(rein_buffer_create(stream, sizeof result, nullptr, &out));
-  REIN_TRY(
-      rein_launch(stream, kernel, &shape,
-                  REIN_ARGS(out, 2.5F * float(++evaluations), colour::red, REIN_STRUCT(pair))));
+  REIN_TRY(rein_launch(stream, kernel, &shape,
+                       REIN_ARGS(out, evaluate(), colour::red, REIN_STRUCT(pair))));
   return rein_download(stream, &result, out, 0, sizeof result);
 }
 

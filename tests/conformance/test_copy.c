@@ -17,7 +17,7 @@ static void take_a_step(rein_stream stream, model *m) {
   size_t to = below(m, KINDS), from = (to + 1 + below(m, KINDS - 1)) % KINDS;
   size_t size = below(m, SIZE / 2), at = below(m, SIZE - size + 1), unit = 1U << below(m, 3);
   size_t from_at = below(m, SIZE - size + 1);
-  unsigned char data[SIZE];
+  unsigned char data[SIZE] = {0};
   for (size_t i = 0; i < size + unit; i++)
     data[i] = (unsigned char)below(m, 256);
   switch (below(m, 3)) {

@@ -12,7 +12,11 @@
 
 /* A process loads its driver once, so each case is the block after this, in a new process. */
 #define WITH_DRIVER(path, behaviour, version)                                                      \
-  for (bool child = fork_case(path, behaviour, version); child; exit(EXIT_SUCCESS))
+  for (bool child = fork_case(path, behaviour, version); child; child = end_case())
+
+static bool end_case(void) {
+  exit(EXIT_SUCCESS);
+}
 
 static bool fork_case(const char *path, const char *behaviour, const char *version) {
   int status;
@@ -110,7 +114,7 @@ static void a_working_driver_gives_its_devices(void **state) {
     assert_ok(rein_device_find("gpu:1", &device));
     assert_ok(rein_device_raw(device, &raw));
     assert_int_equal(raw, 101);
-    assert_fails(rein_device_find("gpu:2", &device), REIN_ERROR_NO_DEVICE, "gpu:2");
+    assert_fails(rein_device_find("gpu:2", &device), REIN_ERROR_INVALID_DEVICE, "gpu:2");
   }
 }
 
@@ -173,7 +177,8 @@ static void the_versioned_name_is_found_and_the_bare_one_ignored(void **state) {
 
 static void a_drivers_text_stays_text_in_json(void **state) {
   (void)state;
-  const test_result *result = RUN("env", "REIN_DRIVER=" FAKE, TEST_REIN, "devices", "--json");
+  static const char use_fake[] = "REIN_DRIVER=" FAKE;
+  const test_result *result = RUN("env", use_fake, TEST_REIN, "devices", "--json");
   assert_exits(result, 0, "");
   assert_contains(result->out, "{\"gpu_error\": null, \"devices\": [");
   assert_contains(result->out, "{\"device\": \"gpu:1\", \"name\": \"Fake \\\"101\\\"\\\\\\u0009"

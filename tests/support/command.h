@@ -6,7 +6,7 @@
 
 #include "support/check.h"
 
-#define TEST_REIN TEST_BUILD_DIR "/../rein"
+#define TEST_REIN (TEST_BUILD_DIR "/../rein")
 
 typedef struct test_result {
   int status; /* the exit status, or 128 plus the signal */
