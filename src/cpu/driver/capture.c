@@ -13,7 +13,7 @@ struct rn_sw_capture {
   bool broken;
 };
 
-static const rn_sw_class capture_class = {"capture", REIN_ERROR_INVALID_VALUE, NULL, NULL};
+static const rn_sw_class capture_class = {.name = "capture"};
 
 static rn_link open_captures = {&open_captures, &open_captures};
 

@@ -8,7 +8,8 @@
 #define API_VERSION 3020
 #define STACK_DEPTH 256
 
-static const rn_sw_class context_class = {"context", REIN_ERROR_INVALID_CONTEXT, NULL, NULL};
+static const rn_sw_class context_class = {.name = "context",
+                                          .bad_handle = REIN_ERROR_INVALID_CONTEXT};
 
 rn_link rn_sw_contexts = {&rn_sw_contexts, &rn_sw_contexts};
 

@@ -15,7 +15,7 @@ static void forget_record(rn_sw_object *object) {
   rn_sw_frontier_clear(&event->frontier);
 }
 
-static const rn_sw_class event_class = {"event", REIN_ERROR_INVALID_HANDLE, NULL, forget_record};
+static const rn_sw_class event_class = {.name = "event", .destroy = forget_record};
 
 #define EVENT(name, handle)                                                                        \
   RN_SW_FIND(sw_event, name, handle, &event_class);                                                \

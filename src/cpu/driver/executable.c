@@ -15,8 +15,9 @@ static void destroy_executable(rn_sw_object *object) {
   rn_sw_release(executable->latest);
 }
 
-static const rn_sw_class executable_class = {"executable graph", REIN_ERROR_INVALID_VALUE, NULL,
-                                             destroy_executable};
+static const rn_sw_class executable_class = {.name = "executable graph",
+                                             .bad_handle = REIN_ERROR_INVALID_VALUE,
+                                             .destroy = destroy_executable};
 
 #define EXECUTABLE(name, handle)                                                                   \
   RN_SW_FIND(sw_executable, name, handle, &executable_class);                                      \
@@ -143,10 +144,34 @@ rein_status rn_sw_cuGraphExecUpdate(rn_cu_executable executable, rn_cu_graph gra
     return RN_SW_FAIL(REIN_ERROR_GRAPH_EXEC_UPDATE_FAILURE, "the graphs differ in their structure");
   }
   /* Its nodes are still named by those of the graph that it was made from. */
-  for (size_t i = 0; i < plan->count; i++)
+  for (size_t i = 0; i < plan->count; i++) {
     plan->steps[i].origin = self->plan->steps[i].origin;
+    plan->steps[i].disabled = self->plan->steps[i].disabled;
+  }
   rn_sw_release(self->plan);
   self->plan = plan;
+  return REIN_OK;
+}
+
+static rein_status find_step(const sw_executable *executable, rn_cu_node node, size_t *index) {
+  RN_SW_NODE(origin, node);
+  *index = origin->index;
+  RN_SW_CHECK(*index < executable->plan->count && executable->plan->steps[*index].origin == node,
+              "the node was not in the graph that was instantiated");
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuGraphNodeSetEnabled(rn_cu_executable executable, rn_cu_node node,
+                                        unsigned enabled) {
+  RN_SW_ENTER();
+  EXECUTABLE(self, executable);
+  size_t index;
+  REIN_TRY(find_step(self, node, &index));
+  rn_sw_command_kind kind = self->plan->steps[index].command.kind;
+  RN_SW_CHECK(kind == RN_SW_KERNEL || kind == RN_SW_COPY || kind == RN_SW_FILL,
+              "only a kernel, a copy or a fill can be disabled");
+  REIN_TRY(rn_sw_plan_unshare(&self->plan));
+  self->plan->steps[index].disabled = !enabled;
   return REIN_OK;
 }
 
@@ -165,11 +190,9 @@ rein_status rn_sw_cuGraphExecKernelNodeSetParams(rn_cu_executable executable, rn
                                                  const rn_cu_kernel_node *kernel) {
   RN_SW_ENTER();
   EXECUTABLE(self, executable);
-  RN_SW_NODE(origin, node);
-  size_t index = origin->index;
-  RN_SW_CHECK(index < self->plan->count && self->plan->steps[index].origin == node &&
-                  origin->command.kind == RN_SW_KERNEL,
-              "the node is not a kernel of the graph that was instantiated");
+  size_t index;
+  REIN_TRY(find_step(self, node, &index));
+  RN_SW_CHECK(self->plan->steps[index].command.kind == RN_SW_KERNEL, "the node is not a kernel");
   rn_sw_command command;
   REIN_TRY(rn_sw_kernel_command(kernel, &command));
   rein_status status = replace_kernel(self, index, &command);

@@ -19,7 +19,6 @@ static void destroy_node(rn_sw_object *object) {
   rn_sw_release(node->child);
   rn_free(node->command.data);
   rn_free(node->after);
-  rn_free(node->params);
 }
 
 static void destroy_graph(rn_sw_object *object) {
@@ -30,8 +29,10 @@ static void destroy_graph(rn_sw_object *object) {
   rn_sw_holdings_clear(&graph->holdings);
 }
 
-const rn_sw_class rn_sw_graph_class = {"graph", REIN_ERROR_INVALID_VALUE, NULL, destroy_graph};
-const rn_sw_class rn_sw_node_class = {"node", REIN_ERROR_INVALID_VALUE, NULL, destroy_node};
+const rn_sw_class rn_sw_graph_class = {
+    .name = "graph", .bad_handle = REIN_ERROR_INVALID_VALUE, .destroy = destroy_graph};
+const rn_sw_class rn_sw_node_class = {
+    .name = "node", .bad_handle = REIN_ERROR_INVALID_VALUE, .destroy = destroy_node};
 
 rn_sw_graph *rn_sw_graph_new(void) {
   rn_sw_graph *graph = rn_sw_new(&rn_sw_graph_class, sizeof *graph);

@@ -19,7 +19,6 @@ typedef struct rn_sw_node {
   rn_cu_graph body_handle; /* the array of one that the caller is given */
   struct rn_sw_node **after;
   size_t after_count, after_capacity, followers;
-  void **params; /* for cuGraphKernelNodeGetParams */
 } rn_sw_node;
 
 /* References that a graph shares with its plans: to user objects and conditions. */
@@ -51,6 +50,7 @@ typedef struct rn_sw_step {
   rn_cu_node origin;
   rn_sw_plan *inner; /* the child or the body */
   size_t *after, after_count;
+  bool disabled;
 } rn_sw_step;
 
 /* It never changes while more than one reference is held. */

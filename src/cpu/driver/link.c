@@ -21,7 +21,7 @@ static void destroy_link(rn_sw_object *object) {
   rn_text_free(&link->image);
 }
 
-static const rn_sw_class link_class = {"link", REIN_ERROR_INVALID_HANDLE, NULL, destroy_link};
+static const rn_sw_class link_class = {.name = "link", .destroy = destroy_link};
 
 rein_status rn_sw_cuLinkCreate(unsigned count, int *options, void **values, rn_cu_link *link) {
   RN_SW_ENTER();

@@ -24,9 +24,9 @@ static void destroy_module(rn_sw_object *object) {
   if (module->program) rn_cpu_program_free(module->program);
 }
 
-static const rn_sw_class module_class = {"module", REIN_ERROR_INVALID_HANDLE, retire_module,
-                                         destroy_module};
-const rn_sw_class rn_sw_function_class = {"function", REIN_ERROR_INVALID_HANDLE, NULL, NULL};
+static const rn_sw_class module_class = {
+    .name = "module", .retire = retire_module, .destroy = destroy_module};
+const rn_sw_class rn_sw_function_class = {.name = "function"};
 
 #define MODULE(name, handle)                                                                       \
   RN_SW_FIND(sw_module, name, handle, &module_class);                                              \

@@ -1,7 +1,6 @@
 /* Adding and inspecting each kind of node. */
 #include "cpu/address_space.h"
 #include "cpu/driver/graph.h"
-#include "cpu/driver/module.h"
 
 /* Where a new node goes, and where its handle does. */
 typedef struct place {
@@ -117,8 +116,7 @@ static void destroy_condition(rn_sw_object *object) {
   rn_cpu_memory_free(((rn_sw_condition *)object)->address);
 }
 
-const rn_sw_class rn_sw_condition_class = {"condition", REIN_ERROR_INVALID_VALUE, NULL,
-                                           destroy_condition};
+const rn_sw_class rn_sw_condition_class = {.name = "condition", .destroy = destroy_condition};
 
 /* The outermost graph holds every condition, and resets them when it starts. */
 static rn_sw_graph *outermost(rn_sw_graph *graph, unsigned *depth) {
@@ -202,22 +200,15 @@ rein_status rn_sw_cuGraphNodeGetType(rn_cu_node node, int *type) {
   RN_SW_NODE(name, handle);                                                                        \
   RN_SW_CHECK(name->command.kind == RN_SW_KERNEL, "the node is not a kernel")
 
-rein_status rn_sw_cuGraphKernelNodeGetParams(rn_cu_node node, rn_cu_kernel_node *kernel) {
+rein_status rn_sw_cuGraphKernelNodeGetAttribute(rn_cu_node node, int attribute, void *value) {
   RN_SW_ENTER();
   KERNEL_NODE(self, node);
-  RN_SW_REQUIRE(kernel);
-  RN_SW_FIND(rn_sw_function, function, self->command.kernel.function, &rn_sw_function_class);
-  const rn_cpu_launch *launch = &self->command.kernel.launch;
-  if (!self->params) self->params = rn_alloc_array(launch->kernel->param_count + 1, sizeof(void *));
-  if (!self->params) return rn_sw_fail_memory();
-  for (uint32_t i = 0; i < launch->kernel->param_count; i++)
-    self->params[i] = (char *)self->command.data + launch->kernel->params[i].offset;
-  *kernel = (rn_cu_kernel_node){.function = rn_sw_handle(function),
-                                .shared_bytes = launch->dynamic_shared_bytes,
-                                .params = self->params,
-                                .context = function->context->handle};
-  memcpy(kernel->grid, launch->grid, sizeof kernel->grid);
-  memcpy(kernel->block, launch->block, sizeof kernel->block);
+  RN_SW_REQUIRE(value);
+  if (attribute != RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device lacks node attribute %d",
+                      attribute);
+  int cooperative = self->command.kernel.launch.cooperative;
+  memcpy(value, &cooperative, sizeof cooperative);
   return REIN_OK;
 }
 

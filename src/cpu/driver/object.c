@@ -84,7 +84,3 @@ void *rn_sw_find(const void *handle, const rn_sw_class *type) {
     object = object->next_in_bucket;
   return object && object->type == type ? object : NULL;
 }
-
-rein_status rn_sw_fail_handle(const rn_sw_class *type) {
-  return RN_SW_FAIL(type->bad_handle, "the %s was destroyed or never existed", type->name);
-}

@@ -10,7 +10,7 @@ typedef struct rn_sw_object rn_sw_object;
 
 typedef struct rn_sw_class {
   const char *name;
-  rein_status bad_handle;                /* what the driver answers to one of this kind */
+  rein_status bad_handle;                /* the answer to one, if not INVALID_HANDLE */
   void (*retire)(rn_sw_object *object);  /* optional: its handle has ended */
   void (*destroy)(rn_sw_object *object); /* optional: frees what it holds, but not the object */
 } rn_sw_class;
@@ -55,6 +55,10 @@ void *rn_sw_find(const void *handle, const rn_sw_class *type);
 #define RN_SW_FIND(type, name, handle, kind)                                                       \
   type *name = rn_sw_find((const void *)(handle), kind);                                           \
   if (!name) return rn_sw_fail_handle(kind)
-rein_status rn_sw_fail_handle(const rn_sw_class *type);
+
+static inline rein_status rn_sw_fail_handle(const rn_sw_class *type) {
+  rein_status status = type->bad_handle ? type->bad_handle : REIN_ERROR_INVALID_HANDLE;
+  return RN_SW_FAIL(status, "the %s was destroyed or never existed", type->name);
+}
 
 #endif

@@ -13,7 +13,7 @@ static void destroy_plan(rn_sw_object *object) {
   rn_sw_holdings_clear(&plan->holdings);
 }
 
-static const rn_sw_class plan_class = {"plan", REIN_ERROR_INVALID_VALUE, NULL, destroy_plan};
+static const rn_sw_class plan_class = {.name = "plan", .destroy = destroy_plan};
 
 static rein_status allocate(rn_sw_plan *plan, size_t count, const rn_sw_holdings *holdings) {
   plan->steps = rn_alloc_array(count + 1, sizeof *plan->steps);
@@ -135,6 +135,7 @@ rein_status rn_sw_run_plan(const rn_sw_plan *plan, rn_sw_run *run) {
   }
   for (size_t i = 0; i < plan->count && !*run->cancelled; i++) {
     const rn_sw_step *step = &plan->steps[plan->order[i]];
+    if (step->disabled) continue;
     if (step->command.kind == RN_SW_CONDITIONAL)
       REIN_TRY(run_conditional(step, run));
     else

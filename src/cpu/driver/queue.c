@@ -7,7 +7,7 @@
 #define MOST_SLEEPING_WORKERS 16
 #define NO_WORK UINT64_MAX
 
-const rn_sw_class rn_sw_fence_class = {"fence", REIN_ERROR_INVALID_HANDLE, NULL, NULL};
+const rn_sw_class rn_sw_fence_class = {.name = "fence"};
 
 static uint64_t next_number;
 static rn_condition progress = RN_CONDITION_INIT;

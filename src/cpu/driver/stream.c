@@ -8,8 +8,8 @@ static void destroy_stream(rn_sw_object *object) {
   rn_sw_release(((rn_sw_stream *)object)->context);
 }
 
-static const rn_sw_class stream_class = {"stream", REIN_ERROR_INVALID_HANDLE, retire_stream,
-                                         destroy_stream};
+static const rn_sw_class stream_class = {
+    .name = "stream", .retire = retire_stream, .destroy = destroy_stream};
 
 rn_sw_stream *rn_sw_stream_new(rn_sw_context *context, unsigned flags) {
   rn_sw_stream *stream = rn_sw_new(&stream_class, sizeof *stream);

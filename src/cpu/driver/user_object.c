@@ -26,8 +26,9 @@ static void destroy_share(rn_sw_object *object) {
   retire_if_unused(of);
 }
 
-static const rn_sw_class user_class = {"user object", REIN_ERROR_INVALID_VALUE, NULL, NULL};
-static const rn_sw_class share_class = {"share", REIN_ERROR_INVALID_VALUE, NULL, destroy_share};
+static const rn_sw_class user_class = {.name = "user object",
+                                       .bad_handle = REIN_ERROR_INVALID_VALUE};
+static const rn_sw_class share_class = {.name = "share", .destroy = destroy_share};
 
 rein_status rn_sw_cuUserObjectCreate(rn_cu_user_object *object, void *user,
                                      rn_cu_host_function destroy, unsigned references,

@@ -47,8 +47,9 @@ static void destroy_physical(rn_sw_object *object) {
             (off_t)memory->size);
 }
 
-static const rn_sw_class physical_class = {"physical allocation", REIN_ERROR_INVALID_VALUE, NULL,
-                                           destroy_physical};
+static const rn_sw_class physical_class = {.name = "physical allocation",
+                                           .bad_handle = REIN_ERROR_INVALID_VALUE,
+                                           .destroy = destroy_physical};
 
 uint64_t rn_sw_physical_bytes(void) {
   return physical_bytes;

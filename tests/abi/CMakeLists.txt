@@ -1,0 +1,21 @@
+# Needs a C++ compiler and the headers of CUDA 13.0 or later.
+include(CheckLanguage)
+check_language(CXX)
+find_path(CUDA_HEADER_DIR cudaTypedefs.h
+  HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
+if(CUDA_HEADER_DIR)
+  file(STRINGS ${CUDA_HEADER_DIR}/cuda.h definition REGEX "^#define CUDA_VERSION ")
+  string(REGEX MATCH "[0-9]+" cuda_version "${definition}")
+endif()
+
+if(CMAKE_CXX_COMPILER AND cuda_version GREATER_EQUAL 13000)
+  enable_language(CXX)
+  add_executable(abi_cuda_h cuda_h.cpp)
+  target_compile_features(abi_cuda_h PRIVATE cxx_std_17)
+  target_compile_options(abi_cuda_h PRIVATE -O0)
+  target_include_directories(abi_cuda_h PRIVATE ../../include ../../src)
+  target_include_directories(abi_cuda_h SYSTEM PRIVATE ${CUDA_HEADER_DIR})
+  rein_add_test(abi.cuda_h abi_cuda_h)
+else()
+  rein_add_test(abi.cuda_h sh -c "echo skipped: no C++ compiler or no cuda.h of CUDA 13 && exit 77")
+endif()

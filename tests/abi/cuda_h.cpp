@@ -1,0 +1,152 @@
+// Holds rein's own description of the driver's interface against NVIDIA's headers.
+#include <cstddef>
+#include <cstdio>
+#include <type_traits>
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+#include <rein/device.h>
+#include <rein/function.h>
+#include <rein/graph.h>
+
+#include "driver/abi.h"
+
+namespace {
+
+int checks, failures;
+
+void check(bool holds, const char *what) {
+  checks++;
+  if (holds) return;
+  failures++;
+  std::printf("differs from cuda.h: %s\n", what);
+}
+
+#define SAME(ours, theirs) check((long long)(ours) == (long long)(theirs), #ours);
+
+template <class T, class = void> constexpr size_t size_if_known = 0;
+template <class T> constexpr size_t size_if_known<T, std::void_t<char[sizeof(T)]>> = sizeof(T);
+
+template <class Ours, class Theirs> constexpr bool passed_alike();
+
+template <class Ours, class Theirs> struct signatures : std::false_type {};
+template <class R, class... Ours, class S, class... Theirs>
+struct signatures<R (*)(Ours...), S (*)(Theirs...)> {
+  static constexpr bool compare() {
+    if constexpr (sizeof...(Ours) == sizeof...(Theirs))
+      return passed_alike<R, S>() && (passed_alike<Ours, Theirs>() && ...);
+    return false;
+  }
+  static constexpr bool value = compare();
+};
+
+// The same size and class. What pointers point to is compared too, unless either side is opaque.
+template <class Ours, class Theirs> constexpr bool passed_alike() {
+  using OurTarget = std::remove_pointer_t<Ours>;
+  using TheirTarget = std::remove_pointer_t<Theirs>;
+  if constexpr (std::is_function_v<OurTarget> || std::is_function_v<TheirTarget>)
+    return signatures<Ours, Theirs>::value;
+  else if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>)
+    return !size_if_known<OurTarget> || !size_if_known<TheirTarget> ||
+           passed_alike<OurTarget, TheirTarget>();
+  else
+    return size_if_known<Ours> == size_if_known<Theirs> &&
+           std::is_pointer_v<Ours> == std::is_pointer_v<Theirs> &&
+           std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
+}
+
+static_assert(passed_alike<int (*)(int *, void *), CUresult (*)(unsigned *, CUstream)>());
+static_assert(!passed_alike<int (*)(int), int (*)(int, int)>());
+static_assert(!passed_alike<int (*)(int), int (*)(float)>());
+static_assert(!passed_alike<int (*)(int *), int (*)(size_t *)>());
+static_assert(!passed_alike<int (*)(size_t), int (*)(void *)>());
+
+void check_entries() {
+#define RN_ENTRY(name, version, parameters)                                                        \
+  check(passed_alike<rein_status(*) parameters, PFN_##name##_v##version>(), #name);
+#include "driver/driver.def"
+}
+
+void check_constants() {
+#define RN_CONSTANT(name, value) SAME(RN_CU_##name, CU_##name)
+#include "driver/constants.def"
+#define STATUS(name, ...) SAME(REIN_ERROR_##name, CUDA_ERROR_##name)
+  REIN_DRIVER_ERRORS(STATUS)
+#define DEVICE_ATTRIBUTE(name, ...) SAME(REIN_DEVICE_##name, CU_DEVICE_ATTRIBUTE_##name)
+  REIN_DEVICE_ATTRIBUTES(DEVICE_ATTRIBUTE)
+#define FUNCTION_ATTRIBUTE(name, ...) SAME(REIN_FUNCTION_##name, CU_FUNC_ATTRIBUTE_##name)
+  REIN_FUNCTION_ATTRIBUTES(FUNCTION_ATTRIBUTE)
+#define NODE_KIND(name, ...) SAME(REIN_NODE_##name, CU_GRAPH_NODE_TYPE_##name)
+  REIN_NODE_KINDS(NODE_KIND)
+  SAME(RN_CU_STREAM_LEGACY, CU_STREAM_LEGACY)
+  SAME(RN_CU_STREAM_PER_THREAD, CU_STREAM_PER_THREAD)
+  SAME(RN_CU_LAUNCH_PARAM_END, CU_LAUNCH_PARAM_END)
+  SAME(RN_CU_LAUNCH_PARAM_BUFFER_POINTER, CU_LAUNCH_PARAM_BUFFER_POINTER)
+  SAME(RN_CU_LAUNCH_PARAM_BUFFER_SIZE, CU_LAUNCH_PARAM_BUFFER_SIZE)
+}
+
+#define FIELD(our_name, their_name)                                                                \
+  check(offsetof(Ours, our_name) == offsetof(Theirs, their_name) &&                                \
+            sizeof(decltype(Ours{}.our_name)) == sizeof(decltype(Theirs{}.their_name)),            \
+        #our_name);
+
+#define STRUCT(ours, theirs, ...)                                                                  \
+  {                                                                                                \
+    using Ours = ours;                                                                             \
+    using Theirs = theirs;                                                                         \
+    check(sizeof(Ours) == sizeof(Theirs) && alignof(Ours) == alignof(Theirs), #ours);              \
+    __VA_ARGS__                                                                                    \
+  }
+
+// clang-format off
+#define SHAPE \
+  FIELD(grid[0], gridDimX) FIELD(grid[1], gridDimY) FIELD(grid[2], gridDimZ) \
+  FIELD(block[0], blockDimX) FIELD(block[1], blockDimY) FIELD(block[2], blockDimZ) \
+  FIELD(shared_bytes, sharedMemBytes)
+#define COPY_SIDE(side, prefix) \
+  FIELD(side.x_bytes, prefix##XInBytes) FIELD(side.y, prefix##Y) FIELD(side.z, prefix##Z) \
+  FIELD(side.level, prefix##LOD) FIELD(side.memory_type, prefix##MemoryType) \
+  FIELD(side.host, prefix##Host) FIELD(side.address, prefix##Device) \
+  FIELD(side.array, prefix##Array) FIELD(side.pitch, prefix##Pitch) \
+  FIELD(side.height, prefix##Height)
+
+void check_structs() {
+  STRUCT(rn_cu_launch_attribute, CUlaunchAttribute, FIELD(id, id) FIELD(value, value))
+  STRUCT(rn_cu_launch_config, CUlaunchConfig,
+         SHAPE FIELD(stream, hStream) FIELD(attributes, attrs) FIELD(attribute_count, numAttrs))
+  STRUCT(rn_cu_location, CUmemLocation, FIELD(type, type) FIELD(id, id))
+  STRUCT(rn_cu_physical_properties, CUmemAllocationProp,
+         FIELD(type, type) FIELD(export_types, requestedHandleTypes) FIELD(location, location)
+         FIELD(windows_attributes, win32HandleMetaData)
+         FIELD(compression, allocFlags.compressionType)
+         FIELD(rdma_capable, allocFlags.gpuDirectRDMACapable))
+  STRUCT(rn_cu_access, CUmemAccessDesc, FIELD(location, location) FIELD(flags, flags))
+  STRUCT(rn_cu_kernel_node, CUDA_KERNEL_NODE_PARAMS_v2,
+         SHAPE FIELD(function, func) FIELD(params, kernelParams) FIELD(extra, extra)
+         FIELD(library_kernel, kern) FIELD(context, ctx))
+  STRUCT(rn_cu_copy_3d, CUDA_MEMCPY3D,
+         COPY_SIDE(from, src) COPY_SIDE(to, dst)
+         FIELD(width_bytes, WidthInBytes) FIELD(height, Height) FIELD(depth, Depth))
+  STRUCT(rn_cu_fill_node, CUDA_MEMSET_NODE_PARAMS,
+         FIELD(to, dst) FIELD(pitch, pitch) FIELD(value, value) FIELD(element_size, elementSize)
+         FIELD(width, width) FIELD(height, height))
+  STRUCT(rn_cu_host_node, CUDA_HOST_NODE_PARAMS, FIELD(function, fn) FIELD(user, userData))
+  STRUCT(rn_cu_conditional_node, CUgraphNodeParams,
+         FIELD(node_type, type) FIELD(condition, conditional.handle) FIELD(type, conditional.type)
+         FIELD(body_count, conditional.size) FIELD(bodies, conditional.phGraph_out)
+         FIELD(context, conditional.ctx))
+  STRUCT(rn_cu_update_result, CUgraphExecUpdateResultInfo,
+         FIELD(result, result) FIELD(node, errorNode) FIELD(from_node, errorFromNode))
+}
+// clang-format on
+
+} // namespace
+
+int main() {
+  check_entries();
+  check_constants();
+  check_structs();
+  std::printf("%d of %d checks hold against CUDA %d\n", checks - failures, checks, CUDA_VERSION);
+  return failures != 0;
+}
