@@ -16,6 +16,7 @@
 #include "error.h"
 #include "event.h"
 #include "function.h"
+#include "graph.h"
 #include "handle.h"
 #include "image.h"
 #include "jit.h"

@@ -1,6 +1,11 @@
 #include "runtime/recording.h"
 
+#include "base/alloc.h"
 #include "runtime/context.h"
+
+/* Newest first. Those of others' captures stay until the driver is done with their graphs. */
+static rn_link recorders = {&recorders, &recorders};
+static rn_mutex recorders_lock = RN_MUTEX_INIT;
 
 rein_status rn_recording_find(rn_context *context, rn_cu_stream stream, rn_recording *recording) {
   *recording = (rn_recording){0};
@@ -14,21 +19,69 @@ rein_status rn_recording_find(rn_context *context, rn_cu_stream stream, rn_recor
   return REIN_OK;
 }
 
-/* On a driver thread, where no driver call is allowed. */
-static void let_go(void *resource) {
+static void enlist(rn_recorder *recorder, const rn_context *context, uint64_t id) {
+  recorder->context = context;
+  recorder->id = id;
+  RN_LOCKED(&recorders_lock);
+  rn_list_append(recorders.next, &recorder->link);
+}
+
+rein_status rn_recorder_open(rn_recorder *recorder, rn_context *context, rn_cu_stream stream) {
+  rn_list_init(&recorder->link);
+  rn_recording recording;
+  REIN_TRY(rn_recording_find(context, stream, &recording));
+  enlist(recorder, context, recording.id);
+  return REIN_OK;
+}
+
+void rn_recorder_close(rn_recorder *recorder) {
+  RN_LOCKED(&recorders_lock);
+  rn_list_remove(&recorder->link);
+}
+
+/* On a driver thread, where no driver call is allowed, once the graph's last launch has run. */
+static void let_go(void *argument) {
+  rn_recorder *recorder = argument;
+  rn_recorder_close(recorder);
   rn_in_callback = true;
-  RN_DROP(resource);
+  rn_kept_clear(&recorder->kept);
   rn_in_callback = false;
+  rn_free(recorder);
+}
+
+/* rein sees neither the end of another library's capture nor its launches, so the driver is asked
+ * to say when they are over. */
+static rein_status follow_foreign_capture(const rn_recording *recording, rn_context *context) {
+  rn_recorder *recorder = rn_alloc(sizeof *recorder);
+  if (!recorder) return rn_fail_memory();
+  rn_list_init(&recorder->link);
+  rn_cu_user_object holder;
+  rein_status status = RN_CALL(context, cuUserObjectCreate, &holder, recorder, let_go, 1,
+                               RN_CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+  if (status != REIN_OK) {
+    rn_free(recorder);
+    return status;
+  }
+  status = RN_CALL(context, cuGraphRetainUserObject, recording->graph, holder, 1, 0);
+  if (status == REIN_OK) enlist(recorder, context, recording->id);
+  context->driver->cuUserObjectRelease(holder, 1);
+  return status;
+}
+
+/* False if the capture has no recorder. */
+static bool add_to_recorder(uint64_t id, rn_resource *resource, rein_status *status) {
+  RN_LOCKED(&recorders_lock);
+  RN_LIST_EACH (rn_recorder, recorder, &recorders, link) {
+    if (recorder->id != id || recorder->context != resource->context) continue;
+    *status = rn_kept_add(&recorder->kept, resource);
+    return true;
+  }
+  return false;
 }
 
 rein_status rn_recording_keep(const rn_recording *recording, rn_resource *resource) {
-  rn_context *context = resource->context;
-  rn_cu_user_object holder;
-  REIN_TRY(RN_CALL(context, cuUserObjectCreate, &holder, resource, let_go, 1,
-                   RN_CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
-  rn_object_retain(&resource->object);
-  rein_status status = RN_CALL(context, cuGraphRetainUserObject, recording->graph, holder, 1,
-                               RN_CU_GRAPH_USER_OBJECT_MOVE);
-  if (status != REIN_OK) context->driver->cuUserObjectRelease(holder, 1);
+  rein_status status;
+  while (!add_to_recorder(recording->id, resource, &status))
+    REIN_TRY(follow_foreign_capture(recording, resource->context));
   return status;
 }

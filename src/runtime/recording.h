@@ -2,7 +2,7 @@
 #ifndef RN_RUNTIME_RECORDING_H
 #define RN_RUNTIME_RECORDING_H
 
-#include "runtime/resource.h"
+#include "runtime/kept.h"
 
 /* A stream's part in a capture, whoever began it. Zero if the stream is not capturing. */
 typedef struct rn_recording {
@@ -16,5 +16,19 @@ rein_status rn_recording_find(rn_context *context, rn_cu_stream stream, rn_recor
 
 /* Keeps `resource` alive as long as the graph, its executables and their launches need it. */
 rein_status rn_recording_keep(const rn_recording *recording, rn_resource *resource);
+
+/* Collects what rn_recording_keep() is given for one capture. */
+typedef struct rn_recorder {
+  rn_link link;
+  const rn_context *context;
+  uint64_t id;
+  rn_kept kept;
+} rn_recorder;
+
+/* For a capture that rein has just begun on `stream`. Close it even if this fails. */
+rein_status rn_recorder_open(rn_recorder *recorder, rn_context *context, rn_cu_stream stream);
+
+/* Afterwards, `kept` is the caller's. */
+void rn_recorder_close(rn_recorder *recorder);
 
 #endif
