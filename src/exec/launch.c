@@ -19,7 +19,7 @@ static rein_status submit(rn_stream *stream, rn_function *function, const rein_l
     attribute = cooperative;
     shape.config.attributes = &attribute;
     shape.config.attribute_count = 1;
-    REIN_TRY(rn_scope_bind(&work.scope));
+    REIN_TRY(rn_scope_activate(&work.scope));
   }
 
   REIN_TRY(rn_work_claim(&work, module));

@@ -58,7 +58,7 @@ struct rn_context {
 typedef struct rn_scope {
   rn_context *context;
   rn_gate *gate;
-  bool pushed, bound, waited;
+  bool pushed, active, waited;
   int capture_mode;
 } rn_scope;
 
@@ -82,9 +82,9 @@ void rn_scope_end(rn_scope *scope);
 void rn_scope_tidy(rn_scope *scope);
 
 /* rn_scope_begin() in two steps, for hot paths that can often do without the second: admitting
- * checks the context and holds off a reset; binding, which may be repeated, does the rest. */
+ * checks the context and holds off a reset; activating, which may be repeated, does the rest. */
 rein_status rn_scope_admit(rn_scope *scope, rn_context *context);
-rein_status rn_scope_bind(rn_scope *scope);
+rein_status rn_scope_activate(rn_scope *scope);
 
 /* Asks the driver whether the context was reset or faulted, and notes it. Records no failure. */
 void rn_context_probe(rn_context *context);

@@ -58,8 +58,8 @@ rein_status rn_scope_admit(rn_scope *scope, rn_context *context) {
   return rn_context_check(context);
 }
 
-rein_status rn_scope_bind(rn_scope *scope) {
-  if (scope->bound) return REIN_OK;
+rein_status rn_scope_activate(rn_scope *scope) {
+  if (scope->active) return REIN_OK;
   rn_context *context = scope->context;
   rn_cu_context current;
   REIN_TRY(RN_CALL(context, cuCtxGetCurrent, &current));
@@ -69,13 +69,13 @@ rein_status rn_scope_bind(rn_scope *scope) {
   }
   scope->capture_mode = RN_CU_STREAM_CAPTURE_MODE_RELAXED;
   REIN_TRY(RN_CALL(context, cuThreadExchangeStreamCaptureMode, &scope->capture_mode));
-  scope->bound = true;
+  scope->active = true;
   return REIN_OK;
 }
 
 rein_status rn_scope_begin(rn_scope *scope, rn_context *context) {
   REIN_TRY(rn_scope_admit(scope, context));
-  return rn_scope_bind(scope);
+  return rn_scope_activate(scope);
 }
 
 void rn_scope_begin_disposal(rn_scope *scope, rn_context *context) {
@@ -85,7 +85,7 @@ void rn_scope_begin_disposal(rn_scope *scope, rn_context *context) {
   /* If this fails, so does the disposal, and that is the failure to report. */
   rn_error_slot attempt;
   rn_error_divert(&attempt);
-  rn_scope_bind(scope);
+  rn_scope_activate(scope);
   rn_error_undivert(&attempt);
   rn_error_discard(&attempt);
 }
@@ -93,14 +93,15 @@ void rn_scope_begin_disposal(rn_scope *scope, rn_context *context) {
 void rn_scope_tidy(rn_scope *scope) {
   scope->waited = true;
   if (atomic_load(&scope->context->retirees.count) > 0)
-    RN_QUIETLY(if (rn_scope_bind(scope) == REIN_OK) rn_collect(scope->context, RN_COLLECT_READY));
+    RN_QUIETLY(if (rn_scope_activate(scope) == REIN_OK)
+                   rn_collect(scope->context, RN_COLLECT_READY));
 }
 
 void rn_scope_end(rn_scope *scope) {
   const rn_driver *driver = scope->context->driver;
   rn_cu_context popped;
   /* These undo calls that succeeded, and fail only once the driver has shut down. */
-  if (scope->bound) driver->cuThreadExchangeStreamCaptureMode(&scope->capture_mode);
+  if (scope->active) driver->cuThreadExchangeStreamCaptureMode(&scope->capture_mode);
   if (scope->pushed) driver->cuCtxPopCurrent(&popped);
   atomic_fetch_sub_explicit(&scope->gate->calls, 1, memory_order_release);
   /* Outside the gate: ending a context takes the lock that a waiting reset holds. */

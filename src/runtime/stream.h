@@ -33,7 +33,7 @@ typedef struct rn_work {
 /* Declares `name`, with the stream's context entered to the end of the block. */
 #define RN_WORK(name, stream)                                                                      \
   RN_WORK_UNBOUND(name, stream);                                                                   \
-  REIN_TRY(rn_scope_bind(&name.scope))
+  REIN_TRY(rn_scope_activate(&name.scope))
 
 /* The same, but the context may be only admitted. Call the driver with RN_SUBMIT. */
 #define RN_WORK_UNBOUND(name, stream)                                                              \

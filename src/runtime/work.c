@@ -6,7 +6,7 @@ rein_status rn_work_begin(rn_work *work, rn_stream *stream) {
   work->stream = stream;
   work->recording = (rn_recording){0};
   REIN_TRY(rn_scope_admit(&work->scope, context));
-  if (RN_UNLIKELY(rn_stream_is_special(stream))) REIN_TRY(rn_scope_bind(&work->scope));
+  if (RN_UNLIKELY(rn_stream_is_special(stream))) REIN_TRY(rn_scope_activate(&work->scope));
 
   bool may_capture = atomic_load_explicit(&stream->exposed, memory_order_relaxed) ||
                      atomic_load_explicit(&context->tracker.captures, memory_order_relaxed) > 0;
@@ -15,14 +15,14 @@ rein_status rn_work_begin(rn_work *work, rn_stream *stream) {
   if (context->driver->cuStreamIsCapturing(stream->raw, &state) == REIN_OK &&
       state == RN_CU_STREAM_CAPTURE_STATUS_NONE)
     return REIN_OK;
-  REIN_TRY(rn_scope_bind(&work->scope));
+  REIN_TRY(rn_scope_activate(&work->scope));
   return rn_recording_find(context, stream->raw, &work->recording);
 }
 
 bool rn_work_rebind(rn_work *work, rein_status status) {
   bool objected = status == REIN_ERROR_INVALID_CONTEXT || status == REIN_ERROR_INVALID_HANDLE ||
                   status == REIN_ERROR_CONTEXT_IS_DESTROYED;
-  return objected && !work->scope.bound && rn_scope_bind(&work->scope) == REIN_OK;
+  return objected && !work->scope.active && rn_scope_activate(&work->scope) == REIN_OK;
 }
 
 rein_status rn_work_refuse_capture(const rn_work *work, const char *call, const char *remedy) {
@@ -42,7 +42,7 @@ rein_status rn_work_claim_slowly(rn_work *work, rn_resource *resource) {
   bool has_waited = stream->lane != RN_LANE_EVERYTHING &&
                     atomic_load(&resource->lanes) & RN_LANE_BIT(stream->lane);
   if (has_waited || !rn_usage_pending(&context->tracker, resource->inherited)) return REIN_OK;
-  REIN_TRY(rn_scope_bind(&work->scope));
+  REIN_TRY(rn_scope_activate(&work->scope));
   return rn_usage_precede(context, resource->inherited, stream->raw);
 }
 
@@ -55,7 +55,7 @@ static void note_finished(rn_work *work, uint64_t epoch) {
 
 rein_status rn_work_wait(rn_work *work) {
   rn_stream *stream = work->stream;
-  REIN_TRY(rn_scope_bind(&work->scope));
+  REIN_TRY(rn_scope_activate(&work->scope));
   uint64_t epoch = rn_wait_begin(&stream->context->tracker);
   REIN_TRY(RN_CALL(stream->context, cuStreamSynchronize, stream->raw));
   note_finished(work, epoch);
@@ -64,7 +64,7 @@ rein_status rn_work_wait(rn_work *work) {
 
 rein_status rn_work_query(rn_work *work, bool *done) {
   rn_stream *stream = work->stream;
-  REIN_TRY(rn_scope_bind(&work->scope));
+  REIN_TRY(rn_scope_activate(&work->scope));
   uint64_t epoch = rn_wait_begin(&stream->context->tracker);
   REIN_TRY(RN_QUERY(stream->context, cuStreamQuery, stream->raw, done));
   if (*done) note_finished(work, epoch);
