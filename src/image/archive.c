@@ -1,4 +1,6 @@
 /* Device libraries: `ar` archives of host objects, cubins or fatbins. */
+#include <endian.h>
+
 #include "base/text.h"
 #include "image/containers.h"
 #include "image/cubin.h"
@@ -32,6 +34,18 @@ static rn_span member_name(const member_header *header, rn_span long_names) {
   return (rn_span){name.data, size};
 }
 
+/* The member called "/" lists big-endian offsets of members, which shows a cut between two. */
+static rein_status check_index(rn_span archive, rn_span index, const char *name) {
+  uint32_t word;
+  REIN_TRY(RN_SPAN_READ(index, 0, name, &word));
+  for (size_t i = 1, count = be32toh(word); i <= count; i++) {
+    member_header header;
+    REIN_TRY(RN_SPAN_READ(index, i * sizeof word, name, &word));
+    REIN_TRY(RN_SPAN_READ(archive, be32toh(word), name, &header));
+  }
+  return REIN_OK;
+}
+
 static rein_status read_member(rn_span bytes, const char *library, rn_span member,
                                rn_contents *contents) {
   bool is_elf = rn_span_starts(bytes, ELFMAG);
@@ -60,6 +74,7 @@ rein_status rn_archive_read(rn_span bytes, const char *name, rn_contents *conten
     if (memcmp(header.end, "`\n", 2) != 0 || !read_number(header.size, sizeof header.size, &size))
       return rn_fail_damaged(name, "a member's header is not where it should be");
     REIN_TRY(rn_span_part(bytes, at + sizeof header, size, name, &member));
+    if (memcmp(header.name, "/ ", 2) == 0) REIN_TRY(check_index(bytes, member, name));
     if (memcmp(header.name, "// ", 3) == 0) long_names = member;
     REIN_TRY(read_member(member, name, member_name(&header, long_names), contents));
     at += sizeof header + rn_align_up(size, 2);

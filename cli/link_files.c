@@ -1,0 +1,91 @@
+/* Turning FILEs into an image or a module, and an image into the output. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "link.h"
+#include "output.h"
+
+#define CLEAR_LINE "\r\033[K"
+
+static void show_progress(size_t done, size_t total, const char *name, void *user) {
+  (void)name;
+  (void)user;
+  fprintf(stderr, CLEAR_LINE "rein: compiled %zu of %zu", done, total);
+}
+
+static bool is_watched(void) {
+  const char *terminal = getenv("TERM");
+  return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+cli_status cli_link_files(const cli_build *build, const char *const *paths, size_t count,
+                          rein_image *image) {
+  REIN_SCOPED(rein_linker, linker);
+  rein_jit_desc jit = build->jit;
+  if (is_watched()) jit.progress = show_progress;
+  CLI_TRY_REIN(rein_linker_create(build->context, &jit, &linker));
+  for (size_t i = 0; i < count; i++)
+    CLI_TRY_REIN(rein_linker_add_file(linker, paths[i], &build->source));
+  if (jit.progress) show_progress(0, count, "", NULL);
+  rein_status status = rein_linker_complete(&linker, image);
+  if (jit.progress) fputs(CLEAR_LINE, stderr);
+  return status == REIN_OK ? CLI_DONE : cli_fail_rein();
+}
+
+cli_status cli_read_source(const char *path, rein_image *image, rein_source *source) {
+  const void *text;
+  *source = (rein_source){.name = path};
+  CLI_TRY_REIN(rein_image_read(path, image));
+  CLI_TRY_REIN(rein_image_bytes(*image, &text, &source->size));
+  source->text = text;
+  return CLI_DONE;
+}
+
+static cli_status print_logs(rein_image image) {
+  const char *info, *warnings;
+  CLI_TRY_REIN(rein_image_info_log(image, &info));
+  CLI_TRY_REIN(rein_image_error_log(image, &warnings));
+  fputs(info, stderr);
+  if (!strstr(info, warnings)) fputs(warnings, stderr);
+  return CLI_DONE;
+}
+
+cli_status cli_finish_build(const cli_build *build, rein_image image) {
+  CLI_TRY(print_logs(image));
+  for (const char *const *name = build->source.names; *name; name++) {
+    const char *symbol;
+    CLI_TRY_REIN(rein_image_lowered_name(image, *name, &symbol));
+    printf("%s\t%s\n", *name, symbol);
+  }
+  cli_output output = {.path = build->output};
+  CLI_TRY_REIN(rein_image_bytes(image, &output.data, &output.size));
+  return cli_write_outputs(&output, 1);
+}
+
+/* One file of compiled code loads as it is, which is how it runs fastest. */
+static cli_status read_one(rein_context context, const char *path, rein_image *image) {
+  REIN_SCOPED(rein_image, file);
+  rein_source source;
+  rein_image_kind kind;
+  CLI_TRY(cli_read_source(path, &file, &source));
+  CLI_TRY_REIN(rein_image_get_kind(file, &kind));
+  CLI_TRY_REIN(kind == REIN_IMAGE_SOURCE ? rein_compile(context, &source, 1, NULL, NULL, image)
+                                         : rein_image_clone(file, image));
+  return CLI_DONE;
+}
+
+cli_status cli_load_files(rein_context context, const char *const *paths, size_t count,
+                          rein_module *module) {
+  REIN_SCOPED(rein_image, image);
+  const cli_build build = {.context = context,
+                           .jit = {.struct_size = sizeof build.jit},
+                           .source = {.struct_size = sizeof build.source}};
+  CLI_TRY(count == 1 ? read_one(context, *paths, &image)
+                     : cli_link_files(&build, paths, count, &image));
+  CLI_TRY(print_logs(image));
+  CLI_TRY_REIN(rein_module_load_image(context, image, module));
+  if (count == 1) CLI_TRY_REIN(rein_module_set_label(*module, *paths));
+  return CLI_DONE;
+}

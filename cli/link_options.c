@@ -1,0 +1,67 @@
+/* Reading the options of the commands that build code. */
+#include <stdlib.h>
+
+#include "device.h"
+#include "link.h"
+#include "output.h"
+
+/* Writes the option's values and a NULL at `*room`, and moves it on. */
+static const char *const *take_list(const cli_arguments *arguments, const char *name,
+                                    const char ***room) {
+  const char **list = *room;
+  size_t count = cli_count(arguments, name);
+  for (size_t i = 0; i < count; i++)
+    list[i] = cli_value_at(arguments, name, i);
+  *room += count + 1;
+  return list;
+}
+
+cli_status cli_read_source_options(const cli_arguments *arguments, cli_build *build) {
+  enum { LIST_COUNT = 4 };
+  const char **room = build->lists = calloc(arguments->given_count + LIST_COUNT, sizeof *room);
+  if (!room) return cli_fail_memory();
+  build->jit.struct_size = sizeof build->jit;
+  build->source.struct_size = sizeof build->source;
+  build->source.defines = take_list(arguments, "define", &room);
+  build->source.include_folders = take_list(arguments, "include", &room);
+  build->source.names = take_list(arguments, "name", &room);
+  build->source.options = take_list(arguments, "nvrtc", &room);
+
+  const char *arch = cli_value(arguments, "arch");
+  if (arch && rein_target_parse(arch, &build->jit.target) != REIN_OK)
+    return cli_usage("--arch: %s", rein_last_error()->message);
+  return CLI_DONE;
+}
+
+static cli_status read_jit_options(const cli_arguments *arguments, rein_jit_desc *jit) {
+  uint64_t level = 4, registers = 0, jobs = 0;
+  CLI_TRY(cli_unsigned_value(arguments, "optimize", 4, &level));
+  CLI_TRY(cli_unsigned_value(arguments, "max-registers", 255, &registers));
+  CLI_TRY(cli_unsigned_value(arguments, "jobs", UINT16_MAX, &jobs));
+  jit->optimization = REIN_OPTIMIZE_O0 + (int32_t)level;
+  jit->max_registers = (uint32_t)registers;
+  jit->threads = (uint32_t)jobs;
+  jit->lto = cli_count(arguments, "lto") > 0;
+  jit->debug_info = cli_count(arguments, "debug") > 0;
+  jit->line_info = cli_count(arguments, "line-info") > 0;
+  jit->verbose = cli_count(arguments, "verbose") > 0;
+  jit->no_cache = cli_count(arguments, "no-cache") > 0;
+  return CLI_DONE;
+}
+
+cli_status cli_read_build_options(const cli_arguments *arguments, cli_build *build) {
+  CLI_TRY(cli_read_source_options(arguments, build));
+  CLI_TRY(read_jit_options(arguments, &build->jit));
+  build->output = cli_value(arguments, "output");
+  CLI_TRY(cli_check_outputs(&(cli_output){.path = build->output}, 1));
+  if (build->jit.target && !cli_count(arguments, "device")) return CLI_DONE;
+  rein_device device;
+  CLI_TRY(cli_find_device(arguments, &device));
+  CLI_TRY_REIN(rein_primary_retain(device, &build->context));
+  return CLI_DONE;
+}
+
+void cli_build_free(cli_build *build) {
+  free(build->lists);
+  rein_scope_exit(&build->context);
+}
