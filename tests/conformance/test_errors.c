@@ -178,7 +178,7 @@ static void a_null_output_is_an_error(void **state) {
     newer.known.struct_size = sizeof newer;                                                        \
     assert_ok(call);                                                                               \
     newer.unknown[7] = 1;                                                                          \
-    assert_fails(call, REIN_ERROR_INVALID_VALUE, #type);                                           \
+    assert_fails(call, REIN_ERROR_INVALID_VALUE, "_desc");                                         \
     newer.known.struct_size = 0;                                                                   \
     assert_fails(call, REIN_ERROR_INVALID_VALUE, "struct_size");                                   \
   } while (0)
