@@ -55,7 +55,8 @@ static rein_status run(char **paths) {
   rein_device device;
   char description[256];
   float ms;
-  REIN_TRY(rein_device_find(getenv("REIN_DEVICE") ? NULL : "auto", &device));
+  const char *chosen = getenv("REIN_DEVICE");
+  REIN_TRY(rein_device_find(chosen && *chosen ? chosen : "auto", &device));
   REIN_TRY(rein_device_describe(device, description, sizeof description, NULL));
   printf("device   %s\n", description);
   REIN_TRY(rein_primary_retain(device, &context));

@@ -30,6 +30,13 @@ done
 # No layout may depend on how a compiler pads.
 echo '#include <rein/rein.h>' | strict "$cc" -x c -std=c11 -Wpadded || fail "a struct has padding"
 
+# What a foreign function interface cannot call or describe.
+if echo '#include <rein/rein.h>' | "$cc" -x c -I"$include" -E - |
+  awk '/^# [0-9]/ { ours = /rein\/[a-z_]*\.h"/; next } ours' |
+  grep -E '\b(union|inline|static)\b|\.\.\.|: *[0-9]+ *[,;]'; then
+  fail "a header has a union, a bit-field, or an inline or variadic function"
+fi
+
 program() {
   cat <<END
 #include <rein/rein.h>

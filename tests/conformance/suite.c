@@ -79,6 +79,12 @@ void *raw_context(rein_context context) {
   return raw;
 }
 
+rn_cu_device raw_device(rein_device device) {
+  int32_t raw;
+  assert_ok(rein_device_raw(device, &raw));
+  return raw;
+}
+
 int32_t device_attribute(rein_device device, rein_device_attribute_id id) {
   int32_t value;
   assert_ok(rein_device_attribute(device, id, &value));

@@ -28,6 +28,7 @@ void fill_words(rein_stream stream, rein_buffer buffer, uint32_t word);
 uint64_t address_of(rein_buffer buffer);
 void *host_of(rein_buffer buffer);
 void *raw_context(rein_context context);
+rn_cu_device raw_device(rein_device device);
 int32_t device_attribute(rein_device device, rein_device_attribute_id id);
 bool stream_done(rein_stream stream);
 bool primary_active(rein_device device);

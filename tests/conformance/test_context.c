@@ -1,10 +1,8 @@
 #include "suite.h"
 
 static rn_cu_context create_foreign_context(const test_device *on) {
-  int32_t device;
   rn_cu_context raw;
-  assert_ok(rein_device_raw(on->device, &device));
-  assert_int_equal(on->driver->cuCtxCreate(&raw, 0, device), REIN_OK);
+  assert_int_equal(on->driver->cuCtxCreate(&raw, 0, raw_device(on->device)), REIN_OK);
   return raw;
 }
 

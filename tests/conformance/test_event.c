@@ -1,3 +1,5 @@
+#include <time.h>
+
 #include "suite.h"
 
 static bool event_done(rein_event event) {
@@ -22,6 +24,24 @@ static void every_kind_records_without_blocking_and_waits(void **state) {
     assert_int_equal(test_gates_shut(), 0);
     assert_true(event_done(event));
   }
+}
+
+static double thread_cpu_ms(void) {
+  struct timespec used;
+  assert_int_equal(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used), 0);
+  return (double)used.tv_sec * 1e3 + (double)used.tv_nsec / 1e6;
+}
+
+/* A busy machine only lowers the thread's own time, so this cannot fail by chance. */
+static void blocking_sync_sleeps(void **state) {
+  const test_device *on = *state;
+  enum { WAIT_MS = 200 };
+  HOLD(rein_event, event, new_event(on->context, REIN_EVENT_BLOCKING_SYNC));
+  test_gate_open_after(test_gate_shut(on->stream), WAIT_MS);
+  assert_ok(rein_event_record(event, on->stream));
+  double before = thread_cpu_ms();
+  assert_ok(rein_event_synchronize(event));
+  assert_true(thread_cpu_ms() - before < WAIT_MS / 2.0);
 }
 
 static void bad_flags_name_the_rule(void **state) {
@@ -169,6 +189,7 @@ static void a_wrapped_event_is_never_destroyed(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(every_kind_records_without_blocking_and_waits),
+      DEVICE_TEST(blocking_sync_sleeps),
       DEVICE_TEST(bad_flags_name_the_rule),
       DEVICE_TEST(an_unrecorded_event_is_done),
       DEVICE_TEST(a_record_replaces_the_one_before),

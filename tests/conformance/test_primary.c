@@ -6,12 +6,6 @@ static rein_context_flags primary_flags(rein_device device) {
   return flags & ~(rein_context_flags)REIN_CONTEXT_MAP_HOST;
 }
 
-static rn_cu_device raw_device(rein_device device) {
-  int32_t raw;
-  assert_ok(rein_device_raw(device, &raw));
-  return raw;
-}
-
 static void retains_are_counted_and_change_no_current_context(void **state) {
   const test_device *on = *state;
   rein_context first, second;

@@ -67,12 +67,6 @@ static unsigned long long context_id(const test_device *on, rein_context context
   return id;
 }
 
-static rn_cu_device raw_device(const test_device *on) {
-  int32_t raw;
-  assert_ok(rein_device_raw(on->device, &raw));
-  return raw;
-}
-
 static void older_objects_fail_and_release_cleanly(void **state) {
   const test_device *on = *state;
   rein_context_flags flags;
@@ -109,7 +103,7 @@ static void the_next_retain_makes_it_anew(void **state) {
 static void a_reset_by_another_library_is_noticed(void **state) {
   const test_device *on = *state;
   objects old = make_objects(on->device);
-  assert_int_equal(on->driver->cuDevicePrimaryCtxReset(raw_device(on)), REIN_OK);
+  assert_int_equal(on->driver->cuDevicePrimaryCtxReset(raw_device(on->device)), REIN_OK);
   assert_all_are_lost(&old);
   release_objects(&old);
 }
@@ -119,21 +113,21 @@ static void it_is_noticed_after_that_library_retains_again(void **state) {
   const test_device *on = *state;
   rn_cu_context theirs;
   objects old = make_objects(on->device);
-  assert_int_equal(on->driver->cuDevicePrimaryCtxReset(raw_device(on)), REIN_OK);
-  assert_int_equal(on->driver->cuDevicePrimaryCtxRetain(&theirs, raw_device(on)), REIN_OK);
+  assert_int_equal(on->driver->cuDevicePrimaryCtxReset(raw_device(on->device)), REIN_OK);
+  assert_int_equal(on->driver->cuDevicePrimaryCtxRetain(&theirs, raw_device(on->device)), REIN_OK);
   assert_all_are_lost(&old);
   objects fresh = make_objects(on->device);
   release_objects(&old);
   assert_context_works(fresh.context);
   release_objects(&fresh);
   assert_true(primary_active(on->device));
-  assert_int_equal(on->driver->cuDevicePrimaryCtxRelease(raw_device(on)), REIN_OK);
+  assert_int_equal(on->driver->cuDevicePrimaryCtxRelease(raw_device(on->device)), REIN_OK);
 }
 
 static void a_release_may_be_the_first_call_to_notice(void **state) {
   const test_device *on = *state;
   objects old = make_objects(on->device);
-  assert_int_equal(on->driver->cuDevicePrimaryCtxReset(raw_device(on)), REIN_OK);
+  assert_int_equal(on->driver->cuDevicePrimaryCtxReset(raw_device(on->device)), REIN_OK);
   release_objects(&old);
   assert_false(primary_active(on->device));
 }
