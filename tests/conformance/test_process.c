@@ -121,10 +121,23 @@ static void fork_before_use(void) {
   assert_child_succeeds(child);
 }
 
-#define ROLES(X)                                                                                   \
-  X(check_threads)                                                                                 \
-  X(check_rounding) X(fail_a_release) X(exit_with_live_objects) X(fork_after_use)                  \
-      X(fork_before_use)
+#define ROLE(function)                                                                             \
+  { #function, function }
+static const struct {
+  const char *name;
+  void (*act)(void);
+} roles[] = {ROLE(check_threads),          ROLE(check_rounding), ROLE(fail_a_release),
+             ROLE(exit_with_live_objects), ROLE(fork_after_use), ROLE(fork_before_use)};
+
+static int act(const char *name) {
+  setenv("CMOCKA_TEST_ABORT", "1", 1); /* or else cmocka explains no failure outside a test */
+  for (size_t i = 0; i < RN_COUNT(roles); i++) {
+    if (strcmp(name, roles[i].name) != 0) continue;
+    roles[i].act();
+    return EXIT_SUCCESS;
+  }
+  return EXIT_FAILURE;
+}
 
 static const test_result *play(const char *role) {
   const test_result *result = RUN("/proc/self/exe", role);
@@ -170,9 +183,7 @@ static void a_child_forked_before_first_use_works(void **state) {
 }
 
 int main(int argc, char **argv) {
-#define PLAY(role)                                                                                 \
-  if (argc > 1 && strcmp(argv[1], #role) == 0) return role(), EXIT_SUCCESS;
-  ROLES(PLAY)
+  if (argc > 1) return act(argv[1]);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(threads_start_on_first_need_with_signals_blocked),
       cmocka_unit_test(the_callers_rounding_mode_changes_no_result),
@@ -181,7 +192,5 @@ int main(int argc, char **argv) {
       cmocka_unit_test(a_forked_child_is_told_so_and_harms_nothing),
       cmocka_unit_test(a_child_forked_before_first_use_works),
   };
-  /* Outside a test, cmocka explains a failure only if it is to abort. */
-  setenv("CMOCKA_TEST_ABORT", "1", 1);
-  return argc > 1 ? EXIT_FAILURE : RUN_IDLE_TESTS(tests);
+  return RUN_IDLE_TESTS(tests);
 }
