@@ -138,7 +138,7 @@ static void a_context_event_follows_every_stream(void **state) {
 static void call_the_driver(void *calls) {
   rn_cu_address address;
   answers(cuMemAlloc(&address, 4), NOT_PERMITTED);
-  answers(cuStreamQuery(stream), NOT_PERMITTED);
+  answers(cuStreamQuery(stream), NOT_READY);
   count_call(calls);
 }
 

@@ -1,3 +1,4 @@
+#include "base/process.h"
 #include "cpu/driver/capture.h"
 
 static void retire_stream(rn_sw_object *object) {
@@ -110,8 +111,10 @@ rein_status rn_sw_cuStreamGetPriority(rn_cu_stream stream, int *priority) {
   return REIN_OK;
 }
 
+/* It cannot block, and NVIDIA's driver answers it inside a host function. */
 rein_status rn_sw_cuStreamQuery(rn_cu_stream stream) {
-  RN_SW_ENTER();
+  if (rn_process_forked()) return rn_sw_admit();
+  RN_LOCKED(&rn_sw_mutex);
   RN_SW_STREAM(self, stream);
   REIN_TRY(rn_sw_check_not_capturing(self));
   REIN_TRY(rn_sw_check_capture_mode());
