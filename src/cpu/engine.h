@@ -8,11 +8,14 @@
 
 /* The device that the engine models. */
 #define RN_CPU_TARGET 80
-#define RN_CPU_PTX_VERSION 90
+#define RN_CPU_PTX_VERSION 99 /* what a later version adds is refused by name */
 #define RN_CPU_WARP_SIZE 32
 #define RN_CPU_MAX_BLOCK_THREADS 1024
 #define RN_CPU_SHARED_BYTES (48 * 1024)
 #define RN_CPU_SHARED_BYTES_OPT_IN (163 * 1024)
+#define RN_CPU_LOCAL_BYTES (512 * 1024) /* of one thread, stack included */
+#define RN_CPU_HEAP_BYTES (8 << 20)
+#define RN_CPU_RESIDENT_BLOCKS 32 /* for each multiprocessor */
 
 typedef struct rn_cpu_program rn_cpu_program;
 
@@ -30,7 +33,7 @@ typedef struct rn_cpu_kernel {
 /* Loads clean PTX text; its variables are allocated for `owner`. A failure is recorded with
  * RN_FAIL and names the line. */
 rein_status rn_cpu_program_load(const void *owner, const char *text, size_t size,
-                                rn_cpu_program **program);
+                                rn_cpu_program **loaded);
 void rn_cpu_program_free(rn_cpu_program *program);
 
 /* NULL, or false, if there is none of that name. */
@@ -45,6 +48,7 @@ typedef struct rn_cpu_launch {
   bool cooperative;             /* every block must be resident at once */
   const void *params;           /* `kernel->param_bytes` of them */
   const atomic_bool *cancelled; /* once set, the kernel stops soon */
+  uint64_t heap_bytes;          /* what the program may hold from malloc; 0 for RN_CPU_HEAP_BYTES */
 } rn_cpu_launch;
 
 typedef struct rn_cpu_fault {
@@ -57,7 +61,12 @@ typedef struct rn_cpu_fault {
  * at once. A failure is a driver status, with `fault` filled in. */
 rein_status rn_cpu_run(const rn_cpu_launch *launch, rn_cpu_fault *fault);
 
-/* The multiprocessors that the device reports. A cooperative launch may have one block for each. */
+/* The multiprocessors that the device reports. */
 unsigned rn_cpu_multiprocessors(void);
+
+/* For the check of uninitialised reads: new device memory is unwritten until a kernel writes it, or
+ * the driver says that it wrote or freed it. */
+void rn_cpu_mark_unwritten(uint64_t base, uint64_t size);
+void rn_cpu_mark_written(uint64_t base, uint64_t size);
 
 #endif

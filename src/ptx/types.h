@@ -14,21 +14,24 @@ typedef enum rn_type_kind {
   RN_TYPE_OPAQUE,
 } rn_type_kind;
 
+// clang-format off
 /* X(NAME, spelling, kind, bytes) */
-#define RN_PTX_TYPES(X)                                                                            \
-  X(B8, b8, BITS, 1)                                                                               \
-  X(B16, b16, BITS, 2)                                                                             \
-  X(B32, b32, BITS, 4) X(B64, b64, BITS, 8) X(B128, b128, BITS, 16) X(U8, u8, UNSIGNED, 1)         \
-      X(U16, u16, UNSIGNED, 2) X(U32, u32, UNSIGNED, 4) X(U64, u64, UNSIGNED, 8)                   \
-          X(S8, s8, SIGNED, 1) X(S16, s16, SIGNED, 2) X(S32, s32, SIGNED, 4)                       \
-              X(S64, s64, SIGNED, 8) X(U16X2, u16x2, UNSIGNED, 4) X(S16X2, s16x2, SIGNED, 4)       \
-                  X(F16, f16, FLOAT, 2) X(F16X2, f16x2, FLOAT, 4) X(BF16, bf16, FLOAT, 2)          \
-                      X(BF16X2, bf16x2, FLOAT, 4) X(TF32, tf32, FLOAT, 4) X(F32, f32, FLOAT, 4)    \
-                          X(F64, f64, FLOAT, 8) X(E4M3X2, e4m3x2, FLOAT, 2)                        \
-                              X(E5M2X2, e5m2x2, FLOAT, 2) X(PRED, pred, PREDICATE, 1)              \
-                                  X(TEXREF, texref, OPAQUE, 8)                                     \
-                                      X(SAMPLERREF, samplerref, OPAQUE, 8)                         \
-                                          X(SURFREF, surfref, OPAQUE, 8)
+#define RN_PTX_TYPES(X) \
+  X(B8, b8, BITS, 1) X(B16, b16, BITS, 2) \
+  X(B32, b32, BITS, 4) X(B64, b64, BITS, 8) \
+  X(B128, b128, BITS, 16) X(U8, u8, UNSIGNED, 1) \
+  X(U16, u16, UNSIGNED, 2) X(U32, u32, UNSIGNED, 4) \
+  X(U64, u64, UNSIGNED, 8) X(S8, s8, SIGNED, 1) \
+  X(S16, s16, SIGNED, 2) X(S32, s32, SIGNED, 4) \
+  X(S64, s64, SIGNED, 8) X(U16X2, u16x2, UNSIGNED, 4) \
+  X(S16X2, s16x2, SIGNED, 4) X(F16, f16, FLOAT, 2) \
+  X(F16X2, f16x2, FLOAT, 4) X(BF16, bf16, FLOAT, 2) \
+  X(BF16X2, bf16x2, FLOAT, 4) X(TF32, tf32, FLOAT, 4) \
+  X(F32, f32, FLOAT, 4) X(F64, f64, FLOAT, 8) \
+  X(E4M3X2, e4m3x2, FLOAT, 2) X(E5M2X2, e5m2x2, FLOAT, 2) \
+  X(PRED, pred, PREDICATE, 1) X(TEXREF, texref, OPAQUE, 8) \
+  X(SAMPLERREF, samplerref, OPAQUE, 8) X(SURFREF, surfref, OPAQUE, 8)
+// clang-format on
 
 #define RN_TYPE_CONSTANT(name, spelling, kind, bytes) RN_##name,
 typedef enum rn_type { RN_NO_TYPE, RN_PTX_TYPES(RN_TYPE_CONSTANT) RN_TYPE_COUNT } rn_type;

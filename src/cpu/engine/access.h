@@ -1,0 +1,35 @@
+/* A kernel's accesses to memory, checked. */
+#ifndef RN_CPU_ENGINE_ACCESS_H
+#define RN_CPU_ENGINE_ACCESS_H
+
+#include "cpu/engine/registers.h"
+
+enum {
+  RN_READS = 1,
+  RN_WRITES = 2,
+  RN_STRONG = 4, /* atomic, volatile or ordered: a way for threads to communicate */
+};
+
+typedef struct rn_access {
+  rn_space space;
+  unsigned kind;
+  uint64_t address;
+  uint32_t size, alignment;
+  const void *data; /* optional: what is about to be written */
+} rn_access;
+
+/* Where the host keeps what one thread accesses. NULL after a fault. */
+void *rn_reach(rn_block *block, const rn_op *op, uint32_t thread, rn_access access);
+
+/* Whether all the active threads may make an access of `access.size` bytes at their `address` plus
+ * `access.address`. If so, `transfer` describes it, but for its type, using `spare` if it must.
+ * If not, rn_reach() decides for each thread. For a read it may name fewer `threads`: just the
+ * first warp, when every warp reads the same. */
+bool rn_reach_together(rn_block *block, rn_value address, rn_access access, rn_transfer *transfer,
+                       rn_pattern *spare);
+
+static inline bool rn_in_window(uint64_t address, uint64_t window) {
+  return address >> 32 == window >> 32;
+}
+
+#endif

@@ -1,0 +1,62 @@
+/* Barriers of a block and of a warp. */
+#include "cpu/engine/checks.h"
+#include "cpu/engine/collective.h"
+#include "cpu/engine/decoder.h"
+
+enum { COUNT, ALL, ANY };
+
+static bool read_tally(rn_step *step) {
+  uint32_t tally = step->block->votes[step->thread];
+  uint32_t in_favour = tally & ((1U << RN_VOTERS_SHIFT) - 1), voters = tally >> RN_VOTERS_SHIFT;
+  step->out[0] = step->op->mode == COUNT ? in_favour
+                 : step->op->mode == ALL ? in_favour == voters
+                                         : in_favour > 0;
+  return true;
+}
+RN_STEPWISE(op_read_tally, read_tally)
+
+static bool join_warp(const rn_warp *warp) {
+  if (!warp->block->races) return true;
+  rn_mask threads = {0};
+  rn_mask_add_lanes(&threads, warp->first_thread / RN_LANES, warp->lanes);
+  rn_races_join(warp->block, &threads, &threads);
+  return true;
+}
+
+static bool decode_warp_barrier(rn_decoder *d) {
+  static const rn_collective warp_barrier = {"bar.warp.sync", join_warp, false};
+  rn_value mask = rn_in(d, 0, RN_B32);
+  rn_emit_collective(d, (rn_op){RN_VALUES(mask), .detail = &warp_barrier});
+  return rn_take(d, "sync");
+}
+
+static bool decode_barrier(rn_decoder *d) {
+  if (rn_take(d, "warp")) return decode_warp_barrier(d);
+  rn_take(d, "cta");
+  rn_take(d, "aligned");
+  int action = rn_take_choice(d, "sync arrive red"), tally = rn_take_choice(d, "popc and or");
+  uint32_t votes = action == 2;
+  rn_type type = tally == COUNT ? RN_U32 : RN_PRED;
+  if (action < 0 || votes != (tally >= 0) || (votes && rn_take_type(d) != type)) return false;
+  bool counted = action == 1 || rn_operand_count(d) > 1 + 2 * votes;
+  rn_value id = rn_in(d, votes, RN_U32), count = counted ? rn_in(d, votes + 1, RN_U32) : 0;
+  rn_value vote = votes ? rn_in(d, counted ? 3 : 2, RN_PRED) : 0;
+  rn_emit(d,
+          (rn_op){.run = rn_op_barrier,
+                  RN_VALUES(id, count, vote),
+                  .flags = RN_OP_SUSPENDS,
+                  .mode = (counted ? RN_BARRIER_COUNTED : 0U) |
+                          (action == 1 ? RN_BARRIER_ARRIVE : 0U) | (votes ? RN_BARRIER_VOTE : 0U)});
+  if (!votes) return true;
+  rn_value result = rn_fresh(d, type);
+  rn_emit(d,
+          (rn_op){.run = op_read_tally, RN_VALUES(result), .results = 1, .mode = (uint32_t)tally});
+  rn_out(d, 0, type, result);
+  return true;
+}
+
+static const rn_instruction instructions[] = {
+    {"bar", decode_barrier, ".sync, .arrive, .red and .warp.sync"},
+    {"barrier", decode_barrier, ".sync, .arrive and .red; not .cluster"},
+};
+RN_FAMILY(rn_barrier_family, "Barriers", instructions);

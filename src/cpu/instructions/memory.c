@@ -1,0 +1,274 @@
+/* Loads, stores and fences. */
+#include "cpu/instructions/memory.h"
+
+#include "cpu/engine/translation.h"
+
+#define MAX_ACCESS_BYTES 32
+
+typedef uint64_t pair __attribute__((vector_size(16)));
+
+typedef union bytes {
+  uint8_t u8[MAX_ACCESS_BYTES];
+  uint16_t u16;
+  uint32_t u32;
+  uint64_t u64;
+  pair pairs[2];
+} bytes;
+
+/* Libraries publish a flag with its data in one vector, so a strong access is never split. */
+static void load_whole(bytes *to, const void *from, uint32_t size) {
+  switch (size) {
+  case 1: to->u8[0] = __atomic_load_n((const uint8_t *)from, __ATOMIC_SEQ_CST); break;
+  case 2: to->u16 = __atomic_load_n((const uint16_t *)from, __ATOMIC_SEQ_CST); break;
+  case 4: to->u32 = __atomic_load_n((const uint32_t *)from, __ATOMIC_SEQ_CST); break;
+  case 8: to->u64 = __atomic_load_n((const uint64_t *)from, __ATOMIC_SEQ_CST); break;
+  default:
+    for (uint32_t i = 0; i < size / sizeof(pair); i++)
+      to->pairs[i] = ((const volatile pair *)from)[i];
+  }
+}
+
+static void store_whole(void *to, const bytes *from, uint32_t size) {
+  switch (size) {
+  case 1: __atomic_store_n((uint8_t *)to, from->u8[0], __ATOMIC_RELEASE); break;
+  case 2: __atomic_store_n((uint16_t *)to, from->u16, __ATOMIC_RELEASE); break;
+  case 4: __atomic_store_n((uint32_t *)to, from->u32, __ATOMIC_RELEASE); break;
+  case 8: __atomic_store_n((uint64_t *)to, from->u64, __ATOMIC_RELEASE); break;
+  default:
+    for (uint32_t i = 0; i < size / sizeof(pair); i++)
+      ((volatile pair *)to)[i] = from->pairs[i];
+  }
+}
+
+static uint64_t element(const void *from, rn_type type) {
+  uint64_t value = 0;
+  memcpy(&value, from, rn_types[type].bytes);
+  return type == RN_S8    ? (uint64_t)(int8_t)value
+         : type == RN_S16 ? (uint64_t)(int16_t)value
+                          : value;
+}
+
+static bool load_one(rn_step *step) {
+  rn_memory_mode mode = rn_mode_of(step->op);
+  rn_access access = rn_access_of(step->op, RN_READS | mode.action, step->in[0]);
+  const void *from = rn_reach(step->block, step->op, step->thread, access);
+  if (!from) return false;
+  bytes data;
+  if (mode.action)
+    load_whole(&data, from, access.size);
+  else
+    memcpy(&data, from, access.size);
+  for (unsigned i = 0; i < mode.lanes; i++)
+    step->out[i] = element(data.u8 + i * rn_types[mode.type].bytes, mode.type);
+  if (mode.action && step->block->races) rn_races_acquire(step->block->races, step->thread);
+  return true;
+}
+
+static bool store_one(rn_step *step) {
+  rn_memory_mode mode = rn_mode_of(step->op);
+  rn_access access = rn_access_of(step->op, RN_WRITES | mode.action, step->in[0]);
+  bytes data = {{0}};
+  for (unsigned i = 0; i < mode.lanes; i++)
+    memcpy(data.u8 + i * rn_types[mode.type].bytes, &step->in[1 + i], rn_types[mode.type].bytes);
+  access.data = &data;
+  void *to = rn_reach(step->block, step->op, step->thread, access);
+  if (!to) return false;
+  if (mode.action)
+    store_whole(to, &data, access.size);
+  else
+    memcpy(to, &data, access.size);
+  if (mode.action && step->block->races) rn_races_release(step->block->races, step->thread);
+  return true;
+}
+
+/* One host thread runs a whole block, so any access to shared memory is strong enough. */
+static bool may_be_plain(rn_memory_mode mode) {
+  return !mode.action || mode.space == RN_SPACE_SHARED || mode.space == RN_SPACE_LOCAL;
+}
+
+static const rn_op *op_load(rn_block *block, const rn_op *op) {
+  rn_memory_mode mode = rn_mode_of(op);
+  rn_transfer transfer;
+  rn_pattern spare;
+  if (mode.action) rn_note_poll(block);
+  if (!may_be_plain(mode) || !rn_reach_together(block, op->values[mode.lanes],
+                                                rn_access_of(op, RN_READS, 0), &transfer, &spare))
+    return rn_run_steps(block, op, load_one);
+  uint32_t varying = transfer.threads == &rn_first_warp ? 0 : RN_VARYING;
+  transfer.type = mode.type;
+  for (unsigned i = 0; i < mode.lanes; i++, transfer.bias += rn_types[mode.type].bytes) {
+    rn_register *result = &block->registers[op->values[i]];
+    char *lanes = rn_begin_write(block, result, varying);
+    block->vectors->load(&transfer, lanes);
+    rn_end_write(block, result, lanes, varying);
+  }
+  return op + 1;
+}
+
+static const rn_op *op_store(rn_block *block, const rn_op *op) {
+  rn_memory_mode mode = rn_mode_of(op);
+  rn_transfer transfer;
+  rn_pattern spare;
+  if (!may_be_plain(mode) ||
+      !rn_reach_together(block, op->values[0], rn_access_of(op, RN_WRITES, 0), &transfer, &spare))
+    return rn_run_steps(block, op, store_one);
+  transfer.type = mode.type;
+  for (unsigned i = 0; i < mode.lanes; i++, transfer.bias += rn_types[mode.type].bytes)
+    block->vectors->store(&transfer, &block->registers[op->values[1 + i]]);
+  return op + 1;
+}
+
+static const rn_op *op_kernel_param(rn_block *block, const rn_op *op) {
+  return rn_broadcast(block, op,
+                      element((const char *)block->run->launch->params + op->offset, op->mode));
+}
+
+/* The type that moves the same bits, among those of an rn_transfer. */
+static rn_type storage_of(rn_type type) {
+  if (type == RN_S8 || type == RN_S16) return type;
+  unsigned size = rn_types[type].bytes;
+  return size == 1 ? RN_U8 : size == 2 ? RN_U16 : size == 4 ? RN_B32 : RN_B64;
+}
+
+/* `values` has room for the address, after a load's results or before a store's sources. */
+static void emit_access(rn_decoder *d, bool is_load, rn_memory_mode mode, rn_address address,
+                        rn_value *values) {
+  mode.type = (uint8_t)storage_of(mode.type);
+  values[is_load ? mode.lanes : 0] = address.base;
+  rn_emit(d, (rn_op){.run = is_load ? op_load : op_store,
+                     .values = values,
+                     .count = mode.lanes + 1,
+                     .results = is_load ? mode.lanes : 0,
+                     .offset = address.offset,
+                     .mode = rn_pack_mode(mode)});
+}
+
+void rn_emit_load(rn_decoder *d, rn_address from, rn_type type, rn_value result) {
+  emit_access(d, true, (rn_memory_mode){RN_SPACE_PARAM, (uint8_t)type, 1, 0}, from,
+              (rn_value[]){result, 0});
+}
+
+void rn_emit_store(rn_decoder *d, rn_address to, rn_type type, rn_value value) {
+  emit_access(d, false, (rn_memory_mode){RN_SPACE_PARAM, (uint8_t)type, 1, 0}, to,
+              (rn_value[]){0, value});
+}
+
+bool rn_take_ordering(rn_decoder *d) {
+  rn_take(d, "mmio");
+  rn_take_choice(d, "cta gpu sys cluster");
+  return rn_take_choice(d, "weak volatile relaxed acquire release acq_rel sc") > 0;
+}
+
+void rn_take_cache_hints(rn_decoder *d, uint32_t policy) {
+  if (rn_take(d, "L2::cache_hint") && policy < rn_operand_count(d)) rn_in(d, policy, RN_B64);
+  while (rn_take_prefixed(d, "L1::") || rn_take_prefixed(d, "L2::")) {
+  }
+}
+
+static bool take_mode(rn_decoder *d, rn_memory_mode *mode) {
+  unsigned lanes = rn_take_vector(d);
+  rn_type type = rn_take_type(d);
+  bool strong = rn_take_ordering(d);
+  /* Older libraries poll with these two, which bypass a GPU's first cache. */
+  int caching = rn_take_choice(d, "cg cv ca cs lu wb wt");
+  strong |= caching == 0 || caching == 1;
+  if (type == RN_B128) {
+    type = RN_B64;
+    lanes *= 2;
+  }
+  rn_take_cache_hints(d, 2);
+  *mode = (rn_memory_mode){(uint8_t)rn_take_space(d), (uint8_t)type, (uint8_t)lanes,
+                           strong ? RN_STRONG : 0};
+  return rn_types[type].kind < RN_TYPE_PREDICATE && lanes <= 8 &&
+         rn_types[type].bytes * lanes <= MAX_ACCESS_BYTES;
+}
+
+static bool is_kernel_param(const rn_decoder *d, rn_memory_mode mode, rn_address address) {
+  uint64_t offset = (uint64_t)address.offset - RN_PARAM_START;
+  return mode.space == RN_SPACE_PARAM && rn_in_kernel(d) && !address.base &&
+         offset < RN_PARAM_START &&
+         offset + rn_types[mode.type].bytes * mode.lanes <= d->symbol->function.param_bytes;
+}
+
+static bool decode_ld(rn_decoder *d) {
+  rn_memory_mode mode;
+  if (!take_mode(d, &mode)) return false;
+  if (rn_take(d, "nc")) mode.action = 0;
+  rn_address address = rn_read_address(d, rn_operand(d, 1), mode.space);
+  const rn_ptx_operand *results = rn_items(d, rn_operand(d, 0), mode.lanes);
+  rn_value values[9];
+  for (unsigned i = 0; i < mode.lanes; i++)
+    values[i] = rn_fresh(d, mode.type);
+  if (!is_kernel_param(d, mode, address))
+    emit_access(d, true, mode, address, values);
+  else
+    for (unsigned i = 0; i < mode.lanes; i++)
+      rn_emit(d, (rn_op){.run = op_kernel_param,
+                         RN_VALUES(values[i]),
+                         .results = 1,
+                         .mode = mode.type,
+                         .offset = address.offset - RN_PARAM_START + i * rn_types[mode.type].bytes,
+                         .flags = RN_OP_PURE | RN_OP_INVARIANT});
+  for (unsigned i = 0; i < mode.lanes; i++)
+    rn_write(d, &results[i], mode.type, values[i]);
+  return true;
+}
+
+static bool decode_st(rn_decoder *d) {
+  rn_memory_mode mode;
+  if (!take_mode(d, &mode)) return false;
+  if (mode.space == RN_SPACE_CONST) rn_invalid(d, NULL, "a kernel cannot write constant memory");
+  const rn_ptx_operand *sources = rn_items(d, rn_operand(d, 1), mode.lanes);
+  rn_value values[9];
+  for (unsigned i = 0; i < mode.lanes; i++)
+    values[1 + i] = rn_read(d, &sources[i], mode.type);
+  emit_access(d, false, mode, rn_read_address(d, rn_operand(d, 0), mode.space), values);
+  return true;
+}
+
+/* Every fence updates one variable, which orders them all, and in a way that ThreadSanitizer sees.
+ */
+static const rn_op *op_fence(rn_block *block, const rn_op *op) {
+  static atomic_uint fences;
+  fences++;
+  block->communicated = true;
+  return op + 1;
+}
+
+static bool decode_fence(rn_decoder *d) {
+  bool within_block = rn_take(d, "cta");
+  rn_take_ordering(d);
+  rn_take(d, "gl");
+  if (rn_take(d, "proxy") && !rn_take(d, "alias")) return false;
+  if (!within_block) rn_emit(d, (rn_op){.run = op_fence});
+  return true;
+}
+
+static bool decode_hint(rn_decoder *d) {
+  rn_take_space(d);
+  rn_take_choice(d, "L1 L2");
+  rn_take_cache_hints(d, UINT32_MAX);
+  for (uint32_t i = 0; i < rn_operand_count(d); i++)
+    rn_operand(d, i);
+  return true;
+}
+
+static bool decode_createpolicy(rn_decoder *d) {
+  rn_take_choice(d, "fractional range cvt");
+  rn_out(d, 0, RN_B64, rn_literal(d, RN_B64, 0));
+  return rn_take(d, "b64") && decode_hint(d);
+}
+
+static const rn_instruction instructions[] = {
+    {"ld", decode_ld, "every state space, vectors, ordering and cache qualifiers"},
+    {"st", decode_st, "every state space, vectors, ordering and cache qualifiers"},
+    {"ldu", decode_ld, ""},
+    {"fence", decode_fence, "no asynchronous proxy"},
+    {"membar", decode_fence, ""},
+    {"prefetch", decode_hint, "no effect"},
+    {"prefetchu", decode_hint, "no effect"},
+    {"applypriority", decode_hint, "no effect"},
+    {"discard", decode_hint, "no effect"},
+    {"createpolicy", decode_createpolicy, "no effect"},
+};
+RN_FAMILY(rn_memory_family, "Memory", instructions);

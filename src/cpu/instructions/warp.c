@@ -1,0 +1,166 @@
+/* Exchanges between the lanes of a warp. */
+#include "cpu/engine/collective.h"
+#include "cpu/engine/registers.h"
+#include "cpu/engine/translation.h"
+
+enum { UP, DOWN, BUTTERFLY, INDEXED };
+
+/* The lane that `lane` reads; or if that is out of range, its own plus 32. */
+RN_INLINE u32 shuffle_source(u32 lane, u32 operand, u32 control, u32 mode) {
+  s32 offset = (s32)(operand & 31), segment = (s32)(control >> 8 & 31), self = (s32)lane;
+  s32 start = self & segment, limit = start | ((s32)control & 31 & ~segment);
+  s32 up = self - offset, down = self + offset, across = self ^ offset,
+      indexed = start | (offset & ~segment);
+  s32 source = mode == UP ? up : mode == DOWN ? down : mode == BUTTERFLY ? across : indexed;
+  s32 beyond = mode == UP ? limit - source : source - limit;
+  return beyond > 0 ? lane + RN_LANES : (u32)source;
+}
+
+RN_FAST3(source_lane, u32, u32, u32, u32, shuffle_source(a, b, c, mode))
+RN_FAST1(is_in_range, pred, u32, a < RN_LANES)
+
+static bool shuffle(const rn_warp *warp) {
+  RN_EACH_BIT (lane, warp->lanes)
+    warp->out->u32[lane] = warp->in[0]->u32[warp->in[1]->u32[lane] % RN_LANES];
+  return true;
+}
+
+static const rn_op *op_active_mask(rn_block *block, const rn_op *op) {
+  rn_register *result = &block->registers[op->values[0]];
+  char *lanes = rn_begin_write(block, result, RN_VARYING);
+  RN_EACH_BIT (warp, block->active.warps)
+    for (unsigned lane = 0; lane < RN_LANES; lane++)
+      ((uint32_t *)lanes)[warp * RN_LANES + lane] = block->active.lanes[warp];
+  rn_end_write(block, result, lanes, RN_VARYING);
+  return op + 1;
+}
+
+static rn_value active_mask(rn_decoder *d) {
+  rn_value mask = rn_fresh(d, RN_B32);
+  rn_emit(d, (rn_op){.run = op_active_mask, RN_VALUES(mask), .results = 1});
+  return mask;
+}
+
+/* The forms from before .sync involve whichever lanes are there. */
+static rn_value members(rn_decoder *d, uint32_t index) {
+  return rn_take(d, "sync") ? rn_in(d, index, RN_B32) : active_mask(d);
+}
+
+static bool decode_shfl(rn_decoder *d) {
+  static const rn_collective collective = {"shfl.sync", shuffle, true};
+  int direction = rn_take_choice(d, "up down bfly idx");
+  rn_value lane, mask = members(d, 4), value = rn_in(d, 1, RN_B32), result = rn_fresh(d, RN_B32);
+  rn_read_special(d, "%laneid", &lane);
+  rn_value source = RN_APPLY(d, &source_lane, (uint32_t)direction, lane, rn_in(d, 2, RN_B32),
+                             rn_in(d, 3, RN_B32));
+  rn_value in_range = RN_APPLY(d, &is_in_range, 0, source);
+  rn_emit_collective(d, (rn_op){RN_VALUES(result, value, source, mask), .results = 1,
+                                .detail = &collective, .mode = (uint32_t)direction});
+  const rn_ptx_operand *second = rn_out_first(d, 0, RN_B32, result);
+  if (second) rn_write(d, second, RN_PRED, in_range);
+  return direction >= 0 && rn_take(d, "b32");
+}
+
+static void give_all(rn_warp_register *result, uint32_t value) {
+  for (unsigned lane = 0; lane < RN_LANES; lane++)
+    result->u32[lane] = value;
+}
+
+static bool vote(const rn_warp *warp) {
+  uint32_t ballot = 0;
+  for (unsigned lane = 0; lane < RN_LANES; lane++)
+    ballot |= (warp->in[0]->u32[lane] & 1) << lane;
+  ballot &= warp->lanes;
+  const uint32_t answers[] = {ballot == warp->lanes, ballot != 0, !ballot || ballot == warp->lanes,
+                              ballot};
+  give_all(warp->out, answers[warp->op->mode]);
+  return true;
+}
+
+static void emit_simple(rn_decoder *d, const rn_collective *collective, uint32_t mode, rn_type to,
+                        rn_type from) {
+  rn_value mask = members(d, 2), value = rn_in(d, 1, from), result = rn_fresh(d, to);
+  rn_emit_collective(
+      d, (rn_op){RN_VALUES(result, value, mask), .results = 1, .detail = collective, .mode = mode});
+  rn_out(d, 0, to, result);
+}
+
+static bool decode_vote(rn_decoder *d) {
+  static const rn_collective collective = {"vote.sync", vote, false};
+  int question = rn_take_choice(d, "all any uni ballot");
+  rn_type type = question == 3 ? RN_B32 : RN_PRED;
+  emit_simple(d, &collective, (uint32_t)question, type, RN_PRED);
+  return question >= 0 && rn_take_type(d) == type;
+}
+
+enum { MATCH_ALL = 1, MATCH_WIDE = 2 };
+
+static bool match(const rn_warp *warp) {
+  const rn_warp_register *in = warp->in[0];
+  for (uint32_t rest = warp->lanes, same; rest; rest &= ~same) {
+    unsigned first = rn_lowest_bit(rest);
+    same = 0;
+    RN_EACH_BIT (lane, rest)
+      same |= (uint32_t)(warp->op->mode & MATCH_WIDE ? in->u64[lane] == in->u64[first]
+                                                     : in->u32[lane] == in->u32[first])
+              << lane;
+    bool all = same == warp->lanes;
+    RN_EACH_BIT (lane, same) {
+      warp->out[0].u32[lane] = all || !(warp->op->mode & MATCH_ALL) ? same : 0;
+      warp->out[1].u32[lane] = all;
+    }
+  }
+  return true;
+}
+
+static bool decode_match(rn_decoder *d) {
+  static const rn_collective collective = {"match.sync", match, false};
+  int question = rn_take_choice(d, "any all");
+  rn_type type = rn_take_type(d);
+  rn_value mask = members(d, 2), value = rn_in(d, 1, type);
+  rn_value peers = rn_fresh(d, RN_B32), all = rn_fresh(d, RN_PRED);
+  rn_emit_collective(
+      d, (rn_op){RN_VALUES(peers, all, value, mask), .results = 2, .detail = &collective,
+                 .mode = (question == 1 ? MATCH_ALL : 0U) | (type == RN_B64 ? MATCH_WIDE : 0U)});
+  const rn_ptx_operand *second = rn_out_first(d, 0, RN_B32, peers);
+  if (second) rn_write(d, second, RN_PRED, all);
+  return question >= 0 && (type == RN_B32 || type == RN_B64);
+}
+
+enum { SUM, LEAST, GREATEST, AND, OR, XOR, SIGNED = 8 };
+
+static uint32_t combine(uint32_t mode, uint32_t a, uint32_t b) {
+  bool less = mode & SIGNED ? (int32_t)a < (int32_t)b : a < b;
+  const uint32_t answers[] = {a + b, less ? a : b, less ? b : a, a & b, a | b, a ^ b};
+  return answers[mode % SIGNED];
+}
+
+static bool reduce(const rn_warp *warp) {
+  uint32_t total = warp->in[0]->u32[rn_lowest_bit(warp->lanes)];
+  RN_EACH_BIT (lane, warp->lanes & (warp->lanes - 1))
+    total = combine(warp->op->mode, total, warp->in[0]->u32[lane]);
+  give_all(warp->out, total);
+  return true;
+}
+
+static bool decode_redux(rn_decoder *d) {
+  static const rn_collective collective = {"redux.sync", reduce, false};
+  int action = rn_take_choice(d, "add min max and or xor");
+  rn_type type = rn_take_type(d);
+  emit_simple(d, &collective, (uint32_t)action | (type == RN_S32 ? SIGNED : 0U), type, type);
+  return action >= 0 && (type == RN_U32 || type == RN_S32 || type == RN_B32);
+}
+
+static bool decode_activemask(rn_decoder *d) {
+  rn_out(d, 0, RN_B32, active_mask(d));
+  return rn_take(d, "b32");
+}
+
+static const rn_instruction instructions[] = {
+    {"shfl", decode_shfl, ""},
+    {"vote", decode_vote, ""},
+    {"match", decode_match, ""},
+    {"redux", decode_redux, "integers"},
+    {"activemask", decode_activemask, ""},
+};
+RN_FAMILY(rn_warp_family, "Warp exchanges", instructions);
