@@ -33,6 +33,7 @@ static void symbols_are_found_by_name(void **state) {
   expect_equal(again, add);
   answers(cuModuleGetFunction(&again, module, "table"), NOT_FOUND);
   answers(cuModuleGetGlobal(&table, &size, module, "none"), NOT_FOUND);
+  answers(cuModuleGetGlobal(&table, &size, module, "add"), INVALID_VALUE);
   succeeds(cuModuleGetGlobal(&table, &size, module, "table"));
   expect_equal(size, 12);
   expect_equal(read_word(table + 8), 7);

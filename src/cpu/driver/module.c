@@ -117,6 +117,7 @@ rein_status rn_sw_cuModuleGetGlobal(rn_cu_address *address, size_t *size, rn_cu_
   RN_SW_REQUIRE(name);
   RN_SW_CHECK(address || size, "both outputs are NULL");
   MODULE(self, module);
+  RN_SW_CHECK(!rn_cpu_program_kernel(self->program, name), "\"%s\" is a kernel", name);
   uint64_t base, bytes;
   if (!rn_cpu_program_variable(self->program, name, &base, &bytes))
     return RN_SW_FAIL(REIN_ERROR_NOT_FOUND, "the module has no variable \"%s\"", name);
