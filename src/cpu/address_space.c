@@ -260,10 +260,12 @@ bool rn_cpu_memory_free(uint64_t base) {
   return true;
 }
 
-void rn_cpu_memory_free_owned(const void *owner) {
+void rn_cpu_memory_free_owned(const void *owner, void (*ending)(uint64_t base, uint64_t size)) {
   RN_LOCKED(&books);
   RN_LIST_EACH (entry, item, &live, link) {
-    if (item->region.owner == owner) end_region(item);
+    if (item->region.owner != owner) continue;
+    if (ending) ending(item->region.base, item->region.size);
+    end_region(item);
   }
 }
 

@@ -39,7 +39,9 @@ bool rn_cpu_memory_replace(const rn_cpu_region *range, const rn_cpu_region *regi
 
 /* False unless `base` starts a live region. */
 bool rn_cpu_memory_free(uint64_t base);
-void rn_cpu_memory_free_owned(const void *owner);
+
+/* Frees all of an owner's regions. `ending`, if given, hears of each, and must not call back. */
+void rn_cpu_memory_free_owned(const void *owner, void (*ending)(uint64_t base, uint64_t size));
 
 /* Announces a free that must wait for queued work. True once for each live region's base. */
 bool rn_cpu_memory_condemn(uint64_t base);

@@ -112,7 +112,7 @@ static void destroy(rn_sw_context *context) {
     rn_sw_await_progress();
   rn_sw_retire_all(&context->per_thread_streams);
   rn_sw_retire_all(&context->owned);
-  rn_cpu_memory_free_owned(context);
+  rn_cpu_memory_free_owned(context, rn_cpu_mark_written);
   rn_sw_release(context->legacy);
   rn_sw_release(context->barrier);
   context->legacy = context->barrier = NULL;

@@ -28,6 +28,7 @@ typedef struct rn_sw_context {
   atomic_bool cancelled; /* set with `failure` */
 } rn_sw_context;
 
+#define RN_SW_RESIDENT_THREADS 2048 /* on one multiprocessor */
 #define RN_SW_LEAST_PRIORITY 0
 #define RN_SW_GREATEST_PRIORITY (-5)
 

@@ -56,6 +56,7 @@ rein_status rn_sw_run_copy(const rn_sw_command *command, rn_sw_run *run) {
       (!command->copy.from_pageable && range_is_bad(from, size, false, &run->fault)))
     return REIN_ERROR_ILLEGAL_ADDRESS;
   memmove((void *)to, command->data ? command->data : (void *)from, size);
+  rn_cpu_mark_written(to, size);
   return REIN_OK;
 }
 
@@ -113,6 +114,7 @@ rein_status rn_sw_run_fill(const rn_sw_command *command, rn_sw_run *run) {
     step = RN_MIN(RN_MIN(done, size - done), 16 * RN_KIB);
     memcpy(to + done, to, step);
   }
+  rn_cpu_mark_written(command->fill.to, size);
   return REIN_OK;
 }
 

@@ -1,7 +1,10 @@
 #include "cpu/driver/jit.h"
 
+#include <stdlib.h>
+
 #include "base/process.h"
 #include "base/text.h"
+#include "cpu/engine.h"
 
 /* CUDA 13.0 numbers its JIT options below this. */
 #define OPTION_LIMIT 35
@@ -92,7 +95,12 @@ rein_status rn_sw_check_is_ptx(const char *text, size_t size) {
   const char *end = text + size;
   if (starts_with(text, end, "\177ELF") || starts_with(text, end, "\x50\xED\x55\xBA"))
     return RN_FAIL(REIN_ERROR_NO_BINARY_FOR_GPU, "the CPU device takes PTX text, not a binary");
-  if (!starts_with(first_token(text, end), end, "."))
+  text = first_token(text, end);
+  if (!starts_with(text, end, "."))
     return RN_FAIL(REIN_ERROR_INVALID_IMAGE, "the image is not PTX, which starts with .version");
-  return REIN_OK;
+  if (!starts_with(text, end, ".version")) return REIN_OK;
+  unsigned long major = strtoul(first_token(text + strlen(".version"), end), NULL, 10);
+  if (major <= RN_CPU_PTX_VERSION / 10) return REIN_OK;
+  return RN_FAIL(REIN_ERROR_UNSUPPORTED_PTX_VERSION, "the CPU device reads PTX up to %d, not %lu",
+                 RN_CPU_PTX_VERSION / 10, major);
 }

@@ -30,7 +30,7 @@ void rn_sw_jit_begin(rn_sw_jit_step *step);
 /* Returns `status`, with its cause in the error log and in `detail`. */
 rein_status rn_sw_jit_end(rn_sw_jit *jit, rn_sw_jit_step *step, rein_status status);
 
-/* Fails, with RN_FAIL, unless `text` is what a driver takes for PTX. */
+/* Fails, with RN_FAIL, unless the string `text` is what a driver takes for PTX. */
 rein_status rn_sw_check_is_ptx(const char *text, size_t size);
 
 #endif

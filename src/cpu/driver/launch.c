@@ -85,6 +85,14 @@ rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command 
   return REIN_OK;
 }
 
+static unsigned most_resident_blocks(const rn_cpu_launch *launch) {
+  unsigned threads = launch->block[0] * launch->block[1] * launch->block[2];
+  unsigned shared = launch->kernel->static_shared_bytes + launch->dynamic_shared_bytes;
+  unsigned blocks = RN_SW_RESIDENT_THREADS / (unsigned)rn_align_up(threads, RN_CPU_WARP_SIZE);
+  if (shared) blocks = RN_MIN(blocks, RN_CPU_SHARED_BYTES_OPT_IN / shared);
+  return RN_MIN(blocks, RN_CPU_RESIDENT_BLOCKS) * rn_cpu_multiprocessors();
+}
+
 rein_status rn_sw_set_launch_attribute(rn_sw_command *command, int attribute, const void *value) {
   if (attribute == RN_CU_LAUNCH_ATTRIBUTE_IGNORE || attribute == RN_CU_LAUNCH_ATTRIBUTE_PRIORITY)
     return REIN_OK;
@@ -94,9 +102,10 @@ rein_status rn_sw_set_launch_attribute(rn_sw_command *command, int attribute, co
   int cooperative;
   memcpy(&cooperative, value, sizeof cooperative);
   const uint32_t *grid = command->kernel.launch.grid;
-  if (cooperative && (uint64_t)grid[0] * grid[1] * grid[2] > rn_cpu_multiprocessors())
+  unsigned most = most_resident_blocks(&command->kernel.launch);
+  if (cooperative && (uint64_t)grid[0] * grid[1] * grid[2] > most)
     return RN_SW_FAIL(REIN_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
-                      "a cooperative grid has at most %u blocks", rn_cpu_multiprocessors());
+                      "a cooperative grid of such blocks has at most %u", most);
   command->kernel.launch.cooperative = cooperative;
   return REIN_OK;
 }

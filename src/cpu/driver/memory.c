@@ -32,7 +32,15 @@ rein_status rn_sw_cuMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
 static rein_status allocate(const void *owner, rn_cpu_memory_kind kind, size_t size,
                             rn_cu_address *address) {
   *address = rn_cpu_memory_allocate(owner, kind, size, 256);
-  return *address ? REIN_OK : rn_sw_fail_memory();
+  if (!*address) return rn_sw_fail_memory();
+  if (kind == RN_CPU_MEMORY_DEVICE) rn_cpu_mark_unwritten(*address, size);
+  return REIN_OK;
+}
+
+void rn_sw_free_now(uint64_t base) {
+  rn_cpu_region region;
+  if (rn_cpu_memory_find(base, &region)) rn_cpu_mark_written(region.base, region.size);
+  rn_cpu_memory_free(base);
 }
 
 static rein_status allocate_on_device(rn_cpu_memory_kind kind, size_t size,
@@ -42,7 +50,8 @@ static rein_status allocate_on_device(rn_cpu_memory_kind kind, size_t size,
   REIN_TRY(rn_sw_check_capture_mode());
   RN_SW_CHECK(size, "the size is 0");
   /* Memory that was freed behind queued work comes back when that work is done. */
-  if (size > room(context->memory_limit) && !rn_list_empty(&context->barrier->work))
+  if (size > room(context->memory_limit) && size <= context->memory_limit &&
+      !rn_list_empty(&context->barrier->work))
     REIN_TRY(rn_sw_stream_wait(context->barrier));
   REIN_TRY(rn_sw_check_room(size, context->memory_limit));
   return allocate(context, kind, size, address);
@@ -90,7 +99,7 @@ static rein_status free_in_turn(rn_sw_stream *stream, uint64_t address) {
     if (rn_sw_enqueue(stream, &work) == REIN_OK) return REIN_OK;
     (void)rn_sw_stream_wait(stream);
   }
-  rn_cpu_memory_free(address);
+  rn_sw_free_now(address);
   return REIN_OK;
 }
 

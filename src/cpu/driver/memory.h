@@ -8,6 +8,9 @@
 /* Fails unless `size` more bytes fit on a device with `total` of them. */
 rein_status rn_sw_check_room(uint64_t size, uint64_t total);
 
+/* Frees the allocation at `base`, at once. */
+void rn_sw_free_now(uint64_t base);
+
 /* Bytes from cuMemCreate that are still held. */
 uint64_t rn_sw_physical_bytes(void);
 

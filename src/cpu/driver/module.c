@@ -96,7 +96,10 @@ rein_status rn_sw_cuModuleGetFunction(rn_cu_function *function, rn_cu_module mod
   MODULE(self, module);
   const rn_cpu_kernel *kernel = rn_cpu_program_kernel(self->program, name);
   if (!kernel) return RN_SW_FAIL(REIN_ERROR_NOT_FOUND, "the module has no kernel \"%s\"", name);
-  if (kernel->unsupported) return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "%s", kernel->unsupported);
+  if (kernel->unsupported)
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED,
+                      "kernel `%s` uses %s, which is unsupported on this device", name,
+                      kernel->unsupported);
   RN_LIST_EACH (rn_sw_function, known, &self->functions, object.sibling) {
     if (known->kernel != kernel) continue;
     *function = rn_sw_handle(known);

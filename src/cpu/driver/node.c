@@ -1,6 +1,7 @@
 /* Adding and inspecting each kind of node. */
 #include "cpu/address_space.h"
 #include "cpu/driver/graph.h"
+#include "cpu/driver/module.h"
 
 /* Where a new node goes, and where its handle does. */
 typedef struct place {
@@ -216,5 +217,6 @@ rein_status rn_sw_cuGraphKernelNodeSetAttribute(rn_cu_node node, int attribute, 
   RN_SW_ENTER();
   KERNEL_NODE(self, node);
   RN_SW_REQUIRE(value);
+  RN_SW_FIND(rn_sw_function, still_loaded, self->command.kernel.function, &rn_sw_function_class);
   return rn_sw_set_launch_attribute(&self->command, attribute, value);
 }

@@ -1,8 +1,8 @@
 #include "cpu/driver/queue.h"
 
 #include "base/process.h"
-#include "cpu/address_space.h"
 #include "cpu/driver/capture.h"
+#include "cpu/driver/memory.h"
 
 #define MOST_SLEEPING_WORKERS 16
 #define NO_WORK UINT64_MAX
@@ -75,7 +75,7 @@ static bool needs_thread(const rn_sw_command *command) {
 
 static void finish(rn_sw_work *work) {
   rn_sw_stream *stream = work->stream;
-  if (work->command.kind == RN_SW_FREE) rn_cpu_memory_free(work->command.freed);
+  if (work->command.kind == RN_SW_FREE) rn_sw_free_now(work->command.freed);
   if (work->signal) {
     work->signal->passed = true;
     work->signal->time_ns = rn_now_ns();

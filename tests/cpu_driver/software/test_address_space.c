@@ -72,7 +72,7 @@ static void many_regions_on_many_threads(void **state) {
   rn_parallel(THREADS, churn, wrong);
   for (int i = 0; i < THREADS; i++)
     assert_false(wrong[i]);
-  rn_cpu_memory_free_owned(wrong);
+  rn_cpu_memory_free_owned(wrong, NULL);
   assert_int_equal(rn_cpu_memory_used(), 10);
   assert_true(rn_cpu_memory_free(kept));
 }
