@@ -12,6 +12,11 @@
 #include "launch.h"
 #include "stream.h"
 
+#ifdef __cplusplus
+#include <initializer_list>
+#include <type_traits>
+#endif
+
 /** A node of a graph. It is a plain value, valid while its graph lives; zero is "none". */
 typedef struct rein_node {
   uint64_t graph; /**< Tells graphs apart. */
@@ -71,7 +76,15 @@ REIN_CHECKED rein_status rein_capture_last_node(rein_capture capture, rein_strea
 /** The `after, after_count` of a node that follows nothing. */
 #define REIN_AFTER_NOTHING NULL, 0
 
-#ifndef __cplusplus
+#ifdef __cplusplus
+namespace rein {
+template <size_t count>
+std::integral_constant<size_t, count> count_nodes(const rein_node (&)[count]);
+}
+#define REIN_AFTER(...)                                                                            \
+  std::initializer_list<rein_node>{__VA_ARGS__}.begin(),                                           \
+      decltype(rein::count_nodes({__VA_ARGS__}))::value
+#else
 /** The `after, after_count` of a node that follows the given ones. */
 #define REIN_AFTER(...)                                                                            \
   (const rein_node[]){__VA_ARGS__}, sizeof((const rein_node[]){__VA_ARGS__}) / sizeof(rein_node)

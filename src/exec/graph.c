@@ -8,8 +8,12 @@
 
 static rein_status destroy_raw(const rn_topology *topology) {
   if (!topology->raw) return REIN_OK;
-  RN_ENTER_TO_DISPOSE(topology->context);
-  return RN_DISPOSE(topology->context, cuGraphDestroy, topology->raw);
+  rn_context *context = topology->context;
+  RN_ENTER_TO_DISPOSE(context);
+  /* A graph does not end with its context, so a driver that carries on must still be told. */
+  if (rn_context_lost(context) && context->driver->capabilities.recovers_by_reset)
+    return context->driver->cuGraphDestroy(topology->raw);
+  return RN_DISPOSE(context, cuGraphDestroy, topology->raw);
 }
 
 static rein_status destroy_topology(rn_object *object) {

@@ -106,6 +106,37 @@ static void modes_decide_who_may_allocate(void **state) {
   }
 }
 
+#define expect_unsafe(call)                                                                        \
+  succeeds(cuStreamBeginCapture(stream, GLOBAL));                                                  \
+  answers(call, STREAM_CAPTURE_UNSUPPORTED);                                                       \
+  expect_end(BROKEN)
+
+static void a_strict_capture_forbids_waiting_for_other_streams(void **state) {
+  (void)state;
+  rn_cu_stream other = new_stream(RN_CU_STREAM_NON_BLOCKING);
+  rn_cu_event event = new_event(0);
+  rn_cu_address word = new_words(1);
+  succeeds(cuEventRecord(event, other));
+  expect_unsafe(cuStreamSynchronize(other));
+  expect_unsafe(cuStreamQuery(other));
+  expect_unsafe(cuEventSynchronize(event));
+  expect_unsafe(cuEventQuery(event));
+  expect_unsafe(cuMemFree(word));
+}
+
+static void end_from_the_wrong_thread(void *unused) {
+  (void)unused;
+  rn_cu_graph graph;
+  answers(cuStreamEndCapture(stream, &graph), STREAM_CAPTURE_WRONG_THREAD);
+}
+
+static void a_strict_capture_ends_on_its_own_thread(void **state) {
+  (void)state;
+  succeeds(cuStreamBeginCapture(stream, THREAD_LOCAL));
+  run_on_another_thread(end_from_the_wrong_thread, NULL);
+  expect_end(REIN_OK);
+}
+
 static void follow(rn_cu_stream follower, rn_cu_stream leader) {
   rn_cu_event event = new_event(RN_CU_EVENT_DISABLE_TIMING);
   succeeds(cuEventRecord(event, leader));
@@ -153,6 +184,16 @@ static void streams_fork_and_must_join(void **state) {
   follow(stream, side);
   succeeds(cuStreamDestroy(side));
   expect_end(REIN_OK);
+}
+
+static void a_capture_ends_on_the_stream_where_it_began(void **state) {
+  (void)state;
+  rn_cu_stream side = new_stream(0);
+  rn_cu_graph graph;
+  succeeds(cuStreamBeginCapture(stream, GLOBAL));
+  follow(side, stream);
+  answers(cuStreamEndCapture(side, &graph), STREAM_CAPTURE_UNMATCHED);
+  expect_end(BROKEN);
 }
 
 static void captures_do_not_merge(void **state) {
@@ -218,6 +259,9 @@ int main(void) {
       RAW_TEST(waits_and_the_legacy_stream_break_it),
       RAW_TEST(modes_decide_who_may_allocate),
       RAW_TEST(streams_fork_and_must_join),
+      RAW_TEST(a_strict_capture_forbids_waiting_for_other_streams),
+      RAW_TEST(a_strict_capture_ends_on_its_own_thread),
+      RAW_TEST(a_capture_ends_on_the_stream_where_it_began),
       RAW_TEST(captures_do_not_merge),
       RAW_TEST(a_user_object_lasts_to_the_last_launch),
       RAW_TEST(a_cycle_is_found_on_instantiating),

@@ -20,6 +20,7 @@ static void bad_images_are_refused_with_a_log(void **state) {
   answers(cuModuleLoadDataEx(&module, "\xEF\xBB\xBF" PTX_HEADER, 0, NULL, NULL), INVALID_IMAGE);
   answers(cuModuleLoadDataEx(&module, ".version 99.0\n.target sm_52\n", 0, NULL, NULL),
           UNSUPPORTED_PTX_VERSION);
+  answers(cuModuleLoadDataEx(&module, PTX_HEADER "// caf\xC3\xA9\n", 0, NULL, NULL), INVALID_PTX);
   assert_string_equal(rein_last_error()->message, before.message);
 }
 
@@ -96,6 +97,29 @@ static void arguments_may_be_packed(void **state) {
   succeeds(cuModuleUnload(module));
 }
 
+static void launch_without_a_context(void *add) {
+  rn_cu_address word;
+  succeeds(cuMemAllocAsync(&word, 4, stream));
+  succeeds(cuMemsetD32Async(word, 1, 1, stream));
+  expect_equal(launch_add(add, stream, word, 2), REIN_OK);
+  expect_equal(read_word(word), 3);
+  succeeds(cuMemFreeAsync(word, stream));
+}
+
+static void the_stream_decides_the_context_of_a_launch(void **state) {
+  (void)state;
+  rn_cu_module module;
+  rn_cu_function add = load_kernel("add", &module);
+  rn_cu_address word = new_words(1);
+  rn_cu_context other;
+  run_on_another_thread(launch_without_a_context, add);
+  succeeds(cuCtxCreate(&other, 0, 0));
+  expect_equal(launch_add(add, stream, word, 1), REIN_OK);
+  expect_equal(launch_add(add, NULL, word, 1), REIN_ERROR_INVALID_HANDLE);
+  succeeds(cuCtxDestroy(other));
+  succeeds(cuModuleUnload(module));
+}
+
 static char caller[] = PTX_HEADER ".extern .func (.param .b32 result) seven();\n"
                                   ".visible .entry store(.param .u64 word) {\n"
                                   "  .reg .b64 %p; .reg .b32 %v; .param .b32 got;\n"
@@ -152,6 +176,7 @@ int main(void) {
       RAW_TEST(symbols_are_found_by_name),
       RAW_TEST(launches_are_checked),
       RAW_TEST(arguments_may_be_packed),
+      RAW_TEST(the_stream_decides_the_context_of_a_launch),
       RAW_TEST(a_link_gives_an_image_that_runs),
       RAW_TEST(only_the_log_names_an_undefined_symbol),
   };

@@ -113,6 +113,16 @@ static void a_cycle_is_refused(void **state) {
   assert_fails(rein_graph_instantiate(graph, &executable), REIN_ERROR_INVALID_VALUE, "cycle");
 }
 
+static void a_long_chain_runs(void **state) {
+  GRAPH_FIXTURE;
+  enum { LENGTH = 20000 };
+  rein_node last = {0};
+  for (int i = 0; i < LENGTH; i++)
+    assert_ok(rein_graph_add_kernel(graph, &last, 1, add, ONE_THREAD, REIN_ARGS(words, 1), &last));
+  run_graph(graph, on->stream, 1);
+  assert_int_equal(word_at(on->stream, words, 0), 1 + LENGTH);
+}
+
 enum { NODES = 60 };
 static atomic_int clock_now, finished_at[NODES];
 
@@ -183,6 +193,7 @@ int main(void) {
       DEVICE_TEST(empty_work_still_orders_its_neighbours),
       DEVICE_TEST(mistakes_are_named_and_add_nothing),
       DEVICE_TEST(a_cycle_is_refused),
+      DEVICE_TEST(a_long_chain_runs),
       DEVICE_TEST(random_graphs_respect_every_dependency),
       DEVICE_TEST(dot_names_kernels_and_edges),
       DEVICE_TEST(nodes_added_through_the_raw_graph_can_be_used),

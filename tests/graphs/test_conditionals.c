@@ -96,11 +96,46 @@ static void the_rules_of_conditions_are_named(void **state) {
   assert_int_equal(word_at(on->stream, tally, 0), 1);
 }
 
+static void an_update_reaches_into_a_body(void **state) {
+  CONDITIONAL_FIXTURE;
+  REIN_SCOPED(rein_executable, executable);
+  for (int amount = 1; amount <= 10; amount += 9) {
+    last = (rein_node){0};
+    assert_ok(rein_graph_create_condition(graph, true, &condition));
+    assert_ok(rein_graph_add_while(graph, REIN_AFTER_NOTHING, condition, &body, NULL));
+    APPEND(body, add, tally, amount);
+    APPEND(body, add, counter, 1);
+    APPEND(body, decide, condition, counter, 1);
+    assert_ok(executable.id ? rein_executable_update(executable, graph)
+                            : rein_graph_instantiate(graph, &executable));
+    assert_ok(rein_graph_release(&body));
+    assert_ok(rein_graph_release(&graph));
+    assert_ok(rein_executable_launch(executable, on->stream));
+    assert_ok(rein_graph_create(on->context, &graph));
+  }
+  assert_int_equal(word_at(on->stream, tally, 0), 22);
+}
+
+static void a_callback_cannot_enter_a_body_inside_a_child(void **state) {
+  CONDITIONAL_FIXTURE;
+  REIN_SCOPED(rein_graph, child);
+  static atomic_int calls;
+  assert_ok(rein_graph_create(on->context, &child));
+  assert_ok(rein_graph_add_callback(child, &last, 1, count_call, &calls, NULL));
+  assert_ok(rein_graph_create_condition(graph, true, &condition));
+  assert_ok(rein_graph_add_if(graph, REIN_AFTER_NOTHING, condition, &body, NULL));
+  assert_ok(rein_graph_add_child(body, REIN_AFTER_NOTHING, child, NULL));
+  assert_fails(rein_graph_instantiate(graph, &(rein_executable){0}), REIN_ERROR_INVALID_VALUE,
+               "callback");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(a_kernel_decides_whether_a_captured_body_runs),
       DEVICE_TEST(a_loop_starts_afresh_at_each_launch_and_may_hold_an_if),
       DEVICE_TEST(the_rules_of_conditions_are_named),
+      DEVICE_TEST(an_update_reaches_into_a_body),
+      DEVICE_TEST(a_callback_cannot_enter_a_body_inside_a_child),
   };
   return RUN_DEVICE_TESTS(tests);
 }

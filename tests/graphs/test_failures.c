@@ -79,7 +79,7 @@ static void a_reset_ends_them_all_cleanly(void **state) {
   const rein_status reset = REIN_ERROR_CONTEXT_IS_DESTROYED;
   HELD(rein_function, add, word_kernel(on->context, "add"));
   HELD(rein_buffer, word, make_words(on->stream, 1, 0));
-  rein_graph graph, none;
+  rein_graph graph = {0}, none;
   rein_executable executable;
   rein_capture capture;
   assert_ok(capture_addition(on, add, word, &graph));

@@ -1,3 +1,4 @@
+#include "base/workers.h"
 #include "graphs/words.h"
 
 /* `times` launches of `kernel`; `*last` is the node of the final one. */
@@ -132,6 +133,43 @@ static void launches_on_two_streams_never_overlap(void **state) {
   assert_ok(rein_executable_try_release(&executable));
 }
 
+enum { THREADS = 4, ROUNDS = 100 };
+
+typedef struct race {
+  rein_context context;
+  rein_executable executable;
+  rein_node node;
+  rein_function add;
+  atomic_int failures;
+} race;
+
+static rein_status redirect_and_launch(race *self) {
+  REIN_SCOPED(rein_stream, stream);
+  REIN_TRY(rein_stream_create(self->context, NULL, &stream));
+  for (int i = 0; i < ROUNDS; i++) {
+    REIN_SCOPED(rein_buffer, passing);
+    REIN_TRY(rein_buffer_create(stream, 4, NULL, &passing));
+    REIN_TRY(rein_executable_set_kernel(self->executable, self->node, self->add, ONE_THREAD,
+                                        REIN_ARGS(passing, 1)));
+    REIN_TRY(rein_executable_launch(self->executable, stream));
+  }
+  return rein_stream_synchronize(stream);
+}
+
+static void run_race(void *self, unsigned index) {
+  (void)index;
+  ((race *)self)->failures += redirect_and_launch(self) != REIN_OK;
+}
+
+static void threads_update_and_launch_one_executable(void **state) {
+  UPDATE_FIXTURE;
+  race shared = {on->context, executable, node, add, 0};
+  rn_parallel(THREADS, run_race, &shared);
+  assert_int_equal(shared.failures, 0);
+  assert_int_equal(word_at(on->stream, first, 0), THREADS * ROUNDS);
+  assert_int_equal(live_buffers(on->context), 3);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(an_update_changes_later_launches_alone),
@@ -140,6 +178,7 @@ int main(void) {
       DEVICE_TEST(an_empty_grid_turns_a_node_off_until_the_next_change),
       DEVICE_TEST(a_node_update_is_checked),
       DEVICE_TEST(launches_on_two_streams_never_overlap),
+      DEVICE_TEST(threads_update_and_launch_one_executable),
   };
   return RUN_DEVICE_TESTS(tests);
 }

@@ -98,6 +98,9 @@ rein_status rn_sw_check_is_ptx(const char *text, size_t size) {
   text = first_token(text, end);
   if (!starts_with(text, end, "."))
     return RN_FAIL(REIN_ERROR_INVALID_IMAGE, "the image is not PTX, which starts with .version");
+  for (const char *at = end - size; at < end; at++)
+    if (*at & 0x80)
+      return RN_FAIL(REIN_ERROR_INVALID_PTX, "byte %zu is not ASCII", size - (size_t)(end - at));
   if (!starts_with(text, end, ".version")) return REIN_OK;
   unsigned long major = strtoul(first_token(text + strlen(".version"), end), NULL, 10);
   if (major <= RN_CPU_PTX_VERSION / 10) return REIN_OK;
