@@ -76,7 +76,7 @@ size_t rn_build_count_pieces(const rn_build *build, rein_image_kind kind);
 void rn_build_free_pieces(rn_build *build);
 
 /* Records why the pieces did not link, and returns the status. */
-rein_status rn_build_fail_link(const rn_build *build, rn_span log);
+rein_status rn_build_fail_link(const rn_build *build, rein_status reported, rn_span log);
 
 /* The target with the "a" or "f" that one unit needs, or that any piece does. */
 rein_target rn_build_link_target(const rn_build *build);

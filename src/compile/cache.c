@@ -45,16 +45,15 @@ static bool read_fully(int file, void *to, size_t size) {
 
 static bool read_parts(int file, const entry_header *header, uint64_t left, rn_product *product) {
   for (size_t i = 0; i < PART_COUNT; i++) {
-    size_t size = header->sizes[i];
-    char *data = size <= left ? rn_realloc(NULL, size + 1) : NULL;
-    if (!data) return false;
-    data[size] = '\0';
-    left -= size;
+    rn_bytes part;
+    if (header->sizes[i] > left || !rn_bytes_alloc_bulk(&part, header->sizes[i])) return false;
+    left -= part.size;
     if (i == 0)
-      product->code = (rn_bytes){data, size};
+      product->code = part;
     else
-      product->notes[i - 1] = (rn_text){.data = data, .size = size, .capacity = size + 1};
-    if (!read_fully(file, data, size)) return false;
+      product->notes[i - 1] =
+          (rn_text){.data = part.data, .size = part.size, .capacity = part.size + 1};
+    if (!read_fully(file, part.data, part.size)) return false;
   }
   return left == 0;
 }

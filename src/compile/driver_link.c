@@ -69,7 +69,7 @@ static rein_status complete(session *self, const rn_build *build, rn_product *pr
   rn_span errors = rn_jit_log(self->arrays.error_room);
   if (status != REIN_OK) {
     if (status == REIN_ERROR_OUT_OF_MEMORY || !errors.size) return status;
-    status = rn_build_fail_link(build, errors);
+    status = rn_build_fail_link(build, status, errors);
     rn_error_set_driver_call("cuLinkComplete");
     return status;
   }

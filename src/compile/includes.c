@@ -49,10 +49,11 @@ static rn_span folder_of(const char *path) {
   return (rn_span){path, slash ? (size_t)(slash + 1 - path) : 0};
 }
 
-/* Files are told apart by identity, since "../x/../x" has no end of spellings. */
+/* Files are told apart by identity, since "../x/../x" has no end of paths. One that needs
+ * cleaning needs it under each of its spellings. */
 static rein_status try_path(tracer *self, rn_span folder, const char *name, bool is_cudas,
                             bool *found) {
-  char path[PATH_MAX], identity[48];
+  char path[PATH_MAX], identity[PATH_MAX];
   struct stat about;
   if (*name == '/') folder.size = 0;
   rn_format(path, sizeof path, "%.*s%s%s", (int)folder.size, folder.data,
@@ -63,11 +64,10 @@ static rein_status try_path(tracer *self, rn_span folder, const char *name, bool
   *found = true;
 
   const char *unseen;
-  rn_format(identity, sizeof identity, "\n%jx %jx", (uintmax_t)about.st_dev,
-            (uintmax_t)about.st_ino);
+  rn_format(identity, sizeof identity, "\n%jx %jx %s", (uintmax_t)about.st_dev,
+            (uintmax_t)about.st_ino, file.spelling && !is_cudas ? name : "");
   REIN_TRY(first_sight(self, identity, &unseen));
-  /* A file that needs cleaning needs it under each of its spellings. */
-  if (!unseen && (is_cudas || !file.spelling || strstr(name, ".."))) return REIN_OK;
+  if (!unseen) return REIN_OK;
   file.path = rn_arena_copy(&self->arena, path, strlen(path));
   if (!file.path || !RN_RESERVE(self->files, self->file_capacity, self->file_count + 1))
     return rn_fail_memory();

@@ -30,8 +30,8 @@ typedef struct rn_input {
 rein_status rn_input_from_source(const rein_source *source, const char *fallback_name,
                                  const rein_compile_desc *desc, rn_input *input);
 
-/* Applies `desc` if the input's contents are CUDA C. */
-rein_status rn_input_describe(rn_input *input, const rein_compile_desc *desc);
+/* Applies the descriptor if the input's contents are CUDA C. */
+rein_status rn_input_describe(rn_input *input, const rein_compile_desc *given);
 
 void rn_input_free(rn_input *input);
 

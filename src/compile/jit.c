@@ -29,7 +29,7 @@ rein_status rn_jit_read(const rein_jit_desc *given, const rn_context *context, r
     return RN_FAIL(REIN_ERROR_INVALID_VALUE, "the context is zero; give one%s",
                    desc.target ? ", as the driver's linker needs it" : ", or set `target`");
   desc.struct_size = sizeof desc;
-  if (!desc.target) desc.target = context->device->target;
+  if (context && !desc.target) desc.target = context->device->target;
   if (!desc.optimization) desc.optimization = REIN_OPTIMIZE_O4;
   if (!desc.prefer) desc.prefer = REIN_PREFER_BINARY;
   *jit = desc;

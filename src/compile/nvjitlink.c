@@ -132,7 +132,7 @@ static rein_status complete(session *self, const char *name, bool wants_ptx, rn_
                  self->build->nvjitlink.path);
     return rn_error_attach_log(rn_span_of(self->log), name);
   }
-  if (result) return rn_build_fail_link(self->build, rn_span_of(self->log));
+  if (result) return rn_build_fail_link(self->build, REIN_ERROR_LINK_FAILED, rn_span_of(self->log));
   rn_log_append(&notes->notes[RN_NOTE_ERROR_LOG], rn_span_of(self->log), name);
   REIN_TRY(read_log(self, &api->info_log));
   rn_log_append(&notes->notes[RN_NOTE_INFO_LOG], rn_span_of(self->log), name);

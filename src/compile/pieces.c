@@ -199,12 +199,12 @@ rein_status rn_build_add_device_runtime(rn_build *build) {
   return rn_build_add_piece(build, &unit, RN_NO_INPUT);
 }
 
-rein_status rn_build_fail_link(const rn_build *build, rn_span log) {
+rein_status rn_build_fail_link(const rn_build *build, rein_status reported, rn_span log) {
   for (size_t i = 0; i < build->piece_count; i++)
     if (rn_blame_undefined(&build->pieces[i].unit, &build->symbols, log))
       return REIN_ERROR_UNDEFINED_SYMBOL;
   rn_span cause = rn_log_first_error(log);
-  rein_status status = REIN_ERROR_LINK_FAILED;
+  rein_status status = reported == REIN_ERROR_INVALID_PTX ? reported : REIN_ERROR_LINK_FAILED;
   if (rn_span_contains(cause, "Undefined reference")) status = REIN_ERROR_UNDEFINED_SYMBOL;
   if (rn_span_contains(cause, "multiply defined") || rn_span_contains(cause, "Multiple definition"))
     status = REIN_ERROR_DUPLICATE_SYMBOL;

@@ -90,7 +90,9 @@ static rein_status compile_alone(rn_build *build, bool *finished) {
   if (status != REIN_OK && !retries) return rn_error_adopt(&attempt);
   rn_error_discard(&attempt);
   if (retries) REIN_TRY(compile(build, 0, true));
-  *finished = build->goal != RN_GOAL_LINKED || !(relocatable || retries);
+  /* Making machine code shows what is undefined; for PTX, only a link does. */
+  bool is_whole = !relocatable && !retries && build->consumer.runs_machine_code;
+  *finished = build->goal != RN_GOAL_LINKED || is_whole;
   return *finished ? REIN_OK : hand_to_link(build, 0);
 }
 

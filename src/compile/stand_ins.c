@@ -44,6 +44,11 @@ static const char mathematics[] =
 
 static const char sizes[] = "namespace std { using ::size_t; using ::ptrdiff_t; }\n";
 
+/* The real one declares host functions, which NVRTC refuses. */
+static const char driver_api[] =
+    "#ifndef CUDA_VERSION\n"
+    "#define CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)\n#endif\n";
+
 const char *rn_stand_in_header(const char *name) {
   static const struct {
     const char *c_name, *cxx_name, *text;
@@ -52,7 +57,7 @@ const char *rn_stand_in_header(const char *name) {
                  {"math.h", "cmath", mathematics},  {"stddef.h", "cstddef", sizes},
                  {"stdio.h", "cstdio", sizes},      {"stdlib.h", "cstdlib", sizes},
                  {"string.h", "cstring", sizes},    {"assert.h", "cassert", "\n"},
-                 {"stdbool.h", "cstdbool", "\n"}};
+                 {"stdbool.h", "cstdbool", "\n"},   {"cuda.h", "cuda.h", driver_api}};
   for (size_t i = 0; i < RN_COUNT(headers); i++)
     if (strcmp(name, headers[i].c_name) == 0 || strcmp(name, headers[i].cxx_name) == 0)
       return headers[i].text;

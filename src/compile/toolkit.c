@@ -18,7 +18,7 @@ static const struct {
     [RN_TOOL_NVRTC] = {"NVRTC", "libnvrtc.so.", "nvidia-cuda-nvrtc", "cuda-nvrtc"},
     [RN_TOOL_NVJITLINK] = {"nvJitLink", "libnvJitLink.so.", "nvidia-nvjitlink", "libnvjitlink"},
     [RN_TOOL_DEVICE_RUNTIME] = {"the device runtime", "libcudadevrt.a", "nvidia-cuda-runtime",
-                                "cuda-cudart-dev"},
+                                "cuda-cudart-static"},
 };
 
 /* Where libraries lie below an installation's root. */

@@ -44,7 +44,7 @@ rn_elf_section rn_elf_section_at(const rn_elf *elf, size_t index) {
 rn_span rn_elf_find(const rn_elf *elf, const char *section_name) {
   for (size_t i = 0; i < elf->section_count; i++) {
     rn_elf_section section = rn_elf_section_at(elf, i);
-    if (strcmp(section.name, section_name) == 0) return section.bytes;
+    if (section.name && strcmp(section.name, section_name) == 0) return section.bytes;
   }
   return (rn_span){"", 0};
 }

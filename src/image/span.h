@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "base/alloc.h"
+#include "base/bulk.h"
 #include "base/error.h"
 
 typedef struct rn_span {
@@ -34,9 +34,9 @@ static inline bool rn_span_contains(rn_span span, const char *words) {
 }
 
 static inline rein_status rn_span_copy(rn_span span, rn_bytes *copy) {
-  copy->data = rn_memdup(span.size ? span.data : "", span.size);
-  copy->size = copy->data ? span.size : 0;
-  return copy->data ? REIN_OK : rn_fail_memory();
+  if (!rn_bytes_alloc_bulk(copy, span.size)) return rn_fail_memory();
+  if (span.size) memcpy(copy->data, span.data, span.size);
+  return REIN_OK;
 }
 
 /* Takes the next two strings from a list of NUL-terminated ones. False at its end. */

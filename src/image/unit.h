@@ -23,11 +23,11 @@ typedef struct rn_choice {
 
 /* Fails with REIN_ERROR_NO_BINARY_FOR_GPU or _INVALID_PTX, and the remedy, if nothing suits. The
  * caller frees `unit`, on failure too. */
-rein_status rn_unit_choose(const rn_contents *contents, size_t bundle, const rn_choice *choice,
+rein_status rn_unit_choose(const rn_contents *contents, size_t index, const rn_choice *choice,
                            rn_unit *unit);
 
 /* The form that tells most about the bundle, whatever the device. */
-rein_status rn_unit_inspect(const rn_contents *contents, size_t bundle, rn_unit *unit);
+rein_status rn_unit_inspect(const rn_contents *contents, size_t index, rn_unit *unit);
 
 void rn_unit_free(rn_unit *unit);
 
