@@ -1,0 +1,2 @@
+rein_test_folder(DEVICES cpu gpu SOURCES apply.c)
+add_subdirectory(toolchain)

@@ -1,0 +1,2 @@
+# These need no device.
+rein_test_folder(SOURCES ../apply.c)
