@@ -130,11 +130,11 @@ static void end_from_the_wrong_thread(void *unused) {
   answers(cuStreamEndCapture(stream, &graph), STREAM_CAPTURE_WRONG_THREAD);
 }
 
-static void a_strict_capture_ends_on_its_own_thread(void **state) {
+static void ending_a_strict_capture_on_another_thread_loses_it(void **state) {
   (void)state;
   succeeds(cuStreamBeginCapture(stream, THREAD_LOCAL));
   run_on_another_thread(end_from_the_wrong_thread, NULL);
-  expect_end(REIN_OK);
+  expect_end(REIN_ERROR_ILLEGAL_STATE);
 }
 
 static void follow(rn_cu_stream follower, rn_cu_stream leader) {
@@ -260,7 +260,7 @@ int main(void) {
       RAW_TEST(modes_decide_who_may_allocate),
       RAW_TEST(streams_fork_and_must_join),
       RAW_TEST(a_strict_capture_forbids_waiting_for_other_streams),
-      RAW_TEST(a_strict_capture_ends_on_its_own_thread),
+      RAW_TEST(ending_a_strict_capture_on_another_thread_loses_it),
       RAW_TEST(a_capture_ends_on_the_stream_where_it_began),
       RAW_TEST(captures_do_not_merge),
       RAW_TEST(a_user_object_lasts_to_the_last_launch),

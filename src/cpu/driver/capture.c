@@ -226,6 +226,14 @@ static rein_status check_joined(const rn_sw_capture *capture) {
   return REIN_OK;
 }
 
+/* The capture ends whatever this finds. */
+static rein_status check_end(const rn_sw_capture *capture) {
+  if (capture->mode != RN_CU_STREAM_CAPTURE_MODE_RELAXED && capture->thread != &thread_mode)
+    return fail(REIN_ERROR_STREAM_CAPTURE_WRONG_THREAD);
+  REIN_TRY(check_unbroken(capture));
+  return check_joined(capture);
+}
+
 rein_status rn_sw_cuStreamEndCapture(rn_cu_stream stream, rn_cu_graph *graph) {
   RN_SW_ENTER();
   if (graph) *graph = NULL;
@@ -234,9 +242,7 @@ rein_status rn_sw_cuStreamEndCapture(rn_cu_stream stream, rn_cu_graph *graph) {
   if (!capture) return RN_SW_FAIL(REIN_ERROR_ILLEGAL_STATE, "the stream is not capturing");
   if (capture->origin != origin)
     return rn_sw_capture_break(capture, REIN_ERROR_STREAM_CAPTURE_UNMATCHED);
-  if (capture->mode != RN_CU_STREAM_CAPTURE_MODE_RELAXED && capture->thread != &thread_mode)
-    return fail(REIN_ERROR_STREAM_CAPTURE_WRONG_THREAD);
-  rein_status status = capture->broken ? check_unbroken(capture) : check_joined(capture);
+  rein_status status = check_end(capture);
   rn_sw_graph *made = end_capture(capture);
   if (status == REIN_OK && graph)
     *graph = rn_sw_handle(made);
