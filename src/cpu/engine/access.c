@@ -4,6 +4,8 @@
 
 #include "cpu/engine/checks.h"
 
+#define MAX_PREFETCH_BYTES 4096
+
 /* A stretch of addresses that a thread may use. */
 typedef struct extent {
   rn_space space; /* global, shared, local or param */
@@ -154,24 +156,47 @@ static void survey_register(rn_block *block, rn_register *r, uint32_t step, rn_p
   pattern->same *= every_warp;
 }
 
-bool rn_reach_together(rn_block *block, rn_value address, rn_access access, rn_transfer *transfer,
-                       rn_pattern *spare) {
-  if (RN_UNLIKELY(block->races || block->shared_written)) return false;
+/* An op's loads come in bursts, with gaps that the host's own prefetcher does not bridge. */
+static void prefetch_next(rn_block *block, const rn_op *op, const rn_transfer *transfer) {
+  const rn_pattern *pattern = transfer->pattern;
+  uintptr_t *last = &block->last_reads[(uintptr_t)op / sizeof *op % RN_COUNT(block->last_reads)];
+  uintptr_t start = transfer->bias + pattern->low, next = 2 * start - *last;
+  uint64_t span = pattern->high - pattern->low;
+  *last = start;
+  for (uint64_t at = 0; next != start && span < MAX_PREFETCH_BYTES && at <= span;
+       at += RN_CACHE_LINE)
+    __builtin_prefetch((const void *)(next + at), 0, 2);
+}
+
+static bool fits_remembered(rn_block *block, rn_value address, const rn_access *access,
+                            rn_transfer *transfer) {
   rn_register *r = &block->registers[address];
-  rn_pattern *remembered = &block->frame->patterns[address];
-  transfer->addresses = r;
-  transfer->threads = &block->active;
-  bool known = r->surveyed && remembered->step == access.size;
-  if (known || r->invariant || !r->varying || (!block->group_count && !block->progressed)) {
-    if (!known) survey_register(block, r, access.size, remembered);
-    transfer->pattern = remembered;
-    if (RN_LIKELY(fits(block, &access, transfer))) {
-      if (!r->varying && !transfer->thread_stride && access.kind == RN_READS)
-        transfer->threads = &rn_first_warp;
-      return true;
-    }
+  rn_pattern *pattern = &block->frame->patterns[address];
+  if (!r->surveyed || pattern->step != access->size) {
+    bool all_active = !block->group_count && !block->exited;
+    if (!r->invariant && r->varying && !all_active) return false;
+    survey_register(block, r, access->size, pattern);
   }
-  block->vectors->survey(r, &block->active, access.size, spare);
-  transfer->pattern = spare;
-  return fits(block, &access, transfer);
+  transfer->pattern = pattern;
+  if (!fits(block, access, transfer)) return false;
+  if (transfer->thread_stride) return true;
+  transfer->readable = &block->run->threads;
+  if (!r->varying && access->kind == RN_READS)
+    transfer->threads = transfer->readable = &rn_first_warp;
+  return true;
+}
+
+bool rn_reach_together(rn_block *block, const rn_op *op, const rn_access *access,
+                       rn_transfer *transfer) {
+  if (RN_UNLIKELY(block->races || block->shared_written)) return false;
+  rn_value address = rn_sources(op)[0];
+  transfer->addresses = &block->registers[address];
+  transfer->threads = transfer->readable = &block->active;
+  if (!fits_remembered(block, address, access, transfer)) {
+    block->vectors->survey(transfer->addresses, &block->active, access->size, &block->pattern);
+    transfer->pattern = &block->pattern;
+    if (!fits(block, access, transfer)) return false;
+  }
+  if (access->space == RN_SPACE_GLOBAL) prefetch_next(block, op, transfer);
+  return true;
 }

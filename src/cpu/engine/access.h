@@ -21,12 +21,11 @@ typedef struct rn_access {
 /* Where the host keeps what one thread accesses. NULL after a fault. */
 void *rn_reach(rn_block *block, const rn_op *op, uint32_t thread, rn_access access);
 
-/* Whether all the active threads may make an access of `access.size` bytes at their `address` plus
- * `access.address`. If so, `transfer` describes it, but for its type, using `spare` if it must.
- * If not, rn_reach() decides for each thread. For a read it may name fewer `threads`: just the
- * first warp, when every warp reads the same. */
-bool rn_reach_together(rn_block *block, rn_value address, rn_access access, rn_transfer *transfer,
-                       rn_pattern *spare);
+/* Whether all the active threads may make the access, at the op's first source plus
+ * `access->address`. If so, `transfer` describes it, but for its type; if not, rn_reach() decides
+ * for each thread. When every warp reads the same, `threads` is just the first. */
+bool rn_reach_together(rn_block *block, const rn_op *op, const rn_access *access,
+                       rn_transfer *transfer);
 
 static inline bool rn_in_window(uint64_t address, uint64_t window) {
   return address >> 32 == window >> 32;

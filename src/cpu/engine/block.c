@@ -72,6 +72,7 @@ void rn_block_start(rn_block *block, uint64_t index) {
     block->barriers[id] = (rn_barrier){0};
   block->barriers_in_use = 0;
   block->futile_waits = 0;
+  block->exited = false;
   if (block->races) rn_races_join_block(block->races);
   if (block->shared_written) memset(block->shared_written, 0, run->shared_end - RN_SHARED_START);
   if (block->local_written)

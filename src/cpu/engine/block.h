@@ -82,6 +82,7 @@ struct rn_block {
   bool polled;           /* since the last backward branch, a thread looked for another's write */
   bool communicated;     /* since the last pause, a thread polled, fenced or used an atomic */
   bool progressed;       /* since the last pause, a thread exited */
+  bool exited;           /* some thread has, since the block started */
   int32_t fuel;          /* ops until the running group yields */
   uint32_t futile_waits; /* on mbarriers, since anything else happened */
 
@@ -105,6 +106,8 @@ struct rn_block {
   rn_cpu_region regions[RN_CACHED_REGIONS];
   unsigned next_region;
   uint64_t region_generation;
+  rn_pattern pattern;       /* of the current access, unless its register remembers one */
+  uintptr_t last_reads[64]; /* by a hash of the op */
   struct rn_races *races;
   char *shared_written, *local_written; /* a flag for each byte, if reads are checked */
 };

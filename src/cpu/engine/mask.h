@@ -20,6 +20,10 @@ static inline unsigned rn_lowest_bit(uint32_t bits) {
   return (unsigned)__builtin_ctz(bits);
 }
 
+static inline unsigned rn_highest_bit(uint32_t bits) {
+  return 31 - (unsigned)__builtin_clz(bits);
+}
+
 static inline unsigned rn_bit_count(uint32_t bits) {
   return (unsigned)__builtin_popcount(bits);
 }

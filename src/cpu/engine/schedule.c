@@ -157,7 +157,7 @@ rn_group_state rn_spend_fuel(rn_block *block, int64_t ops) {
 }
 
 static void retire(rn_block *block, const rn_mask *threads) {
-  block->progressed = true;
+  block->progressed = block->exited = true;
   block->futile_waits = 0;
   for (rn_frame *frame = block->frame, *caller; frame; frame = caller) {
     caller = frame->caller;

@@ -123,7 +123,7 @@ rein_status rn_translate(rn_loader *loader, const rn_ptx_symbol *symbol) {
   draft->values[0].invariant = true;
   REIN_TRY(translate_body(&d));
   if (d.function->unsupported) return REIN_OK;
-  if (!rn_optimize(draft, rn_in_kernel(&d)) ||
+  if (!rn_order(draft) || !rn_optimize(draft, rn_in_kernel(&d)) ||
       !rn_allocate(draft, d.function, &loader->program->arena))
     return rn_fail_memory();
   return REIN_OK;

@@ -108,6 +108,7 @@ rn_value rn_to_generic(rn_decoder *d, rn_value address, rn_space space);
 /* The stages, in order. */
 rein_status rn_place_variables(rn_loader *loader);
 rein_status rn_translate(rn_loader *loader, const rn_ptx_symbol *symbol);
+bool rn_order(rn_draft *draft);
 bool rn_optimize(rn_draft *draft, bool is_kernel);
 bool rn_allocate(rn_draft *draft, rn_function *function, rn_arena *arena);
 rein_status rn_describe_kernels(rn_loader *loader);

@@ -15,7 +15,7 @@ typedef uint64_t vector64 __attribute__((vector_size(VECTOR_BYTES), aligned(8)))
 
 TARGET static void split(const rn_register *predicate, const rn_mask *threads, rn_mask *holds,
                          rn_mask *fails) {
-  const rn_register source = *predicate;
+  const rn_register source = {.data = predicate->data, .varying = predicate->varying};
   uint32_t holding = 0, failing = 0;
   memset(holds->lanes, 0, sizeof holds->lanes);
   memset(fails->lanes, 0, sizeof fails->lanes);
@@ -124,49 +124,94 @@ LOOP void survey_scattered(const rn_register *r, const rn_mask *threads, uint64_
                  spread[i]);
 }
 
-LOOP void survey_as(const rn_register r, const rn_mask *threads, uint32_t step, rn_pattern *pattern,
+/* Whether whole warps of addresses run on from `start`, by `sign` times the ramp's step. */
+LOOP bool all_follow(const char *addresses, unsigned warps, uint64_t start, const char *ramp,
+                     int sign, unsigned bytes) {
+  uint64_t advance = (uint64_t)sign * lane_of(ramp, 1, bytes) * (VECTOR_BYTES / bytes);
+  vector64 rise = *(const vector64 *)ramp, wrong = {0};
+  vector64 wide = start + (uint64_t)sign * rise;
+  vector32 narrow = (uint32_t)start + (uint32_t)sign * (vector32)rise;
+  for (; warps; warps--) {
+    for (unsigned at = 0; at < RN_LANES * bytes; at += VECTOR_BYTES, addresses += VECTOR_BYTES) {
+      wrong |= *(const vector64 *)addresses ^ (bytes == 8 ? wide : (vector64)narrow);
+      wide += advance;
+      narrow += (uint32_t)advance;
+    }
+  }
+  return !any_bit(wrong);
+}
+
+/* The commonest case by far: from the first thread to the last, one run up or down. */
+LOOP bool survey_run(const rn_register *r, const rn_mask *threads, const char *ramp, rn_pattern *p,
+                     unsigned bytes) {
+  unsigned first_warp = rn_lowest_bit(threads->warps), last_warp = rn_highest_bit(threads->warps);
+  unsigned first = first_warp * RN_LANES + rn_lowest_bit(threads->lanes[first_warp]);
+  unsigned last = last_warp * RN_LANES + rn_highest_bit(threads->lanes[last_warp]);
+  if (!r->varying && last_warp) return false;
+  uint64_t start = lane_of(r->data, first, bytes), end = lane_of(r->data, last, bytes);
+  const char *addresses = r->data + first_warp * RN_LANES * bytes;
+  int sign = start <= end ? 1 : -1;
+  p->low = RN_MIN(start, end);
+  p->high = RN_MAX(start, end);
+  if (p->high - p->low != (last - first) * p->step ||
+      !all_follow(addresses, last_warp - first_warp + 1, lane_of(addresses, 0, bytes), ramp, sign,
+                  bytes))
+    return false;
+  unsigned from = (first + HALF - 1) / HALF, to = (last + 1) / HALF;
+  uint64_t halves = from < to ? UINT64_MAX >> (64 - (to - from)) << from : 0;
+  p->ascending = sign > 0 ? halves : 0;
+  p->descending = sign > 0 ? 0 : halves;
+  p->same = 0;
+  p->spread = 0;
+  return true;
+}
+
+LOOP void survey_as(const rn_register *r, const rn_mask *threads, rn_pattern *pattern,
                     unsigned bytes) {
+  const uint32_t step = pattern->step;
   uint64_t ramp64[HALF];
   uint32_t ramp32[HALF];
   for (uint32_t i = 0; i < HALF; i++)
     ramp64[i] = ramp32[i] = i * step;
   const char *ramp = bytes == 8 ? (const char *)ramp64 : (const char *)ramp32;
+  if (survey_run(r, threads, ramp, pattern, bytes)) return;
+
   unsigned first_warp = rn_lowest_bit(threads->warps);
-  uint64_t first = lane_of(rn_warp_data(&r, first_warp, bytes),
-                           rn_lowest_bit(threads->lanes[first_warp]), bytes);
-  uint64_t scattered = 0;
+  uint64_t first =
+      lane_of(rn_warp_data(r, first_warp, bytes), rn_lowest_bit(threads->lanes[first_warp]), bytes);
+  uint64_t scattered = 0, length = (HALF - 1) * step;
   rn_pattern p = {.low = first, .high = first, .step = step};
   RN_EACH_BIT (warp, threads->warps) {
     for (unsigned side = 0; side < 2; side++) {
-      const char *addresses = (const char *)rn_warp_data(&r, warp, bytes) + side * HALF * bytes;
+      const char *addresses = (const char *)rn_warp_data(r, warp, bytes) + side * HALF * bytes;
       uint32_t bits = threads->lanes[warp] >> side * HALF & WHOLE_HALF;
       uint64_t half = (uint64_t)1 << (2 * warp + side);
       uint64_t start = lane_of(addresses, 0, bytes), end = lane_of(addresses, HALF - 1, bytes);
       bool whole = bits == WHOLE_HALF;
-      if (whole && start < end && follows(addresses, ramp, 1, bytes)) {
+      if (whole && end - start == length && follows(addresses, ramp, 1, bytes)) {
         p.ascending |= half;
-        include_span(&p, start, end, (uint32_t)(start ^ first));
       } else if (whole && start == end && follows(addresses, ramp, 0, bytes)) {
         p.same |= half;
-        include_span(&p, start, end, (uint32_t)(start ^ first));
-      } else if (whole && start > end && follows(addresses, ramp, -1, bytes)) {
+      } else if (whole && start - end == length && follows(addresses, ramp, -1, bytes)) {
         p.descending |= half;
-        include_span(&p, end, start, (uint32_t)(start ^ first));
-      } else if (bits) {
-        scattered |= half;
+      } else {
+        scattered |= bits ? half : 0;
+        continue;
       }
+      include_span(&p, RN_MIN(start, end), RN_MAX(start, end), (uint32_t)(start ^ first));
     }
   }
-  if (scattered) survey_scattered(&r, threads, scattered, first, &p, bytes);
+  if (scattered) survey_scattered(r, threads, scattered, first, &p, bytes);
   *pattern = p;
 }
 
 TARGET static void survey(const rn_register *addresses, const rn_mask *threads, uint32_t step,
                           rn_pattern *pattern) {
+  pattern->step = step;
   if (addresses->wide)
-    survey_as(*addresses, threads, step, pattern, 8);
+    survey_as(addresses, threads, pattern, 8);
   else
-    survey_as(*addresses, threads, step, pattern, 4);
+    survey_as(addresses, threads, pattern, 4);
 }
 
 LOOP unsigned bytes_of(rn_type type) {
@@ -202,70 +247,82 @@ LOOP void load_run(char *lanes, uintptr_t from, ptrdiff_t direction, rn_type typ
       load_lane(lanes, i, from, direction * (ptrdiff_t)i, type);
 }
 
-/* Shapes help only where neighbouring threads' elements are neighbours in memory. */
-LOOP rn_pattern usable_shapes(const rn_transfer *t, rn_type type) {
-  rn_pattern shapes = *t->pattern;
-  if (t->thread_stride) shapes.same = 0;
-  if (t->thread_stride || shapes.step != bytes_of(type)) shapes.ascending = shapes.descending = 0;
-  return shapes;
+LOOP void store_run(uintptr_t to, const char *lanes, uint32_t bits, rn_type type) {
+  if (bits != WHOLE_HALF) {
+    put((void *)to, lanes, bits, bytes_of(type));
+    return;
+  }
+  RN_VECTOR_LOOP
+  _Pragma("GCC unroll 1") for (unsigned i = 0; i < HALF; i++) store_lane(to, i, lanes, i, type);
 }
 
-LOOP void load_as(const rn_transfer *transfer, char *result, unsigned address_bytes, rn_type type) {
-  const rn_transfer t = *transfer;
-  const rn_register source = *t.addresses;
-  const rn_pattern shapes = usable_shapes(&t, type);
+LOOP void load_scattered(char *lanes, const char *addresses, uint32_t bits, uintptr_t bias,
+                         size_t stride, unsigned address_bytes, rn_type type) {
+  if (bits != WHOLE_HALF) {
+    RN_EACH_BIT (i, bits)
+      load_lane(lanes, i, bias + i * stride + lane_of(addresses, i, address_bytes), 0, type);
+    return;
+  }
+  _Pragma("GCC unroll 4") for (unsigned i = 0; i < HALF; i++, bias += stride)
+      load_lane(lanes, i, bias + lane_of(addresses, i, address_bytes), 0, type);
+}
+
+/* Runs help only where neighbouring threads' elements are neighbours in memory. */
+LOOP uint64_t usable_runs(const rn_transfer *t, uint64_t halves, rn_type type) {
+  return !t->thread_stride && t->pattern->step == bytes_of(type) ? halves : 0;
+}
+
+LOOP void load_as(const rn_transfer *t, char *result, unsigned address_bytes, rn_type type) {
+  const rn_register source = {.data = t->addresses->data, .varying = t->addresses->varying};
+  const uint64_t ascending = usable_runs(t, t->pattern->ascending, type);
+  const uint64_t descending = usable_runs(t, t->pattern->descending, type);
+  const uint64_t same = t->thread_stride ? 0 : t->pattern->same;
+  const uintptr_t bias = t->bias;
   const unsigned lane_bytes = type == RN_B64 ? 8 : 4;
-  RN_EACH_BIT (warp, t.threads->warps) {
+  RN_EACH_BIT (warp, t->threads->warps) {
     for (unsigned side = 0; side < 2; side++) {
       const char *addresses =
           (const char *)rn_warp_data(&source, warp, address_bytes) + side * HALF * address_bytes;
       unsigned half = 2 * warp + side;
       char *lanes = result + half * HALF * lane_bytes;
-      uintptr_t start = t.bias + lane_of(addresses, 0, address_bytes);
-      if (shapes.ascending >> half & 1) {
+      uintptr_t start = bias + lane_of(addresses, 0, address_bytes);
+      if (ascending >> half & 1)
         load_run(lanes, start, 1, type);
-      } else if (shapes.same >> half & 1) {
+      else if (same >> half & 1)
         load_run(lanes, start, 0, type);
-      } else if (shapes.descending >> half & 1) {
+      else if (descending >> half & 1)
         load_run(lanes, start, -1, type);
-      } else {
-        uintptr_t bias = t.bias + half * HALF * t.thread_stride;
-        RN_EACH_BIT (i, t.threads->lanes[warp] >> side * HALF & WHOLE_HALF)
-          load_lane(lanes, i, bias + i * t.thread_stride + lane_of(addresses, i, address_bytes), 0,
-                    type);
-      }
+      else
+        load_scattered(lanes, addresses, t->readable->lanes[warp] >> side * HALF & WHOLE_HALF,
+                       bias + half * HALF * t->thread_stride, t->thread_stride, address_bytes,
+                       type);
     }
   }
 }
 
-LOOP void store_as(const rn_transfer *transfer, const rn_register values, unsigned address_bytes,
+LOOP void store_as(const rn_transfer *t, const rn_register *from, unsigned address_bytes,
                    rn_type type) {
-  const rn_transfer t = *transfer;
-  const rn_register target = *t.addresses;
-  const uint64_t ascending = usable_shapes(&t, type).ascending;
+  const rn_register target = {.data = t->addresses->data, .varying = t->addresses->varying};
+  const rn_register values = {.data = from->data, .varying = from->varying};
+  const uint64_t ascending = usable_runs(t, t->pattern->ascending, type);
+  const uintptr_t bias = t->bias, stride = t->thread_stride;
+  const rn_mask *threads = t->threads;
   const unsigned lane_bytes = type == RN_B64 ? 8 : 4;
-  RN_EACH_BIT (warp, t.threads->warps) {
+  RN_EACH_BIT (warp, threads->warps) {
+    const char *addresses = rn_warp_data(&target, warp, address_bytes);
+    const char *lanes = rn_warp_data(&values, warp, lane_bytes);
+    uint32_t rest = threads->lanes[warp];
     for (unsigned side = 0; side < 2; side++) {
-      const char *addresses =
-          (const char *)rn_warp_data(&target, warp, address_bytes) + side * HALF * address_bytes;
-      const char *lanes =
-          (const char *)rn_warp_data(&values, warp, lane_bytes) + side * HALF * lane_bytes;
-      unsigned half = 2 * warp + side;
-      uint32_t bits = t.threads->lanes[warp] >> side * HALF & WHOLE_HALF;
-      uintptr_t start = t.bias + lane_of(addresses, 0, address_bytes);
-      if (ascending >> half & 1 && bits == WHOLE_HALF) {
-        RN_VECTOR_LOOP
-        _Pragma("GCC unroll 1") for (unsigned i = 0; i < HALF; i++)
-            store_lane(start, i, lanes, i, type);
-      } else if (ascending >> half & 1 && bytes_of(type) >= 4) {
-        put((void *)start, lanes, bits, lane_bytes);
-      } else {
-        uintptr_t bias = t.bias + half * HALF * t.thread_stride;
-        RN_EACH_BIT (i, bits)
-          store_lane(bias + i * t.thread_stride + lane_of(addresses, i, address_bytes), 0, lanes, i,
-                     type);
-      }
+      uint32_t bits = rest >> side * HALF & WHOLE_HALF;
+      if (!(ascending >> (2 * warp + side) & 1) || (bytes_of(type) < 4 && bits != WHOLE_HALF))
+        continue;
+      store_run(bias + lane_of(addresses, side * HALF, address_bytes),
+                lanes + side * HALF * lane_bytes, bits, type);
+      rest &= ~(WHOLE_HALF << side * HALF);
     }
+    RN_EACH_BIT (i, rest)
+      store_lane(bias + (warp * RN_LANES + i) * stride + lane_of(addresses, i, address_bytes), 0,
+                 lanes, i, type);
   }
 }
 
@@ -285,10 +342,10 @@ TARGET static void load(const rn_transfer *t, char *lanes) {
 
 TARGET static void store(const rn_transfer *t, const rn_register *values) {
   switch (bytes_of(t->type)) {
-  case 1: AS(store_as, *values, RN_U8); break;
-  case 2: AS(store_as, *values, RN_U16); break;
-  case 4: AS(store_as, *values, RN_B32); break;
-  default: AS(store_as, *values, RN_B64);
+  case 1: AS(store_as, values, RN_U8); break;
+  case 2: AS(store_as, values, RN_U16); break;
+  case 4: AS(store_as, values, RN_B32); break;
+  default: AS(store_as, values, RN_B64);
   }
 }
 

@@ -37,9 +37,10 @@ typedef struct rn_transfer {
   const rn_register *addresses;
   const rn_pattern *pattern;
   const rn_mask *threads;
-  uintptr_t bias;       /* plus an address gives the host's */
-  size_t thread_stride; /* in local memory */
-  rn_type type;         /* U8, S8, U16, S16, B32 or B64 */
+  const rn_mask *readable; /* those and perhaps more, whose addresses are good too */
+  uintptr_t bias;          /* plus an address gives the host's */
+  size_t thread_stride;    /* in local memory */
+  rn_type type;            /* U8, S8, U16, S16, B32 or B64 */
 } rn_transfer;
 
 typedef struct rn_vectors {

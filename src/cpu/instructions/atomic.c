@@ -97,24 +97,32 @@ static bool update_one(rn_step *step) {
   return true;
 }
 
+static void count_in_shared(uintptr_t bias, const uint32_t *addresses, const uint32_t *amounts,
+                            uint32_t lanes) {
+  if (lanes != RN_ALL_LANES) {
+    RN_EACH_BIT (lane, lanes)
+      *(uint32_t *)(bias + addresses[lane]) += amounts[lane];
+    return;
+  }
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < RN_LANES; lane++)
+    *(uint32_t *)(bias + addresses[lane]) += amounts[lane];
+}
+
 /* Counting, whose result nothing reads, is the commonest use by far. */
 static bool count_together(rn_block *block, const rn_op *op) {
   rn_memory_mode mode = rn_mode_of(op);
   rn_transfer transfer;
-  rn_pattern spare;
+  const rn_access access = rn_access_of(op, RN_READS | RN_WRITES, 0);
   if (op->results || mode.action != ADD || (mode.type != RN_U32 && mode.type != RN_S32) ||
-      !rn_reach_together(block, op->values[0], rn_access_of(op, RN_READS | RN_WRITES, 0), &transfer,
-                         &spare) ||
-      transfer.thread_stride)
+      !rn_reach_together(block, op, &access, &transfer) || transfer.thread_stride)
     return false;
   const rn_register addresses = *transfer.addresses, amounts = block->registers[op->values[1]];
   const uintptr_t bias = transfer.bias;
   RN_EACH_BIT (warp, block->active.warps) {
     const uint32_t *amount = rn_warp_data(&amounts, warp, 4), lanes = block->active.lanes[warp];
     if (mode.space == RN_SPACE_SHARED && !addresses.wide) {
-      const uint32_t *address = rn_warp_data(&addresses, warp, 4);
-      RN_EACH_BIT (lane, lanes)
-        *(uint32_t *)(bias + address[lane]) += amount[lane];
+      count_in_shared(bias, rn_warp_data(&addresses, warp, 4), amount, lanes);
     } else {
       RN_EACH_BIT (lane, lanes)
         __atomic_fetch_add((uint32_t *)(bias + rn_get(&addresses, warp * RN_LANES + lane)),

@@ -89,10 +89,9 @@ static bool may_be_plain(rn_memory_mode mode) {
 static const rn_op *op_load(rn_block *block, const rn_op *op) {
   rn_memory_mode mode = rn_mode_of(op);
   rn_transfer transfer;
-  rn_pattern spare;
+  const rn_access access = rn_access_of(op, RN_READS, 0);
   if (mode.action) rn_note_poll(block);
-  if (!may_be_plain(mode) || !rn_reach_together(block, op->values[mode.lanes],
-                                                rn_access_of(op, RN_READS, 0), &transfer, &spare))
+  if (!may_be_plain(mode) || !rn_reach_together(block, op, &access, &transfer))
     return rn_run_steps(block, op, load_one);
   uint32_t varying = transfer.threads == &rn_first_warp ? 0 : RN_VARYING;
   transfer.type = mode.type;
@@ -108,9 +107,8 @@ static const rn_op *op_load(rn_block *block, const rn_op *op) {
 static const rn_op *op_store(rn_block *block, const rn_op *op) {
   rn_memory_mode mode = rn_mode_of(op);
   rn_transfer transfer;
-  rn_pattern spare;
-  if (!may_be_plain(mode) ||
-      !rn_reach_together(block, op->values[0], rn_access_of(op, RN_WRITES, 0), &transfer, &spare))
+  const rn_access access = rn_access_of(op, RN_WRITES, 0);
+  if (!may_be_plain(mode) || !rn_reach_together(block, op, &access, &transfer))
     return rn_run_steps(block, op, store_one);
   transfer.type = mode.type;
   for (unsigned i = 0; i < mode.lanes; i++, transfer.bias += rn_types[mode.type].bytes)

@@ -1,0 +1,12 @@
+# Tests of what PTX means run on both devices; those in diagnostics/ are of the CPU device's own features.
+rein_test_folder(DEVICES cpu gpu SOURCES snippet.c)
+add_subdirectory(diagnostics)
+
+# The narrower vector loops must give the same answers as the widest.
+foreach(vectors baseline avx2)
+  foreach(name memory programs warps)
+    rein_add_test(engine.${name}.${vectors} engine_${name})
+    set_property(TEST engine.${name}.${vectors} APPEND PROPERTY ENVIRONMENT
+      REIN_DEVICE=cpu REIN_CPU_VECTORS=${vectors})
+  endforeach()
+endforeach()
