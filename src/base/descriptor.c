@@ -12,7 +12,6 @@ rein_status rn_descriptor_check_size(uint32_t stated, const char *type) {
 
 rein_status rn_descriptor_read(const void *given, void *copy, size_t size, const char *type) {
   memset(copy, 0, size);
-  if (!given) return REIN_OK;
 
   uint32_t stated;
   memcpy(&stated, given, sizeof stated);

@@ -9,6 +9,8 @@
   type name;                                                                                       \
   if (RN_LIKELY((given) && (given)->struct_size == sizeof name))                                   \
     name = *(given);                                                                               \
+  else if (!(given))                                                                               \
+    name = (type){0};                                                                              \
   else                                                                                             \
     REIN_TRY(rn_descriptor_read(given, &name, sizeof name, #type))
 

@@ -105,6 +105,11 @@ void rn_error_discard(rn_error_slot *slot) {
   slot->whole_log = NULL;
 }
 
+void rn_error_ignore(rn_error_slot *slot) {
+  rn_error_undivert(slot);
+  rn_error_discard(slot);
+}
+
 void rn_quiet_end(rn_error_slot *slot) {
   rn_error_undivert(slot);
   if (RN_LIKELY(slot->record.status == REIN_OK)) return;

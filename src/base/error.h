@@ -55,6 +55,12 @@ void rn_error_undivert(rn_error_slot *slot);
 rein_status rn_error_adopt(rn_error_slot *slot);
 void rn_error_discard(rn_error_slot *slot);
 
+/* Declares a slot that takes the thread's failures to the end of the scope, and then drops them. */
+#define RN_DIVERTED(name)                                                                          \
+  RN_AT_EXIT(rn_error_ignore) rn_error_slot name;                                                  \
+  rn_error_divert(&name)
+void rn_error_ignore(rn_error_slot *slot);
+
 /* Ends a diversion and logs its failure, if any: for clean-up. Call it with no lock held. */
 void rn_quiet_end(rn_error_slot *slot);
 

@@ -3,23 +3,29 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
+#include "base/hazard.h"
 #include "base/process.h"
 #include "base/thread.h"
 
 /* An id is  generation:32 | kind:8 | index:24.
- * A slot's state is  generation:32 | kind:8 | live:1 | pins:23,  so one comparison checks an id. */
+ * A slot's state is  generation:32 | kind:8 | live:1 | hot:1 | pins:22,  so one comparison checks
+ * an id. A handle that has been pinned often turns hot: from then on pins are hazards, which cost
+ * next to nothing, and its release pays for a barrier. */
 #define INDEX_BITS 24
 #define INDEX_MASK ((UINT64_C(1) << INDEX_BITS) - 1)
 #define LIVE (UINT64_C(1) << 23)
-#define PIN_MASK (LIVE - 1)
+#define HOT (UINT64_C(1) << 22)
+#define PIN_MASK (HOT - 1)
+#define PINS_UNTIL_HOT 256
 #define GENERATION_SHIFT 32
 #define PAGE_SLOTS 1024
 
 typedef struct rn_slot {
-  _Alignas(RN_CACHE_LINE) rn_object *object; /* first, for rn_pinned() */
+  _Alignas(RN_CACHE_LINE) rn_object *object;
   _Atomic uint64_t state;
   _Atomic uint32_t next_free;
   uint32_t index;
+  _Atomic uint32_t times_pinned; /* roughly */
 } rn_slot;
 
 /* Pages are never freed, so any id can be looked up safely. Index 0 is unused. */
@@ -115,6 +121,7 @@ rein_status rn_handle_create(rn_object *object, uint64_t *id) {
       (atomic_load_explicit(&slot->state, memory_order_relaxed) >> GENERATION_SHIFT) + 1;
   uint64_t stamp = generation << GENERATION_SHIFT | (uint64_t)object->type->kind << INDEX_BITS;
   slot->object = object;
+  atomic_store_explicit(&slot->times_pinned, 0, memory_order_relaxed);
   atomic_store_explicit(&slot->state, stamp | LIVE, memory_order_release);
   *id = stamp | slot->index;
   return REIN_OK;
@@ -145,34 +152,88 @@ RN_COLD static rein_status explain_bad_id(uint64_t id, rn_kind kind) {
                  name, name);
 }
 
-/* Adds `change` to the state of the live slot that `id` names. */
-static inline rn_slot *change_live_slot(uint64_t id, uint64_t change, uint64_t *before) {
-  rn_slot *slot = slot_of(id);
-  if (RN_UNLIKELY(!slot)) return NULL;
-  *before = atomic_load_explicit(&slot->state, memory_order_relaxed);
-  while (RN_LIKELY((*before & ~PIN_MASK) == ((id & ~INDEX_MASK) | LIVE)))
-    if (atomic_compare_exchange_weak(&slot->state, before, *before + change)) return slot;
-  return NULL;
+static inline bool is_live(uint64_t state, uint64_t id) {
+  return (state & ~(HOT | PIN_MASK)) == ((id & ~INDEX_MASK) | LIVE);
 }
 
-rein_status rn_handle_pin(uint64_t id, rn_kind kind, rn_pin *pin) {
-  uint64_t before;
-  *pin = kind_of(id) == kind && !rn_process_forked() ? change_live_slot(id, 1, &before) : NULL;
-  return RN_LIKELY(*pin) ? REIN_OK : explain_bad_id(id, kind);
+/* Anyone may call this at any time. Once a hot slot has been released and its last pin of either
+ * sort has gone, it gives the object to exactly one caller. */
+RN_COLD static rn_object *try_vacate_hot(rn_slot *slot) {
+  uint64_t state = atomic_fetch_add(&slot->state, 0); /* orders it after a hazard just cleared */
+  bool unused = (state & (LIVE | HOT | PIN_MASK)) == HOT && !rn_hazard_exists(slot);
+  return unused && atomic_compare_exchange_strong(&slot->state, &state, state - HOT)
+             ? vacate(slot, state)
+             : NULL;
+}
+
+/* Each gives the object, if this was the last pin of a released handle. */
+static rn_object *remove_count(rn_slot *slot) {
+  uint64_t before = atomic_fetch_sub(&slot->state, 1);
+  if (RN_LIKELY((before & (LIVE | PIN_MASK)) != 1)) return NULL;
+  return before & HOT ? try_vacate_hot(slot) : vacate(slot, before);
+}
+
+static inline rn_object *remove_hazard(rn_slot *slot, rn_hazard *hazard) {
+  rn_hazard_clear(hazard);
+  return RN_LIKELY(atomic_load_explicit(&slot->state, memory_order_relaxed) & LIVE)
+             ? NULL
+             : try_vacate_hot(slot);
 }
 
 void rn_unpin(rn_pin *pin) {
-  if (!*pin) return;
-  uint64_t before = atomic_fetch_sub(&(*pin)->state, 1);
-  if (RN_UNLIKELY((before & (LIVE | PIN_MASK)) == 1)) rn_object_drop(vacate(*pin, before));
+  if (!pin->slot) return;
+  rn_object *released =
+      pin->hazard ? remove_hazard(pin->slot, pin->hazard) : remove_count(pin->slot);
+  if (RN_UNLIKELY(released)) rn_object_drop(released);
+}
+
+__attribute__((noinline)) static rein_status pin_by_count(uint64_t id, rn_kind kind, rn_slot *slot,
+                                                          rn_pin *pin) {
+  uint64_t state = atomic_load_explicit(&slot->state, memory_order_relaxed);
+  do {
+    if (!is_live(state, id)) return explain_bad_id(id, kind);
+  } while (!atomic_compare_exchange_weak(&slot->state, &state, state + 1));
+
+  uint32_t times = atomic_load_explicit(&slot->times_pinned, memory_order_relaxed);
+  atomic_store_explicit(&slot->times_pinned, times + 1, memory_order_relaxed);
+  if (times == PINS_UNTIL_HOT) atomic_fetch_or(&slot->state, HOT);
+  *pin = (rn_pin){slot->object, slot, NULL};
+  return REIN_OK;
+}
+
+rein_status rn_handle_pin(uint64_t id, rn_kind kind, rn_pin *pin) {
+  *pin = (rn_pin){0};
+  rn_slot *slot = slot_of(id);
+  if (RN_UNLIKELY(!slot || kind_of(id) != kind || rn_process_forked()))
+    return explain_bad_id(id, kind);
+
+  uint64_t state = atomic_load_explicit(&slot->state, memory_order_relaxed);
+  rn_hazard *hazard = state & HOT && is_live(state, id) ? rn_hazard_set(slot) : NULL;
+  if (!hazard) return pin_by_count(id, kind, slot, pin);
+  if (RN_UNLIKELY(!is_live(atomic_load_explicit(&slot->state, memory_order_acquire), id))) {
+    rn_object_drop(remove_hazard(slot, hazard));
+    return explain_bad_id(id, kind);
+  }
+  *pin = (rn_pin){slot->object, slot, hazard};
+  return REIN_OK;
 }
 
 rein_status rn_handle_release(uint64_t *id, rn_kind kind) {
-  uint64_t released = *id, before;
+  uint64_t released = *id;
   *id = 0;
   if (released == 0 || rn_process_forked()) return REIN_OK;
-  bool right_kind = kind == RN_KIND_NONE || kind_of(released) == kind;
-  rn_slot *slot = right_kind ? change_live_slot(released, -LIVE, &before) : NULL;
-  if (!slot) return explain_bad_id(released, kind);
-  return before & PIN_MASK ? REIN_OK : rn_object_release(vacate(slot, before));
+  rn_slot *slot = slot_of(released);
+  if (!slot || (kind != RN_KIND_NONE && kind_of(released) != kind))
+    return explain_bad_id(released, kind);
+
+  /* A hot slot stays pinned until the barrier has made every hazard visible. */
+  uint64_t state = atomic_load_explicit(&slot->state, memory_order_relaxed);
+  do {
+    if (!is_live(state, released)) return explain_bad_id(released, kind);
+  } while (!atomic_compare_exchange_weak(&slot->state, &state, state - LIVE + !!(state & HOT)));
+
+  if (RN_LIKELY(!(state & HOT)))
+    return state & PIN_MASK ? REIN_OK : rn_object_release(vacate(slot, state));
+  rn_hazard_barrier();
+  return rn_object_release(remove_count(slot));
 }

@@ -4,9 +4,9 @@
 #include "base/process.h"
 
 #define PIN_OBJECT(id, kind)                                                                       \
-  RN_AT_EXIT(rn_unpin) rn_pin pin = NULL;                                                          \
+  RN_AT_EXIT(rn_unpin) rn_pin pin;                                                                 \
   REIN_TRY(rn_handle_pin(id, kind, &pin));                                                         \
-  rn_object *object = rn_pinned(pin)
+  rn_object *object = pin.object
 
 static rein_status release(uint64_t *handle, rn_kind kind) {
   RN_REQUIRE(handle);

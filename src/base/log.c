@@ -53,9 +53,6 @@ void rn_log(rein_log_level level, const char *format, ...) {
   if (level > target.level) return;
 
   /* The callback may call rein, and must not disturb the failure being reported. */
-  rn_error_slot slot;
-  rn_error_divert(&slot);
+  RN_DIVERTED(unheard);
   target.callback(level, message, target.user);
-  rn_error_undivert(&slot);
-  rn_error_discard(&slot);
 }

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/hazard.h"
 #include "base/text.h"
 
 bool rn_is_forked_child;
@@ -90,7 +91,8 @@ static void note_fork(void) {
   rn_is_forked_child = true;
 }
 
-static void watch_for_fork(void) {
+static void start(void) {
+  rn_hazards_start();
   pthread_atfork(NULL, NULL, note_fork);
 }
 
@@ -100,6 +102,6 @@ rein_status rn_process_use(void) {
     return RN_FAIL(REIN_ERROR_FORKED,
                    "this process forked after it first used rein, and CUDA does not survive a "
                    "fork; fork before the first call, or exec in the child");
-  pthread_once(&once, watch_for_fork);
+  pthread_once(&once, start);
   return REIN_OK;
 }

@@ -52,17 +52,6 @@ void rn_thread_yield(void) {
   sched_yield();
 }
 
-void rn_spin_until_locked(rn_spinlock *lock) {
-  for (unsigned turn = 0; atomic_load_explicit(lock, memory_order_relaxed) ||
-                          atomic_exchange_explicit(lock, true, memory_order_acquire);
-       turn++) {
-    if (turn < 64)
-      rn_spin_pause();
-    else
-      rn_thread_yield(); /* the holder may have lost its core */
-  }
-}
-
 static pthread_key_t exit_key;
 static bool has_exit_key;
 

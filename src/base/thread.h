@@ -51,26 +51,6 @@ static inline void rn_spin_pause(void) {
 
 void rn_thread_yield(void);
 
-/* For sections of a few dozen instructions, where a mutex would cost more than the work. Zero is
- * unlocked. */
-typedef atomic_bool rn_spinlock;
-
-void rn_spin_until_locked(rn_spinlock *lock);
-
-static inline rn_spinlock *rn_spin_lock(rn_spinlock *lock) {
-  if (RN_UNLIKELY(atomic_exchange_explicit(lock, true, memory_order_acquire)))
-    rn_spin_until_locked(lock);
-  return lock;
-}
-
-static inline void rn_spin_unlock_at_exit(rn_spinlock **lock) {
-  atomic_store_explicit(*lock, false, memory_order_release);
-}
-
-/* Holds `lock` to the end of the scope. */
-#define RN_SPIN_LOCKED(lock)                                                                       \
-  RN_AT_EXIT(rn_spin_unlock_at_exit) rn_spinlock *spin_held_ = rn_spin_lock(lock)
-
 /* A thread-local variable of this type stands for some state to clean up. */
 typedef struct rn_exit_hook {
   struct rn_exit_hook *next;

@@ -53,9 +53,9 @@ rein_status rein_linker_create(rein_context context, const rein_linker_desc *des
                                rein_linker *linker) {
   RN_OUTPUT(linker);
   REIN_TRY(rn_process_use());
-  RN_AT_EXIT(rn_unpin) rn_pin pin = NULL;
+  RN_AT_EXIT(rn_unpin) rn_pin pin = {0};
   if (context.id) REIN_TRY(rn_handle_pin(context.id, RN_KIND_context, &pin));
-  rn_context *owner = pin ? rn_pinned(pin) : NULL;
+  rn_context *owner = pin.object;
   if (owner) REIN_TRY(rn_context_check(owner));
   rein_jit_desc jit;
   REIN_TRY(rn_jit_read(desc, owner, &jit));

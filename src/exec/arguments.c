@@ -59,7 +59,7 @@ static rein_status bind_buffer(rn_arguments *arguments, rn_context *context, con
                                uint64_t *value) {
   rn_pin *pin = &arguments->pins[arguments->buffer_count];
   REIN_TRY(rn_handle_pin(arg->value, RN_KIND_buffer, pin));
-  const rn_buffer *buffer = rn_pinned(*pin);
+  const rn_buffer *buffer = pin->object;
   arguments->buffers[arguments->buffer_count++] = buffer->owner;
   *value = buffer->address + arg->extent;
   return rn_buffer_check(buffer, context, arg->extent, 0, RN_READ);

@@ -131,7 +131,7 @@ rein_status rein_executable_launch(rein_executable executable, rein_stream strea
   RN_PIN(executable, self, executable);
   RN_PIN(stream, queue, stream);
   REIN_TRY(rn_same_context(&self->object, self->resource.context, queue->context));
-  RN_WORK_UNBOUND(work, queue);
+  RN_WORK_ADMITTED(work, queue);
   REIN_TRY(
       rn_work_refuse_capture(&work, "launching an executable",
                              "end the capture, and join the graphs with rein_graph_add_child"));

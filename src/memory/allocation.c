@@ -10,14 +10,15 @@ typedef struct request {
   size_t size;
 } request;
 
-/* True if it was the last, so that the pool's reference to the context must go. */
+/* True if the pool's reference to the context must go. */
 static bool return_to_pool(rn_buffer *buffer, rn_usage usage) {
   rn_pool *pool = buffer->pool;
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   rn_pool_give(pool, buffer->block, usage);
   rn_pool_count_released(pool, buffer->size);
   rn_list_append(pool->spare_buffers.next, &buffer->pool_link);
-  return --pool->pooled_buffers == 0;
+  pool->pooled_buffers--;
+  return rn_pool_lets_go(pool);
 }
 
 static rein_status destroy_pooled(rn_object *object) {
@@ -45,7 +46,9 @@ static inline rn_buffer *adopt_block(const request *wanted, rn_block *block) {
     rn_pool_give(pool, block, block->usage);
     return NULL;
   }
-  if (pool->pooled_buffers++ == 0) rn_object_retain(&context->object);
+  if (!pool->holds_context) rn_object_retain(&context->object);
+  pool->holds_context = true;
+  pool->pooled_buffers++;
   rn_pool_count_live(pool, wanted->size);
   rn_resource_inherit(&buffer->resource, &pooled_class, context, block->usage);
   rn_buffer_place(buffer, pool->backing.kind, block->address, wanted->size);
@@ -56,7 +59,7 @@ static inline rn_buffer *adopt_block(const request *wanted, rn_block *block) {
 
 static rn_buffer *take_at_once(const request *wanted) {
   rn_pool *pool = wanted->pool;
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   rn_block *block =
       rn_heap_take(&pool->heap, rn_align_up(wanted->size, RN_HEAP_ALIGNMENT), wanted->stream->lane);
   rn_buffer *buffer = block ? adopt_block(wanted, block) : NULL;
@@ -70,7 +73,7 @@ static rein_status create_pooled(const request *wanted, rn_buffer **buffer) {
   bool missed = false;
   REIN_TRY(rn_pool_obtain(pool, rn_align_up(wanted->size, RN_HEAP_ALIGNMENT), wanted->stream->lane,
                           &block, &missed));
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   if (!(*buffer = adopt_block(wanted, block))) return rn_fail_memory();
   ++*(missed ? &pool->stats.misses : &pool->stats.hits);
   return REIN_OK;
@@ -86,7 +89,7 @@ static rein_status dispose_unpooled(rn_resource *resource) {
 }
 
 static void unlist(rn_buffer *buffer) {
-  RN_SPIN_LOCKED(&buffer->pool->lock);
+  RN_BIASED_LOCKED(&buffer->pool->lock);
   rn_list_remove(&buffer->pool_link);
   rn_pool_count_released(buffer->pool, buffer->size);
 }
@@ -126,7 +129,7 @@ static rein_status create_unpooled(const request *wanted, rn_buffer **buffer) {
   self->pool = pool;
   *buffer = self;
 
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   rn_list_append(&pool->unpooled_buffers, &self->pool_link);
   rn_pool_count_live(pool, wanted->size);
   pool->stats.misses += wanted->size > 0;
@@ -160,7 +163,7 @@ static rein_status fail_out_of_memory(const request *wanted) {
   rn_pool *pool = wanted->pool;
   size_t free_bytes = 0, total_bytes = 0;
   context->driver->cuMemGetInfo(&free_bytes, &total_bytes);
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   rn_error_set(REIN_ERROR_OUT_OF_MEMORY,
                "out of %s memory on %s: asked for %zu bytes; rein holds %llu, of which %llu are in "
                "%llu live buffers; the device has %zu free of %zu",

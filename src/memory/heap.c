@@ -6,7 +6,7 @@
 #define COLUMN_BITS 4
 #define COLUMNS (1U << COLUMN_BITS)
 #define ROWS 40
-#define MOST_BLOCKS_TRIED 4
+#define MOST_BLOCKS_TRIED 8
 
 typedef struct rn_bins {
   uint64_t used_rows;
@@ -61,22 +61,24 @@ static inline rn_block *first_from(const rn_bins *bins, unsigned bin) {
                       link);
 }
 
-static inline rn_block *find_fit(const rn_bins *bins, uint64_t size) {
-  if (!bins || !bins->used_rows) return NULL;
-  unsigned bin = bin_of(size), tried = 0;
-  RN_LIST_EACH (rn_block, block, &bins->lists[bin], link) {
-    if (block->size >= size) return block;
-    if (++tried == MOST_BLOCKS_TRIED) break;
-  }
-  return first_from(bins, bin + 1);
-}
-
 /* Visits an owner's free blocks; the list must not change meanwhile. */
 static rn_block *next_free(const rn_bins *bins, const rn_block *block) {
   if (!block) return bins ? first_from(bins, 0) : NULL;
   unsigned bin = bin_of(block->size);
   rn_block *next = rn_list_item(&bins->lists[bin], block->link.next, offsetof(rn_block, link));
   return next ? next : first_from(bins, bin + 1);
+}
+
+/* The lower of the two tightest fits. That leans towards emptying the top of the heap, and holds
+ * about 3% less than always taking the tightest. */
+static inline rn_block *find_fit(const rn_bins *bins, uint64_t size) {
+  if (!bins || !bins->used_rows) return NULL;
+  unsigned bin = bin_of(size);
+  rn_block *first = first_from(bins, bin);
+  for (unsigned tried = 1; first && first->size < size; tried++)
+    first = tried < MOST_BLOCKS_TRIED ? next_free(bins, first) : first_from(bins, bin + 1);
+  rn_block *second = first ? next_free(bins, first) : NULL;
+  return second && second->size >= size && second->address < first->address ? second : first;
 }
 
 static inline rn_block *new_record(rn_heap *heap) {
@@ -119,6 +121,26 @@ static inline void absorb(rn_heap *heap, rn_block *block, rn_block *neighbour) {
   rn_heap_forget(heap, neighbour);
 }
 
+/* A reserved block also swallows common scraps, which would otherwise cut a busy stream's free
+ * space into pieces. Larger common blocks stay there for other streams. */
+static bool merges_with(const rn_block *block, unsigned owner, const rn_block *neighbour) {
+  return neighbour && (neighbour->owner == owner ||
+                       (neighbour->owner == RN_HEAP_COMMON && neighbour->size < block->size));
+}
+
+static void merge_into_bin(rn_heap *heap, rn_block *block, unsigned owner) {
+  for (rn_block *left; merges_with(block, owner, left = left_of(heap, block));)
+    absorb(heap, block, left);
+  for (rn_block *right; merges_with(block, owner, right = right_of(heap, block));)
+    absorb(heap, block, right);
+  put_in_bin(heap, block, owner);
+}
+
+static inline void merge_latest(rn_heap *heap) {
+  if (heap->latest) merge_into_bin(heap, heap->latest, heap->latest_owner);
+  heap->latest = NULL;
+}
+
 bool rn_heap_give(rn_heap *heap, rn_block *block, unsigned owner) {
   if (!ensure_bins(heap, owner)) return false;
   if (owner == RN_HEAP_COMMON) {
@@ -127,10 +149,9 @@ bool rn_heap_give(rn_heap *heap, rn_block *block, unsigned owner) {
     block->usage.lanes = RN_LANE_BIT(owner);
     heap->reserving_lanes |= RN_LANE_BIT(owner);
   }
-  rn_block *left = left_of(heap, block), *right = right_of(heap, block);
-  if (left && left->owner == owner) absorb(heap, block, left);
-  if (right && right->owner == owner) absorb(heap, block, right);
-  put_in_bin(heap, block, owner);
+  merge_latest(heap);
+  heap->latest = block;
+  heap->latest_owner = owner;
   return true;
 }
 
@@ -147,7 +168,9 @@ rn_block *rn_heap_split(rn_heap *heap, rn_block *block, uint64_t size) {
   return rest;
 }
 
-rn_block *rn_heap_take(rn_heap *heap, uint64_t size, unsigned lane) {
+__attribute__((noinline)) static rn_block *take_best_fit(rn_heap *heap, uint64_t size,
+                                                         unsigned lane) {
+  merge_latest(heap);
   rn_block *block = find_fit(heap->bins[lane], size);
   if (lane != RN_HEAP_COMMON && !(block && block->size == size)) {
     rn_block *common = find_fit(heap->bins[RN_HEAP_COMMON], size);
@@ -159,6 +182,15 @@ rn_block *rn_heap_take(rn_heap *heap, uint64_t size, unsigned lane) {
   /* With no record for the rest, the taker just gets more than it asked for. */
   rn_block *rest = block->size > size ? rn_heap_split(heap, block, size) : NULL;
   if (rest) put_in_bin(heap, rest, owner);
+  return block;
+}
+
+rn_block *rn_heap_take(rn_heap *heap, uint64_t size, unsigned lane) {
+  rn_block *block = heap->latest;
+  if (!block || block->size != size ||
+      (heap->latest_owner != lane && heap->latest_owner != RN_HEAP_COMMON))
+    return take_best_fit(heap, size, lane);
+  heap->latest = NULL;
   return block;
 }
 
@@ -184,6 +216,7 @@ static uint64_t run_size(const rn_heap *heap, const rn_block *block, unsigned la
 
 rn_block *rn_heap_gather(rn_heap *heap, uint64_t size, unsigned lane) {
   if (lane == RN_HEAP_COMMON) return NULL;
+  merge_latest(heap);
   for (rn_block *reserved = NULL; (reserved = next_free(heap->bins[lane], reserved));) {
     rn_block *block = run_start(heap, reserved, lane);
     if (run_size(heap, block, lane, size) < size) continue;
@@ -201,6 +234,7 @@ rn_block *rn_heap_gather(rn_heap *heap, uint64_t size, unsigned lane) {
 
 /* Takes an owner's free blocks: all of them, or with a tracker those whose work has finished. */
 static void take_all(rn_heap *heap, unsigned owner, const rn_tracker *tracker, rn_link *taken) {
+  merge_latest(heap);
   for (rn_block *block = next_free(heap->bins[owner], NULL), *next; block; block = next) {
     next = next_free(heap->bins[owner], block);
     if (tracker && rn_usage_pending(tracker, block->usage)) continue;
@@ -235,7 +269,8 @@ static rn_block *last_before(const rn_heap *heap, uint64_t address) {
   return block;
 }
 
-uint64_t rn_heap_free_before(const rn_heap *heap, uint64_t address, unsigned lane) {
+uint64_t rn_heap_free_before(rn_heap *heap, uint64_t address, unsigned lane) {
+  merge_latest(heap);
   const rn_block *block = last_before(heap, address);
   if (!block || block->segment != 0 || block->address + block->size != address) return 0;
   uint64_t size = 0;

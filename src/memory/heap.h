@@ -25,6 +25,10 @@ typedef struct rn_block {
 } rn_block;
 
 typedef struct rn_heap {
+  /* The block given last is merged only when some other call needs that: it is often wanted next.
+   */
+  rn_block *latest;
+  unsigned latest_owner;
   rn_link blocks, spare_records;
   uint64_t reserving_lanes; /* that may have free blocks */
   struct rn_bins *bins[RN_LANE_COUNT];
@@ -49,7 +53,7 @@ bool rn_heap_give(rn_heap *heap, rn_block *block, unsigned owner);
 void rn_heap_unreserve(rn_heap *heap, const rn_tracker *tracker);
 
 /* The bytes that `lane` could have from the blocks of segment 0 that end at `address`. */
-uint64_t rn_heap_free_before(const rn_heap *heap, uint64_t address, unsigned lane);
+uint64_t rn_heap_free_before(rn_heap *heap, uint64_t address, unsigned lane);
 
 /* For giving memory back: takes every common block, into `taken`. */
 void rn_heap_take_common(rn_heap *heap, rn_link *taken);

@@ -34,7 +34,7 @@ void rn_pool_give(rn_pool *pool, rn_block *block, rn_usage usage) {
 }
 
 rein_status rn_pool_charge(rn_pool *pool, size_t size) {
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   rein_pool_stats *stats = &pool->stats;
   if (stats->limit && stats->held_bytes + size > stats->limit)
     return RN_FAIL(REIN_ERROR_OUT_OF_MEMORY, "the pool is at its limit");
@@ -43,7 +43,7 @@ rein_status rn_pool_charge(rn_pool *pool, size_t size) {
 }
 
 void rn_pool_settle_charge(rn_pool *pool, size_t size, bool kept) {
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   rein_pool_stats *stats = &pool->stats;
   if (!kept)
     stats->held_bytes -= size;
@@ -65,7 +65,7 @@ static void reclaim(rn_pool *pool) {
 }
 
 static rn_block *reclaim_and_take(rn_pool *pool, uint64_t size, unsigned lane) {
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   reclaim(pool);
   rn_block *block = rn_heap_take(&pool->heap, size, lane);
   return block ? block : rn_heap_gather(&pool->heap, size, lane);
@@ -78,14 +78,14 @@ typedef struct snapshot {
 } snapshot;
 
 static snapshot look_at(rn_pool *pool) {
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   return (snapshot){pool->stats, pool->pending_lanes | pool->heap.reserving_lanes,
                     pool->pending_bytes};
 }
 
 rein_status rn_pool_drain(rn_pool *pool) {
   REIN_TRY(rn_usage_wait(pool->backing.context, (rn_usage){look_at(pool).busy_lanes, UINT64_MAX}));
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   reclaim(pool);
   return REIN_OK;
 }
@@ -104,14 +104,14 @@ static rein_status poll(rn_pool *pool) {
 }
 
 static void give_common(rn_pool *pool, rn_block *block) {
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   rn_heap_give(&pool->heap, block, RN_HEAP_COMMON);
 }
 
 /* Takes `chunk` out of the taken `*block`: frees what lies before it, and leaves `*block` as what
  * lies after it, or NULL. If the host is out of memory it is false, and the chunk stays. */
 static bool cut_out(rn_pool *pool, rn_block **block, rn_chunk chunk) {
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   rn_heap *heap = &pool->heap;
   if (chunk.address > (*block)->address) {
     rn_block *rest = rn_heap_split(heap, *block, chunk.address - (*block)->address);
@@ -129,7 +129,7 @@ static bool cut_out(rn_pool *pool, rn_block **block, rn_chunk chunk) {
 }
 
 static void take_unused(rn_pool *pool, rn_link *blocks) {
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   rn_heap_take_common(&pool->heap, blocks);
 }
 
@@ -157,7 +157,7 @@ rein_status rn_pool_shrink(rn_pool *pool) {
 }
 
 static bool add_to_heap(rn_pool *pool, rn_chunk chunk) {
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   return rn_heap_add(&pool->heap, chunk.address, chunk.size, chunk.mapped ? 0 : chunk.address);
 }
 
@@ -173,7 +173,7 @@ static rein_status add_chunk(rn_pool *pool, rn_chunk chunk) {
 }
 
 static uint64_t free_before(rn_pool *pool, rn_cu_address address, unsigned lane) {
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   return rn_heap_free_before(&pool->heap, address, lane);
 }
 

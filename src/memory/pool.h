@@ -4,6 +4,7 @@
 
 #include <rein/pool.h>
 
+#include "base/biased_lock.h"
 #include "memory/backing.h"
 #include "memory/buffer.h"
 #include "memory/heap.h"
@@ -11,11 +12,14 @@
 #define RN_MEMORY_KIND_COUNT 3
 
 typedef struct rn_pool {
-  _Alignas(RN_CACHE_LINE) rn_spinlock lock; /* guards all but `backing` */
+  _Alignas(RN_CACHE_LINE) rn_biased_lock lock; /* guards all but `backing` */
   rein_pool_stats stats;
   rn_link spare_buffers; /* records to reuse */
-  size_t pooled_buffers; /* together they hold one reference to the context */
-  rn_link pending;       /* released blocks that no stream may have until their work finishes */
+  /* Pooled buffers share one reference to the context. It outlasts the last of them while the
+   * context has a stream, which keeps it alive anyway, so that a loop does not take and drop it. */
+  size_t pooled_buffers;
+  bool holds_context;
+  rn_link pending; /* released blocks that no stream may have until their work finishes */
   uint64_t pending_lanes, pending_bytes;
   rn_link unpooled_buffers;
   rn_heap heap;
@@ -49,7 +53,16 @@ void rn_pools_remember(rn_pools *pools, const rn_buffer *buffer);
 /* Gives back all that no live buffer needs, waiting for queued work. The context is entered. */
 rein_status rn_pools_trim(rn_pools *pools);
 
-/* The next three need `pool->lock` held. */
+/* The next four need `pool->lock` held. */
+
+/* True if the caller must now give up the pool's reference to the context. */
+static inline bool rn_pool_lets_go(rn_pool *pool) {
+  if (!pool->holds_context || pool->pooled_buffers > 0 ||
+      atomic_load(&pool->backing.context->stream_count) > 0)
+    return false;
+  pool->holds_context = false;
+  return true;
+}
 
 static inline void rn_pool_count_live(rn_pool *pool, size_t size) {
   pool->stats.live_buffers++;

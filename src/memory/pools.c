@@ -6,7 +6,7 @@
 #include "memory/staging.h"
 
 static void free_spare_buffers(rn_pool *pool) {
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   RN_LIST_EACH (rn_buffer, buffer, &pool->spare_buffers, pool_link)
     rn_free(buffer);
   rn_list_init(&pool->spare_buffers);
@@ -18,6 +18,17 @@ static void after_reset(rn_attachment *attachment) {
     RN_LOCKED(&pool->backing_lock);
     rn_backing_clear(&pool->backing);
   }
+}
+
+static bool lets_go(rn_pool *pool) {
+  RN_BIASED_LOCKED(&pool->lock);
+  return rn_pool_lets_go(pool);
+}
+
+static void after_last_stream(rn_attachment *attachment) {
+  rn_pools *pools = (rn_pools *)attachment;
+  for (rn_pool *pool = pools->of_kind; pool < pools->of_kind + RN_MEMORY_KIND_COUNT; pool++)
+    if (lets_go(pool)) RN_DROP(pool->backing.context);
 }
 
 static rein_status destroy(rn_attachment *attachment) {
@@ -40,7 +51,7 @@ void rn_pools_remember(rn_pools *pools, const rn_buffer *buffer) {
 }
 
 static bool name_live_buffer(rn_pool *pool, rn_cu_address base, rn_name *name) {
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   RN_LIST_EACH (rn_buffer, buffer, &pool->unpooled_buffers, pool_link) {
     if (buffer->address != base) continue;
     *name = rn_object_name(&buffer->object);
@@ -65,8 +76,10 @@ static bool name_region(rn_attachment *attachment, rn_cu_address base, rn_name *
 }
 
 static rn_attachment *create(rn_context *context) {
-  static const rn_attachment_class type = {
-      .after_reset = after_reset, .name_region = name_region, .destroy = destroy};
+  static const rn_attachment_class type = {.after_reset = after_reset,
+                                           .after_last_stream = after_last_stream,
+                                           .name_region = name_region,
+                                           .destroy = destroy};
   rn_pools *pools = rn_alloc_aligned(sizeof *pools, RN_CACHE_LINE);
   if (!pools) return NULL;
   pools->attachment.type = &type;
@@ -126,7 +139,7 @@ rein_status rein_pool_get_stats(rein_context context, rein_memory_kind kind,
   OPEN_POOLS(context);
 
   rn_pool *pool = &pools->of_kind[kind];
-  RN_SPIN_LOCKED(&pool->lock);
+  RN_BIASED_LOCKED(&pool->lock);
   rein_pool_stats now = pool->stats;
   now.struct_size = size;
   now.caching = kind != REIN_MEMORY_MANAGED && atomic_load(&pools->caching);
@@ -137,7 +150,7 @@ rein_status rein_pool_get_stats(rein_context context, rein_memory_kind kind,
 rein_status rein_pool_set_limit(rein_context context, rein_memory_kind kind, size_t bytes) {
   REIN_TRY(rn_memory_kind_check(kind));
   OPEN_POOLS(context);
-  RN_SPIN_LOCKED(&pools->of_kind[kind].lock);
+  RN_BIASED_LOCKED(&pools->of_kind[kind].lock);
   pools->of_kind[kind].stats.limit = bytes;
   return REIN_OK;
 }

@@ -13,7 +13,7 @@ typedef struct rn_transfer {
 } rn_transfer;
 
 /* Whether staging would beat the driver's own pageable copy. */
-bool rn_staging_pays(const rn_stream *stream, const rn_buffer *buffer, size_t size);
+bool rn_staging_pays(const rn_buffer *buffer, size_t size);
 
 /* Waits for the stream and makes the whole transfer. If other transfers have all the staging
  * memory, or none can be pinned, it leaves `*done` false. */

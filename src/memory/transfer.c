@@ -7,11 +7,22 @@
 /* Up to here, copying the source to the stack is cheaper than asking the driver what it is. */
 #define LARGEST_BOUNCED (4 * RN_KIB)
 
-static rein_status is_pageable(rn_context *context, const void *host, bool *pageable) {
+/* The driver puts a pageable source up to this size in its command queue, and needs neither the
+ * context nor a relaxed capture mode for that. */
+#define LARGEST_INLINED (64 * RN_KIB)
+
+static rein_status is_pageable(rn_work *work, const void *host, bool *pageable) {
+  /* One attribute first, since each costs a hundred nanoseconds. */
+  int attribute = RN_CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  unsigned type = 0;
+  REIN_TRY(
+      RN_SUBMIT(work, cuPointerGetAttributes, 1, &attribute, &(void *){&type}, (uintptr_t)host));
+  if ((*pageable = type == 0)) return REIN_OK;
+
   rn_pointer_facts facts;
-  REIN_TRY(rn_pointer_query(context, (uintptr_t)host, &facts));
-  *pageable = !facts.known;
-  if (*pageable || facts.kind != REIN_MEMORY_DEVICE) return REIN_OK;
+  REIN_TRY(rn_scope_activate(&work->scope));
+  REIN_TRY(rn_pointer_query(work->stream->context, (uintptr_t)host, &facts));
+  if (facts.kind != REIN_MEMORY_DEVICE) return REIN_OK;
   return RN_FAIL(
       REIN_ERROR_INVALID_VALUE,
       "%p is device memory, not host memory; wrap it with rein_buffer_wrap and use rein_copy",
@@ -22,16 +33,18 @@ static rein_status upload(rn_work *work, rn_buffer *buffer, const rn_transfer *t
   _Alignas(RN_CACHE_LINE) char bounce[LARGEST_BOUNCED];
   const void *source = transfer->host;
   bool pageable = true, staged = false;
+  if (transfer->size > LARGEST_INLINED || buffer->kind != REIN_MEMORY_DEVICE)
+    REIN_TRY(rn_scope_activate(&work->scope));
   if (transfer->size <= sizeof bounce)
     source = memcpy(bounce, source, transfer->size);
   else
-    REIN_TRY(is_pageable(work->stream->context, source, &pageable));
-  if (pageable && rn_staging_pays(work->stream, buffer, transfer->size))
+    REIN_TRY(is_pageable(work, source, &pageable));
+  if (pageable && rn_staging_pays(buffer, transfer->size))
     REIN_TRY(rn_staging_run(work, transfer, &staged));
   if (staged) return REIN_OK;
 
-  REIN_TRY(RN_CALL(work->stream->context, cuMemcpyHtoDAsync, transfer->device, source,
-                   transfer->size, work->stream->raw));
+  REIN_TRY(RN_SUBMIT(work, cuMemcpyHtoDAsync, transfer->device, source, transfer->size,
+                     work->stream->raw));
   rn_work_stamp(work, buffer->owner);
   /* The driver has read a pageable source by now, but reads any other when the stream gets there.
    */
@@ -41,8 +54,8 @@ static rein_status upload(rn_work *work, rn_buffer *buffer, const rn_transfer *t
 static rein_status download(rn_work *work, rn_buffer *buffer, const rn_transfer *transfer) {
   rn_context *context = work->stream->context;
   bool pageable = false, staged = false;
-  if (rn_staging_pays(work->stream, buffer, transfer->size))
-    REIN_TRY(is_pageable(context, transfer->host, &pageable));
+  if (rn_staging_pays(buffer, transfer->size))
+    REIN_TRY(is_pageable(work, transfer->host, &pageable));
   if (pageable) REIN_TRY(rn_staging_run(work, transfer, &staged));
   if (staged) return REIN_OK;
 
@@ -58,7 +71,7 @@ rein_status rein_upload(rein_stream stream, rein_buffer buffer, size_t offset, c
   if (size > 0) RN_REQUIRE(source);
   RN_PIN(stream, queue, stream);
   RN_PIN(buffer, target, buffer);
-  RN_WORK(work, queue);
+  RN_WORK_ADMITTED(work, queue);
   REIN_TRY(rn_buffer_check(target, queue->context, offset, size, RN_WRITE));
   REIN_TRY(
       rn_work_refuse_capture(&work, "rein_upload", "use rein_upload_async with a pinned buffer"));

@@ -102,8 +102,7 @@ rein_status rein_module_function(rein_module module, const char *name, rein_func
   RN_ENTER(context);
   rn_cu_function raw;
   rein_status status = RN_CALL(context, cuModuleGetFunction, &raw, owner->raw, name);
-  if (status == REIN_ERROR_NOT_FOUND || (status != REIN_OK && !*name))
-    return rn_module_fail_missing(owner, RN_SYMBOL_KERNEL, name);
+  if (rn_means_missing(status)) return rn_module_fail_missing(owner, RN_SYMBOL_KERNEL, name);
   REIN_TRY(status);
 
   RN_OWNED rn_function *self = rn_alloc(sizeof *self);

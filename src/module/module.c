@@ -105,7 +105,7 @@ rein_status rein_module_global(rein_module module, const char *name, rein_buffer
   rn_cu_address address;
   size_t size;
   rein_status status = RN_CALL(context, cuModuleGetGlobal, &address, &size, self->raw, name);
-  if (status == REIN_ERROR_NOT_FOUND) return rn_module_fail_missing(self, RN_SYMBOL_VARIABLE, name);
+  if (rn_means_missing(status)) return rn_module_fail_missing(self, RN_SYMBOL_VARIABLE, name);
   REIN_TRY(status);
   return rn_buffer_publish_part(&self->resource, address, size, name, buffer);
 }

@@ -23,6 +23,11 @@ typedef struct rn_module {
 rein_status rn_module_publish(rn_context *context, rn_cu_module raw, rn_interface *interface,
                               const char *label, rein_module *handle);
 
+/* The driver calls a name invalid if it is empty, or belongs to another kind of symbol. */
+static inline bool rn_means_missing(rein_status status) {
+  return status == REIN_ERROR_NOT_FOUND || status == REIN_ERROR_INVALID_VALUE;
+}
+
 /* Records that the module has no `kind` of symbol called `name`, and what it has instead. */
 rein_status rn_module_fail_missing(const rn_module *module, rn_symbol_kind kind, const char *name);
 

@@ -15,6 +15,8 @@ typedef struct rn_attachment rn_attachment;
 typedef struct rn_attachment_class {
   /* Optional. Frees what a reset leaves behind. */
   void (*after_reset)(rn_attachment *attachment);
+  /* Optional. The last stream is ending, and still holds the context. */
+  void (*after_last_stream)(rn_attachment *attachment);
   /* Optional. Names the buffer allocated at `base`, for a fault's message. */
   bool (*name_region)(rn_attachment *attachment, rn_cu_address base, rn_name *name);
   /* The context is entered, or lost. */
@@ -28,13 +30,6 @@ typedef enum rn_attachment_id {
   RN_ATTACHMENT_POOLS,
   RN_ATTACHMENT_COUNT
 } rn_attachment_id;
-
-/* Counts the calls inside a context, so that a reset can wait for them. Threads spread over several
- * counters rather than fight for one cache line. */
-#define RN_GATE_COUNT 16
-typedef struct rn_gate {
-  _Alignas(RN_CACHE_LINE) atomic_uint calls;
-} rn_gate;
 
 struct rn_context {
   rn_object object;
@@ -52,12 +47,13 @@ struct rn_context {
   char fault[sizeof((rein_error *)0)->message];
   rn_retirees retirees;
   rn_tracker tracker;
-  rn_gate gates[RN_GATE_COUNT];
+  atomic_size_t stream_count;
+  atomic_uint counted_scopes; /* open scopes that could not have a hazard */
 };
 
 typedef struct rn_scope {
   rn_context *context;
-  rn_gate *gate;
+  rn_hazard *hazard; /* which a reset waits for */
   bool pushed, active, waited;
   int capture_mode;
 } rn_scope;
@@ -155,8 +151,14 @@ RN_COLD rein_status rn_context_fail_lost(rn_context *context);
 /* Marks the context as reset, and waits for the calls inside it to leave. */
 void rn_context_evacuate(rn_context *context);
 
-/* Frees what the driver's reset did not. */
-void rn_context_after_reset(rn_context *context);
+/* Calls an optional hook of every attachment. */
+#define RN_TELL_ATTACHMENTS(context, hook)                                                         \
+  do {                                                                                             \
+    for (size_t id_ = 0; id_ < RN_ATTACHMENT_COUNT; id_++) {                                       \
+      rn_attachment *attachment_ = atomic_load(&(context)->attachments[id_]);                      \
+      if (attachment_ && attachment_->type->hook) attachment_->type->hook(attachment_);            \
+    }                                                                                              \
+  } while (0)
 
 /* Fails unless `object`, which is in `its_context`, can be used in `context`. */
 RN_COLD rein_status rn_fail_other_context(const rn_object *object, rn_context *its_context,

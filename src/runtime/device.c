@@ -43,13 +43,10 @@ static bool parse_name(const char *name, size_t size, rein_device *id) {
 static rein_device best_device(void) {
   rein_device gpu = {REIN_GPU, 0};
   rn_device *found;
-  rn_error_slot attempt;
-  rn_error_divert(&attempt);
-  rein_status status = rn_device_get(gpu, &found);
-  rn_error_undivert(&attempt);
-  if (status != REIN_OK) rn_log(REIN_LOG_INFO, "\"auto\" found no GPU: %s", attempt.record.message);
-  rn_error_discard(&attempt);
-  return status == REIN_OK ? gpu : (rein_device){REIN_CPU, 0};
+  RN_DIVERTED(attempt);
+  if (rn_device_get(gpu, &found) == REIN_OK) return gpu;
+  rn_log(REIN_LOG_INFO, "\"auto\" found no GPU: %s", attempt.record.message);
+  return (rein_device){REIN_CPU, 0};
 }
 
 rein_status rein_device_find(const char *name, rein_device *device) {

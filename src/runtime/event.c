@@ -154,9 +154,9 @@ rein_status rein_event_elapsed_ms(rein_event start, rein_event stop, float *ms) 
   RN_ENTER(first->context);
   if (first->context != second->context) {
     REIN_TRY(rn_context_check(second->context));
-    return RN_FAIL(
-        REIN_ERROR_INVALID_HANDLE,
-        "the two events are in different contexts, which share no clock; create both in one");
+    return RN_FAIL(REIN_ERROR_INVALID_HANDLE,
+                   "%s and %s are in different contexts, which share no clock; create both in one",
+                   RN_NAME(first), RN_NAME(second));
   }
   REIN_TRY(check_timeable(first, "start"));
   REIN_TRY(check_timeable(second, "stop"));

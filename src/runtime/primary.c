@@ -82,7 +82,7 @@ rein_status rein_primary_reset(rein_device device) {
   }
   REIN_TRY(RN_DEVICE_CALL(owner, cuDevicePrimaryCtxReset, owner->raw));
   RN_LIST_EACH (rn_context, context, &owner->contexts, link) {
-    if (context->origin == RN_ORIGIN_PRIMARY) rn_context_after_reset(context);
+    if (context->origin == RN_ORIGIN_PRIMARY) RN_TELL_ATTACHMENTS(context, after_reset);
   }
   return REIN_OK;
 }

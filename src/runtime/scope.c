@@ -1,25 +1,11 @@
 /* Entering and leaving a context around calls into the driver. */
 #include "runtime/context.h"
 
-static rn_gate *own_gate(rn_context *context) {
-  static atomic_uint threads_seen;
-  static _Thread_local unsigned number;
-  if (RN_UNLIKELY(number == 0)) number = atomic_fetch_add(&threads_seen, 1) + 1;
-  return &context->gates[number % RN_GATE_COUNT];
-}
-
 void rn_context_evacuate(rn_context *context) {
   rn_context_note_loss(context, REIN_ERROR_CONTEXT_IS_DESTROYED);
-  for (size_t i = 0; i < RN_GATE_COUNT; i++)
-    while (atomic_load(&context->gates[i].calls) > 0)
-      rn_thread_yield();
-}
-
-void rn_context_after_reset(rn_context *context) {
-  for (size_t i = 0; i < RN_ATTACHMENT_COUNT; i++) {
-    rn_attachment *attachment = atomic_load(&context->attachments[i]);
-    if (attachment && attachment->type->after_reset) attachment->type->after_reset(attachment);
-  }
+  rn_hazard_barrier();
+  while (rn_hazard_exists(context) || atomic_load(&context->counted_scopes) > 0)
+    rn_thread_yield();
 }
 
 void rn_context_probe(rn_context *context) {
@@ -31,7 +17,7 @@ void rn_context_probe(rn_context *context) {
   if (status == REIN_OK || status == REIN_ERROR_INVALID_CONTEXT)
     status = REIN_ERROR_CONTEXT_IS_DESTROYED;
   rn_context_note_loss(context, status);
-  if (status == REIN_ERROR_CONTEXT_IS_DESTROYED) rn_context_after_reset(context);
+  if (status == REIN_ERROR_CONTEXT_IS_DESTROYED) RN_TELL_ATTACHMENTS(context, after_reset);
 }
 
 bool rn_context_was_reset(rn_context *context) {
@@ -46,15 +32,15 @@ rein_status rn_context_check(rn_context *context) {
   return RN_UNLIKELY(rn_context_lost(context)) ? rn_context_fail_lost(context) : REIN_OK;
 }
 
-/* The count goes up before `lost` is read, and a reset sets `lost` before it reads the counts, so
- * one of the two always sees the other. */
-static void pass_gate(rn_scope *scope, rn_context *context) {
-  *scope = (rn_scope){.context = context, .gate = own_gate(context)};
-  atomic_fetch_add(&scope->gate->calls, 1);
+/* Comes before `lost` is read, so that either this thread sees a reset or the reset waits for it.
+ */
+static void announce(rn_scope *scope, rn_context *context) {
+  *scope = (rn_scope){.context = context, .hazard = rn_hazard_set(context)};
+  if (RN_UNLIKELY(!scope->hazard)) atomic_fetch_add(&context->counted_scopes, 1);
 }
 
 rein_status rn_scope_admit(rn_scope *scope, rn_context *context) {
-  pass_gate(scope, context);
+  announce(scope, context);
   return rn_context_check(context);
 }
 
@@ -79,15 +65,12 @@ rein_status rn_scope_begin(rn_scope *scope, rn_context *context) {
 }
 
 void rn_scope_begin_disposal(rn_scope *scope, rn_context *context) {
-  pass_gate(scope, context);
+  announce(scope, context);
   rn_context_probe(context);
   if (rn_context_lost(context)) return;
   /* If this fails, so does the disposal, and that is the failure to report. */
-  rn_error_slot attempt;
-  rn_error_divert(&attempt);
+  RN_DIVERTED(attempt);
   rn_scope_activate(scope);
-  rn_error_undivert(&attempt);
-  rn_error_discard(&attempt);
 }
 
 void rn_scope_tidy(rn_scope *scope) {
@@ -103,7 +86,10 @@ void rn_scope_end(rn_scope *scope) {
   /* These undo calls that succeeded, and fail only once the driver has shut down. */
   if (scope->active) driver->cuThreadExchangeStreamCaptureMode(&scope->capture_mode);
   if (scope->pushed) driver->cuCtxPopCurrent(&popped);
-  atomic_fetch_sub_explicit(&scope->gate->calls, 1, memory_order_release);
-  /* Outside the gate: ending a context takes the lock that a waiting reset holds. */
+  if (RN_LIKELY(scope->hazard))
+    rn_hazard_clear(scope->hazard);
+  else
+    atomic_fetch_sub(&scope->context->counted_scopes, 1);
+  /* Last, because ending a context takes the lock that a waiting reset holds. */
   if (scope->waited) rn_destroy_postponed();
 }

@@ -19,6 +19,8 @@ static rein_status destroy(rn_object *object) {
   rn_context *context = stream->context;
   rein_status status = close_stream(stream);
   rn_free(stream);
+  if (atomic_fetch_sub(&context->stream_count, 1) == 1)
+    RN_TELL_ATTACHMENTS(context, after_last_stream);
   return rn_context_finish(context, status);
 }
 
@@ -48,6 +50,7 @@ static rein_status new_stream(rn_context *context, rn_stream **stream) {
   if (!self) return rn_fail_memory();
   rn_object_init(&self->object, &stream_class);
   self->context = RN_RETAIN(context);
+  atomic_fetch_add(&context->stream_count, 1);
   self->lane = RN_LANE_EVERYTHING;
   rn_list_init(&self->link);
   return REIN_OK;

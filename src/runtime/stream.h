@@ -32,11 +32,11 @@ typedef struct rn_work {
 
 /* Declares `name`, with the stream's context entered to the end of the block. */
 #define RN_WORK(name, stream)                                                                      \
-  RN_WORK_UNBOUND(name, stream);                                                                   \
+  RN_WORK_ADMITTED(name, stream);                                                                  \
   REIN_TRY(rn_scope_activate(&name.scope))
 
 /* The same, but the context may be only admitted. Call the driver with RN_SUBMIT. */
-#define RN_WORK_UNBOUND(name, stream)                                                              \
+#define RN_WORK_ADMITTED(name, stream)                                                             \
   RN_AT_EXIT(rn_work_end) rn_work name;                                                            \
   REIN_TRY(rn_work_begin(&name, stream))
 

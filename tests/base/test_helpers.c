@@ -1,11 +1,14 @@
 /* The small pieces of src/base that no public call shows in full. */
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/biased_lock.h"
 #include "base/bulk_copy.h"
 #include "base/error.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "base/workers.h"
@@ -67,6 +70,31 @@ static void a_bulk_copy_is_exact_at_any_alignment(void **state) {
   }
 }
 
+typedef struct tally {
+  rn_biased_lock lock;
+  unsigned count;
+} tally;
+
+/* Long runs by one thread win the lock's favour, and the other keeps taking it away. */
+static void count_up(void *argument, unsigned index) {
+  tally *shared = argument;
+  rn_hazard *hazard = rn_hazard_set(shared);
+  if (hazard) rn_hazard_clear(hazard);
+  for (unsigned i = 0; i < (index == 0 ? 1000000 : 200); i++) {
+    if (index > 0) usleep(20);
+    RN_BIASED_LOCKED(&shared->lock);
+    shared->count++;
+  }
+}
+
+static void a_biased_lock_excludes_whoever_it_favours(void **state) {
+  (void)state;
+  tally shared = {0};
+  assert_ok(rn_process_use());
+  rn_parallel(3, count_up, &shared);
+  assert_int_equal(shared.count, 1000000 + 2 * 200);
+}
+
 #define TEAM 5
 
 /* Returns only if all the calls are running at once. */
@@ -94,6 +122,7 @@ int main(void) {
       cmocka_unit_test(a_long_log_is_kept_whole_across_a_diversion),
       cmocka_unit_test(sizes_that_overflow_are_refused),
       cmocka_unit_test(a_bulk_copy_is_exact_at_any_alignment),
+      cmocka_unit_test(a_biased_lock_excludes_whoever_it_favours),
       cmocka_unit_test(parallel_calls_each_get_a_thread_and_may_nest),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

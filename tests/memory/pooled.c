@@ -34,6 +34,7 @@ static rein_status watch_driver(pooled *on) {
   RN_PIN(context, context, on->context);
   real = context->driver;
   copy = *real;
+  copy.capabilities.shares_host_memory = false;
 #define INSTALL_COUNTED(entry, ...) copy.entry = counted_##entry;
   COUNTED_ENTRIES(INSTALL_COUNTED)
   context->driver = on->driver = &copy;

@@ -1,4 +1,5 @@
-/* A fixture with a context of its own whose pools are on, and a watch on its driver calls. */
+/* A fixture with a context of its own whose pools and staging are on, and a watch on its driver
+ * calls. */
 #ifndef TEST_POOLED_H
 #define TEST_POOLED_H
 

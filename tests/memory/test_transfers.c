@@ -6,6 +6,7 @@
 
 #include "base/process.h"
 #include "base/workers.h"
+#include "memory/pipeline.h"
 #include "memory/pooled.h"
 
 #define LARGE (13 * RN_MIB + 77)
@@ -20,8 +21,10 @@ static uint8_t *random_bytes(size_t size, uint64_t seed) {
 
 static void every_size_and_alignment_arrives_exactly(void **state) {
   const pooled *on = *state;
-  const size_t sizes[] = {1, 4096, 4097, 2 * RN_MIB - 1, 2 * RN_MIB, 4 * RN_MIB + 1, LARGE};
-  uint8_t *source = random_bytes(LARGE + 64, 1), *back = random_bytes(LARGE + 64, 2);
+  const size_t sizes[] = {
+      1, 4096, 4097, 2 * RN_MIB - 1, 2 * RN_MIB, 4 * RN_MIB + 1, 2 * RN_RING_BYTES + 12345};
+  uint8_t *source = random_bytes(2 * RN_RING_BYTES + RN_MIB, 1),
+          *back = random_bytes(2 * RN_RING_BYTES + RN_MIB, 2);
   for (size_t i = 0; i < RN_COUNT(sizes); i++) {
     size_t size = sizes[i], skew = 3 * i;
     rein_buffer buffer = new_buffer(on->stream, size + 6);
@@ -73,6 +76,32 @@ static void a_pinned_source_may_be_reused_when_upload_returns(void **state) {
   }
 }
 
+static void transfers_disturb_neither_a_capture_nor_the_current_context(void **state) {
+  const pooled *on = *state;
+  const rn_driver *raw = on->driver;
+  REIN_SCOPED(rein_context, primary);
+  uint8_t *source = random_bytes(LARGE, 7), *back = random_bytes(LARGE, 8);
+  rein_buffer buffer = new_buffer(on->stream, LARGE);
+  void *capturing;
+  rn_cu_graph graph;
+  assert_ok(rein_primary_retain(on->device, &primary));
+  assert_ok(rein_stream_raw(on->other, &capturing));
+  assert_ok(rein_context_push(primary));
+  assert_int_equal(raw->cuStreamBeginCapture(capturing, RN_CU_STREAM_CAPTURE_MODE_GLOBAL), REIN_OK);
+  for (size_t size = 4; size < LARGE; size *= 4) {
+    for (int i = 0; i < (size <= 64 * RN_KIB ? 300 : 1); i++)
+      assert_ok(rein_upload(on->stream, buffer, 0, source + size / 4, size));
+    assert_ok(rein_download(on->stream, back, buffer, 0, size));
+    assert_int_equal(memcmp(back, source + size / 4, size), 0);
+  }
+  assert_int_equal(raw->cuStreamEndCapture(capturing, &graph), REIN_OK);
+  assert_int_equal(raw->cuGraphDestroy(graph), REIN_OK);
+  assert_ok(rein_context_pop());
+  assert_ok(rein_buffer_release(&buffer));
+  free(source);
+  free(back);
+}
+
 static rein_status (*real_host_alloc)(void **, size_t, unsigned);
 static _Atomic size_t pinned_bytes;
 
@@ -120,7 +149,7 @@ static rein_status refuse_to_copy(rn_cu_address to, const void *from, size_t siz
   return REIN_ERROR_UNKNOWN;
 }
 
-static void a_workers_failure_reaches_the_caller(void **state) {
+static void a_failure_in_the_pipeline_reaches_the_caller(void **state) {
   const pooled *on = *state;
   uint8_t *host = random_bytes(LARGE, 5);
   rein_buffer buffer = new_buffer(on->stream, LARGE);
@@ -214,9 +243,10 @@ int main(void) {
       POOLED_TEST(every_size_and_alignment_arrives_exactly),
       POOLED_TEST(large_transfers_keep_their_place_in_the_stream),
       POOLED_TEST(a_pinned_source_may_be_reused_when_upload_returns),
+      POOLED_TEST(transfers_disturb_neither_a_capture_nor_the_current_context),
       POOLED_TEST(staging_is_pinned_once_needed_and_then_reused),
       POOLED_TEST(without_staging_memory_the_driver_makes_the_copy),
-      POOLED_TEST(a_workers_failure_reaches_the_caller),
+      POOLED_TEST(a_failure_in_the_pipeline_reaches_the_caller),
       POOLED_TEST(transfers_on_several_threads_share_the_staging_memory),
       POOLED_TEST(registered_memory_is_a_pinned_buffer_until_released),
       POOLED_TEST(a_read_only_mapping_can_be_registered),

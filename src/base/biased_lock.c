@@ -1,0 +1,33 @@
+#include "base/biased_lock.h"
+
+#include "base/thread.h"
+
+/* Long enough that the atomic operations saved outweigh the barrier, whenever that comes. */
+#define STREAK_FOR_FAVOUR 1024
+#define SPINS_BEFORE_YIELDING 64
+
+static void spin_lock(atomic_bool *lock) {
+  for (unsigned turn = 0; atomic_load_explicit(lock, memory_order_relaxed) ||
+                          atomic_exchange_explicit(lock, true, memory_order_acquire);
+       turn++) {
+    if (turn < SPINS_BEFORE_YIELDING)
+      rn_spin_pause();
+    else
+      rn_thread_yield(); /* the holder may have lost its core */
+  }
+}
+
+void rn_biased_lock_slowly(rn_biased_lock *lock) {
+  spin_lock(&lock->spin);
+  if (atomic_load_explicit(&lock->favourite, memory_order_relaxed)) {
+    atomic_store(&lock->favourite, NULL);
+    rn_hazard_barrier();
+    while (rn_hazard_exists(lock))
+      rn_thread_yield();
+  }
+  const void *self = rn_own_hazards;
+  lock->streak = self == lock->last_taker ? lock->streak + 1 : 0;
+  lock->last_taker = self;
+  if (lock->streak >= STREAK_FOR_FAVOUR)
+    atomic_store_explicit(&lock->favourite, self, memory_order_release);
+}

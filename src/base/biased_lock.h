@@ -1,0 +1,44 @@
+/* A spin lock that costs no atomic operation while one thread alone keeps taking it. The first
+ * other thread to come pays for a barrier, and ends that favour. Zero is unlocked. */
+#ifndef RN_BASE_BIASED_LOCK_H
+#define RN_BASE_BIASED_LOCK_H
+
+#include "base/hazard.h"
+
+typedef struct rn_biased_lock {
+  _Atomic(const void *) favourite; /* threads are known by their hazards */
+  atomic_bool spin;
+  const void *last_taker;
+  unsigned streak;
+} rn_biased_lock;
+
+typedef struct rn_biased_hold {
+  rn_biased_lock *lock;
+  rn_hazard *hazard; /* or else `spin` is held */
+} rn_biased_hold;
+
+void rn_biased_lock_slowly(rn_biased_lock *lock);
+
+static inline rn_biased_hold rn_biased_lock_take(rn_biased_lock *lock) {
+  const void *self = rn_own_hazards;
+  bool favoured = self && atomic_load_explicit(&lock->favourite, memory_order_relaxed) == self;
+  rn_hazard *hazard = favoured ? rn_hazard_set(lock) : NULL;
+  if (hazard && atomic_load_explicit(&lock->favourite, memory_order_acquire) == self)
+    return (rn_biased_hold){lock, hazard};
+  if (hazard) rn_hazard_clear(hazard);
+  rn_biased_lock_slowly(lock);
+  return (rn_biased_hold){lock, NULL};
+}
+
+static inline void rn_biased_unlock(rn_biased_hold *hold) {
+  if (hold->hazard)
+    rn_hazard_clear(hold->hazard);
+  else
+    atomic_store_explicit(&hold->lock->spin, false, memory_order_release);
+}
+
+/* Holds `lock` to the end of the scope. */
+#define RN_BIASED_LOCKED(lock)                                                                     \
+  RN_AT_EXIT(rn_biased_unlock) rn_biased_hold biased_hold_ = rn_biased_lock_take(lock)
+
+#endif

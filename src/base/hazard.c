@@ -1,0 +1,61 @@
+#include "base/hazard.h"
+
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/thread.h"
+
+/* Records pass from thread to thread and are never freed, so they can be read without a lock. */
+typedef struct record {
+  _Alignas(RN_CACHE_LINE) rn_hazard hazards[RN_HAZARDS_PER_THREAD];
+  struct record *next;
+  atomic_bool taken;
+} record;
+
+_Thread_local rn_hazard *rn_own_hazards;
+
+static _Thread_local rn_exit_hook exit_hook;
+static _Atomic(record *) records;
+static atomic_bool has_barrier;
+
+void rn_hazards_start(void) {
+  atomic_store(&has_barrier,
+               syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0);
+}
+
+void rn_hazard_barrier(void) {
+  if (atomic_load(&has_barrier)) syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+}
+
+static void give_up_record(void) {
+  atomic_store(&((record *)(void *)rn_own_hazards)->taken, false);
+  rn_own_hazards = NULL;
+}
+
+static record *take_record(void) {
+  record *found = atomic_load(&records);
+  while (found && atomic_exchange(&found->taken, true))
+    found = found->next;
+  if (found || !(found = rn_alloc_aligned(sizeof *found, RN_CACHE_LINE))) return found;
+  atomic_init(&found->taken, true);
+  found->next = atomic_load(&records);
+  while (!atomic_compare_exchange_weak(&records, &found->next, found)) {
+  }
+  return found;
+}
+
+rn_hazard *rn_hazards_claim(void) {
+  record *own = atomic_load(&has_barrier) ? take_record() : NULL;
+  if (!own) return NULL;
+  rn_at_thread_exit(&exit_hook, give_up_record);
+  return rn_own_hazards = own->hazards;
+}
+
+bool rn_hazard_exists(const void *thing) {
+  for (const record *other = atomic_load(&records); other; other = other->next)
+    for (size_t i = 0; i < RN_HAZARDS_PER_THREAD; i++)
+      if (atomic_load(&other->hazards[i]) == thing) return true;
+  return false;
+}
