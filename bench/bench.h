@@ -13,7 +13,7 @@ typedef struct bench {
   rein_stream stream;
   const rn_driver *driver; /* the same device's entry points, for baselines */
   rn_cu_context raw_context;
-  rn_cu_stream raw_stream;
+  rn_cu_stream raw_stream; /* the same stream */
   bool quick;          /* small sizes and few rounds: for checking the benchmark, not for figures */
   const char *program; /* argv[0] */
 } bench;
@@ -79,6 +79,10 @@ _Noreturn void bench_fail(const char *what, bool has_error);
 static inline void bench_require(bool holds, const char *what, bool has_error) {
   if (RN_UNLIKELY(!holds)) bench_fail(what, has_error);
 }
+
+/* Streams differ in speed by several percent, so both sides of a row use the same one. Unlike
+ * rein_stream_raw(), this does not make rein look for a capture at each launch. */
+rn_cu_stream bench_raw_stream(rein_stream stream);
 
 /* For a baseline's set-up and threads: makes the context current, and undoes that. */
 void bench_push_context(const bench *on);

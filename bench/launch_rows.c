@@ -52,13 +52,11 @@ static double raw_round(void *state) {
 
 void bench_launch(const bench *on) {
   launches self = {.on = on, .counter = bench_counter_create(on)};
-  bench_push_context(on);
   for (unsigned i = 0; i < MOST_THREADS; i++) {
     BENCH_OK(rein_stream_create(on->context, REIN_STREAM(.flags = REIN_STREAM_NON_BLOCKING),
                                 &self.streams[i]));
-    BENCH_RAW(on, cuStreamCreateWithPriority, &self.raw_streams[i], RN_CU_STREAM_NON_BLOCKING, 0);
+    self.raw_streams[i] = bench_raw_stream(self.streams[i]);
   }
-  bench_pop_context(on);
 
   bench_row row = {
       "launch, 4 checked arguments", "cuLaunchKernelEx", BENCH_COST,   1.03, .rein = rein_round,
@@ -71,8 +69,6 @@ void bench_launch(const bench *on) {
   bench_compare(on, &row);
 
   bench_counter_finish(on, &self.counter, self.total);
-  for (unsigned i = 0; i < MOST_THREADS; i++) {
+  for (unsigned i = 0; i < MOST_THREADS; i++)
     BENCH_OK(rein_stream_release(&self.streams[i]));
-    BENCH_RAW(on, cuStreamDestroy, self.raw_streams[i]);
-  }
 }

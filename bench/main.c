@@ -78,9 +78,7 @@ static void open_device(bench *on, const char *name) {
   BENCH_OK(rein_context_raw(on->context, &raw));
   on->driver = device->driver;
   on->raw_context = raw;
-  bench_push_context(on);
-  BENCH_RAW(on, cuStreamCreateWithPriority, &on->raw_stream, RN_CU_STREAM_NON_BLOCKING, 0);
-  bench_pop_context(on);
+  on->raw_stream = bench_raw_stream(on->stream);
 }
 
 int main(int argc, char **argv) {
@@ -93,7 +91,6 @@ int main(int argc, char **argv) {
     if (!given.any_chosen || given.chosen[i]) groups[i].run(&on);
   bench_report_end();
 
-  BENCH_RAW(&on, cuStreamDestroy, on.raw_stream);
   BENCH_OK(rein_stream_release(&on.stream));
   BENCH_OK(rein_context_release(&on.context));
   return 0;

@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "bench.h"
+#include "runtime/stream.h"
 
 #define QUICK_ROUNDS 3
 #define PAGE_BYTES 4096
@@ -34,6 +35,12 @@ const char *bench_size_name(size_t size, char name[16]) {
     unit++;
   rn_format(name, 16, "%zu %s", size, units[unit]);
   return name;
+}
+
+rn_cu_stream bench_raw_stream(rein_stream stream) {
+  RN_AT_EXIT(rn_unpin) rn_pin pin;
+  BENCH_OK(rn_handle_pin(stream.id, RN_KIND_stream, &pin));
+  return ((rn_stream *)pin.object)->raw;
 }
 
 void bench_push_context(const bench *on) {

@@ -79,16 +79,13 @@ static void compare(transfers *self, bench_row row, const char *suffix) {
 
 static void compare_all_sizes(transfers *self, size_t largest) {
   for (self->size = 4; self->size <= largest; self->size *= 4) {
-    bench_row row = {
-        .against = "the driver's pageable copy", BENCH_COST, 1.05, .baseline = pageable_round};
-    if (self->size >= 4 * RN_MIB) {
-      row.goal = BENCH_SPEEDUP;
-      row.target = self->size == 16 * RN_MIB ? 3 : 0.953;
-    }
-    if (!getenv("T_BIG") || self->size == 4 * RN_MIB || self->size == 16 * RN_MIB) {
-      compare(self, row, "");
-      check_round_trip(self);
-    }
+    bool is_headline = self->size == 16 * RN_MIB;
+    bench_row row = {.against = "the driver's pageable copy",
+                     is_headline ? BENCH_SPEEDUP : BENCH_COST,
+                     is_headline ? 3 : 1.05,
+                     .baseline = pageable_round};
+    compare(self, row, "");
+    check_round_trip(self);
   }
   self->size = largest;
   compare(self,
