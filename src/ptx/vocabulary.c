@@ -5,13 +5,13 @@
 /* Each list has a space on both sides of every word, and its commonest words first. */
 
 /* Opcodes whose every modifier is a type, a state space, or in `modifiers`. */
-static const char plain_opcodes[] =
+const char rn_plain_opcodes[] =
     " mov add ld st mul setp bra fma mad and shl shr selp or xor sub cvta not ret call neg abs min "
     "max div rem rcp sqrt rsqrt sin cos lg2 ex2 tanh addc subc madc mul24 mad24 sad popc clz bfind "
     "fns brev bfe bfi szext bmsk dp4a dp2a testp copysign set slct cnot lop3 shf ldu exit trap "
     "brx ";
 
-static const char other_opcodes[] =
+const char rn_other_opcodes[] =
     " cvt bar shfl atom red prmt vote mma ldmatrix cp barrier membar fence activemask alloca "
     "applypriority brkpt clusterlaunchcontrol createpolicy discard elect getctarank griddepcontrol "
     "isspacep istypep mapa match mbarrier movmatrix multimem nanosleep pmevent prefetch prefetchu "
@@ -45,15 +45,15 @@ static bool lists(const char *list, const char *word, size_t size) {
 }
 
 bool rn_is_opcode(rn_token opcode) {
-  return lists(plain_opcodes, opcode.text, opcode.size) ||
-         lists(other_opcodes, opcode.text, opcode.size);
+  return lists(rn_plain_opcodes, opcode.text, opcode.size) ||
+         lists(rn_other_opcodes, opcode.text, opcode.size);
 }
 
 bool rn_may_modify(rn_token opcode, rn_token modifier) {
   const char *word = modifier.text + 1;
   size_t size = modifier.size - 1;
   return rn_type_named(word, size) || rn_space_named(word, size) || memchr(word, ':', size) ||
-         lists(modifiers, word, size) || !lists(plain_opcodes, opcode.text, opcode.size);
+         lists(modifiers, word, size) || !lists(rn_plain_opcodes, opcode.text, opcode.size);
 }
 
 bool rn_is_special_register(rn_token name) {

@@ -6,6 +6,9 @@
 
 #include "ptx/lexer.h"
 
+/* Lists that together hold every opcode, each word between spaces. */
+extern const char rn_plain_opcodes[], rn_other_opcodes[];
+
 bool rn_is_opcode(rn_token opcode);
 
 /* False only for a modifier that `opcode` certainly does not take. */

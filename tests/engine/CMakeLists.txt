@@ -10,3 +10,10 @@ foreach(vectors baseline avx2)
       REIN_DEVICE=cpu REIN_CPU_VECTORS=${vectors})
   endforeach()
 endforeach()
+
+# The reference kernels are correct, so the checks must find nothing in them.
+if(REIN_BUILD_PROGRAMS)
+  rein_add_test(engine.no_false_alarms reference_kernels)
+  set_property(TEST engine.no_false_alarms APPEND PROPERTY ENVIRONMENT
+    REIN_DEVICE=cpu REIN_CPU_CHECK=races,uninitialized)
+endif()

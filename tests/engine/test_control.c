@@ -64,7 +64,7 @@ static void the_stack_grows_and_is_given_back(void **state) {
       "[%d3+-4], %t;"
       "call clobber; ld.local.u32 %r3, [%d3+-4]; add.u32 %r0, %r0, %r3; stackrestore.u64 %d0;"
       "add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 50000; @%p0 bra L;",
-      ".func clobber() { .local .b32 x[2]; st.volatile.local.u32 [x], 99; ret; }", .threads = 8);
+      ".func clobber() { .local .b32 x[2]; st.local.u32 [x], 99; ret; }", .threads = 8);
   assert_results(8, 50000 * g);
 }
 
