@@ -23,6 +23,8 @@ static void it_computes_and_times_any_length(void **state) {
   enum { LONGEST = 10007 };
   static float x[LONGEST + 1], y[LONGEST + 1];
   const int lengths[] = {0, 1, 256, 257, LONGEST};
+  REIN_SCOPED(rein_context, held); /* so that the calls share one context */
+  assert_ok(rein_primary_retain(test_find_device(), &held));
   for (size_t round = 0; round < sizeof lengths / sizeof *lengths; round++) {
     int n = lengths[round];
     float ms = -1;

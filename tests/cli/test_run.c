@@ -259,22 +259,26 @@ static void stdout_and_fifos_are_written_in_place(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
+  const struct CMUnitTest on_each_device[] = {
       SCRATCH_TEST(numbers_arrive_exactly),
+      SCRATCH_TEST(the_shape_reaches_the_kernel),
+      SCRATCH_TEST(several_files_are_linked),
+      SCRATCH_TEST(a_failure_touches_no_output),
+  };
+  /* These hardly depend on the device, and a GPU is slow to start in each new process. */
+  const struct CMUnitTest on_the_cpu[] = {
       SCRATCH_TEST(bad_arguments_are_bad_usage),
       SCRATCH_TEST(arguments_that_do_not_fit_the_kernel_fail),
-      SCRATCH_TEST(the_shape_reaches_the_kernel),
       SCRATCH_TEST(bad_shapes_are_refused),
-      SCRATCH_TEST(several_files_are_linked),
       SCRATCH_TEST(paths_may_hold_colons_spaces_and_percent_signs),
       SCRATCH_TEST(empty_files_and_pipes_are_inputs),
       SCRATCH_TEST(unreadable_inputs_are_named),
       SCRATCH_TEST(unwritable_outputs_are_found_before_anything_runs),
-      SCRATCH_TEST(a_failure_touches_no_output),
       SCRATCH_TEST(links_and_modes_are_kept),
       SCRATCH_TEST(stdout_and_fifos_are_written_in_place),
   };
   setenv("REIN_DEVICE", "cpu", 0);
-  test_find_device();
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  bool is_cpu = test_find_device().kind == REIN_CPU;
+  int failures = cmocka_run_group_tests(on_each_device, NULL, NULL);
+  return failures + (is_cpu ? cmocka_run_group_tests(on_the_cpu, NULL, NULL) : 0);
 }
