@@ -1,92 +1,187 @@
-/* Integer arithmetic. */
-#include "cpu/engine/decoder.h"
+/* Integer arithmetic. Numbers of 16 bits use the operations for 32. */
+#include "cpu/instructions/arithmetic.h"
 
-RN_FAST2(add_32, u32, u32, u32, a + b)
-RN_FAST2(add_64, u64, u64, u64, a + b)
-RN_FAST2(sub_32, u32, u32, u32, a - b)
-RN_FAST2(sub_64, u64, u64, u64, a - b)
-RN_FAST2(mul_32, u32, u32, u32, a *b)
-RN_FAST2(mul_64, u64, u64, u64, a *b)
-RN_FAST2(mul_high_u32, u32, u32, u32, (u64)a *b >> 32)
-RN_FAST2(mul_high_s32, s32, s32, s32, (s64)a *b >> 32)
-RN_FAST2(mul_wide_u16, u32, u16, u16, (u32)a *b)
-RN_FAST2(mul_wide_u32, u64, u32, u32, (u64)a *b)
-RN_FAST2(mul_wide_s32, s64, s32, s32, (s64)a *b)
-RN_FAST2(min_s32, s32, s32, s32, RN_MIN(a, b))
-RN_FAST2(max_s32, s32, s32, s32, RN_MAX(a, b))
-RN_FAST1(abs_s32, u32, u32, (s32)a < 0 ? -a : a)
-RN_RARE2(div_u32, u32, u32, u32, b ? a / b : UINT32_MAX)
-RN_RARE2(div_s32, u32, s32, s32, b ? (s64)a / b : -1)
-RN_RARE2(rem_u32, u32, u32, u32, b ? a % b : UINT32_MAX)
-RN_RARE2(rem_s32, u32, s32, s32, b ? (s64)a % b : -1)
-RN_RARE3(sad_s32, u32, s32, s32, u32, c + (a < b ? (u32)b - (u32)a : (u32)a - (u32)b))
+#define DISTANCE(a, b, U) ((a) < (b) ? (U)(b) - (U)(a) : (U)(a) - (U)(b))
 
-static bool is_integer(rn_type type) {
-  return rn_types[type].kind == RN_TYPE_SIGNED || rn_types[type].kind == RN_TYPE_UNSIGNED;
+/* Operations to which the sign means nothing. */
+#define WRAPPING(bits, U)                                                                          \
+  RN_FAST2(add_##bits, U, U, U, a + b)                                                             \
+  RN_FAST2(sub_##bits, U, U, U, a - b)                                                             \
+  RN_FAST2(mul_##bits, U, U, U, (a * b))                                                           \
+  RN_FAST3(mad_##bits, U, U, U, U, (a * b) + c)                                                    \
+  RN_FAST1(abs_##bits, U, U, (s##bits)a < 0 ? -a : a)
+WRAPPING(32, u32)
+WRAPPING(64, u64)
+
+/* Dividing by zero sets every bit, and the one quotient that overflows wraps. */
+#define ORDERED(T, U, has_sign)                                                                    \
+  RN_FAST2(min_##T, T, T, T, RN_MIN(a, b))                                                         \
+  RN_FAST2(max_##T, T, T, T, RN_MAX(a, b))                                                         \
+  RN_RARE2(div_##T, U, T, T, !b ? (U)-1 : (has_sign) && b == (T)-1 ? -(U)a : (U)(a / b))           \
+  RN_RARE2(rem_##T, U, T, T, !b ? (U)-1 : (has_sign) && b == (T)-1 ? 0 : (U)(a % b))               \
+  RN_RARE3(sad_##T, U, T, T, U, c + DISTANCE(a, b, U))
+ORDERED(u32, u32, false)
+ORDERED(s32, u32, true)
+ORDERED(u64, u64, false)
+ORDERED(s64, u64, true)
+
+#define FOR_TYPE(name, type)                                                                       \
+  (rn_is_wide(type) ? (rn_is_signed(type) ? &name##_s64 : &name##_u64)                             \
+                    : (rn_is_signed(type) ? &name##_s32 : &name##_u32))
+#define FOR_WIDTH(name, type) (rn_is_wide(type) ? &name##_64 : &name##_32)
+
+/* `mode` is the width of the type. */
+RN_FAST2(mul_high_u32, u32, u32, u32, ((u64)a * b) >> mode)
+RN_FAST2(mul_high_s32, s32, s32, s32, ((s64)a * b) >> mode)
+RN_RARE2(mul_high_u64, u64, u64, u64, ((rn_u128)a * b) >> 64)
+RN_RARE2(mul_high_s64, s64, s64, s64, ((rn_s128)a * b) >> 64)
+RN_FAST2(mul_wide_u32, u64, u32, u32, ((u64)a * b))
+RN_FAST2(mul_wide_s32, s64, s32, s32, ((s64)a * b))
+RN_FAST3(mad_wide_u32, u64, u32, u32, u64, ((u64)a * b) + c)
+RN_FAST3(mad_wide_s32, u64, s32, s32, u64, (u64)((s64)a *b) + c)
+
+RN_RARE2(add_saturated, s32, s32, s32, rn_saturate((s64)a + b, 32, true))
+RN_RARE2(sub_saturated, s32, s32, s32, rn_saturate((s64)a - b, 32, true))
+
+enum { A_SIGNED = 1, B_SIGNED = 2, HIGH = 4, HALVES = 8 };
+
+RN_RARE2(mul_24, u32, u32, u32,
+         (rn_part(a, 0, 24, mode &A_SIGNED) * rn_part(b, 0, 24, mode &A_SIGNED)) >>
+             (mode & HIGH ? 16 : 0))
+
+static u32 dot_product(u32 a, u32 b, u32 sum, u32 mode) {
+  unsigned count = mode & HALVES ? 2 : 4, first = mode & HIGH ? 2 : 0;
+  for (unsigned i = 0; i < count; i++)
+    sum += (u32)(rn_part(a, i, 32 / count, mode & A_SIGNED) *
+                 rn_part(b, first + i, 8, mode & B_SIGNED));
+  return sum;
+}
+RN_RARE3(dot, u32, u32, u32, u32, dot_product(a, b, c, mode))
+
+/* `mode` says whether the half has a sign. */
+RN_RARE1(upper_half, u32, u32, rn_part(a, 1, 16, mode))
+
+static bool is_pair(rn_type type) {
+  return type == RN_U16X2 || type == RN_S16X2;
 }
 
-static bool binary(rn_decoder *d, rn_type type, const rn_operation *operation) {
-  if (!operation || !is_integer(type)) return false;
-  rn_out(d, 0, type, RN_APPLY(d, operation, 0, rn_in(d, 1, type), rn_in(d, 2, type)));
+/* Applies an operation on two sources to a number, or to each of a pair. */
+static bool map(rn_decoder *d, rn_type type, const rn_operation *operation, bool relu) {
+  rn_type element = !is_pair(type) ? type : rn_is_signed(type) ? RN_S16 : RN_U16;
+  rn_value a = rn_in(d, 1, type), b = rn_in(d, 2, type), results[2];
+  results[0] = RN_APPLY(d, operation, 0, rn_extend(d, a, element), rn_extend(d, b, element));
+  if (relu) results[0] = RN_APPLY(d, &max_s32, 0, results[0]);
+  if (is_pair(type)) {
+    results[1] = RN_APPLY(d, operation, 0, RN_APPLY(d, &upper_half, rn_is_signed(type), a),
+                          RN_APPLY(d, &upper_half, rn_is_signed(type), b));
+    if (relu) results[1] = RN_APPLY(d, &max_s32, 0, results[1]);
+    results[0] = rn_pair(d, results[0], results[1]);
+  }
+  rn_out(d, 0, type, results[0]);
   return true;
 }
 
 static bool decode_add(rn_decoder *d) {
   rn_type type = rn_take_type(d);
-  return binary(d, type, rn_is_wide(type) ? &add_64 : &add_32);
+  bool adds = rn_is(d, "add");
+  if (is_pair(type)) return adds && map(d, type, &add_32, false);
+  if (!rn_is_word(type)) return false;
+  const rn_operation *operation = adds ? FOR_WIDTH(add, type) : FOR_WIDTH(sub, type);
+  if (type == RN_S32 && rn_take(d, "sat")) operation = adds ? &add_saturated : &sub_saturated;
+  return rn_decode_plain(d, operation, 0, type, type, 2);
 }
 
-static bool decode_sub(rn_decoder *d) {
-  rn_type type = rn_take_type(d);
-  return binary(d, type, rn_is_wide(type) ? &sub_64 : &sub_32);
+rn_value rn_multiply(rn_decoder *d, rn_type type, rn_product_part part) {
+  if (part == RN_LOW)
+    return RN_APPLY(d, FOR_WIDTH(mul, type), 0, rn_in(d, 1, type), rn_in(d, 2, type));
+  const rn_operation *operation = part == RN_HIGH  ? FOR_TYPE(mul_high, type)
+                                  : type == RN_S32 ? &mul_wide_s32
+                                  : type == RN_U32 ? &mul_wide_u32
+                                                   : &mul_32;
+  return RN_APPLY(d, operation, rn_bits_of(type), rn_in_extended(d, 1, type),
+                  rn_in_extended(d, 2, type));
+}
+
+/* Writes a product, or for a mad its sum with the last operand. */
+static bool finish_product(rn_decoder *d, rn_type type, rn_value product, bool may_saturate) {
+  if (rn_is(d, "mad") || rn_is(d, "mad24")) {
+    bool saturates = may_saturate && rn_take(d, "sat");
+    product = RN_APPLY(d, saturates ? &add_saturated : FOR_WIDTH(add, type), 0, product,
+                       rn_in(d, 3, type));
+  }
+  rn_out(d, 0, type, product);
+  return true;
 }
 
 static bool decode_mul(rn_decoder *d) {
-  int half = rn_take_choice(d, "lo hi wide");
-  rn_type type = rn_take_type(d), result = half != 2 ? type : type == RN_U16 ? RN_U32 : RN_U64;
-  const rn_operation *operation = NULL;
-  if (half == 0) operation = rn_is_wide(type) ? &mul_64 : &mul_32;
-  if (half > 0 && type == RN_U32) operation = half == 1 ? &mul_high_u32 : &mul_wide_u32;
-  if (half > 0 && type == RN_S32) operation = half == 1 ? &mul_high_s32 : &mul_wide_s32;
-  if (half == 2 && type == RN_U16) operation = &mul_wide_u16;
-  if (!operation || !is_integer(type)) return false;
-  rn_value value = RN_APPLY(d, operation, 0, rn_in(d, 1, type), rn_in(d, 2, type));
-  if (rn_is(d, "mad"))
-    value = RN_APPLY(d, rn_is_wide(result) ? &add_64 : &add_32, 0, value, rn_in(d, 3, result));
-  rn_out(d, 0, result, value);
-  return true;
+  int part = rn_take_choice(d, "lo hi wide");
+  rn_type type = rn_take_type(d);
+  if (part < 0 || !rn_is_word(type) || (part == RN_WHOLE && rn_is_wide(type))) return false;
+  rn_type result = part != RN_WHOLE ? type : rn_bits_of(type) == 16 ? RN_B32 : RN_B64;
+  if (rn_is(d, "mad") && part == RN_LOW)
+    return rn_decode_plain(d, FOR_WIDTH(mad, type), 0, type, type, 3);
+  if (rn_is(d, "mad") && result == RN_B64) {
+    rn_out(d, 0, result,
+           RN_APPLY(d, type == RN_S32 ? &mad_wide_s32 : &mad_wide_u32, 0, rn_in(d, 1, type),
+                    rn_in(d, 2, type), rn_in(d, 3, result)));
+    return true;
+  }
+  return finish_product(d, result, rn_multiply(d, type, (rn_product_part)part), result == RN_S32);
+}
+
+static bool decode_mul24(rn_decoder *d) {
+  int part = rn_take_choice(d, "lo hi");
+  rn_type type = rn_take_type(d);
+  if (part < 0 || (type != RN_U32 && type != RN_S32)) return false;
+  uint32_t mode = (part == RN_HIGH ? HIGH : 0U) | (type == RN_S32 ? A_SIGNED : 0U);
+  return finish_product(d, type, RN_APPLY(d, &mul_24, mode, rn_in(d, 1, type), rn_in(d, 2, type)),
+                        mode == (HIGH | A_SIGNED));
 }
 
 static bool decode_div(rn_decoder *d) {
   rn_type type = rn_take_type(d);
-  return binary(d, type, type == RN_U32 ? &div_u32 : type == RN_S32 ? &div_s32 : NULL);
-}
-
-static bool decode_rem(rn_decoder *d) {
-  rn_type type = rn_take_type(d);
-  return binary(d, type, type == RN_U32 ? &rem_u32 : type == RN_S32 ? &rem_s32 : NULL);
+  return rn_is_word(type) &&
+         map(d, type, rn_is(d, "div") ? FOR_TYPE(div, type) : FOR_TYPE(rem, type), false);
 }
 
 static bool decode_extreme(rn_decoder *d) {
-  return rn_take(d, "s32") && binary(d, RN_S32, rn_is(d, "min") ? &min_s32 : &max_s32);
+  rn_type type = rn_take_type(d);
+  bool relu = (type == RN_S32 || type == RN_S16X2) && rn_take(d, "relu");
+  return (rn_is_word(type) || is_pair(type)) &&
+         map(d, type, rn_is(d, "min") ? FOR_TYPE(min, type) : FOR_TYPE(max, type), relu);
 }
 
-static bool decode_abs(rn_decoder *d) {
-  rn_out(d, 0, RN_S32, RN_APPLY(d, &abs_s32, 0, rn_in(d, 1, RN_S32)));
-  return rn_take(d, "s32");
+static bool decode_sign(rn_decoder *d) {
+  rn_type type = rn_take_type(d);
+  if (!rn_is_word(type) || !rn_is_signed(type)) return false;
+  rn_out(d, 0, type,
+         rn_is(d, "abs") ? RN_APPLY(d, FOR_WIDTH(abs, type), 0, rn_in_extended(d, 1, type))
+                         : RN_APPLY(d, FOR_WIDTH(sub, type), 0, 0, rn_in(d, 1, type)));
+  return true;
 }
 
 static bool decode_sad(rn_decoder *d) {
-  rn_out(d, 0, RN_S32,
-         RN_APPLY(d, &sad_s32, 0, rn_in(d, 1, RN_S32), rn_in(d, 2, RN_S32), rn_in(d, 3, RN_S32)));
-  return rn_take(d, "s32");
+  rn_type type = rn_take_type(d);
+  if (!rn_is_word(type)) return false;
+  rn_out(d, 0, type,
+         RN_APPLY(d, FOR_TYPE(sad, type), 0, rn_in_extended(d, 1, type), rn_in_extended(d, 2, type),
+                  rn_in(d, 3, type)));
+  return true;
+}
+
+static bool decode_dot(rn_decoder *d) {
+  int a = rn_take_choice(d, "u32 s32"), b = rn_take_choice(d, "u32 s32");
+  int half = rn_is(d, "dp2a") ? rn_take_choice(d, "lo hi") : 0;
+  uint32_t mode = (a ? A_SIGNED : 0U) | (b ? B_SIGNED : 0U) | (half ? HIGH : 0U) |
+                  (rn_is(d, "dp2a") ? HALVES : 0U);
+  return b >= 0 && half >= 0 && rn_decode_plain(d, &dot, mode, RN_B32, RN_B32, 3);
 }
 
 static const rn_instruction instructions[] = {
-    {"add", decode_add, ""},         {"sub", decode_sub, ""},
-    {"mul", decode_mul, ""},         {"mad", decode_mul, ""},
-    {"div", decode_div, "32 bits"},  {"rem", decode_rem, "32 bits"},
-    {"min", decode_extreme, ".s32"}, {"max", decode_extreme, ".s32"},
-    {"abs", decode_abs, ".s32"},     {"sad", decode_sad, ".s32"},
+    {"add", decode_add, ""},     {"sub", decode_add, ""},     {"mul", decode_mul, ""},
+    {"mad", decode_mul, ""},     {"mul24", decode_mul24, ""}, {"mad24", decode_mul24, ""},
+    {"div", decode_div, ""},     {"rem", decode_div, ""},     {"min", decode_extreme, ""},
+    {"max", decode_extreme, ""}, {"abs", decode_sign, ""},    {"neg", decode_sign, ""},
+    {"sad", decode_sad, ""},     {"dp4a", decode_dot, ""},    {"dp2a", decode_dot, ""},
 };
 RN_FAMILY(rn_integer_family, "Integer arithmetic", instructions);

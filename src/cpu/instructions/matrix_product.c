@@ -1,0 +1,178 @@
+/* The arithmetic of a tensor core, as measured on compute capability 9.0. */
+#include "cpu/instructions/floating.h"
+#include "cpu/instructions/matrix.h"
+
+#define MAX_FACTOR_CELLS (16 * 256)
+
+/* Floats are added in groups. Each term is cut off this many digits after the leading one of the
+ * group's largest, and a product's leading digit is found without multiplying. */
+#define KEPT_DIGITS 25
+#define FACTOR_DIGITS 10
+#define GROUP_BITS 256 /* of a row of A */
+#define LEAST_GROUP_EXPONENT (-133)
+#define EXPONENT_OF_ZERO (-4096)
+#define EXPONENT_OF_SPECIAL 8192
+
+/* An integer, or digits * 2^exponent with the point after the leading digit. */
+typedef union factor {
+  struct {
+    s32 digits, exponent;
+  };
+  f64 wide;
+} factor;
+
+/* Of an infinity or a NaN, the digits say only whether it is positive, negative or neither. */
+static factor split(rn_type type, u64 bits, int fraction_digits) {
+  rn_encoding encoding = rn_encoding_of(type);
+  rn_real x = rn_real_from(encoding, bits);
+  s32 sign = x.negative ? -1 : 1;
+  if (x.nan || x.infinite) return (factor){{x.nan ? 0 : sign, EXPONENT_OF_SPECIAL}};
+  return (factor){{sign * (s32)(x.digits << (fraction_digits - encoding.fraction_bits)),
+                   x.digits ? x.exponent + encoding.fraction_bits : EXPONENT_OF_ZERO}};
+}
+
+static factor factor_of(const rn_element *element, u64 bits) {
+  if (element->bits == 64) return (factor){.wide = rn_as_f64(bits)};
+  if (element->floating) return split(element->floating, bits, FACTOR_DIGITS);
+  return (factor){{(s32)rn_part(bits, 0, element->bits, element->has_sign), 0}};
+}
+
+static void gather(const rn_fragment *f, const rn_warp_register *const *registers, factor *cells) {
+  for (unsigned index = 0; index < rn_elements_per_lane(f); index++) {
+    rn_cell first = rn_fragment_cell(f, 0, index);
+    for (unsigned lane = 0; lane < RN_LANES; lane++)
+      cells[(first.row + lane / 4) * f->columns + first.column + lane % 4 * f->run] =
+          factor_of(f->element, rn_get_element(registers, f->element->bits, lane, index));
+  }
+}
+
+static rn_real special_sum(const factor *a, const factor *b, unsigned count, factor c) {
+  bool rises = false, falls = false;
+  for (unsigned i = 0; i <= count; i++) {
+    factor x = i < count ? a[i] : c, y = i < count ? b[i] : (factor){{1, 0}};
+    if (x.exponent != EXPONENT_OF_SPECIAL && y.exponent != EXPONENT_OF_SPECIAL) continue;
+    rises |= x.digits * y.digits >= 0;
+    falls |= x.digits * y.digits <= 0;
+  }
+  return (rn_real){.negative = falls, .infinite = rises != falls, .nan = rises == falls};
+}
+
+static s32 cut_off(s32 digits, s32 count) {
+  s32 size = (digits < 0 ? -digits : digits) >> RN_MIN(count, 31);
+  return digits < 0 ? -size : size;
+}
+
+static rn_real group_sum(const factor *a, const factor *b, unsigned count, factor c) {
+  s32 top = RN_MAX(c.exponent, LEAST_GROUP_EXPONENT);
+  for (unsigned i = 0; i < count; i++)
+    top = RN_MAX(top, a[i].exponent + b[i].exponent);
+  if (top >= (EXPONENT_OF_SPECIAL + EXPONENT_OF_ZERO) / 2) return special_sum(a, b, count, c);
+  s64 sum = cut_off(c.digits, top - c.exponent);
+  for (unsigned i = 0; i < count; i++)
+    sum += cut_off(a[i].digits * b[i].digits * (1 << (KEPT_DIGITS - 2 * FACTOR_DIGITS)),
+                   top - a[i].exponent - b[i].exponent);
+  return (rn_real){(u64)(sum < 0 ? -sum : sum), top - KEPT_DIGITS, sum < 0, false, false};
+}
+
+/* An f32 sum is cut off too, and yet overflows to infinity. */
+static u64 round_sum(rn_type type, rn_real sum) {
+  if (type == RN_F16) return rn_real_round(rn_encoding_of(type), sum, RN_TO_NEAREST);
+  sum.infinite |= sum.exponent > 64 && sum.digits >> (FLT_MAX_EXP - RN_MIN(sum.exponent, 128));
+  return rn_real_round(rn_encoding_of(type), sum, RN_TO_ZERO);
+}
+
+static u64 float_dot(const rn_product *p, const factor *a, const factor *b, u64 sum) {
+  const unsigned group = RN_MIN(GROUP_BITS / RN_MAX(p->a.element->bits, 16), p->a.columns);
+  rn_type type = p->c.element->floating;
+  for (unsigned k = 0; k < p->a.columns; k += group, type = p->d.element->floating)
+    sum = round_sum(p->d.element->floating,
+                    group_sum(a + k, b + k, group, split(type, sum, KEPT_DIGITS)));
+  return sum;
+}
+
+static u64 wide_dot(const rn_product *p, const factor *a, const factor *b, u64 sum) {
+  for (unsigned k = 0; k < p->a.columns; k++)
+    sum = rn_f64_bits(rn_fma_f64(a[k].wide, b[k].wide, rn_as_f64(sum), p->mode));
+  return sum;
+}
+
+static u64 integer_dot(const rn_product *p, const factor *a, const factor *b, u64 start) {
+  s64 sum = (s32)start;
+  for (unsigned k = 0; k < p->a.columns; k++)
+    sum += p->exclusive ? a[k].digits ^ b[k].digits : a[k].digits * b[k].digits;
+  return (u32)(p->mode & RN_SATFINITE ? rn_saturate(sum, 32, true) : sum);
+}
+
+/* Which column a sparse A's stored `cell` stands for. Each two bits of the metadata place one unit
+ * of 16 or 8 bits within a set of four. A word covers two rows of the former, one of the latter. */
+static unsigned true_column(const rn_product *p, const rn_warp_register *metadata, rn_cell cell) {
+  const unsigned bits = p->a.element->bits, unit_bits = bits >= 16 ? 16 : 8;
+  const unsigned unit = cell.column * bits / unit_bits, lower = cell.row / 8;
+  const unsigned givers = p->a.columns * bits / unit_bits / 8;
+  unsigned giver = bits >= 16 ? unit / 8 : unit / 16 * 2 + lower;
+  unsigned field = bits >= 16 ? unit % 8 + 8 * lower : unit % 16;
+  unsigned place =
+      metadata->u32[cell.row % 8 * 4 + (p->selector * givers + giver) % 4] >> 2 * field;
+  return ((unit / 2 * 4 + place % 4) * unit_bits + cell.column * bits % unit_bits) / bits;
+}
+
+static u64 dot(const rn_product *p, const factor *a, const factor *b, u64 c) {
+  if (p->a.element->bits == 64) return wide_dot(p, a, b, c);
+  return p->a.element->floating ? float_dot(p, a, b, c) : integer_dot(p, a, b, c);
+}
+
+static bool multiply(const rn_warp *warp) {
+  const rn_product *p = warp->op->detail;
+  const rn_warp_register *const *c = warp->in + p->a.registers + p->b.registers;
+  factor a[MAX_FACTOR_CELLS], b[MAX_FACTOR_CELLS / 2], chosen[64];
+  gather(&p->a, warp->in, a);
+  gather(&p->b, warp->in + p->a.registers, b);
+  for (unsigned index = 0; index < rn_elements_per_lane(&p->d); index++)
+    for (unsigned lane = 0; lane < RN_LANES; lane++) {
+      rn_cell cell = rn_fragment_cell(&p->d, lane, index);
+      const factor *column = b + cell.column * p->b.columns;
+      for (unsigned k = 0; p->sparse && k < p->a.columns; k++)
+        chosen[k] = column[true_column(p, c[p->c.registers], (rn_cell){cell.row, k})];
+      rn_set_element(warp->out, p->d.element->bits, lane, index,
+                     dot(p, a + cell.row * p->a.columns, p->sparse ? chosen : column,
+                         rn_get_element(c, p->c.element->bits, lane, index)));
+    }
+  return true;
+}
+
+static bool accumulates(const rn_element *sum, const rn_element *term) {
+  if (!term->floating) return !sum->floating && sum->bits == 32 && term->bits < 32;
+  if (term->floating == RN_F32) return false;
+  if (term->floating == RN_F64) return sum == term;
+  return sum->floating == RN_F32 ||
+         (sum->floating == RN_F16 && (term->floating == RN_F16 || term->bits == 8));
+}
+
+static bool types_agree(const rn_product *p) {
+  const rn_element *a = p->a.element, *b = p->b.element;
+  return (a == b || (a->bits == b->bits && a->bits <= 8)) && accumulates(p->c.element, a) &&
+         accumulates(p->d.element, b) && !a->floating == !b->floating;
+}
+
+bool rn_decode_product(rn_decoder *d, rn_product p) {
+  if (!types_agree(&p)) return false;
+  const rn_element *element = p.a.element;
+  if (element->bits == 64) {
+    int rounding = rn_take_choice(d, "rn rz rm rp");
+    p.mode = (uint32_t)RN_MAX(rounding, 0);
+  } else if (element->bits == 1) {
+    p.exclusive = rn_take(d, "xor");
+    if (!(p.exclusive || rn_take(d, "and")) || !rn_take(d, "popc")) return false;
+  } else if (!element->floating && rn_take(d, "satfinite")) {
+    p.mode = RN_SATFINITE;
+  }
+  rn_matrix_operands list = {0};
+  rn_fragment_out(d, &list, 0, p.d);
+  rn_fragment_in(d, &list, 1, p.a);
+  rn_fragment_in(d, &list, 2, p.b);
+  rn_fragment_in(d, &list, 3, p.c);
+  if (p.sparse) list.values[list.count++] = rn_in(d, 4, RN_B32);
+  p.collective.run = multiply;
+  rn_emit_matrix(d, &list, &p.collective, sizeof p);
+  return true;
+}

@@ -1,0 +1,240 @@
+/* Video instructions, which work on the bytes and halves of words. */
+#include "cpu/instructions/arithmetic.h"
+
+enum { ADD, SUB, DISTANCE, LEAST, GREATEST, AVERAGE, SHIFT_LEFT, SHIFT_RIGHT, COMPARE, MULTIPLY };
+enum { NO_SECOND, THEN_ADD, THEN_LEAST, THEN_GREATEST };
+enum { WORD, FIRST_HALF = 2, FIRST_BYTE = 4 }; /* a part of a word is one of these plus its index */
+
+/* An op's `mode`. */
+typedef struct video_mode {
+  unsigned action : 4, second : 2;
+  unsigned d_signed : 1, a_signed : 1, b_signed : 1, saturates : 1;
+  unsigned d_part : 4; /* of a SIMD instruction, a mask of them */
+  unsigned a_part : 3, b_part : 3;
+  unsigned halves : 1; /* a SIMD instruction has two parts, not four */
+  unsigned option : 3; /* the relations that hold, whether a shift wraps, or a product's scale */
+  unsigned negates_product : 1, negates_c : 1, plus_one : 1;
+} video_mode;
+
+static uint32_t packed(video_mode mode) {
+  uint32_t bits;
+  memcpy(&bits, &mode, sizeof bits);
+  return bits;
+}
+
+static video_mode unpacked(uint32_t bits) {
+  video_mode mode;
+  memcpy(&mode, &bits, sizeof mode);
+  return mode;
+}
+
+static unsigned part_bits(unsigned part) {
+  return part >= FIRST_BYTE ? 8 : part >= FIRST_HALF ? 16 : 32;
+}
+
+static unsigned part_index(unsigned part) {
+  return part % (32 / part_bits(part));
+}
+
+static s64 part_of(u32 word, unsigned part, bool has_sign) {
+  return rn_part(word, part_index(part), part_bits(part), has_sign);
+}
+
+static u32 merged(u32 word, unsigned index, unsigned bits, s64 value) {
+  u32 mask = UINT32_MAX >> (32 - bits) << index * bits;
+  return (word & ~mask) | ((u32)value << index * bits & mask);
+}
+
+static s64 act(video_mode m, s64 a, s64 b) {
+  unsigned count = (unsigned)(m.option ? b & 31 : RN_MIN(b, 32));
+  switch (m.action) {
+  case ADD: return a + b;
+  case SUB: return a - b;
+  case DISTANCE: return a < b ? b - a : a - b;
+  case LEAST: return RN_MIN(a, b);
+  case GREATEST: return RN_MAX(a, b);
+  case AVERAGE: return (a + b + (a + b >= 0)) >> 1;
+  case SHIFT_LEFT: return rn_part((u64)a << count, 0, 34, true);
+  case SHIFT_RIGHT: return a >> count;
+  default: return m.option >> (a < b ? 0 : a == b ? 1 : 2) & 1;
+  }
+}
+
+static u32 scalar(u32 a, u32 b, u32 c, video_mode m) {
+  s64 x = act(m, part_of(a, m.a_part, m.a_signed), part_of(b, m.b_part, m.b_signed));
+  s64 other = part_of(c, WORD, m.d_signed);
+  if (m.saturates) x = rn_saturate(x, part_bits(m.d_part), m.d_signed);
+  switch (m.second) {
+  case THEN_ADD: return (u32)(x + other);
+  case THEN_LEAST: return (u32)RN_MIN(x, other);
+  case THEN_GREATEST: return (u32)RN_MAX(x, other);
+  default: return merged(c, part_index(m.d_part), part_bits(m.d_part), x);
+  }
+}
+RN_RARE3(video_scalar, u32, u32, u32, u32, scalar(a, b, c, unpacked(mode)))
+
+static u32 multiply_add(u32 a, u32 b, u32 c, video_mode m) {
+  bool has_sign = m.a_signed || m.b_signed || m.negates_product || m.negates_c;
+  rn_s128 x = (rn_s128)part_of(a, m.a_part, m.a_signed) * part_of(b, m.b_part, m.b_signed);
+  s64 addend = part_of(c, WORD, has_sign);
+  x = (m.negates_product ? -x : x) + (m.negates_c ? -addend : addend) + m.plus_one;
+  x >>= m.option ? 8 * m.option - 1 : 0;
+  return (u32)(m.saturates ? rn_saturate((s64)RN_MIN(RN_MAX(x, INT64_MIN), INT64_MAX), 32, has_sign)
+                           : x);
+}
+RN_RARE3(video_mad, u32, u32, u32, u32, multiply_add(a, b, c, unpacked(mode)))
+
+/* Each hexadecimal digit of `selectors` picks a part of a or b: the low four for the left operand,
+ * the high four for the right. */
+static u32 simd(u64 sources, u32 c, u32 selectors, video_mode m) {
+  const unsigned bits = m.halves ? 16 : 8;
+  for (unsigned i = 0; i < 32 / bits; i++, selectors >>= 4) {
+    if (!(m.d_part >> i & 1)) continue;
+    s64 x = act(m, rn_part(sources, selectors & 7, bits, m.a_signed),
+                rn_part(sources, selectors >> 16 & 7, bits, m.b_signed));
+    if (m.saturates) x = rn_saturate(x, bits, m.d_signed);
+    c = m.second ? c + (u32)x : merged(c, i, bits, x);
+  }
+  return c;
+}
+RN_RARE4(video_simd, u32, u32, u32, u32, u32, simd(a | (u64)b << 32, c, d, unpacked(mode)))
+
+/* ---- Decoding ---- */
+
+/* Operand `index` without its selector and its minus sign. */
+static rn_ptx_operand bare(rn_decoder *d, uint32_t index) {
+  rn_ptx_operand operand = *rn_operand(d, index);
+  operand.selector[0] = '\0';
+  operand.negated &= !rn_is(d, "vmad");
+  return operand;
+}
+
+static rn_value read_bare(rn_decoder *d, uint32_t index) {
+  rn_ptx_operand operand = bare(d, index);
+  return rn_read(d, &operand, RN_B32);
+}
+
+static bool finish(rn_decoder *d, const rn_operation *operation, video_mode mode, rn_value c,
+                   rn_value selectors) {
+  rn_ptx_operand target = bare(d, 0);
+  rn_write(d, &target, RN_B32,
+           RN_APPLY(d, operation, packed(mode), read_bare(d, 1), read_bare(d, 2), c, selectors));
+  return true;
+}
+
+/* Reads a selector such as .b3210 as a hexadecimal number. It has `count` digits below `limit`. */
+static uint32_t selector_digits(rn_decoder *d, uint32_t index, char letter, size_t count,
+                                int limit) {
+  const rn_ptx_operand *operand = rn_operand(d, index);
+  bool valid = operand->selector[0] == letter && strlen(operand->selector) == count + 1;
+  uint32_t digits = 0;
+  for (const char *digit = operand->selector + 1; valid && *digit; digit++) {
+    valid = *digit >= '0' && *digit < '0' + limit;
+    digits = digits << 4 | (*digit & 7);
+  }
+  if (!valid) rn_invalid(d, operand, "this operand has no part `.%s`", operand->selector);
+  return valid ? digits : 0;
+}
+
+static unsigned selected_part(rn_decoder *d, uint32_t index) {
+  char letter = rn_operand(d, index)->selector[0];
+  if (!letter) return WORD;
+  return letter == 'h' ? FIRST_HALF + selector_digits(d, index, 'h', 1, 2)
+                       : FIRST_BYTE + selector_digits(d, index, 'b', 1, 4);
+}
+
+static bool take_common(rn_decoder *d, unsigned action, video_mode *m) {
+  int result = action == COMPARE ? 0 : rn_take_choice(d, "u32 s32");
+  int a = rn_take_choice(d, "u32 s32"), b = rn_take_choice(d, "u32 s32");
+  int relations = action == COMPARE ? 1 + rn_take_choice(d, "lt eq le gt ne ge") : 0;
+  *m = (video_mode){.action = action & 15,
+                    .d_signed = result == 1,
+                    .a_signed = a == 1,
+                    .b_signed = b == 1,
+                    .saturates = action != COMPARE && rn_take(d, "sat"),
+                    .option = (unsigned)relations & 7};
+  return b >= 0 && (relations || action != COMPARE);
+}
+
+static bool decode_scalar(rn_decoder *d, unsigned action) {
+  video_mode m;
+  if (!take_common(d, action, &m)) return false;
+  if (action == SHIFT_LEFT || action == SHIFT_RIGHT) {
+    m.option = rn_take(d, "wrap");
+    if (m.b_signed || !(m.option || rn_take(d, "clamp"))) return false;
+  }
+  m.second = (unsigned)(1 + rn_take_choice(d, "add min max")) & 3;
+  m.d_part = selected_part(d, 0) & 7;
+  m.a_part = selected_part(d, 1) & 7;
+  m.b_part = selected_part(d, 2) & 7;
+  return !(m.second && m.d_part) &&
+         finish(d, &video_scalar, m, m.second || m.d_part ? rn_in(d, 3, RN_B32) : 0, 0);
+}
+
+static bool decode_vmad(rn_decoder *d) {
+  video_mode m;
+  if (!take_common(d, MULTIPLY, &m)) return false;
+  m.option = (unsigned)(1 + rn_take_choice(d, "shr7 shr15")) & 3;
+  m.plus_one = rn_take(d, "po");
+  m.a_part = selected_part(d, 1) & 7;
+  m.b_part = selected_part(d, 2) & 7;
+  m.negates_product = rn_operand(d, 1)->negated != rn_operand(d, 2)->negated;
+  m.negates_c = rn_operand(d, 3)->negated;
+  return finish(d, &video_mad, m, read_bare(d, 3), 0);
+}
+
+static bool decode_simd(rn_decoder *d, unsigned action, unsigned parts) {
+  video_mode m;
+  if (!take_common(d, action, &m)) return false;
+  const char letter = parts == 2 ? 'h' : 'b';
+  m.halves = parts == 2;
+  m.second = rn_take(d, "add") ? THEN_ADD : NO_SECOND;
+  uint32_t selectors[] = {0x3210, parts == 2 ? 0x32 : 0x7654};
+  for (uint32_t i = 0; i < 2; i++)
+    if (rn_operand(d, 1 + i)->selector[0])
+      selectors[i] = selector_digits(d, 1 + i, letter, parts, 2 * (int)parts);
+  size_t length = strlen(rn_operand(d, 0)->selector);
+  uint32_t written = length ? selector_digits(d, 0, letter, length - 1, (int)parts) : 0x3210;
+  for (size_t i = 0; i < (length ? length - 1 : parts); i++, written >>= 4)
+    m.d_part |= 1U << (written & 3) & 15;
+  return finish(d, &video_simd, m, rn_in(d, 3, RN_B32),
+                rn_literal(d, RN_B32, selectors[0] | selectors[1] << 16));
+}
+
+static bool decode_video(rn_decoder *d) {
+  static const char *const opcodes[][3] = {
+      [ADD] = {"vadd", "vadd2", "vadd4"},
+      [SUB] = {"vsub", "vsub2", "vsub4"},
+      [DISTANCE] = {"vabsdiff", "vabsdiff2", "vabsdiff4"},
+      [LEAST] = {"vmin", "vmin2", "vmin4"},
+      [GREATEST] = {"vmax", "vmax2", "vmax4"},
+      [AVERAGE] = {"", "vavrg2", "vavrg4"},
+      [SHIFT_LEFT] = {"vshl", "", ""},
+      [SHIFT_RIGHT] = {"vshr", "", ""},
+      [COMPARE] = {"vset", "vset2", "vset4"},
+  };
+  for (unsigned action = 0; action < RN_COUNT(opcodes); action++)
+    for (unsigned kind = 0; kind < 3; kind++)
+      if (rn_is(d, opcodes[action][kind]))
+        return kind ? decode_simd(d, action, 2 * kind) : decode_scalar(d, action);
+  return false;
+}
+
+#define SIMD(opcode)                                                                               \
+  {opcode "2", decode_video, ""}, {                                                                \
+    opcode "4", decode_video, ""                                                                   \
+  }
+#define ALL(opcode) {opcode, decode_video, ""}, SIMD(opcode)
+static const rn_instruction instructions[] = {
+    ALL("vadd"),
+    ALL("vsub"),
+    ALL("vabsdiff"),
+    ALL("vmin"),
+    ALL("vmax"),
+    ALL("vset"),
+    SIMD("vavrg"),
+    {"vshl", decode_video, ""},
+    {"vshr", decode_video, ""},
+    {"vmad", decode_vmad, ""},
+};
+RN_FAMILY(rn_video_family, "Video", instructions);
