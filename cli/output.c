@@ -20,6 +20,7 @@ typedef struct target {
   char staged[PATH_MAX]; /* the temporary file, or "" */
   int descriptor;        /* the process's own descriptor that the path names, or -1 */
   bool is_stream;        /* it cannot be replaced, only written to */
+  bool existed;
   mode_t mode;
 } target;
 
@@ -85,6 +86,7 @@ static bool find_target(const char *path, target *to) {
   }
   if (S_ISDIR(existing.st_mode)) return fail_with(EISDIR);
   to->is_stream = !S_ISREG(existing.st_mode);
+  to->existed = true;
   to->mode = existing.st_mode & 0777;
   return access(to->path, W_OK) == 0;
 }
@@ -136,16 +138,37 @@ static cli_status rehearse(const cli_output *outputs, size_t count, target *targ
   return CLI_DONE;
 }
 
+static bool swap_with_staged(const target *to) {
+  return renameat2(AT_FDCWD, to->staged, AT_FDCWD, to->path, RENAME_EXCHANGE) == 0;
+}
+
+/* Where the file system can swap, the old contents wait in the temporary file for an undo. */
+static bool put_in_place(target *to) {
+  if (to->is_stream || (to->existed && swap_with_staged(to))) return true;
+  if (rename(to->staged, to->path) != 0) return false;
+  to->staged[0] = '\0';
+  return true;
+}
+
+static void undo(const target *to) {
+  if (to->staged[0])
+    swap_with_staged(to);
+  else if (!to->is_stream && !to->existed)
+    unlink(to->path);
+}
+
 static cli_status replace_files(const cli_output *outputs, size_t count, target *targets) {
   for (size_t i = 0; i < count; i++)
     if (!targets[i].is_stream && !stage(&targets[i], outputs[i].data, outputs[i].size))
       return fail_to_write(&outputs[i]);
-  for (size_t i = 0; i < count; i++) {
-    if (targets[i].is_stream) continue;
-    if (rename(targets[i].staged, targets[i].path) != 0) return fail_to_write(&outputs[i]);
-    targets[i].staged[0] = '\0';
-  }
-  return CLI_DONE;
+  size_t placed = 0;
+  while (placed < count && put_in_place(&targets[placed]))
+    placed++;
+  if (placed == count) return CLI_DONE;
+  cli_status status = fail_to_write(&outputs[placed]);
+  while (placed > 0)
+    undo(&targets[--placed]);
+  return status;
 }
 
 /* Signals wait until no temporary file is left. */

@@ -1,5 +1,6 @@
 /* rein run: its arguments and its files. */
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -231,6 +232,24 @@ static void a_failure_touches_no_output(void **state) {
   assert_int_equal(count_files(), 1);
 }
 
+/* While the command is held up writing to the FIFO, a folder takes its last output's name. */
+static void a_failure_at_the_last_moment_is_undone(void **state) {
+  (void)state;
+  static const char script[] = "timeout 60 sh -c 'mkdir late; cat' <fifo >/dev/null & exec \"$@\"";
+  test_write_text("k.ptx", TEST_PTX_HEADER ".entry k(.param .u64 a, .param .u64 b, .param .u64 c,"
+                                           ".param .u64 d) { ret; }");
+  test_write_text("old", "precious");
+  assert_int_equal(mkfifo("fifo", 0600), 0);
+  for (int swaps = 0; swaps < 2; swaps++)
+    if (renameat2(AT_FDCWD, "old", AT_FDCWD, "k.ptx", RENAME_EXCHANGE) != 0) skip();
+  assert_exits(RUN("sh", "-c", script, "sh", TEST_REIN, "run", "k.ptx", "--kernel=k", ONE_THREAD,
+                   "--arg=out:4000000:fifo", "--arg=out:4:old", "--arg=out:4:new",
+                   "--arg=out:4:late"),
+               1, "'late': Is a directory");
+  assert_file_equal("old", "precious", 8);
+  assert_int_equal(count_files(), 4);
+}
+
 static void links_and_modes_are_kept(void **state) {
   (void)state;
   struct stat about;
@@ -274,6 +293,7 @@ int main(void) {
       SCRATCH_TEST(empty_files_and_pipes_are_inputs),
       SCRATCH_TEST(unreadable_inputs_are_named),
       SCRATCH_TEST(unwritable_outputs_are_found_before_anything_runs),
+      SCRATCH_TEST(a_failure_at_the_last_moment_is_undone),
       SCRATCH_TEST(links_and_modes_are_kept),
       SCRATCH_TEST(stdout_and_fifos_are_written_in_place),
   };
