@@ -161,7 +161,7 @@ static const rn_ptx_mention *first_mention(const rn_ptx_module *module, const ch
        m < (module)->mentions + (module)->mention_count && m->at < (end); m++)
 
 static void copy_text(linker *l, const unit *u, const char *start, const char *end) {
-  EACH_MENTION(m, &u->module, start, end) {
+  EACH_MENTION (m, &u->module, start, end) {
     rn_text_append(l->out, start, (size_t)(m->at - start));
     start = m->at + m->size;
     uintptr_t file = (uintptr_t)rn_map_get(&u->files, (const char *)&m->file, sizeof m->file);
@@ -208,7 +208,7 @@ static rein_status write_variable(linker *l, entry *e) {
   if (!is_output(e) || symbol->kind != RN_SYMBOL_VARIABLE) return REIN_OK;
   const char *initializer = symbol->variable.initializer;
   e->written = true;
-  EACH_MENTION(m, &e->unit->module, initializer ? initializer : symbol->end, symbol->end) {
+  EACH_MENTION (m, &e->unit->module, initializer ? initializer : symbol->end, symbol->end) {
     entry *target = e->unit->entries[m->symbol->id].chosen;
     if (target->symbol->kind != RN_SYMBOL_VARIABLE || target->written || target->announced)
       continue;

@@ -2,6 +2,9 @@
 rein_test_folder(DEVICES cpu gpu SOURCES snippet.c)
 add_subdirectory(diagnostics)
 
+# A kernel that waits for a thread that never comes would hold a GPU for as long as it is let.
+set_tests_properties(engine.control.gpu engine.warps.gpu PROPERTIES TIMEOUT 20)
+
 # The narrower vector loops must give the same answers as the widest.
 foreach(vectors baseline avx2)
   foreach(name memory programs warps)

@@ -41,6 +41,9 @@ unsigned snippet_line(const char *words);
 #define RUN(...)                                                                                   \
   assert_ok(try_snippet(((const test_device *)*state)->context, (snippet){.body = __VA_ARGS__}))
 
+/* A GPU takes tens of milliseconds to compile each snippet. */
+#define ON_GPU (((const test_device *)*state)->device.kind == REIN_GPU)
+
 /* Checks `count` results against an expression of the thread's index `g`. */
 #define assert_results(count, expected)                                                            \
   for (uint32_t g = 0; g < (count); g++)                                                           \

@@ -58,7 +58,7 @@ static void widths_and_precisions_apply(void **state) {
 }
 
 static void a_format_cannot_write_to_the_host(void **state) {
-  if (((const test_device *)*state)->device.kind != REIN_CPU) skip();
+  if (ON_GPU) skip();
   check_output(state, "%n %1$s %", "", "%n %1$s %");
 }
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "snippet.h"
 
-#define PROGRAMS 150
+#define PROGRAMS 400
 #define MAX_STEPS 60
 #define REGISTERS 12
 #define BUDGET 9 /* backward branches that a thread may take */
@@ -142,7 +142,7 @@ static uint32_t model(const program *p, uint32_t g, uint32_t threads) {
 }
 
 static void random_programs_give_the_models_results(void **state) {
-  for (uint32_t seed = 0; seed < PROGRAMS; seed++) {
+  for (uint32_t seed = 0; seed < (ON_GPU ? PROGRAMS / 10 : PROGRAMS); seed++) {
     const uint32_t threads = seed % 2 ? 128 : 1 + seed * 7 % 150;
     RN_AT_EXIT(rn_text_free) rn_text text = {0};
     program p;

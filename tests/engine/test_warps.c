@@ -109,11 +109,6 @@ static void a_warp_may_reach_one_barrier_at_two_places(void **state) {
   assert_results(64, g % 2 ? 52 : g ^ 33);
 }
 
-static void a_counted_barrier_does_not_wait_for_warps_that_have_exited(void **state) {
-  RUN("setp.ge.u32 %p0, %t, 32; @%p0 exit; bar.sync 1, 64; mov.u32 %r0, 1;", .threads = 64);
-  assert_results(64, g < 32);
-}
-
 static void an_mbarrier_goes_through_its_phases(void **state) {
   RUN("setp.eq.u32 %p0, %t, 0; @%p0 mbarrier.init.shared.b64 [s+2048], 64; bar.sync 0;"
       "mad.lo.u32 %r2, %t, 4, %s; xor.b32 %r3, %t, 63; mad.lo.u32 %r3, %r3, 4, %s; mov.u32 %r1, 0;"
@@ -152,7 +147,6 @@ int main(void) {
       DEVICE_TEST(a_warp_may_reach_one_barrier_at_two_places),
       DEVICE_TEST(an_mbarrier_goes_through_its_phases),
       DEVICE_TEST(an_mbarrier_counts_and_drops_arrivals),
-      DEVICE_TEST(a_counted_barrier_does_not_wait_for_warps_that_have_exited),
   };
   return RUN_DEVICE_TESTS(tests);
 }

@@ -36,7 +36,7 @@ static inline unsigned rn_bit_count(uint32_t bits) {
 /* The thread of `mask` at or after `thread`, or RN_CPU_MAX_BLOCK_THREADS. */
 static inline uint32_t rn_mask_next(const rn_mask *mask, uint32_t thread) {
   uint32_t warp = thread / RN_LANES;
-  if (warp == RN_WARPS) return thread;
+  if (warp >= RN_WARPS) return thread;
   uint32_t lanes = mask->lanes[warp] >> thread % RN_LANES;
   if (lanes) return thread + rn_lowest_bit(lanes);
   uint32_t later = mask->warps >> warp >> 1;

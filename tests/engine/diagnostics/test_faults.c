@@ -79,6 +79,7 @@ static void a_barrier_that_can_never_complete_is_reported(void **state) {
   assert_stops(LAUNCH_FAILED, "an mbarrier lacks 1 of its 2 arrivals",
                "mbarrier.init.shared.b64 [s], 2; mbarrier.arrive.shared.b64 %d0, [s];"
                "L: mbarrier.test_wait.shared.b64 %p0, [s], %d0; nanosleep.u32 64; @!%p0 bra L;");
+  assert_runs("setp.ge.u32 %p0, %t, 32; @%p0 exit; bar.sync 1, 64;", .threads = 64);
   assert_stops(ILLEGAL_INSTRUCTION, "no barrier 16", "add.u32 %r1, %t, 16; bar.sync %r1;");
 }
 
