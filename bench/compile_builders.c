@@ -1,0 +1,117 @@
+/* Building the program of the compile rows, through rein and by hand. */
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "compile/tool_load.h"
+#include "compile_work.h"
+#include "runtime/device.h"
+
+static double save(rein_image *image, const char *output, double start) {
+  double seconds = bench_seconds() - start;
+  BENCH_OK(rein_image_write(*image, output));
+  BENCH_OK(rein_image_release(image));
+  return seconds;
+}
+
+static double link_by(rein_link_route route, const bench *on, const bench_units *units,
+                      const char *output) {
+  rein_linker linker;
+  rein_image image;
+  double start = bench_seconds();
+  BENCH_OK(rein_linker_create(on->context, REIN_LINKER(.route = route), &linker));
+  for (size_t i = 0; i < BENCH_UNITS; i++)
+    BENCH_OK(
+        rein_linker_add_ptx(linker, units->texts[i].data, units->texts[i].size, units->names[i]));
+  BENCH_OK(rein_linker_complete(&linker, &image));
+  return save(&image, output, start);
+}
+
+double bench_link_with_rein(const bench *on, const bench_units *units, const char *output) {
+  return link_by(REIN_ROUTE_DEFAULT, on, units, output);
+}
+
+double bench_link_with_rein_and_driver(const bench *on, const bench_units *units,
+                                       const char *output) {
+  return link_by(REIN_ROUTE_DRIVER, on, units, output);
+}
+
+double bench_compile_with_rein(const bench *on, const bench_units *units, const char *output) {
+  rein_source sources[BENCH_UNITS];
+  rein_image image;
+  for (size_t i = 0; i < BENCH_UNITS; i++)
+    sources[i] = (rein_source){units->names[i], units->texts[i].data, units->texts[i].size};
+  double start = bench_seconds();
+  BENCH_OK(rein_compile(on->context, sources, BENCH_UNITS, NULL, NULL, &image));
+  return save(&image, output, start);
+}
+
+static double link_raw(const bench *on, const bench_units *units, int type, const char *output) {
+  rn_cu_link link;
+  void *image;
+  size_t size;
+  bench_push_context(on);
+  double start = bench_seconds();
+  BENCH_RAW(on, cuLinkCreate, 0, NULL, NULL, &link);
+  for (size_t i = 0; i < BENCH_UNITS; i++)
+    BENCH_RAW(on, cuLinkAddData, link, type, units->texts[i].data,
+              units->texts[i].size + (type == RN_CU_JIT_INPUT_PTX), units->names[i], 0, NULL, NULL);
+  BENCH_RAW(on, cuLinkComplete, link, &image, &size);
+  double seconds = bench_seconds() - start;
+  BENCH_OK(rn_file_write(output, image, size));
+  BENCH_RAW(on, cuLinkDestroy, link);
+  bench_pop_context(on);
+  return seconds;
+}
+
+double bench_link_with_driver(const bench *on, const bench_units *units, const char *output) {
+  return link_raw(on, units, RN_CU_JIT_INPUT_PTX, output);
+}
+
+typedef struct nvrtc {
+  int (*create)(void **program, const char *text, const char *name, int header_count,
+                const char *const *headers, const char *const *header_names);
+  int (*compile)(void *program, int count, const char *const *options);
+  int (*destroy)(void **program);
+  rn_tool_output code;
+} nvrtc;
+
+static nvrtc open_nvrtc(const rn_capabilities *device) {
+  nvrtc api;
+  rn_tool tool;
+  rn_text reason = {0};
+  BENCH_OK(rn_tool_find(RN_TOOL_NVRTC, device->runs_machine_code ? device->driver_version : 0, NULL,
+                        &tool));
+  void *library = rn_library_open(tool.path, &reason);
+  BENCH_CHECK(library != NULL);
+  BENCH_OK(rn_tool_bind(library, &tool, "nvrtcCreateProgram", &api.create));
+  BENCH_OK(rn_tool_bind(library, &tool, "nvrtcCompileProgram", &api.compile));
+  BENCH_OK(rn_tool_bind(library, &tool, "nvrtcDestroyProgram", &api.destroy));
+  BENCH_OK(rn_tool_bind_output(
+      library, &tool, device->runs_machine_code ? "nvrtcGetCUBIN" : "nvrtcGetPTX", "", &api.code));
+  return api;
+}
+
+double bench_compile_with_nvrtc(const bench *on, const bench_units *units, const char *output) {
+  bool machine_code = on->driver->capabilities.runs_machine_code;
+  rn_device *device;
+  char arch[32];
+  BENCH_OK(rn_device_get(on->device, &device));
+  rn_format(arch, sizeof arch, "-arch=%s_%d", machine_code ? "sm" : "compute", device->target);
+  bench_units compiled = *units;
+
+  double start = bench_seconds();
+  nvrtc api = open_nvrtc(&on->driver->capabilities);
+  for (size_t i = 0; i < BENCH_UNITS; i++) {
+    void *program;
+    BENCH_CHECK(api.create(&program, units->texts[i].data, units->names[i], 0, NULL, NULL) == 0);
+    BENCH_CHECK(api.compile(program, 2, REIN_STRINGS(arch, "-rdc=true")) == 0);
+    BENCH_OK(rn_tool_read(&api.code, program, &compiled.texts[i]));
+    api.destroy(&program);
+  }
+  double seconds = bench_seconds() - start;
+  seconds +=
+      link_raw(on, &compiled, machine_code ? RN_CU_JIT_INPUT_CUBIN : RN_CU_JIT_INPUT_PTX, output);
+  for (size_t i = 0; i < BENCH_UNITS; i++)
+    rn_bytes_free(&compiled.texts[i]);
+  return seconds;
+}
