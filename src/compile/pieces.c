@@ -60,7 +60,8 @@ static rein_status refuse_duplicates(const rn_build *build, const rn_unit *unit)
     append_place(&first->unit, rn_interface_find(&first->unit.interface, symbol->name));
     rn_error_append(" and ");
     append_place(unit, symbol);
-    rn_error_append("; remove one, or make it static");
+    rn_error_append(
+        "; remove one or make it static, or if it is a template, build both with nvcc -rdc=true");
     return REIN_ERROR_DUPLICATE_SYMBOL;
   }
   return REIN_OK;

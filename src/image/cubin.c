@@ -22,6 +22,7 @@ typedef struct parameter_record {
 } parameter_record;
 
 #define INFO_PREFIX ".nv.info."
+#define PARAMETER_BANK ".nv.constant0"
 
 static bool next_attribute(rn_span *list, attribute *found, rn_span *payload) {
   if (list->size < sizeof *found) return false;
@@ -108,9 +109,10 @@ static rein_status read_parameters(scan *self, size_t code_section, rn_symbol *k
 static bool is_variable(const scan *self, const Elf64_Sym *entry) {
   int type = ELF64_ST_TYPE(entry->st_info), space = entry->st_other & OTHER_SPACE;
   if (type != STT_OBJECT && type != STT_CUDA_VARIABLE) return false;
-  if (space != SPACE_UNSTATED) return space == SPACE_GLOBAL || space == SPACE_CONSTANT;
   const char *section = rn_elf_section_at(&self->elf, entry->st_shndx).name;
-  return entry->st_shndx != SHN_UNDEF && section && !strstr(section, ".shared");
+  if (!section || strstr(section, PARAMETER_BANK)) return false;
+  if (space != SPACE_UNSTATED) return space == SPACE_GLOBAL || space == SPACE_CONSTANT;
+  return entry->st_shndx != SHN_UNDEF && !strstr(section, ".shared");
 }
 
 static rn_linkage linkage_of(const Elf64_Sym *entry) {

@@ -109,3 +109,11 @@ const char *replaced(const char *text, const char *old, const char *replacement)
            at + strlen(old));
   return result;
 }
+
+/* nvJitLink leaks when a link fails. LeakSanitizer looks for this name. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) {
+  return "leak:libnvJitLink.so\n";
+}
+// NOLINTEND(bugprone-reserved-identifier)

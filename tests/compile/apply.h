@@ -10,7 +10,7 @@
 #include "support/command.h"
 #include "support/device.h"
 
-#define FIXTURE(name) TEST_SOURCE_DIR "/image/fixtures/" name
+#define FIXTURE(name) (TEST_SOURCE_DIR "/image/fixtures/" name)
 #define BUILT(name) TEST_BUILD_DIR "/image/built/" name
 
 /* The kernel, what it needs, and both together. */

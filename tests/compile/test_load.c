@@ -14,7 +14,7 @@ static void ptx_loads_with_or_without_its_nul(void **state) {
   const test_device *on = *state;
   size_t size = strlen(whole_ptx);
   char *unterminated = malloc(size + 4);
-  memcpy(unterminated, whole_ptx, size);
+  memcpy(unterminated, whole_ptx, size + 1);
   memset(unterminated + size, '}', 4);
   assert_loads(on, unterminated, size, NULL);
   assert_loads(on, unterminated, size - 1, NULL);

@@ -202,15 +202,16 @@ static void damage_is_refused_or_harmless(void **state) {
   uint64_t seed = 1;
   for (size_t i = 0; i < RN_COUNT(binaries); i++) {
     size_t size, refused = 0;
-    char *data = test_read_file(binaries[i].path, &size), *damaged = malloc(size);
+    char *data = test_read_file(binaries[i].path, &size);
+    uint8_t *damaged = malloc(size);
     for (int round = 0; round < 400; round++) {
       memcpy(damaged, data, size);
       for (int hit = 0; hit < 6; hit++)
         damaged[test_random(&seed) % (hit ? size : 160 * (size_t)(round % 16 + 1))] ^=
-            (char)(1 << test_random(&seed) % 8);
+            (uint8_t)(1 << test_random(&seed) % 8);
       RN_AT_EXIT(rn_contents_free) rn_contents contents = {0};
       RN_AT_EXIT(rn_unit_free) rn_unit unit = {0};
-      rein_status status = rn_contents_copy((rn_span){damaged, size}, "x", 0, &contents);
+      rein_status status = rn_contents_copy((rn_span){(char *)damaged, size}, "x", 0, &contents);
       for (size_t b = 0; status == REIN_OK && b < contents.bundle_count; b++)
         status = rn_unit_choose(&contents, b, &(rn_choice){.consumer = {true, 90, 0}}, &unit);
       refused += status != REIN_OK;
