@@ -62,7 +62,8 @@ static void every_pattern_of_addresses_moves_the_right_bytes(void **state) {
   static const char *const spaces[] = {".global", ".shared", ".local", ""};
   for (size_t pattern = 0; pattern < RN_COUNT(patterns); pattern++)
     for (size_t type = 0; type < RN_COUNT(types); type++)
-      for (size_t i = ON_GPU ? 3 : 0; i < 4; i++) /* global memory twice, and two of the others' cases in turn */
+      for (size_t i = ON_GPU ? 3 : 0; i < 4;
+           i++) /* global memory twice, and two of the others' cases in turn */
         check_pattern(state, spaces[i < 2 ? 0 : 1 + (pattern + type + i) % 3], pattern, type,
                       i % 2);
 }
@@ -155,6 +156,13 @@ static void float_atomics_flush_subnormals_in_global_memory_alone(void **state) 
   assert_memory_equal(ran.memory, ((uint32_t[]){0, 0x7fffffff, 0x12340000}), 12);
 }
 
+static void halves_add_atomically_beside_each_other(void **state) {
+  RUN("mov.b16 %h0, 0x3c00; atom.global.add.noftz.f16 %h1, [%mem+2], %h0;"
+      "mov.b32 %r1, 0x40003800; red.global.add.noftz.f16x2 [%mem+4], %r1;",
+      .threads = 64, .blocks = 4);
+  assert_memory_equal(ran.memory, ((uint32_t[]){0x5c000000, 0x60005800}), 8);
+}
+
 static void an_asynchronous_copy_fills_the_rest_with_zeros(void **state) {
   RUN("mad.wide.u32 %d0, %t, 16, %mem; st.global.v4.u32 [%d0], {1, 20, 300, 4000}; mad.lo.u32 %r1, "
       "%t, 16, %s;"
@@ -187,6 +195,7 @@ int main(void) {
       DEVICE_TEST(initialisers_hold_numbers_and_addresses),
       DEVICE_TEST(atomics_lose_nothing_across_blocks),
       DEVICE_TEST(float_atomics_flush_subnormals_in_global_memory_alone),
+      DEVICE_TEST(halves_add_atomically_beside_each_other),
       DEVICE_TEST(an_asynchronous_copy_fills_the_rest_with_zeros),
       DEVICE_TEST(the_heap_gives_blocks_until_it_is_full),
   };

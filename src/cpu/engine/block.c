@@ -5,6 +5,8 @@
 #include "base/alloc.h"
 #include "cpu/engine/checks.h"
 
+#define MAX_STACK_BYTES (2 * RN_GIB) /* for one launch */
+
 static bool allocate_parts(rn_block *block) {
   const rn_run *run = block->run;
   size_t shared_bytes = run->shared_end - RN_SHARED_START + 1;
@@ -16,7 +18,7 @@ static bool allocate_parts(rn_block *block) {
   block->shared = rn_alloc_aligned(shared_bytes, RN_CACHE_LINE);
   if (run->settings.check_reads && !(block->shared_written = rn_alloc(shared_bytes))) return false;
   if (run->settings.check_races && !(block->races = rn_races_create(run))) return false;
-  block->root = rn_frame_acquire(block, run->kernel->function);
+  block->root = rn_frame_create(block, run->kernel->function);
   return block->groups && block->barriers && block->votes && block->scratch && block->shared &&
          block->root;
 }
@@ -45,6 +47,7 @@ void rn_block_destroy(rn_block *block) {
     rn_free(frame);
   }
   rn_races_destroy(block->races);
+  block->run->stack_bytes -= block->stack_bytes;
   void *parts[] = {block->groups, block->barriers, block->votes,          block->scratch,
                    block->shared, block->local,    block->shared_written, block->local_written};
   for (size_t i = 0; i < RN_COUNT(parts); i++)
@@ -94,11 +97,24 @@ static bool widen(const rn_block *block, char **memory, size_t stride) {
   return true;
 }
 
+static rn_blame overflow_at(const rn_block *block, const rn_op *op) {
+  return (rn_blame){REIN_ERROR_HARDWARE_STACK_ERROR, op, rn_mask_next(&block->active, 0), 0, 0};
+}
+
+bool rn_charge_stack(rn_block *block, const rn_op *op, size_t bytes) {
+  block->stack_bytes += bytes;
+  if ((block->run->stack_bytes += bytes) <= MAX_STACK_BYTES) return true;
+  rn_fault(block, overflow_at(block, op),
+           "stack overflow: %u calls deep, the running blocks' stacks need more than the limit of "
+           "%zu GiB",
+           block->frame->depth, MAX_STACK_BYTES / RN_GIB);
+  return false;
+}
+
 bool rn_reserve_local(rn_block *block, const rn_op *op, uint64_t top) {
   uint64_t needed = top - RN_LOCAL_START;
   if (needed > RN_CPU_LOCAL_BYTES && op) {
-    rn_fault(block,
-             (rn_blame){REIN_ERROR_HARDWARE_STACK_ERROR, op, rn_mask_next(&block->active, 0), 0, 0},
+    rn_fault(block, overflow_at(block, op),
              "stack overflow: %u calls deep, the thread needs %" PRIu64
              " bytes of local memory, and the limit is %d",
              block->frame->depth, needed, RN_CPU_LOCAL_BYTES);
@@ -106,7 +122,10 @@ bool rn_reserve_local(rn_block *block, const rn_op *op, uint64_t top) {
   }
   if (needed <= block->local_stride) return true;
   /* An odd number of 16 bytes, so that the threads' copies of a variable spread over the cache. */
-  size_t stride = rn_align_up(RN_MAX(needed, 2 * block->local_stride), 16) | 16;
+  size_t stride =
+      rn_align_up(RN_MAX(needed, RN_MIN(2 * block->local_stride, RN_CPU_LOCAL_BYTES)), 16) | 16;
+  if (op && !rn_charge_stack(block, op, (stride - block->local_stride) * block->run->thread_count))
+    return false;
   if (!widen(block, &block->local, stride) ||
       (block->run->settings.check_reads && !widen(block, &block->local_written, stride))) {
     if (op) rn_fault_memory(block, op);

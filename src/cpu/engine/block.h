@@ -28,7 +28,8 @@ typedef struct rn_run {
   _Alignas(RN_CACHE_LINE) _Atomic uint64_t next_block;
   _Alignas(RN_CACHE_LINE) _Atomic uint64_t failed_block; /* the lowest, or UINT64_MAX */
   atomic_uint resident;
-  atomic_bool blocks_wait; /* some block has waited for another */
+  atomic_size_t stack_bytes; /* of the host, that the blocks have taken for their calls */
+  atomic_bool blocks_wait;   /* some block has waited for another */
   atomic_bool printed;
   rn_mutex lock; /* of the fault */
   rein_status status;
@@ -92,7 +93,7 @@ struct rn_block {
   uint32_t id[3];
   rn_frame *root; /* its members are the threads that have not exited */
   rn_frame *spare_frames, *owned_frames;
-  size_t frame_bytes;
+  size_t stack_bytes;
   rn_group *groups; /* all but the running one */
   uint32_t group_count, waiting_count;
   uint32_t barriers_in_use; /* as bits */
@@ -116,6 +117,10 @@ struct rn_block {
 rn_block *rn_block_create(rn_run *run);
 void rn_block_start(rn_block *block, uint64_t index);
 void rn_block_destroy(rn_block *block);
+
+/* Counts host memory that a call or an alloca is about to take, or faults. Runaway recursion in
+ * many large blocks at once would otherwise exhaust the host. */
+bool rn_charge_stack(rn_block *block, const rn_op *op, size_t bytes);
 
 /* Makes each thread's local addresses below `top` usable, or faults. */
 bool rn_reserve_local(rn_block *block, const rn_op *op, uint64_t top);
@@ -157,7 +162,7 @@ typedef struct rn_call {
 } rn_call;
 
 rn_op_fn rn_op_call, rn_op_return;
-rn_frame *rn_frame_acquire(rn_block *block, const rn_function *function);
+rn_frame *rn_frame_create(rn_block *block, const rn_function *function);
 void rn_frame_leave(rn_block *block, rn_frame *frame, const rn_mask *threads);
 
 /* barriers.c. The sources are the barrier's number, its count of threads, and a vote. */

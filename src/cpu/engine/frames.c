@@ -7,7 +7,6 @@
 #include "cpu/engine/system.h"
 
 #define MAX_CALL_DEPTH 16384
-#define MAX_FRAME_BYTES RN_GIB /* for the registers of one block's calls */
 
 static size_t header_bytes(const rn_function *function) {
   return rn_align_up(sizeof(rn_frame) +
@@ -20,7 +19,7 @@ static size_t frame_size(const rn_block *block, const rn_function *function) {
          (size_t)function->words * (block->run->warp_count + 1) * RN_LANES * 4;
 }
 
-static rn_frame *create_frame(rn_block *block, const rn_function *function) {
+rn_frame *rn_frame_create(rn_block *block, const rn_function *function) {
   size_t size = frame_size(block, function);
   rn_frame *frame = rn_alloc_aligned(size, RN_CACHE_LINE);
   if (!frame) return NULL;
@@ -36,18 +35,22 @@ static rn_frame *create_frame(rn_block *block, const rn_function *function) {
   }
   frame->next_owned = block->owned_frames;
   block->owned_frames = frame;
-  block->frame_bytes += size;
+
   return frame;
 }
 
-rn_frame *rn_frame_acquire(rn_block *block, const rn_function *function) {
+/* NULL after a fault. */
+static rn_frame *acquire(rn_block *block, const rn_op *op, const rn_function *function) {
   for (rn_frame **link = &block->spare_frames; *link; link = &(*link)->next_spare) {
     rn_frame *frame = *link;
     if (frame->function != function) continue;
     *link = frame->next_spare;
     return frame;
   }
-  return create_frame(block, function);
+  if (!rn_charge_stack(block, op, frame_size(block, function))) return NULL;
+  rn_frame *frame = rn_frame_create(block, function);
+  if (!frame) rn_fault_memory(block, op);
+  return frame;
 }
 
 void rn_frame_leave(rn_block *block, rn_frame *frame, const rn_mask *threads) {
@@ -82,18 +85,15 @@ static void forget_contents(rn_block *block, const rn_frame *frame) {
 static bool enter(rn_block *block, const rn_op *op, const rn_function *callee,
                   const rn_mask *threads) {
   rn_frame *caller = block->frame;
-  if (caller->depth == MAX_CALL_DEPTH || block->frame_bytes > MAX_FRAME_BYTES) {
+  if (caller->depth == MAX_CALL_DEPTH) {
     rn_fault(block, (rn_blame){REIN_ERROR_HARDWARE_STACK_ERROR, op, rn_mask_next(threads, 0), 0, 0},
              "stack overflow: calling `%.100s` %u calls deep", callee->name, caller->depth);
     return false;
   }
   uint64_t base = rn_align_up(caller->local_top, callee->frame_alignment);
   if (!rn_reserve_local(block, op, base + callee->frame_bytes)) return false;
-  rn_frame *frame = rn_frame_acquire(block, callee);
-  if (!frame) {
-    rn_fault_memory(block, op);
-    return false;
-  }
+  rn_frame *frame = acquire(block, op, callee);
+  if (!frame) return false;
   frame->caller = caller;
   frame->call = op;
   frame->members = *threads;

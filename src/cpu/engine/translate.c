@@ -126,5 +126,9 @@ rein_status rn_translate(rn_loader *loader, const rn_ptx_symbol *symbol) {
   if (!rn_order(draft) || !rn_optimize(draft, rn_in_kernel(&d)) ||
       !rn_allocate(draft, d.function, &loader->program->arena))
     return rn_fail_memory();
+  if (d.function->words > RN_CPU_LOCAL_BYTES / 4)
+    return RN_PTX_FAIL(&loader->module.source, symbol->at, REIN_ERROR_LIMIT_EXCEEDED,
+                       "`%s` keeps more than the limit of %d bytes in registers at once",
+                       symbol->name, RN_CPU_LOCAL_BYTES);
   return REIN_OK;
 }

@@ -27,7 +27,7 @@ static rein_status place_in_memory(rn_loader *loader, const rn_ptx_symbol *symbo
     return RN_PTX_FAIL(&loader->module.source, symbol->at, REIN_ERROR_OUT_OF_MEMORY,
                        "the device has no room for the %" PRIu64 " bytes of `%s`", variable->size,
                        symbol->name);
-  memset((void *)entity->address, 0, variable->size);
+
   return REIN_OK;
 }
 

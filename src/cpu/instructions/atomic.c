@@ -1,6 +1,7 @@
 /* Atomic updates and reductions, which are atomic across the host's threads too. */
 #include <math.h>
 
+#include "cpu/instructions/half.h"
 #include "cpu/instructions/memory.h"
 
 enum { ADD, AND, OR, XOR, EXCHANGE, SWAP_IF_EQUAL, INCREMENT, DECREMENT, MINIMUM, MAXIMUM };
@@ -28,6 +29,11 @@ static uint64_t add_f64(uint64_t a, uint64_t b) {
   return a;
 }
 
+static uint64_t add_halves(uint16_t (*add_one)(uint16_t, uint16_t), uint64_t a, uint64_t b) {
+  return add_one((uint16_t)a, (uint16_t)b) |
+         (uint64_t)add_one((uint16_t)(a >> 16), (uint16_t)(b >> 16)) << 16;
+}
+
 static uint64_t add(const rn_step *step, rn_type type, uint64_t a, uint64_t b) {
   switch (type) {
   case RN_F32: {
@@ -36,6 +42,10 @@ static uint64_t add(const rn_step *step, rn_type type, uint64_t a, uint64_t b) {
     return add_f32((uint32_t)a, (uint32_t)b, !shared);
   }
   case RN_F64: return add_f64(a, b);
+  case RN_F16:
+  case RN_F16X2: return add_halves(rn_add_f16, a, b);
+  case RN_BF16:
+  case RN_BF16X2: return add_halves(rn_add_bf16, a, b);
   default: return a + b;
   }
 }
@@ -109,6 +119,23 @@ static void count_in_shared(uintptr_t bias, const uint32_t *addresses, const uin
     *(uint32_t *)(bias + addresses[lane]) += amounts[lane];
 }
 
+/* Neighbours that count in the same place share one update of the host's. */
+static void count_anywhere(uintptr_t bias, const rn_register *addresses, unsigned warp,
+                           const uint32_t *amounts, uint32_t lanes) {
+  uint64_t place = rn_get(addresses, warp * RN_LANES + rn_lowest_bit(lanes));
+  uint32_t sum = 0;
+  RN_EACH_BIT (lane, lanes) {
+    uint64_t address = rn_get(addresses, warp * RN_LANES + lane);
+    if (address != place) {
+      __atomic_fetch_add((uint32_t *)(bias + place), sum, __ATOMIC_SEQ_CST);
+      place = address;
+      sum = 0;
+    }
+    sum += amounts[lane];
+  }
+  __atomic_fetch_add((uint32_t *)(bias + place), sum, __ATOMIC_SEQ_CST);
+}
+
 /* Counting, whose result nothing reads, is the commonest use by far. */
 static bool count_together(rn_block *block, const rn_op *op) {
   rn_memory_mode mode = rn_mode_of(op);
@@ -124,9 +151,7 @@ static bool count_together(rn_block *block, const rn_op *op) {
     if (mode.space == RN_SPACE_SHARED && !addresses.wide) {
       count_in_shared(bias, rn_warp_data(&addresses, warp, 4), amount, lanes);
     } else {
-      RN_EACH_BIT (lane, lanes)
-        __atomic_fetch_add((uint32_t *)(bias + rn_get(&addresses, warp * RN_LANES + lane)),
-                           amount[lane], __ATOMIC_SEQ_CST);
+      count_anywhere(bias, &addresses, warp, amount, lanes);
     }
   }
   return true;
@@ -138,11 +163,21 @@ static const rn_op *op_atomic(rn_block *block, const rn_op *op) {
 }
 
 static bool takes(int action, rn_type type) {
-  bool is_word = rn_types[type].kind <= RN_TYPE_SIGNED &&
-                 rn_types[type].bytes / 4 * 4 == rn_types[type].bytes && type != RN_B128 &&
-                 type != RN_U16X2 && type != RN_S16X2;
-  if (action == ADD) return is_word || type == RN_F32 || type == RN_F64;
-  return action >= 0 && (is_word || (action == SWAP_IF_EQUAL && type == RN_B16));
+  switch (type) {
+  case RN_B32:
+  case RN_U32:
+  case RN_S32:
+  case RN_B64:
+  case RN_U64:
+  case RN_S64: return action >= 0;
+  case RN_F16:
+  case RN_F16X2:
+  case RN_BF16:
+  case RN_BF16X2:
+  case RN_F32:
+  case RN_F64: return action == ADD;
+  default: return type == RN_B16 && action == SWAP_IF_EQUAL;
+  }
 }
 
 static bool decode_atomic(rn_decoder *d) {
