@@ -22,7 +22,7 @@ typedef struct entry {
   rn_link link;           /* in `live`, then in `quarantine` */
   void *block;            /* NULL if the memory is not ours */
   uint64_t freed_in;      /* the generation that its end began */
-  bool condemned;
+  uint64_t condemned_in;  /* the same for the announcement of its end, or 0 */
 } entry;
 
 /* A reader takes one lock and a writer all, so readers on different cores share no cache line. */
@@ -269,12 +269,13 @@ void rn_cpu_memory_free_owned(const void *owner, void (*ending)(uint64_t base, u
   }
 }
 
-bool rn_cpu_memory_condemn(uint64_t base) {
+void rn_cpu_memory_condemn(uint64_t base) {
   RN_LOCKED(&books);
   entry *item = live_at(base);
-  if (!item || item->condemned) return false;
-  item->condemned = true;
-  return true;
+  if (!item) return;
+  exclude_readers();
+  item->condemned_in = ++generation;
+  admit_readers();
 }
 
 void rn_cpu_memory_unmap(uint64_t base, uint64_t size) {
@@ -309,15 +310,20 @@ void rn_cpu_hold_end(rn_cpu_hold *hold) {
   trim_quarantine(QUARANTINE_REGIONS);
 }
 
-bool rn_cpu_memory_find(uint64_t address, rn_cpu_region *region) {
+static bool freed_as_of(const entry *item, uint64_t queued_in) {
+  return item->region.freed || (item->condemned_in && item->condemned_in <= queued_in);
+}
+
+bool rn_cpu_memory_find_as_of(uint64_t queued_in, uint64_t address, rn_cpu_region *region) {
   RN_LOCKED(reader_lock());
   const entry *item = at_or_before(address, NULL);
-  if (!item || item->region.freed || address - item->region.base >= item->region.size) return false;
+  if (!item || freed_as_of(item, queued_in) || address - item->region.base >= item->region.size)
+    return false;
   *region = item->region;
   return true;
 }
 
-bool rn_cpu_memory_nearest(uint64_t address, rn_cpu_region *region) {
+bool rn_cpu_memory_nearest_as_of(uint64_t queued_in, uint64_t address, rn_cpu_region *region) {
   RN_LOCKED(reader_lock());
   entry *after;
   const entry *before = at_or_before(address, &after);
@@ -327,5 +333,6 @@ bool rn_cpu_memory_nearest(uint64_t address, rn_cpu_region *region) {
   const entry *closest = past <= short_of ? before : after;
   if (!closest || RN_MIN(past, short_of) > NEARBY) return false;
   *region = closest->region;
+  region->freed = freed_as_of(closest, queued_in);
   return true;
 }

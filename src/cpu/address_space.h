@@ -43,8 +43,9 @@ bool rn_cpu_memory_free(uint64_t base);
 /* Frees all of an owner's regions. `ending`, if given, hears of each, and must not call back. */
 void rn_cpu_memory_free_owned(const void *owner, void (*ending)(uint64_t base, uint64_t size));
 
-/* Announces a free that must wait for queued work. True once for each live region's base. */
-bool rn_cpu_memory_condemn(uint64_t base);
+/* Announces the free of a live region, which must wait for queued work. From now on it counts as
+ * freed, except in lookups as of an earlier generation. */
+void rn_cpu_memory_condemn(uint64_t base);
 
 /* Unmaps a range from mmap() once no hold can be using it. */
 void rn_cpu_memory_unmap(uint64_t base, uint64_t size);
@@ -52,7 +53,8 @@ void rn_cpu_memory_unmap(uint64_t base, uint64_t size);
 /* Bytes in the live allocations, without pinned memory. */
 uint64_t rn_cpu_memory_used(void);
 
-/* Changes whenever a region ends, so that a copy of one can be known to be current. */
+/* Goes up whenever a region is condemned or ends, so that a copy of one can be known to be
+ * current. Work notes it when it is queued, and looks its memory up as of then. */
 uint64_t rn_cpu_memory_generation(void);
 
 /* Allocated memory that is found during a hold stays addressable to the end of the hold, even if it
@@ -65,9 +67,13 @@ void rn_cpu_hold_begin(rn_cpu_hold *hold);
 void rn_cpu_hold_end(rn_cpu_hold *hold);
 
 /* The live region that contains `address`. */
-bool rn_cpu_memory_find(uint64_t address, rn_cpu_region *region);
+bool rn_cpu_memory_find_as_of(uint64_t queued_in, uint64_t address, rn_cpu_region *region);
 
 /* The live or freed region that `address` is in or close to, for a fault's message. */
-bool rn_cpu_memory_nearest(uint64_t address, rn_cpu_region *region);
+bool rn_cpu_memory_nearest_as_of(uint64_t queued_in, uint64_t address, rn_cpu_region *region);
+
+#define RN_CPU_NOW UINT64_MAX
+#define rn_cpu_memory_find(...) rn_cpu_memory_find_as_of(RN_CPU_NOW, __VA_ARGS__)
+#define rn_cpu_memory_nearest(...) rn_cpu_memory_nearest_as_of(RN_CPU_NOW, __VA_ARGS__)
 
 #endif

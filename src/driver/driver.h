@@ -12,6 +12,7 @@ typedef struct rn_capabilities {
   int ptx_version;         /* the highest that loads, as 10 * major + minor */
   bool runs_machine_code;  /* otherwise it loads and links PTX text alone */
   bool checks_allocations; /* it bounds-checks each allocation, which pooling would defeat */
+  bool orders_frees;       /* a free never waits, and holds only for work queued after it */
   bool shares_host_memory; /* it copies pageable memory at full speed, so staging gains nothing */
   bool recovers_by_reset;  /* after a kernel fault; otherwise the process must restart */
 } rn_capabilities;

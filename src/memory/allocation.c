@@ -98,6 +98,10 @@ static rein_status destroy_unpooled(rn_object *object) {
   rn_buffer *buffer = (rn_buffer *)object;
   rn_pools_remember(RN_CONTAINER(buffer->pool - buffer->kind, rn_pools, of_kind), buffer);
   unlist(buffer);
+  /* Later work can still name a taken address, and such a driver catches that. */
+  if (buffer->resource.context->driver->capabilities.orders_frees &&
+      rn_resource_is_exposed(&buffer->resource))
+    return rn_resource_hand_over(&buffer->resource, dispose_unpooled);
   return rn_resource_retire(&buffer->resource, dispose_unpooled, buffer->size);
 }
 

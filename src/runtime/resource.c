@@ -161,3 +161,13 @@ rein_status rn_resource_retire(rn_resource *resource, rn_dispose *dispose, size_
   rn_resource_usage(resource);
   return rn_context_finish(context, add_and_collect(context, resource));
 }
+
+static rein_status enter_and_dispose(rn_resource *resource, rn_dispose *dispose) {
+  RN_ENTER_TO_DISPOSE(resource->context);
+  return dispose(resource);
+}
+
+rein_status rn_resource_hand_over(rn_resource *resource, rn_dispose *dispose) {
+  rn_context *context = resource->context;
+  return rn_context_finish(context, enter_and_dispose(resource, dispose));
+}

@@ -69,6 +69,13 @@ rein_status rn_resource_settle(rn_object *object);
  * driver's frees and unloads do, and how many bytes it gives back. */
 rein_status rn_resource_retire(rn_resource *resource, rn_dispose *dispose, size_t weight);
 
+/* In place of that, where the driver itself keeps the resource for its queued work. */
+rein_status rn_resource_hand_over(rn_resource *resource, rn_dispose *dispose);
+
+static inline bool rn_resource_is_exposed(const rn_resource *resource) {
+  return atomic_load(&resource->declared_lanes) & RN_LANE_BIT(RN_LANE_EVERYTHING);
+}
+
 typedef enum rn_collect_mode {
   RN_COLLECT_READY,   /* dispose of what costs no wait, unless too much has piled up */
   RN_COLLECT_WAITING, /* wait for all that can be waited for */

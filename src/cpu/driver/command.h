@@ -72,6 +72,7 @@ rein_status rn_sw_check_runs_in(const rn_sw_command *command, const rn_sw_contex
 typedef struct rn_sw_run {
   const atomic_bool *cancelled;
   rein_status earlier; /* the context's failure when the work began */
+  uint64_t queued_in;  /* the address space's generation when it was queued */
   rn_cu_detail fault;
 } rn_sw_run;
 rein_status rn_sw_run_command(const rn_sw_command *command, rn_sw_run *run);

@@ -11,11 +11,12 @@
 #define LARGEST_STAGED (64 * RN_MIB)
 
 /* Describes a range that is not inside one usable region. */
-static bool range_is_bad(uint64_t address, uint64_t size, bool written, rn_cu_detail *why) {
+static bool range_is_bad(uint64_t address, uint64_t size, bool written, uint64_t queued_in,
+                         rn_cu_detail *why) {
   rn_cpu_region region = {0};
   const char *problem;
-  if (!rn_cpu_memory_find(address, &region))
-    problem = rn_cpu_memory_nearest(address, &region) && region.freed
+  if (!rn_cpu_memory_find_as_of(queued_in, address, &region))
+    problem = rn_cpu_memory_nearest_as_of(queued_in, address, &region) && region.freed
                   ? "are in memory that was freed"
                   : "are not in device memory";
   else if (size > region.size - (address - region.base))
@@ -33,7 +34,7 @@ static bool range_is_bad(uint64_t address, uint64_t size, bool written, rn_cu_de
 
 static rein_status check_range(uint64_t address, uint64_t size, bool written) {
   rn_cu_detail why;
-  RN_SW_CHECK(!size || !range_is_bad(address, size, written, &why), "%s", why.text);
+  RN_SW_CHECK(!size || !range_is_bad(address, size, written, RN_CPU_NOW, &why), "%s", why.text);
   return REIN_OK;
 }
 
@@ -52,8 +53,9 @@ rein_status rn_sw_copy_command(uint64_t to, uint64_t from, uint64_t size, rn_sw_
 
 rein_status rn_sw_run_copy(const rn_sw_command *command, rn_sw_run *run) {
   uint64_t to = command->copy.to, from = command->copy.from, size = command->copy.size;
-  if ((!command->copy.to_pageable && range_is_bad(to, size, true, &run->fault)) ||
-      (!command->copy.from_pageable && range_is_bad(from, size, false, &run->fault)))
+  if ((!command->copy.to_pageable && range_is_bad(to, size, true, run->queued_in, &run->fault)) ||
+      (!command->copy.from_pageable &&
+       range_is_bad(from, size, false, run->queued_in, &run->fault)))
     return REIN_ERROR_ILLEGAL_ADDRESS;
   memmove((void *)to, command->data ? command->data : (void *)from, size);
   rn_cpu_mark_written(to, size);
@@ -107,7 +109,8 @@ rein_status rn_sw_fill_command(uint64_t to, uint32_t value, uint32_t element_siz
 
 rein_status rn_sw_run_fill(const rn_sw_command *command, rn_sw_run *run) {
   size_t width = command->fill.element_size, size = command->fill.count * width;
-  if (range_is_bad(command->fill.to, size, true, &run->fault)) return REIN_ERROR_ILLEGAL_ADDRESS;
+  if (range_is_bad(command->fill.to, size, true, run->queued_in, &run->fault))
+    return REIN_ERROR_ILLEGAL_ADDRESS;
   char *to = (char *)command->fill.to;
   memcpy(to, &command->fill.value, width);
   for (size_t done = width, step; done < size; done += step) {

@@ -122,6 +122,7 @@ rein_status rn_sw_run_kernel(const rn_sw_command *command, rn_sw_run *run) {
   rn_cpu_launch launch = command->kernel.launch;
   launch.params = command->data;
   launch.cancelled = run->cancelled;
+  launch.queued_in = run->queued_in;
   rn_cpu_fault fault = {.address = 0};
   rein_status status = rn_cpu_run(&launch, &fault);
   if (status == REIN_OK) return REIN_OK;

@@ -39,7 +39,7 @@ static rein_status allocate(const void *owner, rn_cpu_memory_kind kind, size_t s
 
 void rn_sw_free_now(uint64_t base) {
   rn_cpu_region region;
-  if (rn_cpu_memory_find(base, &region)) rn_cpu_mark_written(region.base, region.size);
+  if (rn_cpu_memory_nearest(base, &region)) rn_cpu_mark_written(region.base, region.size);
   rn_cpu_memory_free(base);
 }
 
@@ -93,8 +93,8 @@ static rein_status find_allocation(uint64_t address, bool pinned, rn_cpu_region 
 }
 
 static rein_status free_in_turn(rn_sw_stream *stream, uint64_t address) {
-  RN_SW_CHECK(rn_cpu_memory_condemn(address), "0x%" PRIx64 " was freed already", address);
   if (!rn_sw_stream_idle(stream)) {
+    rn_cpu_memory_condemn(address);
     rn_sw_work work = {.command = {.kind = RN_SW_FREE, .freed = address}};
     if (rn_sw_enqueue(stream, &work) == REIN_OK) return REIN_OK;
     (void)rn_sw_stream_wait(stream);

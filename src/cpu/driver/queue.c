@@ -95,7 +95,8 @@ static void finish(rn_sw_work *work) {
 static void run(rn_sw_work *work) {
   rn_sw_context *context = work->stream->context;
   if (context->failure && work->command.kind != RN_SW_CALLBACK) return;
-  rn_sw_run state = {.cancelled = &context->cancelled, .earlier = context->failure};
+  rn_sw_run state = {
+      .cancelled = &context->cancelled, .earlier = context->failure, .queued_in = work->queued_in};
   rn_unlock(&rn_sw_mutex);
   rein_status status = rn_sw_run_command(&work->command, &state);
   rn_lock(&rn_sw_mutex);
@@ -198,6 +199,7 @@ static void append(rn_sw_stream *stream, rn_sw_work *work) {
   bool first = !first_work(stream);
   work->stream = rn_sw_retain(stream);
   work->number = next_number++;
+  work->queued_in = rn_cpu_memory_generation();
   rn_list_append(&stream->work, &work->in_stream);
   rn_list_append(&stream->context->work, &work->in_context);
   rn_list_init(&work->in_blocking);

@@ -42,7 +42,7 @@ typedef struct rn_sw_work {
   void *kept;                  /* an optional reference that the command needs */
 
   rn_sw_stream *stream;
-  uint64_t number;
+  uint64_t number, queued_in;
   rn_link in_stream, in_context, in_blocking;
   bool run_by_caller, started;
 } rn_sw_work;

@@ -10,6 +10,7 @@ static const rn_driver table = {
     .capabilities = {.driver_version = RN_SW_VERSION,
                      .ptx_version = RN_CPU_PTX_VERSION,
                      .checks_allocations = true,
+                     .orders_frees = true,
                      .shares_host_memory = true,
                      .recovers_by_reset = true},
 };

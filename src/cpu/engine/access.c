@@ -18,7 +18,7 @@ static const rn_cpu_region *find_region(rn_block *block, uint64_t address) {
   for (unsigned i = 0; i < RN_CACHED_REGIONS; i++)
     if (address - block->regions[i].base < block->regions[i].size) return &block->regions[i];
   rn_cpu_region found;
-  if (!rn_cpu_memory_find(address, &found)) return NULL;
+  if (!rn_cpu_memory_find_as_of(block->run->launch->queued_in, address, &found)) return NULL;
   rn_cpu_region *region = &block->regions[block->next_region++ % RN_CACHED_REGIONS];
   *region = found;
   return region;
@@ -87,7 +87,7 @@ void rn_fault_access(rn_block *block, rn_blame blame, const rn_access *access,
     rn_format(place, sizeof place, "offset %d of the %" PRIu64 " bytes of %s memory",
               (int32_t)(address - e.start), e.size,
               e.space == RN_SPACE_PARAM ? "parameter" : rn_space_names[e.space]);
-  } else if (rn_cpu_memory_nearest(address, &region)) {
+  } else if (rn_cpu_memory_nearest_as_of(block->run->launch->queued_in, address, &region)) {
     char name[140];
     describe_region(block, &region, name, sizeof name);
     rn_format(place, sizeof place, "offset %" PRId64 " of %s", (int64_t)(address - region.base),
