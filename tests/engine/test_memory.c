@@ -94,6 +94,20 @@ static void vectors_and_packed_registers(void **state) {
   assert_results(40, 0x20003 + g + g + 1 + 0x10001 * (g + 1));
 }
 
+static void vectors_in_rows_keep_their_order(void **state) {
+  RUN("setp.lt.u32 %p0, %t, 32; mov.u32 %r5, 7; @%p0 bra REST; mad.wide.u32 %d0, %t, 16, %mem;"
+      "mul.lo.u32 %r1, %t, 5; st.global.v4.u32 [%d0], {%t, %r1, 9, %lane};"
+      "ld.global.v2.u64 {%d1, %d2}, [%d0]; mad.lo.u32 %r2, %t, 16, %s; st.shared.v2.u64 [%r2], "
+      "{%d2, %d1};"
+      "ld.shared.v4.u32 {%r3, %r4, %r5, %r6}, [%r2]; mad.wide.u32 %d0, %t, 8, %mem;"
+      "st.global.v2.u32 [%d0+4096], {%r6, %r3}; ld.global.v2.u32 {%r7, %r8}, [%d0+4096];"
+      "mad.lo.u32 %r0, %r7, 1000, %r8; mad.lo.u32 %r0, %r4, 1000000, %r0; REST: add.u32 %r0, %r0, "
+      "%r5;",
+      .threads = 128);
+  assert_results(128, g < 32 ? 7 : g % 32 * 1000000 + 5000 * g + 9 + g);
+  assert_memory_equal(&ran.memory[4 * 100], ((uint32_t[]){100, 500, 9, 4}), 16);
+}
+
 static void a_shared_address_wraps_at_32_bits(void **state) {
   RUN("mad.lo.u32 %r1, %t, 4, %s; st.shared.u32 [%r1], %t; mul.lo.u32 %r2, %t, 4; sub.u32 %r2, "
       "%r2, 1100;"
@@ -190,6 +204,7 @@ int main(void) {
       DEVICE_TEST(every_pattern_of_addresses_moves_the_right_bytes),
       DEVICE_TEST(one_generic_load_reaches_every_space),
       DEVICE_TEST(vectors_and_packed_registers),
+      DEVICE_TEST(vectors_in_rows_keep_their_order),
       DEVICE_TEST(a_shared_address_wraps_at_32_bits),
       DEVICE_TEST(functions_and_dynamic_arrays_have_their_own_shared_memory),
       DEVICE_TEST(initialisers_hold_numbers_and_addresses),

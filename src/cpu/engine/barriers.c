@@ -48,10 +48,12 @@ static void count_warp_if_gathered(rn_block *block, rn_barrier *barrier, unsigne
   release_if_complete(block, barrier);
 }
 
-static bool gather(rn_block *block, const rn_op *op, uint32_t thread) {
-  const rn_register *registers = block->registers;
-  uint32_t id = (uint32_t)rn_get(&registers[op->values[0]], thread);
-  uint32_t count = (uint32_t)rn_get(&registers[op->values[1]], thread);
+/* Takes in those of a warp's `*lanes` that name the same barrier as the first. */
+static bool gather(rn_block *block, const rn_op *op, unsigned warp, uint32_t *lanes) {
+  const uint32_t *ids = rn_warp_data(&block->registers[op->values[0]], warp, 4);
+  const uint32_t *votes = rn_warp_data(&block->registers[op->values[2]], warp, 4);
+  uint32_t thread = warp * RN_LANES + rn_lowest_bit(*lanes), id = ids[thread % RN_LANES];
+  uint32_t count = (uint32_t)rn_get(&block->registers[op->values[1]], thread);
   rn_blame blame = {.status = REIN_ERROR_ILLEGAL_INSTRUCTION, .op = op, .thread = thread};
   if (id >= RN_BARRIERS) {
     rn_fault(block, blame, "there is no barrier %u; they are numbered 0 to %d", id,
@@ -64,12 +66,15 @@ static bool gather(rn_block *block, const rn_op *op, uint32_t thread) {
     return false;
   }
   rn_barrier *barrier = &block->barriers[id];
+  uint32_t team = rn_lanes_holding(ids, *lanes, id);
+  *lanes &= ~team;
   block->barriers_in_use |= 1U << id;
   barrier->expected = count;
   if (op->mode & RN_BARRIER_VOTE)
-    barrier->votes += (1U << RN_VOTERS_SHIFT) + (rn_get(&registers[op->values[2]], thread) != 0);
-  rn_mask_add_thread(&barrier->gathering, thread);
-  count_warp_if_gathered(block, barrier, thread / RN_LANES);
+    RN_EACH_BIT (lane, team)
+      barrier->votes += (1U << RN_VOTERS_SHIFT) + (votes[lane] & 1);
+  rn_mask_add_lanes(&barrier->gathering, warp, team);
+  count_warp_if_gathered(block, barrier, warp);
   return true;
 }
 
@@ -80,8 +85,9 @@ const rn_op *rn_op_barrier(rn_block *block, const rn_op *op) {
     return op + 1;
   }
   rn_park(block, block->frame, op, &block->active, RN_AT_BARRIER);
-  RN_EACH_THREAD (thread, &block->active)
-    if (!gather(block, op, thread)) break;
+  RN_EACH_BIT (warp, block->active.warps)
+    for (uint32_t lanes = block->active.lanes[warp]; lanes;)
+      if (!gather(block, op, warp, &lanes)) return NULL;
   return NULL;
 }
 

@@ -10,17 +10,6 @@ static const uint32_t *masks_of(const rn_frame *frame, const rn_op *op, unsigned
   return rn_warp_data(&frame->registers[op->values[op->count - 1]], warp, 4);
 }
 
-/* Which of `lanes` give this mask. */
-static uint32_t lanes_naming(const uint32_t *masks, uint32_t lanes, uint32_t mask) {
-  uint32_t differing = 0;
-  for (unsigned lane = 0; lane < RN_LANES; lane++)
-    differing |= masks[lane] ^ mask;
-  if (differing)
-    RN_EACH_BIT (lane, lanes)
-      lanes &= ~((uint32_t)(masks[lane] != mask) << lane);
-  return lanes;
-}
-
 static void deliver(const rn_warp *warp, rn_frame *frame, const rn_op *op, uint32_t lanes) {
   for (unsigned i = 0; i < op->results; i++) {
     rn_register *result = &frame->registers[op->values[i]];
@@ -77,7 +66,7 @@ const rn_op *rn_op_collective(rn_block *block, const rn_op *op) {
   RN_EACH_BIT (warp, block->active.warps) {
     for (uint32_t rest = block->active.lanes[warp], team; rest; rest &= ~team) {
       const uint32_t *masks = masks_of(block->frame, op, warp);
-      team = lanes_naming(masks, rest, masks[rn_lowest_bit(rest)]);
+      team = rn_lanes_holding(masks, rest, masks[rn_lowest_bit(rest)]);
       if (!run_in_place(block, op, warp, team)) return NULL;
     }
   }
@@ -103,7 +92,7 @@ static meeting meeting_of(const rn_block *block, const rn_group *host, unsigned 
   for (const rn_group *group = block->groups; group < block->groups + block->group_count; group++) {
     uint32_t lanes = group->threads.lanes[warp];
     if (group->state != RN_AT_COLLECTIVE || !lanes || !is_same_kind(group->op, m.op)) continue;
-    lanes = lanes_naming(masks_of(group->frame, group->op, warp), lanes, m.mask);
+    lanes = rn_lanes_holding(masks_of(group->frame, group->op, warp), lanes, m.mask);
     if (lanes) m.groups[m.count++] = group;
     m.lanes |= lanes;
   }

@@ -60,26 +60,36 @@ void rn_frame_leave(rn_block *block, rn_frame *frame, const rn_mask *threads) {
   block->spare_frames = frame;
 }
 
-static void copy_span(rn_block *block, const rn_mask *threads, uint32_t to, uint32_t from,
-                      uint32_t size) {
-  if (!size) return;
-  RN_EACH_THREAD (thread, threads) {
-    char *target = rn_local_memory(block, thread, to);
-    const char *source = rn_local_memory(block, thread, from);
-    if (size == 8)
-      memcpy(target, source, 8);
-    else if (size == 4)
-      memcpy(target, source, 4);
-    else
-      memcpy(target, source, size);
-    if (block->local_written) memset(block->local_written + (target - block->local), 1, size);
+RN_INLINE void copy_each(const rn_mask *threads, char *to, const char *from, size_t size,
+                         size_t stride) {
+  RN_EACH_BIT (warp, threads->warps) {
+    RN_EACH_BIT (lane, threads->lanes[warp]) {
+      size_t offset = (warp * RN_LANES + lane) * stride;
+      memcpy(to + offset, from + offset, size);
+    }
   }
 }
 
-static void forget_contents(rn_block *block, const rn_frame *frame) {
-  RN_EACH_THREAD (thread, &frame->members)
-    memset(block->local_written + thread * block->local_stride + frame->local_base - RN_LOCAL_START,
-           0, frame->function->frame_bytes);
+static void flag_span(rn_block *block, const rn_mask *threads, uint32_t address, uint32_t size,
+                      bool written) {
+  if (!block->local_written) return;
+  RN_EACH_THREAD (thread, threads)
+    memset(block->local_written + thread * block->local_stride + address - RN_LOCAL_START, written,
+           size);
+}
+
+static void copy_span(rn_block *block, const rn_mask *threads, uint32_t to, uint32_t from,
+                      uint32_t size) {
+  if (!size) return;
+  char *target = rn_local_memory(block, 0, to);
+  const char *source = rn_local_memory(block, 0, from);
+  if (size == 8)
+    copy_each(threads, target, source, 8, block->local_stride);
+  else if (size == 4)
+    copy_each(threads, target, source, 4, block->local_stride);
+  else
+    copy_each(threads, target, source, size, block->local_stride);
+  flag_span(block, threads, to, size, true);
 }
 
 static bool enter(rn_block *block, const rn_op *op, const rn_function *callee,
@@ -100,7 +110,7 @@ static bool enter(rn_block *block, const rn_op *op, const rn_function *callee,
   frame->depth = caller->depth + 1;
   frame->local_base = (uint32_t)base;
   frame->local_top = frame->local_base + callee->frame_bytes;
-  if (block->local_written && callee->frame_bytes) forget_contents(block, frame);
+  flag_span(block, threads, frame->local_base, callee->frame_bytes, false);
 
   const rn_signature *given = &((const rn_call *)op->detail)->arguments,
                      *taken = &callee->signature;

@@ -15,6 +15,17 @@ static inline uint64_t rn_get(const rn_register *r, uint32_t thread) {
   return r->wide ? ((const uint64_t *)r->data)[lane] : ((const uint32_t *)r->data)[lane];
 }
 
+/* Which of a warp's `lanes` have this value. */
+static inline uint32_t rn_lanes_holding(const uint32_t *values, uint32_t lanes, uint32_t value) {
+  uint32_t differing = 0;
+  for (unsigned lane = 0; lane < RN_LANES; lane++)
+    differing |= values[lane] ^ value;
+  if (differing)
+    RN_EACH_BIT (lane, lanes)
+      lanes &= ~((uint32_t)(values[lane] != value) << lane);
+  return lanes;
+}
+
 /* Gives each thread a lane of its own, keeping its value, so that rn_set() may follow. */
 void rn_spread(const rn_block *block, rn_register *r);
 

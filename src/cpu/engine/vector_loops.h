@@ -326,6 +326,49 @@ LOOP void store_as(const rn_transfer *t, const rn_register *from, unsigned addre
   }
 }
 
+/* Each thread has `count` elements in a row, and the threads' rows follow one another. */
+LOOP void move_rows_as(const rn_transfer *t, const rn_register *parts, unsigned count,
+                       unsigned bytes, bool stores) {
+  RN_EACH_BIT (warp, t->threads->warps) {
+    const rn_register *addresses = t->addresses;
+    const unsigned address_bytes = addresses->wide ? 8 : 4;
+    const rn_type type = bytes == 8 ? RN_B64 : RN_B32;
+    for (unsigned side = 0; side < RN_LANES; side += HALF) {
+      uintptr_t rows =
+          t->bias + lane_of(rn_warp_data(addresses, warp, address_bytes), side, address_bytes);
+      char *lanes[RN_MAX_ROW];
+      for (unsigned k = 0; k < count; k++)
+        lanes[k] = (char *)rn_warp_data(&parts[k], warp, bytes) + side * bytes;
+      RN_VECTOR_LOOP
+      _Pragma("GCC unroll 1") for (size_t i = 0; i < HALF; i++) {
+        _Pragma("GCC unroll 4") for (size_t k = 0; k < count; k++) {
+          if (stores)
+            store_lane(rows, (ptrdiff_t)(i * count + k), lanes[k], i, type);
+          else
+            load_lane(lanes[k], i, rows, (ptrdiff_t)(i * count + k), type);
+        }
+      }
+    }
+  }
+}
+
+LOOP void move_rows(const rn_transfer *t, const rn_register *parts, unsigned count, bool stores) {
+  if (t->type == RN_B64)
+    move_rows_as(t, parts, 2, 8, stores);
+  else if (count == 2)
+    move_rows_as(t, parts, 2, 4, stores);
+  else
+    move_rows_as(t, parts, 4, 4, stores);
+}
+
+TARGET static void load_rows(const rn_transfer *t, const rn_register *parts, unsigned count) {
+  move_rows(t, parts, count, false);
+}
+
+TARGET static void store_rows(const rn_transfer *t, const rn_register *parts, unsigned count) {
+  move_rows(t, parts, count, true);
+}
+
 #define AS(function, lanes, type)                                                                  \
   (t->addresses->wide ? function(t, lanes, 8, type) : function(t, lanes, 4, type))
 
@@ -350,4 +393,4 @@ TARGET static void store(const rn_transfer *t, const rn_register *values) {
 }
 
 #define VECTORS(set)                                                                               \
-  { set, split, blend, survey, load, store, permute }
+  { set, split, blend, survey, load, store, load_rows, store_rows, permute }

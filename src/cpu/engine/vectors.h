@@ -43,6 +43,8 @@ typedef struct rn_transfer {
   rn_type type;            /* U8, S8, U16, S16, B32 or B64 */
 } rn_transfer;
 
+#define RN_MAX_ROW 4
+
 typedef struct rn_vectors {
   rn_vector_set set;
   /* Sorts `threads` by a predicate. */
@@ -54,6 +56,10 @@ typedef struct rn_vectors {
                  rn_pattern *pattern);
   void (*load)(const rn_transfer *transfer, char *lanes);
   void (*store)(const rn_transfer *transfer, const rn_register *values);
+  /* The same for all the parts of a vector of 8 or 16 bytes, where whole warps' addresses ascend.
+   */
+  void (*load_rows)(const rn_transfer *transfer, const rn_register *parts, unsigned count);
+  void (*store_rows)(const rn_transfer *transfer, const rn_register *parts, unsigned count);
   /* Each lane takes the first source from the lane of its warp that the second names. */
   rn_lanes_fn *permute;
 } rn_vectors;

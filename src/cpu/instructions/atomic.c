@@ -1,4 +1,5 @@
 /* Atomic updates and reductions, which are atomic across the host's threads too. */
+#include <float.h>
 #include <math.h>
 
 #include "cpu/instructions/half.h"
@@ -7,7 +8,7 @@
 enum { ADD, AND, OR, XOR, EXCHANGE, SWAP_IF_EQUAL, INCREMENT, DECREMENT, MINIMUM, MAXIMUM };
 
 static float flushed(float x) {
-  return fpclassify(x) == FP_SUBNORMAL ? copysignf(0, x) : x;
+  return fabsf(x) < FLT_MIN ? copysignf(0, x) : x;
 }
 
 /* A GPU adds in global memory without subnormal numbers, and in shared memory with them. */
@@ -34,20 +35,19 @@ static uint64_t add_halves(uint16_t (*add_one)(uint16_t, uint16_t), uint64_t a, 
          (uint64_t)add_one((uint16_t)(a >> 16), (uint16_t)(b >> 16)) << 16;
 }
 
-static uint64_t add(const rn_step *step, rn_type type, uint64_t a, uint64_t b) {
-  switch (type) {
-  case RN_F32: {
-    bool shared = rn_mode_of(step->op).space == RN_SPACE_SHARED ||
-                  rn_in_window(step->in[0], RN_SHARED_WINDOW);
-    return add_f32((uint32_t)a, (uint32_t)b, !shared);
-  }
-  case RN_F64: return add_f64(a, b);
-  case RN_F16:
-  case RN_F16X2: return add_halves(rn_add_f16, a, b);
-  case RN_BF16:
-  case RN_BF16X2: return add_halves(rn_add_bf16, a, b);
-  default: return a + b;
-  }
+/* What one thread does to the word at `place`. */
+typedef struct update {
+  unsigned action;
+  rn_type type;
+  bool in_shared; /* which one host thread has to itself */
+  void *place;
+  uint64_t b, c;
+} update;
+
+static uint64_t add_reals(const update *u, uint64_t old) {
+  if (u->type == RN_F32) return add_f32((uint32_t)old, (uint32_t)u->b, !u->in_shared);
+  if (u->type == RN_F64) return add_f64(old, u->b);
+  return add_halves(u->type == RN_F16 || u->type == RN_F16X2 ? rn_add_f16 : rn_add_bf16, old, u->b);
 }
 
 static bool is_less(rn_type type, uint64_t a, uint64_t b) {
@@ -56,55 +56,92 @@ static bool is_less(rn_type type, uint64_t a, uint64_t b) {
                           : a < b;
 }
 
-static uint64_t updated(const rn_step *step, rn_memory_mode mode, uint64_t old) {
-  uint64_t b = step->in[1];
-  switch (mode.action) {
-  case ADD: return add(step, mode.type, old, b);
+RN_INLINE uint64_t updated(const update *u, uint64_t old) {
+  uint64_t b = u->b;
+  switch (u->action) {
+  case ADD: return rn_types[u->type].kind == RN_TYPE_FLOAT ? add_reals(u, old) : old + b;
   case AND: return old & b;
   case OR: return old | b;
   case XOR: return old ^ b;
   case EXCHANGE: return b;
-  case SWAP_IF_EQUAL: return old == (mode.type == RN_B16 ? (uint16_t)b : b) ? step->in[2] : old;
+  case SWAP_IF_EQUAL: return old == (u->type == RN_B16 ? (uint16_t)b : b) ? u->c : old;
   case INCREMENT: return old >= b ? 0 : old + 1;
   case DECREMENT: return old == 0 || old > b ? b : old - 1;
-  case MINIMUM: return is_less(mode.type, b, old) ? b : old;
-  default: return is_less(mode.type, old, b) ? b : old;
+  case MINIMUM: return is_less(u->type, b, old) ? b : old;
+  default: return is_less(u->type, old, b) ? b : old;
   }
 }
 
-/* An update that changes nothing is a thread looking for another's write. */
 #define UPDATE(name, word)                                                                         \
-  static void name(rn_step *step, rn_memory_mode mode, word *place) {                              \
-    word old = __atomic_load_n(place, __ATOMIC_SEQ_CST), next;                                     \
+  RN_INLINE uint64_t name(const update *u, bool *unchanged) {                                      \
+    word *place = u->place, old = __atomic_load_n(place, __ATOMIC_SEQ_CST), next;                  \
     do {                                                                                           \
-      next = (word)updated(step, mode, old);                                                       \
-    } while (next != old && !__atomic_compare_exchange_n(place, &old, next, true,                  \
-                                                         __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));     \
-    if (next == old && step->op->results) rn_note_poll(step->block);                               \
-    step->out[0] = old;                                                                            \
+      next = (word)updated(u, old);                                                                \
+      if (u->in_shared) *place = next;                                                             \
+    } while (next != old && !u->in_shared &&                                                       \
+             !__atomic_compare_exchange_n(place, &old, next, true, __ATOMIC_SEQ_CST,               \
+                                          __ATOMIC_SEQ_CST));                                      \
+    *unchanged |= next == old;                                                                     \
+    return old;                                                                                    \
   }
 UPDATE(update_16, uint16_t)
 UPDATE(update_32, uint32_t)
 UPDATE(update_64, uint64_t)
 
+/* Returns the old value. */
+RN_INLINE uint64_t apply(const update *u, bool *unchanged) {
+  unsigned size = rn_types[u->type].bytes;
+  return size == 4   ? update_32(u, unchanged)
+         : size == 8 ? update_64(u, unchanged)
+                     : update_16(u, unchanged);
+}
+
+static bool is_shared(rn_memory_mode mode, uint64_t address) {
+  return mode.space == RN_SPACE_SHARED || rn_in_window(address, RN_SHARED_WINDOW);
+}
+
+/* A thread that reads the result of an update that changed nothing is looking for another's write.
+ */
 static bool update_one(rn_step *step) {
   rn_block *block = step->block;
   rn_memory_mode mode = rn_mode_of(step->op);
-  bool reads = mode.action != EXCHANGE || step->op->results;
-  rn_access access =
-      rn_access_of(step->op, (reads ? RN_READS : 0) | RN_WRITES | RN_STRONG, step->in[0]);
-  void *place = rn_reach(block, step->op, step->thread, access);
-  if (!place) return false;
-  if (access.size == 4)
-    update_32(step, mode, place);
-  else if (access.size == 8)
-    update_64(step, mode, place);
-  else
-    update_16(step, mode, place);
-  if (!block->races) return true;
-  if (step->op->results) rn_races_acquire(block->races, step->thread);
-  rn_races_release(block->races, step->thread);
+  bool has_result = step->op->results, unchanged = false;
+  unsigned kind = (mode.action != EXCHANGE || has_result ? RN_READS : 0) | RN_WRITES | RN_STRONG;
+  const update u = {
+      mode.action,
+      mode.type,
+      is_shared(mode, step->in[0]),
+      rn_reach(block, step->op, step->thread, rn_access_of(step->op, kind, step->in[0])),
+      step->in[1],
+      step->in[2]};
+  if (!u.place) return false;
+  step->out[0] = apply(&u, &unchanged);
+  if (has_result && unchanged) rn_note_poll(block);
+  if (block->races && has_result) rn_races_acquire(block->races, step->thread);
+  if (block->races) rn_races_release(block->races, step->thread);
   return true;
+}
+
+static void update_together(rn_block *block, const rn_op *op, const rn_transfer *transfer) {
+  rn_memory_mode mode = rn_mode_of(op);
+  rn_register *result = op->results ? &block->registers[op->values[0]] : NULL;
+  if (result) rn_spread(block, result);
+  const rn_register addresses = *transfer->addresses;
+  const rn_register b = block->registers[rn_sources(op)[1]],
+                    c = block->registers[rn_sources(op)[2]];
+  const bool in_shared = is_shared(mode, transfer->pattern->low);
+  bool unchanged = false;
+  RN_EACH_BIT (warp, block->active.warps) {
+    RN_EACH_BIT (lane, block->active.lanes[warp]) {
+      uint32_t thread = warp * RN_LANES + lane;
+      const update u = {mode.action,        mode.type,
+                        in_shared,          (void *)(transfer->bias + rn_get(&addresses, thread)),
+                        rn_get(&b, thread), rn_get(&c, thread)};
+      uint64_t old = apply(&u, &unchanged);
+      if (result) rn_set(result, thread, old);
+    }
+  }
+  if (result && unchanged) rn_note_poll(block);
 }
 
 static void count_in_shared(uintptr_t bias, const uint32_t *addresses, const uint32_t *amounts,
@@ -137,29 +174,30 @@ static void count_anywhere(uintptr_t bias, const rn_register *addresses, unsigne
 }
 
 /* Counting, whose result nothing reads, is the commonest use by far. */
-static bool count_together(rn_block *block, const rn_op *op) {
-  rn_memory_mode mode = rn_mode_of(op);
-  rn_transfer transfer;
-  const rn_access access = rn_access_of(op, RN_READS | RN_WRITES, 0);
-  if (op->results || mode.action != ADD || (mode.type != RN_U32 && mode.type != RN_S32) ||
-      !rn_reach_together(block, op, &access, &transfer) || transfer.thread_stride)
-    return false;
-  const rn_register addresses = *transfer.addresses, amounts = block->registers[op->values[1]];
-  const uintptr_t bias = transfer.bias;
+static void count_together(rn_block *block, const rn_op *op, const rn_transfer *transfer) {
+  const rn_register *addresses = transfer->addresses, *amounts = &block->registers[op->values[1]];
+  const bool in_shared = rn_mode_of(op).space == RN_SPACE_SHARED && !addresses->wide;
   RN_EACH_BIT (warp, block->active.warps) {
-    const uint32_t *amount = rn_warp_data(&amounts, warp, 4), lanes = block->active.lanes[warp];
-    if (mode.space == RN_SPACE_SHARED && !addresses.wide) {
-      count_in_shared(bias, rn_warp_data(&addresses, warp, 4), amount, lanes);
-    } else {
-      count_anywhere(bias, &addresses, warp, amount, lanes);
-    }
+    const uint32_t *amount = rn_warp_data(amounts, warp, 4), lanes = block->active.lanes[warp];
+    if (in_shared)
+      count_in_shared(transfer->bias, rn_warp_data(addresses, warp, 4), amount, lanes);
+    else
+      count_anywhere(transfer->bias, addresses, warp, amount, lanes);
   }
-  return true;
 }
 
 static const rn_op *op_atomic(rn_block *block, const rn_op *op) {
+  rn_memory_mode mode = rn_mode_of(op);
+  const rn_access access = rn_access_of(op, RN_READS | RN_WRITES, 0);
+  rn_transfer transfer;
   block->communicated |= op->results;
-  return count_together(block, op) ? op + 1 : rn_run_steps(block, op, update_one);
+  if (!rn_reach_together(block, op, &access, &transfer) || transfer.thread_stride)
+    return rn_run_steps(block, op, update_one);
+  if (!op->results && mode.action == ADD && (mode.type == RN_U32 || mode.type == RN_S32))
+    count_together(block, op, &transfer);
+  else
+    update_together(block, op, &transfer);
+  return op + 1;
 }
 
 static bool takes(int action, rn_type type) {

@@ -86,6 +86,30 @@ static bool may_be_plain(rn_memory_mode mode) {
   return !mode.action || mode.space == RN_SPACE_SHARED || mode.space == RN_SPACE_LOCAL;
 }
 
+/* Whether a vector's threads are whole warps, whose data lie one after another. */
+static bool is_in_rows(rn_memory_mode mode, const rn_transfer *transfer) {
+  unsigned size = rn_types[mode.type].bytes;
+  if (mode.lanes == 1 || size < 4 || size * mode.lanes > 16 || transfer->thread_stride)
+    return false;
+  RN_EACH_BIT (warp, transfer->threads->warps)
+    if (transfer->threads->lanes[warp] != RN_ALL_LANES ||
+        (transfer->pattern->ascending >> 2 * warp & 3) != 3)
+      return false;
+  return true;
+}
+
+static void load_rows(rn_block *block, const rn_op *op, const rn_transfer *transfer) {
+  rn_register parts[RN_MAX_ROW];
+  for (unsigned i = 0; i < op->results; i++) {
+    rn_register *result = &block->registers[op->values[i]];
+    /* The group has whole warps, so this is never the scratch register. */
+    parts[i] =
+        (rn_register){.data = rn_begin_write(block, result, RN_VARYING), .varying = RN_VARYING};
+    rn_end_write(block, result, parts[i].data, RN_VARYING);
+  }
+  block->vectors->load_rows(transfer, parts, op->results);
+}
+
 static const rn_op *op_load(rn_block *block, const rn_op *op) {
   rn_memory_mode mode = rn_mode_of(op);
   rn_transfer transfer;
@@ -95,6 +119,10 @@ static const rn_op *op_load(rn_block *block, const rn_op *op) {
     return rn_run_steps(block, op, load_one);
   uint32_t varying = transfer.threads == &rn_first_warp ? 0 : RN_VARYING;
   transfer.type = mode.type;
+  if (varying && block->whole_warps && is_in_rows(mode, &transfer)) {
+    load_rows(block, op, &transfer);
+    return op + 1;
+  }
   for (unsigned i = 0; i < mode.lanes; i++, transfer.bias += rn_types[mode.type].bytes) {
     rn_register *result = &block->registers[op->values[i]];
     char *lanes = rn_begin_write(block, result, varying);
@@ -111,6 +139,13 @@ static const rn_op *op_store(rn_block *block, const rn_op *op) {
   if (!may_be_plain(mode) || !rn_reach_together(block, op, &access, &transfer))
     return rn_run_steps(block, op, store_one);
   transfer.type = mode.type;
+  if (is_in_rows(mode, &transfer)) {
+    rn_register parts[RN_MAX_ROW];
+    for (unsigned i = 0; i < mode.lanes; i++)
+      parts[i] = block->registers[op->values[1 + i]];
+    block->vectors->store_rows(&transfer, parts, mode.lanes);
+    return op + 1;
+  }
   for (unsigned i = 0; i < mode.lanes; i++, transfer.bias += rn_types[mode.type].bytes)
     block->vectors->store(&transfer, &block->registers[op->values[1 + i]]);
   return op + 1;

@@ -127,19 +127,23 @@ static bool decode_match(rn_decoder *d) {
   return question >= 0 && (type == RN_B32 || type == RN_B64);
 }
 
-enum { SUM, LEAST, GREATEST, AND, OR, XOR, SIGNED = 8 };
-
-static uint32_t combine(uint32_t mode, uint32_t a, uint32_t b) {
-  bool less = mode & SIGNED ? (int32_t)a < (int32_t)b : a < b;
-  const uint32_t answers[] = {a + b, less ? a : b, less ? b : a, a & b, a | b, a ^ b};
-  return answers[mode % SIGNED];
-}
+enum { SIGNED = 8 };
 
 static bool reduce(const rn_warp *warp) {
-  uint32_t total = warp->in[0]->u32[rn_lowest_bit(warp->lanes)];
-  RN_EACH_BIT (lane, warp->lanes & (warp->lanes - 1))
-    total = combine(warp->op->mode, total, warp->in[0]->u32[lane]);
-  give_all(warp->out, total);
+  /* Flipping the top bit makes signed numbers compare as unsigned ones. */
+  const uint32_t flip = warp->op->mode & SIGNED ? 1U << 31 : 0;
+  uint32_t sum = 0, least = UINT32_MAX, greatest = 0, all = UINT32_MAX, any = 0, parity = 0;
+  RN_EACH_BIT (lane, warp->lanes) {
+    uint32_t value = warp->in[0]->u32[lane];
+    sum += value;
+    least = RN_MIN(least, value ^ flip);
+    greatest = RN_MAX(greatest, value ^ flip);
+    all &= value;
+    any |= value;
+    parity ^= value;
+  }
+  const uint32_t answers[] = {sum, least ^ flip, greatest ^ flip, all, any, parity};
+  give_all(warp->out, answers[warp->op->mode % SIGNED]);
   return true;
 }
 
