@@ -65,7 +65,8 @@ typedef struct rein_device {
   X(VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 102)                                                      \
   X(MAX_BLOCKS_PER_MULTIPROCESSOR, 106)                                                            \
   X(READ_ONLY_HOST_REGISTER_SUPPORTED, 113)                                                        \
-  X(MEMORY_POOLS_SUPPORTED, 115)
+  X(MEMORY_POOLS_SUPPORTED, 115)                                                                   \
+  X(CLUSTER_LAUNCH, 120)
 
 /** A REIN_DEVICE_* constant, or any other CU_DEVICE_ATTRIBUTE_* number. */
 typedef int32_t rein_device_attribute_id;

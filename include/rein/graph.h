@@ -141,7 +141,7 @@ REIN_CHECKED rein_status rein_graph_use(rein_graph graph, rein_buffer buffer);
 
 /** @}
  * @name Conditional nodes
- * These need a driver for CUDA 12.3, or give REIN_ERROR_DRIVER_TOO_OLD.
+ * These need REIN_FEATURE_CONDITIONAL_NODES.
  * @{
  */
 

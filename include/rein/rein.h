@@ -15,6 +15,7 @@
 #include "device.h"
 #include "error.h"
 #include "event.h"
+#include "feature.h"
 #include "function.h"
 #include "graph.h"
 #include "handle.h"

@@ -2,9 +2,13 @@
 #ifndef RN_DRIVER_DRIVER_H
 #define RN_DRIVER_DRIVER_H
 
+#include <rein/feature.h>
+
 #include "driver/abi.h"
 
 #define RN_OLDEST_DRIVER 12000
+#define RN_VERSION_PARTS(version) (version) / 1000, (version) % 1000 / 10
+#define RN_FEATURE_BIT(feature) ((uint64_t)1 << (feature))
 
 /* All that the front end may branch on. */
 typedef struct rn_capabilities {
@@ -15,6 +19,7 @@ typedef struct rn_capabilities {
   bool orders_frees;       /* a free never waits, and holds only for work queued after it */
   bool shares_host_memory; /* it copies pageable memory at full speed, so staging gains nothing */
   bool recovers_by_reset;  /* after a kernel fault; otherwise the process must restart */
+  uint64_t lacks;          /* RN_FEATURE_BITs that it leaves out, whatever its version */
 } rn_capabilities;
 
 typedef struct rn_driver {
@@ -31,6 +36,9 @@ typedef struct rn_driver {
 
 /* NVIDIA's driver, opened and initialised on first use. A failure says what was tried. */
 rein_status rn_driver_load(const rn_driver **driver);
+
+/* Whether the driver is for CUDA `version` or later, and has every entry up to that. */
+bool rn_driver_covers(const rn_driver *driver, int version);
 
 /* Fails unless the driver has the optional `entry`, naming the version that `feature` needs. */
 #define RN_DRIVER_NEEDS(driver, entry, feature)                                                    \

@@ -7,8 +7,6 @@
 #include "base/thread.h"
 #include "driver/driver.h"
 
-#define VERSION_PARTS(version) (version) / 1000, (version) % 1000 / 10
-
 typedef rein_status get_version_function(int *version);
 typedef rein_status get_entry_function(const char *name, rn_symbol_address *entry, int version,
                                        uint64_t flags, int *outcome);
@@ -51,7 +49,7 @@ static rein_status read_version(void *library, const char *name, int *version) {
     return RN_FAIL(
         REIN_ERROR_DRIVER_TOO_OLD,
         "the driver %s is too old: it supports CUDA %d.%d and rein needs %d.%d; upgrade it",
-        rn_library_path(symbol), VERSION_PARTS(*version), VERSION_PARTS(RN_OLDEST_DRIVER));
+        rn_library_path(symbol), RN_VERSION_PARTS(*version), RN_VERSION_PARTS(RN_OLDEST_DRIVER));
   return REIN_OK;
 }
 
@@ -70,7 +68,7 @@ static rein_status fill_table(void *library, const char *name, int version, rn_d
     if (!entry && row->version <= RN_OLDEST_DRIVER)
       return RN_FAIL(REIN_ERROR_DRIVER_TOO_OLD,
                      "the driver %s lacks %s, which CUDA %d.%d has; reinstall or upgrade it", name,
-                     row->name, VERSION_PARTS(RN_OLDEST_DRIVER));
+                     row->name, RN_VERSION_PARTS(RN_OLDEST_DRIVER));
     memcpy((char *)driver + row->offset, &entry, sizeof entry);
   }
   return REIN_OK;
@@ -133,6 +131,15 @@ rein_status rn_driver_load(const rn_driver **driver) {
   return REIN_OK;
 }
 
+bool rn_driver_covers(const rn_driver *driver, int version) {
+  for (const entry_row *row = entries; row < entries + RN_COUNT(entries); row++) {
+    rn_symbol_address entry;
+    memcpy(&entry, (const char *)driver + row->offset, sizeof entry);
+    if (row->version <= version && !entry) return false;
+  }
+  return driver->capabilities.driver_version >= version;
+}
+
 rein_status rn_driver_fail_missing(const rn_driver *driver, const char *entry,
                                    const char *feature) {
   int needed = 0;
@@ -141,5 +148,6 @@ rein_status rn_driver_fail_missing(const rn_driver *driver, const char *entry,
   return RN_FAIL(
       REIN_ERROR_DRIVER_TOO_OLD,
       "%s needs %s from CUDA %d.%d, which this CUDA %d.%d driver lacks; upgrade the driver",
-      feature, entry, VERSION_PARTS(needed), VERSION_PARTS(driver->capabilities.driver_version));
+      feature, entry, RN_VERSION_PARTS(needed),
+      RN_VERSION_PARTS(driver->capabilities.driver_version));
 }

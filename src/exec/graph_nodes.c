@@ -3,6 +3,7 @@
 #include "exec/graph.h"
 #include "memory/buffer.h"
 #include "runtime/callback.h"
+#include "runtime/feature.h"
 
 /* A node on its way into a graph. */
 typedef struct addition {
@@ -245,7 +246,7 @@ rein_status rein_graph_create_condition(rein_graph graph, bool initial, uint64_t
   RN_OUTPUT(condition);
   RN_PIN(graph, self, graph);
   rn_context *context = self->topology->context;
-  REIN_TRY(RN_DRIVER_NEEDS(context->driver, cuGraphConditionalHandleCreate, "a conditional node"));
+  REIN_TRY(rn_require_feature(context->device, REIN_FEATURE_CONDITIONAL_NODES));
   RN_GRAPH_ENTER(self);
   /* The driver cannot take a condition back, so nothing may fail after it has made one. */
   rn_pointer_map *conditions = &self->outermost->conditions;

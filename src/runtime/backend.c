@@ -5,6 +5,7 @@
 #include "base/object.h"
 #include "base/process.h"
 #include "cpu/driver.h"
+#include "runtime/feature.h"
 
 typedef struct backend {
   const char *name;
@@ -53,7 +54,7 @@ static rein_status read_limits(rn_device *device) {
     REIN_TRY(
         RN_DEVICE_CALL(device, cuDeviceGetAttribute, wanted[i].value, wanted[i].id, device->raw));
   device->target = 10 * major + minor;
-  return REIN_OK;
+  return rn_features_read(device);
 }
 
 static rein_status init_device(rn_device *device, const rn_driver *driver, rein_device id) {

@@ -18,6 +18,7 @@ typedef struct rn_device {
   int target; /* 90 for sm_90 */
   int max_grid[3], max_block[3], max_block_threads, max_shared_bytes;
   int has_virtual_memory;
+  uint64_t features; /* see feature.h */
 
   _Atomic rein_status fatal; /* the first kernel fault that no reset can clear */
 

@@ -12,7 +12,8 @@ static const rn_driver table = {
                      .checks_allocations = true,
                      .orders_frees = true,
                      .shares_host_memory = true,
-                     .recovers_by_reset = true},
+                     .recovers_by_reset = true,
+                     .lacks = RN_FEATURE_BIT(REIN_FEATURE_GREEN_CONTEXTS)},
 };
 
 const rn_driver *rn_cpu_driver(void) {

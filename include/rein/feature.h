@@ -1,0 +1,38 @@
+/** @file
+ * What a device can do beyond the basics.
+ *
+ * A call that needs a feature which the device lacks gives REIN_ERROR_NOT_SUPPORTED, with a message
+ * that names the feature, the device and the reason. rein_device_supports() foretells that.
+ */
+#ifndef REIN_FEATURE_H
+#define REIN_FEATURE_H
+
+#include "device.h"
+
+/** X(NAME, number, words, and what it takes: the driver's CUDA version, the compute capability, and
+ * a device attribute that must not be 0). Each is the constant REIN_FEATURE_NAME.
+ */
+#define REIN_FEATURES(X)                                                                           \
+  X(COOPERATIVE_LAUNCH, 1, "cooperative launches", 0, 0, REIN_DEVICE_COOPERATIVE_LAUNCH)           \
+  X(CLUSTER_LAUNCH, 2, "clusters of blocks", 0, 90, REIN_DEVICE_CLUSTER_LAUNCH)                    \
+  X(DEPENDENT_LAUNCH, 3, "programmatic dependent launches", 0, 90, 0)                              \
+  X(PRIORITIES, 4, "launch priorities", 0, 0, REIN_DEVICE_STREAM_PRIORITIES_SUPPORTED)             \
+  X(CONDITIONAL_NODES, 5, "conditional graph nodes", 12030, 0, 0)                                  \
+  X(GREEN_CONTEXTS, 6, "green contexts", 12050, 60, 0)                                             \
+  X(MANAGED_MEMORY, 7, "managed memory", 0, 0, REIN_DEVICE_MANAGED_MEMORY)                         \
+  X(HOST_REGISTER, 8, "pinning existing host memory", 0, 0, REIN_DEVICE_HOST_REGISTER_SUPPORTED)   \
+  X(VIRTUAL_MEMORY, 9, "virtual memory", 0, 0, REIN_DEVICE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)
+
+typedef int32_t rein_feature;
+#define REIN_FEATURE_CONSTANT_(name, number, ...) REIN_FEATURE_##name = number,
+enum { REIN_FEATURES(REIN_FEATURE_CONSTANT_) };
+#undef REIN_FEATURE_CONSTANT_
+
+/** Makes no context. A number that is not a feature is REIN_ERROR_INVALID_VALUE. */
+REIN_CHECKED rein_status rein_device_supports(rein_device device, rein_feature feature,
+                                              bool *supported);
+
+/** Succeeds if the device has the feature, and otherwise fails as a call that needs it would. */
+REIN_CHECKED rein_status rein_device_require(rein_device device, rein_feature feature);
+
+#endif

@@ -1,0 +1,81 @@
+#include "runtime/feature.h"
+
+#include "base/error.h"
+
+typedef struct feature_row {
+  const char *words;
+  int driver_version, target;
+  rein_device_attribute_id attribute;
+} feature_row;
+
+static const feature_row features[] = {
+#define ROW(name, number, ...) [number] = {__VA_ARGS__},
+    REIN_FEATURES(ROW)
+#undef ROW
+};
+_Static_assert(RN_COUNT(features) <= 64, "a set of features is 64 bits");
+
+static bool is_feature(rein_feature feature) {
+  return (size_t)feature < RN_COUNT(features) && features[feature].words;
+}
+
+typedef enum obstacle { NO_OBSTACLE, NOT_IMPLEMENTED, OLD_DEVICE, OLD_DRIVER } obstacle;
+
+/* Those that a new driver would not remove come first. */
+static obstacle find_obstacle(const rn_device *device, rein_feature feature) {
+  const feature_row *row = &features[feature];
+  if (device->driver->capabilities.lacks & RN_FEATURE_BIT(feature)) return NOT_IMPLEMENTED;
+  if (device->target < row->target) return OLD_DEVICE;
+  return rn_driver_covers(device->driver, row->driver_version) ? NO_OBSTACLE : OLD_DRIVER;
+}
+
+rein_status rn_features_read(rn_device *device) {
+  for (rein_feature feature = 0; feature < (rein_feature)RN_COUNT(features); feature++) {
+    if (!is_feature(feature) || find_obstacle(device, feature) != NO_OBSTACLE) continue;
+    int present = 1;
+    if (features[feature].attribute)
+      REIN_TRY(RN_DEVICE_CALL(device, cuDeviceGetAttribute, &present, features[feature].attribute,
+                              device->raw));
+    if (present) device->features |= RN_FEATURE_BIT(feature);
+  }
+  return REIN_OK;
+}
+
+void rn_explain_unsupported(const rn_device *device, rein_feature feature) {
+  const feature_row *row = &features[feature];
+  rn_error_set(REIN_ERROR_NOT_SUPPORTED, "%s (%s) does not support %s: ", device->name,
+               device->model, row->words);
+  switch (find_obstacle(device, feature)) {
+  case OLD_DRIVER:
+    rn_error_append("that needs a driver for CUDA %d.%d, and this one is for %d.%d; upgrade it",
+                    RN_VERSION_PARTS(row->driver_version),
+                    RN_VERSION_PARTS(device->driver->capabilities.driver_version));
+    return;
+  case OLD_DEVICE:
+    rn_error_append("that needs sm_%d, and it is sm_%d", row->target, device->target);
+    break;
+  case NOT_IMPLEMENTED: rn_error_append("its driver does not implement that"); break;
+  case NO_OBSTACLE: rn_error_append("its attribute %d is 0", row->attribute); break;
+  }
+  rn_error_append("; use another device, or ask rein_device_supports first");
+}
+
+static rein_status check_feature(rein_feature feature) {
+  if (is_feature(feature)) return REIN_OK;
+  return RN_FAIL(REIN_ERROR_INVALID_VALUE, "%d is not a REIN_FEATURE_* constant of this version",
+                 feature);
+}
+
+rein_status rein_device_supports(rein_device device, rein_feature feature, bool *supported) {
+  RN_OUTPUT(supported);
+  RN_DEVICE(self, device);
+  REIN_TRY(check_feature(feature));
+  *supported = rn_device_has(self, feature);
+  return REIN_OK;
+}
+
+rein_status rein_device_require(rein_device device, rein_feature feature) {
+  RN_DEVICE(self, device);
+  REIN_TRY(check_feature(feature));
+  return rn_require_feature(self, feature);
+}
