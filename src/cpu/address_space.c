@@ -252,6 +252,15 @@ bool rn_cpu_memory_replace(const rn_cpu_region *range, const rn_cpu_region *regi
   return true;
 }
 
+void rn_cpu_memory_place(uint64_t base, int device) {
+  RN_LOCKED(&books);
+  entry *item = live_at(base);
+  if (!item || item->region.device == device) return;
+  exclude_readers();
+  item->region.device = device;
+  admit_readers();
+}
+
 bool rn_cpu_memory_free(uint64_t base) {
   RN_LOCKED(&books);
   entry *item = live_at(base);

@@ -22,6 +22,7 @@ typedef struct rn_cpu_region {
   bool read_only;
   bool freed;        /* remembered for a while, and not reused, to catch use after release */
   const void *owner; /* the context that it ends with */
+  int device;        /* where it has no owner */
 } rn_cpu_region;
 
 /* Aligned to at least 256 bytes, with a gap on either side that belongs to no region. Returns 0
@@ -36,6 +37,9 @@ rein_status rn_cpu_memory_adopt(const rn_cpu_region *region);
 /* In one step, ends the adopted regions that overlap `range` and adopts `count` that lie in it.
  * False, with nothing changed, when memory runs out. */
 bool rn_cpu_memory_replace(const rn_cpu_region *range, const rn_cpu_region *regions, size_t count);
+
+/* Says which device the live region at `base` is on. */
+void rn_cpu_memory_place(uint64_t base, int device);
 
 /* False unless `base` starts a live region. */
 bool rn_cpu_memory_free(uint64_t base);

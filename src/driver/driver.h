@@ -10,6 +10,9 @@
 #define RN_VERSION_PARTS(version) (version) / 1000, (version) % 1000 / 10
 #define RN_FEATURE_BIT(feature) ((uint64_t)1 << (feature))
 
+/* A symbol that rein's own libcuda.so.1 exports, to say that it is no GPU's driver. */
+#define RN_DROP_IN_MARK "rein_is_cpu_drop_in"
+
 /* All that the front end may branch on. */
 typedef struct rn_capabilities {
   int driver_version;      /* 1000 * major + 10 * minor */

@@ -90,6 +90,13 @@ static rein_status initialise(const rn_driver *driver, const char *name) {
 }
 
 static rein_status adopt(void *library, const char *name, rn_driver *driver) {
+  rn_symbol_address mark = rn_library_symbol(library, RN_DROP_IN_MARK);
+  if (mark)
+    return RN_FAIL(
+        REIN_ERROR_NO_DRIVER,
+        "%s is rein's CPU device, not a GPU's driver; for a GPU, run without `rein exec` "
+        "and take its folder out of LD_LIBRARY_PATH",
+        rn_library_path(mark));
   int version = 0;
   REIN_TRY(read_version(library, name, &version));
   *driver = (rn_driver){.capabilities = {.driver_version = version,

@@ -78,6 +78,9 @@ static rein_status start(rein_device_kind kind, bool *started) {
   REIN_TRY(self->open(&driver));
   int count = 0;
   rein_status status = driver->cuDeviceGetCount(&count);
+  rn_cu_detail cause;
+  if (status != REIN_OK && driver->detail && driver->detail(NULL, status, &cause))
+    return RN_FAIL(status, "%s", cause.text);
   if (status != REIN_OK)
     return RN_FAIL(status, "cuDeviceGetCount failed: %s", rein_status_meaning(status));
   if (count < 1) return RN_FAIL(REIN_ERROR_NO_DEVICE, "the driver found no GPU");

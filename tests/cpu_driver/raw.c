@@ -135,5 +135,6 @@ rn_cu_function load_kernel(const char *name, rn_cu_module *module) {
 }
 
 rein_status launch_add(rn_cu_function add, rn_cu_stream on, rn_cu_address word, unsigned amount) {
-  return cu->cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, on, (void *[]){&word, &amount}, NULL);
+  return cu->cuLaunchKernelEx(CONFIG(1, 1, 1, 1, 1, 1, 0, on), add, (void *[]){&word, &amount},
+                              NULL);
 }

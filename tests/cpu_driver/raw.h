@@ -47,6 +47,10 @@ rn_cu_event new_event(unsigned flags);
 rn_cu_address new_words(size_t count); /* zeroed */
 unsigned read_word(rn_cu_address address);
 
+#define CONFIG(grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, on)                \
+  (&(rn_cu_launch_config){                                                                         \
+      {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, on, NULL, 0})
+
 #define PTX_HEADER ".version 7.0\n.target sm_52\n.address_size 64\n"
 
 /* add(unsigned *word, unsigned amount) adds atomically on each thread; spin(unsigned *word) waits

@@ -38,10 +38,6 @@ static void a_capture_begins_and_ends_once(void **state) {
   answers(call, status);                                                                           \
   expect_end(BROKEN)
 
-static void ignore(rn_cu_stream on, rein_status status, void *user) {
-  (void)on, (void)status, (void)user;
-}
-
 static void waits_and_the_legacy_stream_break_it(void **state) {
   (void)state;
   rn_cu_address word = new_words(1);
@@ -53,7 +49,6 @@ static void waits_and_the_legacy_stream_break_it(void **state) {
   expect_to_break(cuStreamQuery(stream), STREAM_CAPTURE_UNSUPPORTED);
   expect_to_break(cuStreamGetFlags(stream, &flags), STREAM_CAPTURE_UNSUPPORTED);
   expect_to_break(cuCtxSynchronize(), STREAM_CAPTURE_UNSUPPORTED);
-  expect_to_break(cuStreamAddCallback(stream, ignore, NULL, 0), STREAM_CAPTURE_UNSUPPORTED);
   expect_to_break(cuMemsetD32Async(word, 0, 1, NULL), STREAM_CAPTURE_IMPLICIT);
   expect_to_break(cuStreamWaitEvent(stream, outside, 0), STREAM_CAPTURE_ISOLATION);
 

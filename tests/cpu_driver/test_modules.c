@@ -54,17 +54,21 @@ static void launches_are_checked(void **state) {
   rn_cu_address word = new_words(1);
   unsigned one = 1;
   void *params[] = {&word, &one};
-  answers(cuLaunchKernel(add, 0, 1, 1, 1, 1, 1, 0, stream, params, NULL), INVALID_VALUE);
-  answers(cuLaunchKernel(add, 1, 65536, 1, 1, 1, 1, 0, stream, params, NULL), INVALID_VALUE);
-  answers(cuLaunchKernel(add, 1, 1, 1, 2048, 1, 1, 0, stream, params, NULL), INVALID_VALUE);
-  answers(cuLaunchKernel(add, 1, 1, 1, 64, 32, 1, 0, stream, params, NULL), INVALID_VALUE);
-  answers(cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL), INVALID_VALUE);
-  answers(cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 65536, stream, params, NULL), INVALID_VALUE);
+  answers(cuLaunchKernelEx(CONFIG(0, 1, 1, 1, 1, 1, 0, stream), add, params, NULL), INVALID_VALUE);
+  answers(cuLaunchKernelEx(CONFIG(1, 65536, 1, 1, 1, 1, 0, stream), add, params, NULL),
+          INVALID_VALUE);
+  answers(cuLaunchKernelEx(CONFIG(1, 1, 1, 2048, 1, 1, 0, stream), add, params, NULL),
+          INVALID_VALUE);
+  answers(cuLaunchKernelEx(CONFIG(1, 1, 1, 64, 32, 1, 0, stream), add, params, NULL),
+          INVALID_VALUE);
+  answers(cuLaunchKernelEx(CONFIG(1, 1, 1, 1, 1, 1, 0, stream), add, NULL, NULL), INVALID_VALUE);
+  answers(cuLaunchKernelEx(CONFIG(1, 1, 1, 1, 1, 1, 65536, stream), add, params, NULL),
+          INVALID_VALUE);
   answers(cuFuncSetAttribute(add, REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES, 1 << 20),
           INVALID_VALUE);
   answers(cuFuncSetAttribute(add, REIN_FUNCTION_NUM_REGS, 1), INVALID_VALUE);
   succeeds(cuFuncSetAttribute(add, REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES, 65536));
-  succeeds(cuLaunchKernel(add, 2, 3, 1, 5, 1, 7, 65536, stream, params, NULL));
+  succeeds(cuLaunchKernelEx(CONFIG(2, 3, 1, 5, 1, 7, 65536, stream), add, params, NULL));
 
   rn_cu_launch_attribute cooperative = {.id = RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {1}};
   rn_cu_launch_config config = {{1 << 20, 1, 1}, {1, 1, 1}, 0, stream, &cooperative, 1};
@@ -86,11 +90,12 @@ static void arguments_may_be_packed(void **state) {
   size_t size = sizeof packed;
   void *extra[] = {RN_CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, RN_CU_LAUNCH_PARAM_BUFFER_SIZE,
                    &size, RN_CU_LAUNCH_PARAM_END};
-  answers(cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, stream, NULL, extra), LAUNCH_OUT_OF_RESOURCES);
+  answers(cuLaunchKernelEx(CONFIG(1, 1, 1, 1, 1, 1, 0, stream), add, NULL, extra),
+          LAUNCH_OUT_OF_RESOURCES);
   size = 12;
-  answers(cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, stream, extra, extra), INVALID_VALUE);
+  answers(cuLaunchKernelEx(CONFIG(1, 1, 1, 1, 1, 1, 0, stream), add, extra, extra), INVALID_VALUE);
   shut_gate(stream);
-  succeeds(cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, stream, NULL, extra));
+  succeeds(cuLaunchKernelEx(CONFIG(1, 1, 1, 1, 1, 1, 0, stream), add, NULL, extra));
   packed.amount = 0;
   open_gate();
   expect_equal(read_word(packed.word), 42);
@@ -150,7 +155,7 @@ static void a_link_gives_an_image_that_runs(void **state) {
   assert_int_equal(cu->cuModuleLoadDataEx(&module, image, 0, NULL, NULL), REIN_OK);
   succeeds(cuLinkDestroy(link));
   succeeds(cuModuleGetFunction(&store, module, "store"));
-  succeeds(cuLaunchKernel(store, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&word}, NULL));
+  succeeds(cuLaunchKernelEx(CONFIG(1, 1, 1, 1, 1, 1, 0, stream), store, (void *[]){&word}, NULL));
   expect_equal(read_word(word), 7);
   succeeds(cuModuleUnload(module));
 }

@@ -142,9 +142,7 @@ static void call_the_driver(void *calls) {
   count_call(calls);
 }
 
-static void expect_success(rn_cu_stream on, rein_status status, void *calls) {
-  expect_equal(on, stream);
-  expect_equal(status, REIN_OK);
+static void expect_to_be_second(void *calls) {
   expect_equal(*(atomic_int *)calls, 1);
   count_call(calls);
 }
@@ -153,9 +151,8 @@ static void host_functions_run_in_order_and_may_not_call_back(void **state) {
   (void)state;
   atomic_int calls = 0;
   answers(cuLaunchHostFunc(stream, NULL, NULL), INVALID_VALUE);
-  answers(cuStreamAddCallback(stream, expect_success, &calls, 1), INVALID_VALUE);
   succeeds(cuLaunchHostFunc(stream, call_the_driver, &calls));
-  succeeds(cuStreamAddCallback(stream, expect_success, &calls, 0));
+  succeeds(cuLaunchHostFunc(stream, expect_to_be_second, &calls));
   succeeds(cuStreamSynchronize(stream));
   expect_equal(calls, 2);
 }

@@ -27,6 +27,13 @@ typedef enum rn_sw_command_kind {
   RN_SW_PLAN,
 } rn_sw_command_kind;
 
+/* One end of a copy: where its first row is, and the steps to the next row and the next slice. */
+typedef struct rn_sw_side {
+  uint64_t address, pitch, slice_pitch;
+  uint64_t span; /* from its first byte to the end of its last */
+  bool pageable;
+} rn_sw_side;
+
 typedef struct rn_sw_command {
   rn_sw_command_kind kind;
   void *data; /* a kernel's parameters, or a copy's staged source */
@@ -37,11 +44,11 @@ typedef struct rn_sw_command {
       rn_cpu_launch launch;
     } kernel;
     struct {
-      uint64_t to, from, size;
-      bool to_pageable, from_pageable;
+      rn_sw_side to, from;
+      uint64_t width, rows, slices;
     } copy;
     struct {
-      uint64_t to, count;
+      uint64_t to, width, rows, pitch; /* `width` is in bytes */
       uint32_t value, element_size;
     } fill;
     struct {
@@ -61,9 +68,11 @@ typedef struct rn_sw_command {
 
 rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command *command);
 rein_status rn_sw_set_launch_attribute(rn_sw_command *command, int attribute, const void *value);
-rein_status rn_sw_copy_command(uint64_t to, uint64_t from, uint64_t size, rn_sw_command *command);
-rein_status rn_sw_fill_command(uint64_t to, uint32_t value, uint32_t element_size, uint64_t count,
-                               rn_sw_command *command);
+rein_status rn_sw_copy_command(const rn_cu_copy_3d *copy, rn_sw_command *command);
+rein_status rn_sw_fill_command(const rn_cu_fill_node *fill, rn_sw_command *command);
+
+/* How many such blocks a multiprocessor holds at once. */
+unsigned rn_sw_resident_blocks(unsigned threads, uint64_t shared_bytes);
 
 /* Fails if the command is a kernel that is no longer loaded in `context`. */
 rein_status rn_sw_check_runs_in(const rn_sw_command *command, const rn_sw_context *context);
@@ -73,6 +82,7 @@ typedef struct rn_sw_run {
   const atomic_bool *cancelled;
   rein_status earlier; /* the context's failure when the work began */
   uint64_t queued_in;  /* the address space's generation when it was queued */
+  uint64_t heap_bytes;
   rn_cu_detail fault;
 } rn_sw_run;
 rein_status rn_sw_run_command(const rn_sw_command *command, rn_sw_run *run);

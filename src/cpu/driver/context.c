@@ -4,7 +4,7 @@
 #include "cpu/address_space.h"
 #include "cpu/driver/capture.h"
 
-#define PRIMARY_HANDLE ((rn_cu_context)0x100)
+#define FIRST_PRIMARY 0x100 /* each device has a fixed handle from here on */
 #define API_VERSION 3020
 #define STACK_DEPTH 256
 
@@ -13,11 +13,13 @@ static const rn_sw_class context_class = {.name = "context",
 
 rn_link rn_sw_contexts = {&rn_sw_contexts, &rn_sw_contexts};
 
-static struct {
+typedef struct primary_state {
   rn_sw_context *context; /* NULL while it is inactive */
   unsigned flags;
   size_t retains;
-} primary;
+} primary_state;
+
+static primary_state primaries[RN_SW_MOST_DEVICES];
 
 static _Thread_local rn_cu_context stack[STACK_DEPTH];
 static _Thread_local size_t depth;
@@ -26,8 +28,13 @@ static rn_cu_context current(void) {
   return depth ? stack[depth - 1] : NULL;
 }
 
+static bool is_primary(rn_cu_context handle) {
+  return (uintptr_t)handle - FIRST_PRIMARY < RN_SW_MOST_DEVICES;
+}
+
 static rn_sw_context *lookup(rn_cu_context handle) {
-  return handle == PRIMARY_HANDLE ? primary.context : rn_sw_find(handle, &context_class);
+  return is_primary(handle) ? primaries[(uintptr_t)handle - FIRST_PRIMARY].context
+                            : rn_sw_find(handle, &context_class);
 }
 
 /* Unlike rn_sw_context_find(), accepts a context that has faulted. */
@@ -36,7 +43,7 @@ static rein_status find_live(rn_cu_context handle, rn_sw_context **context) {
   *context = lookup(handle);
   if (*context) return REIN_OK;
   if (!handle) return RN_SW_FAIL(REIN_ERROR_INVALID_CONTEXT, "the thread has no current context");
-  if (handle == PRIMARY_HANDLE || handle == current())
+  if (is_primary(handle) || handle == current())
     return RN_SW_FAIL(REIN_ERROR_CONTEXT_IS_DESTROYED, "the context was reset or destroyed");
   return RN_SW_FAIL(REIN_ERROR_INVALID_CONTEXT, "the context was destroyed or never existed");
 }
@@ -77,14 +84,18 @@ static rein_status check_flags(unsigned flags, unsigned also_allowed) {
                            RN_CU_CTX_SCHED_MASK | RN_CU_CTX_LMEM_RESIZE_TO_MAX | also_allowed);
 }
 
-static rein_status create(unsigned flags, rn_sw_context **created) {
+static rein_status create(rn_cu_device device, unsigned flags, rn_sw_context **created) {
   static unsigned long long serials;
   uint64_t memory_limit;
   REIN_TRY(rn_process_use());
   REIN_TRY(rn_sw_device_memory(&memory_limit));
   RN_SW_NEW(rn_sw_context, context, &context_class);
   context->serial = ++serials;
+  context->device = device;
   context->flags = flags;
+  context->limits[RN_CU_LIMIT_STACK_SIZE] = RN_CPU_LOCAL_BYTES;
+  context->limits[RN_CU_LIMIT_PRINTF_FIFO_SIZE] = RN_MIB;
+  context->limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE] = RN_CPU_HEAP_BYTES;
   context->memory_limit = memory_limit;
   rn_list_init(&context->owned);
   rn_list_init(&context->per_thread_streams);
@@ -119,54 +130,58 @@ static void destroy(rn_sw_context *context) {
   rn_sw_release(context);
 }
 
-static void deactivate_primary(void) {
-  rn_sw_context *context = primary.context;
-  primary.context = NULL;
-  primary.flags = 0;
+#define PRIMARY(name, device)                                                                      \
+  REIN_TRY(rn_sw_check_device(device));                                                            \
+  primary_state *name = &primaries[device]
+
+static void deactivate(primary_state *primary) {
+  rn_sw_context *context = primary->context;
+  primary->context = NULL;
+  primary->flags = 0;
   if (context) destroy(context);
 }
 
 rein_status rn_sw_cuDevicePrimaryCtxRetain(rn_cu_context *context, rn_cu_device device) {
   RN_SW_ENTER();
   RN_SW_REQUIRE(context);
-  REIN_TRY(rn_sw_check_device(device));
-  if (!primary.context) REIN_TRY(create(primary.flags, &primary.context));
-  primary.retains++;
-  *context = primary.context->handle = PRIMARY_HANDLE;
+  PRIMARY(primary, device);
+  if (!primary->context) REIN_TRY(create(device, primary->flags, &primary->context));
+  primary->retains++;
+  *context = primary->context->handle = (rn_cu_context)(FIRST_PRIMARY + (uintptr_t)device);
   return REIN_OK;
 }
 
 rein_status rn_sw_cuDevicePrimaryCtxRelease(rn_cu_device device) {
   RN_SW_ENTER();
-  REIN_TRY(rn_sw_check_device(device));
-  if (!primary.retains)
+  PRIMARY(primary, device);
+  if (!primary->retains)
     return RN_SW_FAIL(REIN_ERROR_INVALID_CONTEXT, "the primary context is not retained");
-  if (!--primary.retains) deactivate_primary();
+  if (!--primary->retains) deactivate(primary);
   return REIN_OK;
 }
 
 rein_status rn_sw_cuDevicePrimaryCtxReset(rn_cu_device device) {
   RN_SW_ENTER();
-  REIN_TRY(rn_sw_check_device(device));
-  deactivate_primary();
+  PRIMARY(primary, device);
+  deactivate(primary);
   return REIN_OK;
 }
 
 rein_status rn_sw_cuDevicePrimaryCtxSetFlags(rn_cu_device device, unsigned flags) {
   RN_SW_ENTER();
-  REIN_TRY(rn_sw_check_device(device));
+  PRIMARY(primary, device);
   REIN_TRY(check_flags(flags, 0));
-  *(primary.context ? &primary.context->flags : &primary.flags) = flags;
+  *(primary->context ? &primary->context->flags : &primary->flags) = flags;
   return REIN_OK;
 }
 
 rein_status rn_sw_cuDevicePrimaryCtxGetState(rn_cu_device device, unsigned *flags, int *active) {
   RN_SW_ENTER();
-  REIN_TRY(rn_sw_check_device(device));
+  PRIMARY(primary, device);
   RN_SW_REQUIRE(flags);
   RN_SW_REQUIRE(active);
-  *flags = primary.context ? primary.context->flags : primary.flags;
-  *active = primary.context != NULL;
+  *flags = primary->context ? primary->context->flags : primary->flags;
+  *active = primary->context != NULL;
   return REIN_OK;
 }
 
@@ -182,7 +197,7 @@ rein_status rn_sw_cuCtxCreate(rn_cu_context *context, unsigned flags, rn_cu_devi
   REIN_TRY(check_flags(flags, RN_CU_CTX_MAP_HOST));
   REIN_TRY(check_stack_room());
   rn_sw_context *created;
-  REIN_TRY(create(flags, &created));
+  REIN_TRY(create(device, flags, &created));
   *context = stack[depth++] = created->handle;
   return REIN_OK;
 }
@@ -190,7 +205,7 @@ rein_status rn_sw_cuCtxCreate(rn_cu_context *context, unsigned flags, rn_cu_devi
 rein_status rn_sw_cuCtxDestroy(rn_cu_context context) {
   RN_SW_ENTER();
   RN_SW_REQUIRE(context);
-  if (context == PRIMARY_HANDLE)
+  if (is_primary(context))
     return RN_SW_FAIL(REIN_ERROR_INVALID_CONTEXT, "a primary context is released, not destroyed");
   LIVE_CONTEXT(self, context);
   if (current() == context) depth--;
@@ -206,7 +221,7 @@ rein_status rn_sw_cuCtxGetCurrent(rn_cu_context *context) {
 }
 
 static rein_status check_can_be_current(rn_cu_context context) {
-  return context == PRIMARY_HANDLE || lookup(context) ? REIN_OK : rn_sw_fail_handle(&context_class);
+  return is_primary(context) || lookup(context) ? REIN_OK : rn_sw_fail_handle(&context_class);
 }
 
 rein_status rn_sw_cuCtxSetCurrent(rn_cu_context context) {
@@ -238,7 +253,7 @@ rein_status rn_sw_cuCtxGetDevice(rn_cu_device *device) {
   RN_SW_ENTER();
   RN_SW_REQUIRE(device);
   LIVE_CONTEXT(self, NULL);
-  *device = 0;
+  *device = self->device;
   return REIN_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Contexts, and the device that they run on. */
+/* Contexts, and the devices that they run on. */
 #ifndef RN_CPU_DRIVER_CONTEXT_H
 #define RN_CPU_DRIVER_CONTEXT_H
 
@@ -12,7 +12,10 @@ typedef struct rn_sw_context {
   rn_sw_object object;
   rn_cu_context handle; /* each life of the primary context has the same */
   unsigned long long serial;
+  rn_cu_device device;
   unsigned flags;
+  int cache_preference;
+  size_t limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE + 1];
   uint64_t memory_limit;
   rn_link owned;
 
@@ -28,6 +31,7 @@ typedef struct rn_sw_context {
   atomic_bool cancelled; /* set with `failure` */
 } rn_sw_context;
 
+#define RN_SW_MOST_DEVICES 16
 #define RN_SW_RESIDENT_THREADS 2048 /* on one multiprocessor */
 #define RN_SW_LEAST_PRIORITY 0
 #define RN_SW_GREATEST_PRIORITY (-5)

@@ -44,34 +44,95 @@ static bool is_pageable(uint64_t address) {
   return address && !rn_sw_find_reservation(address, &region);
 }
 
-rein_status rn_sw_copy_command(uint64_t to, uint64_t from, uint64_t size, rn_sw_command *command) {
-  *command = (rn_sw_command){.kind = RN_SW_COPY,
-                             .copy = {to, from, size, is_pageable(to), is_pageable(from)}};
-  if (!command->copy.to_pageable) REIN_TRY(check_range(to, size, true));
-  return command->copy.from_pageable ? REIN_OK : check_range(from, size, false);
+/* Adds `count` steps of `step` to `*total`. False if that overflows. */
+static bool advance(uint64_t *total, uint64_t count, uint64_t step) {
+  uint64_t product;
+  return !__builtin_mul_overflow(count, step, &product) &&
+         !__builtin_add_overflow(*total, product, total);
+}
+
+static rein_status check_layout(const rn_cu_copy_3d *copy, const rn_cu_copy_side *end) {
+  int type = end->memory_type;
+  if (type == RN_CU_MEMORYTYPE_ARRAY)
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device copies linear memory alone");
+  RN_SW_CHECK(type == RN_CU_MEMORYTYPE_HOST || type == RN_CU_MEMORYTYPE_DEVICE ||
+                  type == RN_CU_MEMORYTYPE_UNIFIED,
+              "there is no memory type %d", type);
+  RN_SW_CHECK((copy->height == 1 && copy->depth == 1) || end->pitch >= copy->width_bytes,
+              "rows of %zu bytes do not fit in a pitch of %zu", copy->width_bytes, end->pitch);
+  RN_SW_CHECK(copy->depth == 1 || end->height >= copy->height,
+              "%zu rows do not fit in a slice of %zu", copy->height, end->height);
+  return REIN_OK;
+}
+
+static rein_status read_side(const rn_cu_copy_3d *copy, const rn_cu_copy_side *end, bool written,
+                             rn_sw_side *side) {
+  REIN_TRY(check_layout(copy, end));
+  bool on_host = end->memory_type == RN_CU_MEMORYTYPE_HOST;
+  uint64_t base = on_host ? (uintptr_t)end->host : end->address;
+  *side = (rn_sw_side){.address = base, .pitch = end->pitch, .span = copy->width_bytes};
+  RN_SW_CHECK(advance(&side->slice_pitch, end->height, end->pitch) &&
+                  advance(&side->address, end->z, side->slice_pitch) &&
+                  advance(&side->address, end->y, end->pitch) &&
+                  advance(&side->address, end->x_bytes, 1) &&
+                  advance(&side->span, copy->depth - 1, side->slice_pitch) &&
+                  advance(&side->span, copy->height - 1, end->pitch),
+              "the copy reaches past the last address");
+  side->pageable = end->memory_type != RN_CU_MEMORYTYPE_DEVICE && is_pageable(base) &&
+                   is_pageable(side->address);
+  return side->pageable ? REIN_OK : check_range(side->address, side->span, written);
+}
+
+rein_status rn_sw_copy_command(const rn_cu_copy_3d *copy, rn_sw_command *command) {
+  RN_SW_CHECK(copy->width_bytes && copy->height && copy->depth, "the copy covers no bytes");
+  *command = (rn_sw_command){
+      .kind = RN_SW_COPY,
+      .copy = {.width = copy->width_bytes, .rows = copy->height, .slices = copy->depth}};
+  REIN_TRY(read_side(copy, &copy->to, true, &command->copy.to));
+  return read_side(copy, &copy->from, false, &command->copy.from);
+}
+
+static bool side_is_bad(const rn_sw_side *side, bool written, rn_sw_run *run) {
+  return !side->pageable &&
+         range_is_bad(side->address, side->span, written, run->queued_in, &run->fault);
 }
 
 rein_status rn_sw_run_copy(const rn_sw_command *command, rn_sw_run *run) {
-  uint64_t to = command->copy.to, from = command->copy.from, size = command->copy.size;
-  if ((!command->copy.to_pageable && range_is_bad(to, size, true, run->queued_in, &run->fault)) ||
-      (!command->copy.from_pageable &&
-       range_is_bad(from, size, false, run->queued_in, &run->fault)))
+  rn_sw_side to = command->copy.to, from = command->copy.from;
+  if (side_is_bad(&to, true, run) || side_is_bad(&from, false, run))
     return REIN_ERROR_ILLEGAL_ADDRESS;
-  memmove((void *)to, command->data ? command->data : (void *)from, size);
-  rn_cpu_mark_written(to, size);
+  if (command->data) from.address = (uintptr_t)command->data;
+  for (uint64_t slice = 0; slice < command->copy.slices; slice++)
+    for (uint64_t row = 0; row < command->copy.rows; row++) {
+      uint64_t target = to.address + slice * to.slice_pitch + row * to.pitch;
+      uint64_t source = from.address + slice * from.slice_pitch + row * from.pitch;
+      memmove((void *)target, (const void *)source, command->copy.width);
+      rn_cpu_mark_written(target, command->copy.width);
+    }
   return REIN_OK;
 }
 
 /* The driver is done with pageable memory by the time that the call returns. */
-static rein_status submit_copy(rn_sw_stream *stream, uint64_t to, uint64_t from, size_t size) {
-  if (!size) return REIN_OK;
+rein_status rn_sw_submit_copy(rn_sw_stream *stream, const rn_cu_copy_3d *copy) {
+  if (!copy->width_bytes || !copy->height || !copy->depth) return REIN_OK;
   rn_sw_command command;
-  REIN_TRY(rn_sw_copy_command(to, from, size, &command));
-  if (stream->frontier.capture || !(command.copy.to_pageable || command.copy.from_pageable))
+  REIN_TRY(rn_sw_copy_command(copy, &command));
+  const rn_sw_side *to = &command.copy.to, *from = &command.copy.from;
+  if (stream->frontier.capture || !(to->pageable || from->pageable))
     return rn_sw_submit(stream, &command);
-  if (!command.copy.to_pageable && size <= LARGEST_STAGED && !rn_sw_stream_idle(stream))
-    command.data = rn_memdup((const void *)from, size);
+  bool one_row = from->span == copy->width_bytes;
+  if (!to->pageable && one_row && from->span <= LARGEST_STAGED && !rn_sw_stream_idle(stream))
+    command.data = rn_memdup((const void *)from->address, from->span);
   return command.data ? rn_sw_submit(stream, &command) : rn_sw_run_in_turn(stream, &command);
+}
+
+static rein_status submit_copy(rn_sw_stream *stream, uint64_t to, uint64_t from, size_t size) {
+  rn_cu_copy_3d copy = {.from = {.memory_type = RN_CU_MEMORYTYPE_UNIFIED, .address = from},
+                        .to = {.memory_type = RN_CU_MEMORYTYPE_UNIFIED, .address = to},
+                        .width_bytes = size,
+                        .height = 1,
+                        .depth = 1};
+  return rn_sw_submit_copy(stream, &copy);
 }
 
 rein_status rn_sw_cuMemcpyAsync(rn_cu_address to, rn_cu_address from, size_t size,
@@ -97,51 +158,60 @@ rein_status rn_sw_cuMemcpyDtoHAsync(void *to, rn_cu_address from, size_t size,
   return submit_copy(queue, (uintptr_t)to, from, size);
 }
 
-rein_status rn_sw_fill_command(uint64_t to, uint32_t value, uint32_t element_size, uint64_t count,
-                               rn_sw_command *command) {
-  RN_SW_CHECK(element_size == 1 || element_size == 2 || element_size == 4,
-              "an element has 1, 2 or 4 bytes, not %" PRIu32, element_size);
-  RN_SW_CHECK(to % element_size == 0, "0x%" PRIx64 " is not aligned to its elements", to);
-  RN_SW_CHECK(count <= UINT64_MAX / element_size, "there are too many elements");
-  *command = (rn_sw_command){.kind = RN_SW_FILL, .fill = {to, count, value, element_size}};
-  return check_range(to, count * element_size, true);
+rein_status rn_sw_fill_command(const rn_cu_fill_node *fill, rn_sw_command *command) {
+  unsigned size = fill->element_size;
+  uint64_t width = 0, span = 0, pitch = fill->height > 1 ? fill->pitch : 0;
+  RN_SW_CHECK(fill->width && fill->height, "the fill covers no bytes");
+  RN_SW_CHECK(size == 1 || size == 2 || size == 4, "an element has 1, 2 or 4 bytes, not %u", size);
+  RN_SW_CHECK((fill->to | pitch) % size == 0,
+              "0x%llx, or its pitch, is not aligned to its elements", fill->to);
+  RN_SW_CHECK(advance(&width, fill->width, size) && advance(&span, fill->height - 1, pitch) &&
+                  advance(&span, width, 1),
+              "there are too many elements");
+  RN_SW_CHECK(fill->height == 1 || pitch >= width, "the rows do not fit in their pitch");
+  *command = (rn_sw_command){.kind = RN_SW_FILL,
+                             .fill = {fill->to, width, fill->height, pitch, fill->value, size}};
+  return check_range(fill->to, span, true);
 }
 
-rein_status rn_sw_run_fill(const rn_sw_command *command, rn_sw_run *run) {
-  size_t width = command->fill.element_size, size = command->fill.count * width;
-  if (range_is_bad(command->fill.to, size, true, run->queued_in, &run->fault))
-    return REIN_ERROR_ILLEGAL_ADDRESS;
-  char *to = (char *)command->fill.to;
-  memcpy(to, &command->fill.value, width);
-  for (size_t done = width, step; done < size; done += step) {
+static void fill_row(char *to, size_t size, uint32_t value, size_t element_size) {
+  memcpy(to, &value, element_size);
+  for (size_t done = element_size, step; done < size; done += step) {
     step = RN_MIN(RN_MIN(done, size - done), 16 * RN_KIB);
     memcpy(to + done, to, step);
   }
-  rn_cpu_mark_written(command->fill.to, size);
+  rn_cpu_mark_written((uintptr_t)to, size);
+}
+
+rein_status rn_sw_run_fill(const rn_sw_command *command, rn_sw_run *run) {
+  uint64_t to = command->fill.to, pitch = command->fill.pitch, width = command->fill.width;
+  if (range_is_bad(to, (command->fill.rows - 1) * pitch + width, true, run->queued_in, &run->fault))
+    return REIN_ERROR_ILLEGAL_ADDRESS;
+  for (uint64_t row = 0; row < command->fill.rows; row++)
+    fill_row((char *)(to + row * pitch), width, command->fill.value, command->fill.element_size);
   return REIN_OK;
 }
 
-static rein_status fill(uint64_t to, uint32_t value, uint32_t element_size, size_t count,
-                        rn_cu_stream stream) {
+rein_status rn_sw_fill(const rn_cu_fill_node *fill, rn_cu_stream stream) {
   RN_SW_ENTER();
   RN_SW_STREAM(queue, stream);
-  if (!count) return REIN_OK;
+  if (!fill->width || !fill->height) return REIN_OK;
   rn_sw_command command;
-  REIN_TRY(rn_sw_fill_command(to, value, element_size, count, &command));
+  REIN_TRY(rn_sw_fill_command(fill, &command));
   return rn_sw_submit(queue, &command);
 }
 
 rein_status rn_sw_cuMemsetD8Async(rn_cu_address to, unsigned char value, size_t count,
                                   rn_cu_stream stream) {
-  return fill(to, value, sizeof value, count, stream);
+  return rn_sw_fill(&(rn_cu_fill_node){to, 0, value, sizeof value, count, 1}, stream);
 }
 
 rein_status rn_sw_cuMemsetD16Async(rn_cu_address to, unsigned short value, size_t count,
                                    rn_cu_stream stream) {
-  return fill(to, value, sizeof value, count, stream);
+  return rn_sw_fill(&(rn_cu_fill_node){to, 0, value, sizeof value, count, 1}, stream);
 }
 
 rein_status rn_sw_cuMemsetD32Async(rn_cu_address to, unsigned value, size_t count,
                                    rn_cu_stream stream) {
-  return fill(to, value, sizeof value, count, stream);
+  return rn_sw_fill(&(rn_cu_fill_node){to, 0, value, sizeof value, count, 1}, stream);
 }

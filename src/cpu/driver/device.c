@@ -48,8 +48,26 @@ static const int attributes[ATTRIBUTE_LIMIT] = {
     [REIN_DEVICE_MEMORY_POOLS_SUPPORTED] = 1,
 };
 
+/* Read once, as a device must not vanish. */
+static rein_status count_devices(int *count) {
+  static atomic_int known;
+  if ((*count = known)) return REIN_OK;
+  const char *setting = rn_env("REIN_CPU_DEVICES");
+  char *end = NULL;
+  long number = setting ? strtol(setting, &end, 10) : 1;
+  RN_SW_CHECK(!setting ||
+                  (!end[strspn(end, " \t\r\n")] && number >= 1 && number <= RN_SW_MOST_DEVICES),
+              "REIN_CPU_DEVICES is \"%.40s\"; set it to a number from 1 to %d", setting,
+              RN_SW_MOST_DEVICES);
+  known = *count = (int)number;
+  return REIN_OK;
+}
+
 rein_status rn_sw_check_device(rn_cu_device device) {
-  return device ? RN_SW_FAIL(REIN_ERROR_INVALID_DEVICE, "there is no device %d", device) : REIN_OK;
+  int count;
+  REIN_TRY(count_devices(&count));
+  if (device >= 0 && device < count) return REIN_OK;
+  return RN_SW_FAIL(REIN_ERROR_INVALID_DEVICE, "there is no device %d", device);
 }
 
 uint64_t rn_sw_host_memory(void) {
@@ -92,8 +110,7 @@ rein_status rn_sw_cuDriverGetVersion(int *version) {
 rein_status rn_sw_cuDeviceGetCount(int *count) {
   REIN_TRY(rn_sw_admit());
   RN_SW_REQUIRE(count);
-  *count = 1;
-  return REIN_OK;
+  return count_devices(count);
 }
 
 static rein_status check_query(const void *output, rn_cu_device device) {

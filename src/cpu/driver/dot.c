@@ -9,9 +9,11 @@ static void print_label(FILE *file, const rn_sw_command *command) {
 #define WORD(name, driver_name, word) [RN_SW_##name] = word,
   static const char *const words[] = {RN_SW_NODE_KINDS(WORD)};
   fputs(words[command->kind], file);
-  if (command->kind == RN_SW_COPY) fprintf(file, "\\n%" PRIu64 " bytes", command->copy.size);
+  if (command->kind == RN_SW_COPY)
+    fprintf(file, "\\n%" PRIu64 " bytes",
+            command->copy.width * command->copy.rows * command->copy.slices);
   if (command->kind == RN_SW_FILL)
-    fprintf(file, "\\n%" PRIu64 " bytes", command->fill.count * command->fill.element_size);
+    fprintf(file, "\\n%" PRIu64 " bytes", command->fill.width * command->fill.rows);
   if (command->kind == RN_SW_CONDITIONAL)
     fputs(command->conditional.loops ? "\\nwhile" : "\\nif", file);
   if (command->kind != RN_SW_KERNEL || !rn_sw_find(command->kernel.function, &rn_sw_function_class))

@@ -85,12 +85,16 @@ rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command 
   return REIN_OK;
 }
 
+unsigned rn_sw_resident_blocks(unsigned threads, uint64_t shared_bytes) {
+  uint64_t blocks = RN_SW_RESIDENT_THREADS / rn_align_up(threads, RN_CPU_WARP_SIZE);
+  if (shared_bytes) blocks = RN_MIN(blocks, RN_CPU_SHARED_BYTES_OPT_IN / shared_bytes);
+  return (unsigned)RN_MIN(blocks, RN_CPU_RESIDENT_BLOCKS);
+}
+
 static unsigned most_resident_blocks(const rn_cpu_launch *launch) {
   unsigned threads = launch->block[0] * launch->block[1] * launch->block[2];
   unsigned shared = launch->kernel->static_shared_bytes + launch->dynamic_shared_bytes;
-  unsigned blocks = RN_SW_RESIDENT_THREADS / (unsigned)rn_align_up(threads, RN_CPU_WARP_SIZE);
-  if (shared) blocks = RN_MIN(blocks, RN_CPU_SHARED_BYTES_OPT_IN / shared);
-  return RN_MIN(blocks, RN_CPU_RESIDENT_BLOCKS) * rn_cpu_multiprocessors();
+  return rn_sw_resident_blocks(threads, shared) * rn_cpu_multiprocessors();
 }
 
 rein_status rn_sw_set_launch_attribute(rn_sw_command *command, int attribute, const void *value) {
@@ -123,6 +127,7 @@ rein_status rn_sw_run_kernel(const rn_sw_command *command, rn_sw_run *run) {
   launch.params = command->data;
   launch.cancelled = run->cancelled;
   launch.queued_in = run->queued_in;
+  launch.heap_bytes = run->heap_bytes;
   rn_cpu_fault fault = {.address = 0};
   rein_status status = rn_cpu_run(&launch, &fault);
   if (status == REIN_OK) return REIN_OK;
@@ -151,15 +156,4 @@ rein_status rn_sw_cuLaunchKernelEx(const rn_cu_launch_config *config, rn_cu_func
   if (status == REIN_OK) return rn_sw_submit(stream, &command);
   rn_free(command.data);
   return status;
-}
-
-rein_status rn_sw_cuLaunchKernel(rn_cu_function function, unsigned grid_x, unsigned grid_y,
-                                 unsigned grid_z, unsigned block_x, unsigned block_y,
-                                 unsigned block_z, unsigned shared_bytes, rn_cu_stream stream,
-                                 void **params, void **extra) {
-  rn_cu_launch_config config = {.grid = {grid_x, grid_y, grid_z},
-                                .block = {block_x, block_y, block_z},
-                                .shared_bytes = shared_bytes,
-                                .stream = stream};
-  return rn_sw_cuLaunchKernelEx(&config, function, params, extra);
 }

@@ -190,7 +190,9 @@ static rein_status pointer_attribute(const rn_cpu_region *region, uint64_t addre
     *(void **)value = !known || managed || is_host_memory(region) ? (void *)address : NULL;
     break;
   case RN_CU_POINTER_ATTRIBUTE_IS_MANAGED: *(unsigned *)value = managed; break;
-  case RN_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: *(int *)value = known ? 0 : NO_DEVICE_ORDINAL; break;
+  case RN_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+    *(int *)value = owner ? owner->device : known ? region->device : NO_DEVICE_ORDINAL;
+    break;
   case RN_CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: *(rn_cu_address *)value = region->base; break;
   case RN_CU_POINTER_ATTRIBUTE_RANGE_SIZE: *(size_t *)value = region->size; break;
   default:
@@ -246,7 +248,10 @@ rein_status rn_sw_cuMemAllocAsync(rn_cu_address *address, size_t size, rn_cu_str
   REIN_TRY(check_no_memory_node(queue));
   *address = 0;
   REIN_TRY(rn_sw_check_room(size, queue->context->memory_limit));
-  return size ? allocate(NULL, RN_CPU_MEMORY_DEVICE, size, address) : REIN_OK;
+  if (!size) return REIN_OK;
+  REIN_TRY(allocate(NULL, RN_CPU_MEMORY_DEVICE, size, address));
+  rn_cpu_memory_place(*address, queue->context->device);
+  return REIN_OK;
 }
 
 rein_status rn_sw_cuMemFreeAsync(rn_cu_address address, rn_cu_stream stream) {

@@ -107,6 +107,7 @@ rein_status rn_sw_cuModuleGetFunction(rn_cu_function *function, rn_cu_module mod
   }
   RN_SW_NEW(rn_sw_function, made, &rn_sw_function_class);
   made->context = self->context;
+  made->module = module;
   made->kernel = kernel;
   made->dynamic_shared_limit = RN_MAX(RN_CPU_SHARED_BYTES - (int)kernel->static_shared_bytes, 0);
   made->carveout = -1;

@@ -9,6 +9,7 @@
 typedef struct rn_sw_function {
   rn_sw_object object;
   rn_sw_context *context;
+  rn_cu_module module;
   const rn_cpu_kernel *kernel;
   int dynamic_shared_limit, carveout;
 } rn_sw_function;

@@ -39,23 +39,6 @@ rein_status rn_sw_cuGraphAddKernelNode(rn_cu_node *node, rn_cu_graph graph, cons
   return add(&where, &command);
 }
 
-static rein_status side_address(const rn_cu_copy_side *side, uint64_t *address) {
-  int type = side->memory_type;
-  if (side->y || side->z ||
-      (type != RN_CU_MEMORYTYPE_HOST && type != RN_CU_MEMORYTYPE_DEVICE &&
-       type != RN_CU_MEMORYTYPE_UNIFIED))
-    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device copies linear memory alone");
-  *address =
-      (type == RN_CU_MEMORYTYPE_HOST ? (uintptr_t)side->host : side->address) + side->x_bytes;
-  return REIN_OK;
-}
-
-static rein_status check_one_row(size_t width, size_t height, size_t depth) {
-  RN_SW_CHECK(width && height && depth, "the node would cover no bytes");
-  if (height == 1 && depth == 1) return REIN_OK;
-  return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device lacks 2D and 3D nodes");
-}
-
 rein_status rn_sw_cuGraphAddMemcpyNode(rn_cu_node *node, rn_cu_graph graph, const rn_cu_node *after,
                                        size_t count, const rn_cu_copy_3d *copy,
                                        rn_cu_context context) {
@@ -63,12 +46,8 @@ rein_status rn_sw_cuGraphAddMemcpyNode(rn_cu_node *node, rn_cu_graph graph, cons
   PLACE(where);
   RN_SW_CONTEXT(owner, context);
   RN_SW_REQUIRE(copy);
-  REIN_TRY(check_one_row(copy->width_bytes, copy->height, copy->depth));
-  uint64_t to, from;
-  REIN_TRY(side_address(&copy->to, &to));
-  REIN_TRY(side_address(&copy->from, &from));
   rn_sw_command command;
-  REIN_TRY(rn_sw_copy_command(to, from, copy->width_bytes, &command));
+  REIN_TRY(rn_sw_copy_command(copy, &command));
   return add(&where, &command);
 }
 
@@ -79,9 +58,8 @@ rein_status rn_sw_cuGraphAddMemsetNode(rn_cu_node *node, rn_cu_graph graph, cons
   PLACE(where);
   RN_SW_CONTEXT(owner, context);
   RN_SW_REQUIRE(fill);
-  REIN_TRY(check_one_row(fill->width, fill->height, 1));
   rn_sw_command command;
-  REIN_TRY(rn_sw_fill_command(fill->to, fill->value, fill->element_size, fill->width, &command));
+  REIN_TRY(rn_sw_fill_command(fill, &command));
   return add(&where, &command);
 }
 

@@ -95,8 +95,10 @@ static void finish(rn_sw_work *work) {
 static void run(rn_sw_work *work) {
   rn_sw_context *context = work->stream->context;
   if (context->failure && work->command.kind != RN_SW_CALLBACK) return;
-  rn_sw_run state = {
-      .cancelled = &context->cancelled, .earlier = context->failure, .queued_in = work->queued_in};
+  rn_sw_run state = {.cancelled = &context->cancelled,
+                     .earlier = context->failure,
+                     .queued_in = work->queued_in,
+                     .heap_bytes = context->limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE]};
   rn_unlock(&rn_sw_mutex);
   rein_status status = rn_sw_run_command(&work->command, &state);
   rn_lock(&rn_sw_mutex);

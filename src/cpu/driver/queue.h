@@ -50,6 +50,10 @@ typedef struct rn_sw_work {
 /* NULL when memory runs out. */
 rn_sw_stream *rn_sw_stream_new(rn_sw_context *context, unsigned flags);
 
+/* What the NULL stream means in the thread's present call: the legacy stream, unless this is set.
+ */
+extern _Thread_local bool rn_sw_null_is_per_thread;
+
 /* The stream of a working context behind any stream handle, the special ones included. */
 rein_status rn_sw_stream_find(rn_cu_stream handle, rn_sw_stream **stream);
 #define RN_SW_STREAM(name, handle)                                                                 \

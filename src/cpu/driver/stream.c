@@ -1,6 +1,8 @@
 #include "base/process.h"
 #include "cpu/driver/capture.h"
 
+_Thread_local bool rn_sw_null_is_per_thread;
+
 static void retire_stream(rn_sw_object *object) {
   rn_sw_capture_leave((rn_sw_stream *)object);
 }
@@ -61,7 +63,8 @@ rein_status rn_sw_stream_find(rn_cu_stream handle, rn_sw_stream **stream) {
     return rn_sw_context_status(found->context);
   }
   RN_SW_CONTEXT(context, NULL);
-  if (handle == RN_CU_STREAM_PER_THREAD) return per_thread_stream(context, stream);
+  if (handle ? handle == RN_CU_STREAM_PER_THREAD : rn_sw_null_is_per_thread)
+    return per_thread_stream(context, stream);
   *stream = context->legacy;
   return REIN_OK;
 }
@@ -127,18 +130,6 @@ rein_status rn_sw_cuStreamSynchronize(rn_cu_stream stream) {
   REIN_TRY(rn_sw_check_not_capturing(self));
   REIN_TRY(rn_sw_check_capture_mode());
   return rn_sw_stream_wait(self);
-}
-
-rein_status rn_sw_cuStreamAddCallback(rn_cu_stream stream, rn_cu_stream_callback callback,
-                                      void *user, unsigned flags) {
-  RN_SW_ENTER();
-  RN_SW_STREAM(self, stream);
-  RN_SW_REQUIRE(callback);
-  REIN_TRY(rn_sw_check_flags(flags, 0));
-  REIN_TRY(rn_sw_check_not_capturing(self));
-  return rn_sw_submit(
-      self, &(rn_sw_command){.kind = RN_SW_CALLBACK,
-                             .host = {.callback = callback, .stream = stream, .user = user}});
 }
 
 rein_status rn_sw_cuLaunchHostFunc(rn_cu_stream stream, rn_cu_host_function function, void *user) {

@@ -15,6 +15,7 @@
 typedef struct physical {
   rn_sw_object object;
   uint64_t offset, size;
+  rn_cu_device device;
 } physical;
 
 typedef struct granule {
@@ -67,6 +68,8 @@ bool rn_sw_find_reservation(uint64_t address, rn_cpu_region *range) {
   if (!found) return false;
   range->base = found->base;
   range->size = found->count * GRANULE;
+  const physical *mapped = found->granules[(address - found->base) / GRANULE].memory;
+  if (mapped) range->device = mapped->device;
   return true;
 }
 
@@ -213,6 +216,7 @@ rein_status rn_sw_cuMemCreate(rn_cu_physical *memory, size_t size,
   RN_SW_NEW(physical, self, &physical_class);
   self->offset = store_size;
   self->size = size;
+  self->device = properties->location.id;
   store_size += size;
   physical_bytes += size;
   *memory = (uintptr_t)rn_sw_publish(self, NULL);

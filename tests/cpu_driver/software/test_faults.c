@@ -7,26 +7,19 @@ static void start_afresh(void) {
   stream = new_stream(0);
 }
 
-static void store_status(rn_cu_stream on, rein_status status, void *stored) {
-  (void)on;
-  *(atomic_int *)stored = status;
-}
-
 static void a_fault_sticks_until_a_reset(void **state) {
   (void)state;
   rn_cu_module module;
   rn_cu_function add = load_kernel("add", &module);
   rn_cu_address word = new_words(1), other;
-  atomic_int calls = 0, seen = 0;
+  atomic_int calls = 0;
   rn_cu_detail detail;
   shut_gate(stream);
   expect_equal(launch_add(add, stream, word + 64, 1), REIN_OK);
   succeeds(cuLaunchHostFunc(stream, count_call, &calls));
-  succeeds(cuStreamAddCallback(stream, store_status, &seen, 0));
   open_gate();
   answers(cuStreamSynchronize(stream), ILLEGAL_ADDRESS);
   expect_equal(calls, 0);
-  expect_equal(seen, REIN_ERROR_ILLEGAL_ADDRESS);
   answers(cuMemAlloc(&other, 4), ILLEGAL_ADDRESS);
   answers(cuMemFree(word), ILLEGAL_ADDRESS);
   assert_true(cu->detail(primary, REIN_ERROR_ILLEGAL_ADDRESS, &detail));
@@ -46,7 +39,7 @@ static void a_reset_stops_a_kernel_that_never_ends(void **state) {
   rn_cu_module module;
   rn_cu_function spin = load_kernel("spin", &module);
   rn_cu_address word = new_words(1);
-  succeeds(cuLaunchKernel(spin, 4, 1, 1, 32, 1, 1, 0, stream, (void *[]){&word}, NULL));
+  succeeds(cuLaunchKernelEx(CONFIG(4, 1, 1, 32, 1, 1, 0, stream), spin, (void *[]){&word}, NULL));
   usleep(10000);
   answers(cuStreamQuery(stream), NOT_READY);
   start_afresh();
