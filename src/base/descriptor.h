@@ -14,6 +14,15 @@
   else                                                                                             \
     REIN_TRY(rn_descriptor_read(given, &name, sizeof name, #type))
 
+/* For hot paths: leaves the pointer `given` as it is, unless that takes a copy. */
+#define RN_DESCRIPTOR_IN_PLACE(type, given)                                                        \
+  type given##_copy;                                                                               \
+  if (RN_UNLIKELY(!(given) || (given)->struct_size != sizeof(type))) {                             \
+    RN_DESCRIPTOR(type, read_, given);                                                             \
+    given##_copy = read_;                                                                          \
+    given = &given##_copy;                                                                         \
+  }
+
 rein_status rn_descriptor_read(const void *given, void *copy, size_t size, const char *type);
 
 /* For structs that rein fills. */

@@ -3,33 +3,12 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "base/hazard.h"
-#include "base/process.h"
 #include "base/thread.h"
 
-/* An id is  generation:32 | kind:8 | index:24.
- * A slot's state is  generation:32 | kind:8 | live:1 | hot:1 | pins:22,  so one comparison checks
- * an id. A handle that has been pinned often turns hot: from then on pins are hazards, which cost
- * next to nothing, and its release pays for a barrier. */
-#define INDEX_BITS 24
-#define INDEX_MASK ((UINT64_C(1) << INDEX_BITS) - 1)
-#define LIVE (UINT64_C(1) << 23)
-#define HOT (UINT64_C(1) << 22)
-#define PIN_MASK (HOT - 1)
 #define PINS_UNTIL_HOT 256
 #define GENERATION_SHIFT 32
-#define PAGE_SLOTS 1024
 
-typedef struct rn_slot {
-  _Alignas(RN_CACHE_LINE) rn_object *object;
-  _Atomic uint64_t state;
-  _Atomic uint32_t next_free;
-  uint32_t index;
-  _Atomic uint32_t times_pinned; /* roughly */
-} rn_slot;
-
-/* Pages are never freed, so any id can be looked up safely. Index 0 is unused. */
-static _Atomic(rn_slot *) pages[(INDEX_MASK + 1) / PAGE_SLOTS];
+_Atomic(rn_slot *) rn_slot_pages[RN_COUNT(rn_slot_pages)];
 static _Atomic uint32_t last_index;
 static _Atomic uint64_t free_list; /* changes:40 | index:24; the count defeats ABA */
 
@@ -39,18 +18,8 @@ static _Thread_local struct {
   rn_exit_hook exit_hook;
 } spare;
 
-static rn_kind kind_of(uint64_t id) {
-  return (rn_kind)(id >> INDEX_BITS & 0xff);
-}
-
-static rn_slot *slot_of(uint64_t id) {
-  uint64_t index = id & INDEX_MASK;
-  rn_slot *page = atomic_load_explicit(&pages[index / PAGE_SLOTS], memory_order_acquire);
-  return page ? &page[index % PAGE_SLOTS] : NULL;
-}
-
 static bool replace_free_head(uint64_t *head, uint32_t index) {
-  return atomic_compare_exchange_weak(&free_list, head, ((*head | INDEX_MASK) + 1) | index);
+  return atomic_compare_exchange_weak(&free_list, head, ((*head | RN_ID_INDEX) + 1) | index);
 }
 
 static rn_slot *take_free_slot(void) {
@@ -58,8 +27,8 @@ static rn_slot *take_free_slot(void) {
   spare.slot = NULL;
   if (own) return own;
   uint64_t head = atomic_load(&free_list);
-  while (head & INDEX_MASK) {
-    rn_slot *slot = slot_of(head);
+  while (head & RN_ID_INDEX) {
+    rn_slot *slot = rn_id_slot(head);
     if (replace_free_head(&head, atomic_load_explicit(&slot->next_free, memory_order_relaxed)))
       return slot;
   }
@@ -69,7 +38,7 @@ static rn_slot *take_free_slot(void) {
 static void share_slot(rn_slot *slot) {
   uint64_t head = atomic_load(&free_list);
   do {
-    atomic_store_explicit(&slot->next_free, (uint32_t)(head & INDEX_MASK), memory_order_relaxed);
+    atomic_store_explicit(&slot->next_free, (uint32_t)(head & RN_ID_INDEX), memory_order_relaxed);
   } while (!replace_free_head(&head, slot->index));
 }
 
@@ -96,16 +65,16 @@ static rein_status take_new_slot(rn_slot **slot) {
   REIN_TRY(rn_process_use());
   uint32_t last = atomic_load(&last_index);
   do {
-    if (last == INDEX_MASK)
+    if (last == RN_ID_INDEX)
       return RN_FAIL(REIN_ERROR_LIMIT_EXCEEDED,
                      "%" PRIu32 " handles are live, which is the limit; release some", last);
-    if (slot_of(last + 1)) continue;
-    rn_slot *page = rn_alloc_aligned(PAGE_SLOTS * sizeof *page, RN_CACHE_LINE), *none = NULL;
+    if (rn_id_slot(last + 1)) continue;
+    rn_slot *page = rn_alloc_aligned(RN_PAGE_SLOTS * sizeof *page, RN_CACHE_LINE), *none = NULL;
     if (!page) return rn_fail_memory();
-    if (!atomic_compare_exchange_strong(&pages[(last + 1) / PAGE_SLOTS], &none, page))
+    if (!atomic_compare_exchange_strong(&rn_slot_pages[(last + 1) / RN_PAGE_SLOTS], &none, page))
       rn_free(page);
   } while (!atomic_compare_exchange_weak(&last_index, &last, last + 1));
-  *slot = slot_of(last + 1);
+  *slot = rn_id_slot(last + 1);
   (*slot)->index = last + 1;
   return REIN_OK;
 }
@@ -119,10 +88,11 @@ rein_status rn_handle_create(rn_object *object, uint64_t *id) {
   }
   uint64_t generation =
       (atomic_load_explicit(&slot->state, memory_order_relaxed) >> GENERATION_SHIFT) + 1;
-  uint64_t stamp = generation << GENERATION_SHIFT | (uint64_t)object->type->kind << INDEX_BITS;
+  uint64_t stamp = generation << GENERATION_SHIFT | (uint64_t)object->type->kind
+                                                        << RN_ID_INDEX_BITS;
   slot->object = object;
   atomic_store_explicit(&slot->times_pinned, 0, memory_order_relaxed);
-  atomic_store_explicit(&slot->state, stamp | LIVE, memory_order_release);
+  atomic_store_explicit(&slot->state, stamp | RN_SLOT_LIVE, memory_order_release);
   *id = stamp | slot->index;
   return REIN_OK;
 }
@@ -134,18 +104,19 @@ RN_COLD static rein_status explain_bad_id(uint64_t id, rn_kind kind) {
     return RN_FAIL(REIN_ERROR_INVALID_HANDLE,
                    "the %s handle is zero: it was never created, or it was released", name);
 
-  const rn_slot *slot = slot_of(id);
+  const rn_slot *slot = rn_id_slot(id);
   uint64_t state = slot ? atomic_load(&slot->state) : 0;
   uint64_t generation = id >> GENERATION_SHIFT, latest = state >> GENERATION_SHIFT;
-  bool issued = generation > 0 && kind_of(id) > RN_KIND_NONE && kind_of(id) < RN_KIND_COUNT &&
-                (generation < latest || (generation == latest && kind_of(state) == kind_of(id)));
+  bool issued =
+      generation > 0 && rn_id_kind(id) > RN_KIND_NONE && rn_id_kind(id) < RN_KIND_COUNT &&
+      (generation < latest || (generation == latest && rn_id_kind(state) == rn_id_kind(id)));
   if (!issued)
     return RN_FAIL(REIN_ERROR_INVALID_HANDLE,
                    "the %s handle 0x%" PRIx64 " was never issued; is it uninitialised?", name, id);
-  if (kind != RN_KIND_NONE && kind_of(id) != kind)
+  if (kind != RN_KIND_NONE && rn_id_kind(id) != kind)
     return RN_FAIL(REIN_ERROR_INVALID_HANDLE, "a rein_%s handle was given in place of a rein_%s",
-                   rn_kind_name(kind_of(id)), name);
-  name = rn_kind_name(kind_of(id));
+                   rn_kind_name(rn_id_kind(id)), name);
+  name = rn_kind_name(rn_id_kind(id));
   return RN_FAIL(REIN_ERROR_STALE_HANDLE,
                  "the %s handle is stale: it was already released; use rein_%s_clone to give each "
                  "owner its own",
@@ -153,42 +124,41 @@ RN_COLD static rein_status explain_bad_id(uint64_t id, rn_kind kind) {
 }
 
 static inline bool is_live(uint64_t state, uint64_t id) {
-  return (state & ~(HOT | PIN_MASK)) == ((id & ~INDEX_MASK) | LIVE);
+  return (state & ~(RN_SLOT_HOT | RN_SLOT_PINS)) == ((id & ~RN_ID_INDEX) | RN_SLOT_LIVE);
 }
 
 /* Anyone may call this at any time. Once a hot slot has been released and its last pin of either
  * sort has gone, it gives the object to exactly one caller. */
 RN_COLD static rn_object *try_vacate_hot(rn_slot *slot) {
   uint64_t state = atomic_fetch_add(&slot->state, 0); /* orders it after a hazard just cleared */
-  bool unused = (state & (LIVE | HOT | PIN_MASK)) == HOT && !rn_hazard_exists(slot);
-  return unused && atomic_compare_exchange_strong(&slot->state, &state, state - HOT)
+  bool unused = (state & (RN_SLOT_LIVE | RN_SLOT_HOT | RN_SLOT_PINS)) == RN_SLOT_HOT &&
+                !rn_hazard_exists(slot);
+  return unused && atomic_compare_exchange_strong(&slot->state, &state, state - RN_SLOT_HOT)
              ? vacate(slot, state)
              : NULL;
 }
 
-/* Each gives the object, if this was the last pin of a released handle. */
+/* Gives the object, if this was the last pin of a released handle. */
 static rn_object *remove_count(rn_slot *slot) {
   uint64_t before = atomic_fetch_sub(&slot->state, 1);
-  if (RN_LIKELY((before & (LIVE | PIN_MASK)) != 1)) return NULL;
-  return before & HOT ? try_vacate_hot(slot) : vacate(slot, before);
+  if (RN_LIKELY((before & (RN_SLOT_LIVE | RN_SLOT_PINS)) != 1)) return NULL;
+  return before & RN_SLOT_HOT ? try_vacate_hot(slot) : vacate(slot, before);
 }
 
-static inline rn_object *remove_hazard(rn_slot *slot, rn_hazard *hazard) {
-  rn_hazard_clear(hazard);
-  return RN_LIKELY(atomic_load_explicit(&slot->state, memory_order_relaxed) & LIVE)
-             ? NULL
-             : try_vacate_hot(slot);
-}
-
-void rn_unpin(rn_pin *pin) {
-  if (!pin->slot) return;
-  rn_object *released =
-      pin->hazard ? remove_hazard(pin->slot, pin->hazard) : remove_count(pin->slot);
+void rn_unpin_counted(rn_slot *slot) {
+  rn_object *released = remove_count(slot);
   if (RN_UNLIKELY(released)) rn_object_drop(released);
 }
 
-__attribute__((noinline)) static rein_status pin_by_count(uint64_t id, rn_kind kind, rn_slot *slot,
-                                                          rn_pin *pin) {
+void rn_unpin_released(rn_slot *slot) {
+  rn_object_drop(try_vacate_hot(slot));
+}
+
+rein_status rn_handle_pin_counted(uint64_t id, rn_kind kind, rn_pin *pin) {
+  *pin = (rn_pin){0};
+  rn_slot *slot = rn_id_slot(id);
+  if (RN_UNLIKELY(!slot || rn_id_kind(id) != kind || rn_process_forked()))
+    return explain_bad_id(id, kind);
   uint64_t state = atomic_load_explicit(&slot->state, memory_order_relaxed);
   do {
     if (!is_live(state, id)) return explain_bad_id(id, kind);
@@ -196,25 +166,8 @@ __attribute__((noinline)) static rein_status pin_by_count(uint64_t id, rn_kind k
 
   uint32_t times = atomic_load_explicit(&slot->times_pinned, memory_order_relaxed);
   atomic_store_explicit(&slot->times_pinned, times + 1, memory_order_relaxed);
-  if (times == PINS_UNTIL_HOT) atomic_fetch_or(&slot->state, HOT);
+  if (times == PINS_UNTIL_HOT) atomic_fetch_or(&slot->state, RN_SLOT_HOT);
   *pin = (rn_pin){slot->object, slot, NULL};
-  return REIN_OK;
-}
-
-rein_status rn_handle_pin(uint64_t id, rn_kind kind, rn_pin *pin) {
-  *pin = (rn_pin){0};
-  rn_slot *slot = slot_of(id);
-  if (RN_UNLIKELY(!slot || kind_of(id) != kind || rn_process_forked()))
-    return explain_bad_id(id, kind);
-
-  uint64_t state = atomic_load_explicit(&slot->state, memory_order_relaxed);
-  rn_hazard *hazard = state & HOT && is_live(state, id) ? rn_hazard_set(slot) : NULL;
-  if (!hazard) return pin_by_count(id, kind, slot, pin);
-  if (RN_UNLIKELY(!is_live(atomic_load_explicit(&slot->state, memory_order_acquire), id))) {
-    rn_object_drop(remove_hazard(slot, hazard));
-    return explain_bad_id(id, kind);
-  }
-  *pin = (rn_pin){slot->object, slot, hazard};
   return REIN_OK;
 }
 
@@ -222,18 +175,19 @@ rein_status rn_handle_release(uint64_t *id, rn_kind kind) {
   uint64_t released = *id;
   *id = 0;
   if (released == 0 || rn_process_forked()) return REIN_OK;
-  rn_slot *slot = slot_of(released);
-  if (!slot || (kind != RN_KIND_NONE && kind_of(released) != kind))
+  rn_slot *slot = rn_id_slot(released);
+  if (!slot || (kind != RN_KIND_NONE && rn_id_kind(released) != kind))
     return explain_bad_id(released, kind);
 
   /* A hot slot stays pinned until the barrier has made every hazard visible. */
   uint64_t state = atomic_load_explicit(&slot->state, memory_order_relaxed);
   do {
     if (!is_live(state, released)) return explain_bad_id(released, kind);
-  } while (!atomic_compare_exchange_weak(&slot->state, &state, state - LIVE + !!(state & HOT)));
+  } while (!atomic_compare_exchange_weak(&slot->state, &state,
+                                         state - RN_SLOT_LIVE + !!(state & RN_SLOT_HOT)));
 
-  if (RN_LIKELY(!(state & HOT)))
-    return state & PIN_MASK ? REIN_OK : rn_object_release(vacate(slot, state));
+  if (RN_LIKELY(!(state & RN_SLOT_HOT)))
+    return state & RN_SLOT_PINS ? REIN_OK : rn_object_release(vacate(slot, state));
   rn_hazard_barrier();
   return rn_object_release(remove_count(slot));
 }

@@ -19,26 +19,29 @@ typedef _Atomic(const void *) rn_hazard;
 /* Asks the system for the barrier, once. It is quickest before the process has threads. */
 void rn_hazards_start(void);
 
+/* The thread's own, once it has set one. */
 extern _Thread_local rn_hazard *rn_own_hazards;
-rn_hazard *rn_hazards_claim(void);
+
+/* Hazards mostly come and go as a stack does, so this one is usually free. */
+extern _Thread_local rn_hazard *rn_likely_hazard;
+RN_COLD rn_hazard *rn_hazard_find_free(void);
 
 /* NULL if the thread has none to spare, or the system has no barrier: then count the use instead.
  */
 static inline rn_hazard *rn_hazard_set(const void *thing) {
-  rn_hazard *hazards = rn_own_hazards;
-  if (RN_UNLIKELY(!hazards) && !(hazards = rn_hazards_claim())) return NULL;
-  for (rn_hazard *hazard = hazards; hazard < hazards + RN_HAZARDS_PER_THREAD; hazard++) {
-    if (atomic_load_explicit(hazard, memory_order_relaxed)) continue;
-    atomic_store_explicit(hazard, thing, memory_order_relaxed);
-    atomic_signal_fence(memory_order_seq_cst);
-    return hazard;
-  }
-  return NULL;
+  rn_hazard *hazard = rn_likely_hazard;
+  if (atomic_load_explicit(hazard, memory_order_relaxed) && !(hazard = rn_hazard_find_free()))
+    return NULL;
+  atomic_store_explicit(hazard, thing, memory_order_relaxed);
+  atomic_signal_fence(memory_order_seq_cst);
+  rn_likely_hazard = hazard + 1;
+  return hazard;
 }
 
 static inline void rn_hazard_clear(rn_hazard *hazard) {
   atomic_store_explicit(hazard, NULL, memory_order_release);
   atomic_signal_fence(memory_order_seq_cst);
+  rn_likely_hazard = hazard;
 }
 
 /* Takes microseconds. */

@@ -18,6 +18,7 @@
 
 #define RN_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define RN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define RN_INLINE static inline __attribute__((always_inline))
 #define RN_COLD __attribute__((cold))
 #define RN_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 #define RN_VPRINTF(format_index) __attribute__((format(printf, format_index, 0)))

@@ -7,21 +7,27 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "narrow arguments are the low bytes of a value");
 
-typedef struct arg_rule {
-  const char *noun;
-  uint32_t size; /* 0 if it depends on the argument */
-  rn_param_type refused;
-} arg_rule;
+#define KIND(name) (1U << REIN_ARG_##name)
+#define INTEGERS (KIND(SIGNED) | KIND(UNSIGNED))
+#define POINTERS (KIND(BUFFER) | KIND(ADDRESS))
+#define WIDEST_SCALAR 8
 
-static const arg_rule rules[] = {
-    [REIN_ARG_SIGNED] = {"an integer", 0, RN_PARAM_FLOAT},
-    [REIN_ARG_UNSIGNED] = {"an integer", 0, RN_PARAM_FLOAT},
-    [REIN_ARG_F16] = {"an f16", 2, RN_PARAM_INTEGER},
-    [REIN_ARG_BF16] = {"a bf16", 2, RN_PARAM_INTEGER},
-    [REIN_ARG_F32] = {"a float", 4, RN_PARAM_INTEGER},
-    [REIN_ARG_F64] = {"a double", 8, RN_PARAM_INTEGER},
-    [REIN_ARG_BUFFER] = {"a buffer", 8, RN_PARAM_FLOAT},
-    [REIN_ARG_ADDRESS] = {"an address", 8, RN_PARAM_FLOAT},
+/* The kinds of argument that a parameter takes, by its type and size. Any takes bytes. */
+static const uint16_t accepted[][WIDEST_SCALAR + 1] = {
+    [RN_PARAM_UNTYPED] = {[1] = INTEGERS,
+                          [2] = INTEGERS | KIND(F16) | KIND(BF16),
+                          [4] = INTEGERS | KIND(F32),
+                          [8] = INTEGERS | KIND(F64) | POINTERS},
+    [RN_PARAM_INTEGER] =
+        {[1] = INTEGERS, [2] = INTEGERS, [4] = INTEGERS, [8] = INTEGERS | POINTERS},
+    [RN_PARAM_FLOAT] = {[2] = KIND(F16), [4] = KIND(F32), [8] = KIND(F64)},
+};
+
+static const char *const arg_nouns[] = {
+    [REIN_ARG_SIGNED] = "an integer", [REIN_ARG_UNSIGNED] = "an integer",
+    [REIN_ARG_F16] = "an f16",        [REIN_ARG_BF16] = "a bf16",
+    [REIN_ARG_F32] = "a float",       [REIN_ARG_F64] = "a double",
+    [REIN_ARG_BUFFER] = "a buffer",   [REIN_ARG_ADDRESS] = "an address",
 };
 
 RN_COLD static rein_status fail_type(const rein_arg *arg, const rn_param *param) {
@@ -33,19 +39,21 @@ RN_COLD static rein_status fail_type(const rein_arg *arg, const rn_param *param)
       (arg->kind == REIN_ARG_F64 || param->type == RN_PARAM_FLOAT))
     remedy = "; cast it to float, or write the constant as 2.0f";
   return RN_FAIL(REIN_ERROR_ARGUMENT_MISMATCH, "it is %s, but the parameter is a %u-byte %s%s",
-                 rules[arg->kind].noun, param->size, nouns[param->type], remedy);
+                 arg_nouns[arg->kind], param->size, nouns[param->type], remedy);
+}
+
+RN_COLD static rein_status fail_range(const rein_arg *arg, bool negative, unsigned bits) {
+  return RN_FAIL(REIN_ERROR_ARGUMENT_MISMATCH, "%s%" PRIu64 " does not fit the %u-bit parameter",
+                 negative ? "-" : "", negative ? -arg->value : arg->value, bits);
 }
 
 /* PTX calls a C int unsigned, so a value fits if either reading of the parameter holds it. */
 static rein_status check_integer(const rein_arg *arg, const rn_param *param) {
-  if (param->size == 8) return REIN_OK;
-  if (param->size != 4 && param->size != 2 && param->size != 1) return fail_type(arg, param);
   unsigned bits = 8 * param->size;
+  uint64_t high = arg->value >> (bits - 1);
+  if (RN_LIKELY(high <= 1)) return REIN_OK;
   bool negative = arg->kind == REIN_ARG_SIGNED && (int64_t)arg->value < 0;
-  if (RN_LIKELY(negative ? ~arg->value >> (bits - 1) == 0 : arg->value >> bits == 0))
-    return REIN_OK;
-  return RN_FAIL(REIN_ERROR_ARGUMENT_MISMATCH, "%s%" PRIu64 " does not fit the %u-bit parameter",
-                 negative ? "-" : "", negative ? -arg->value : arg->value, bits);
+  return negative && ~arg->value >> (bits - 1) == 0 ? REIN_OK : fail_range(arg, negative, bits);
 }
 
 static rein_status check_bytes(const rein_arg *arg, const rn_param *param) {
@@ -56,38 +64,37 @@ static rein_status check_bytes(const rein_arg *arg, const rn_param *param) {
 }
 
 static rein_status bind_buffer(rn_arguments *arguments, rn_context *context, const rein_arg *arg,
-                               uint64_t *value) {
-  rn_pin *pin = &arguments->pins[arguments->buffer_count];
-  REIN_TRY(rn_handle_pin(arg->value, RN_KIND_buffer, pin));
-  const rn_buffer *buffer = pin->object;
-  arguments->buffers[arguments->buffer_count++] = buffer->owner;
-  *value = buffer->address + arg->extent;
+                               void **pointer) {
+  size_t index = arguments->buffer_count;
+  REIN_TRY(rn_handle_pin(arg->value, RN_KIND_buffer, &arguments->pins[index]));
+  arguments->buffer_count++;
+  const rn_buffer *buffer = arguments->pins[index].object;
+  arguments->buffers[index] = buffer->owner;
+  arguments->addresses[index] = buffer->address + arg->extent;
+  *pointer = &arguments->addresses[index];
   return rn_buffer_check(buffer, context, arg->extent, 0, RN_READ);
 }
 
-static rein_status bind_one(rn_arguments *arguments, const rn_function *function,
-                            const rein_arg *arg, size_t index) {
-  const rn_param *param = &function->params[index];
+/* Everything but a scalar that its parameter takes. */
+static rein_status bind_other(const rein_arg *arg, const rn_param *param, void **pointer) {
   if (RN_UNLIKELY(arg->kind < REIN_ARG_SIGNED || arg->kind > REIN_ARG_BYTES || arg->reserved))
     return RN_FAIL(REIN_ERROR_INVALID_VALUE,
                    "it is not a valid rein_arg (kind %d); make it with a rein_arg_* function",
                    arg->kind);
-  if (arg->kind == REIN_ARG_BYTES) {
-    arguments->params[index] = (void *)(uintptr_t)arg->value;
-    return check_bytes(arg, param);
-  }
+  if (arg->kind != REIN_ARG_BYTES) return fail_type(arg, param);
+  *pointer = (void *)(uintptr_t)arg->value;
+  return check_bytes(arg, param);
+}
 
-  const arg_rule *rule = &rules[arg->kind];
-  bool is_bf16_for_f16 = arg->kind == REIN_ARG_BF16 && param->type == RN_PARAM_FLOAT;
-  if (RN_UNLIKELY(param->type == rule->refused || (rule->size && rule->size != param->size) ||
-                  is_bf16_for_f16))
-    return fail_type(arg, param);
-  arguments->values[index] = arg->value;
-  arguments->params[index] = &arguments->values[index];
-  if (arg->kind == REIN_ARG_BUFFER)
-    return bind_buffer(arguments, function->module->resource.context, arg,
-                       &arguments->values[index]);
-  return rule->size ? REIN_OK : check_integer(arg, param);
+static rein_status bind_one(rn_arguments *arguments, rn_context *context, const rein_arg *arg,
+                            const rn_param *param, void **pointer) {
+  if (RN_UNLIKELY((uint32_t)arg->kind > REIN_ARG_BYTES || arg->reserved ||
+                  param->size > WIDEST_SCALAR ||
+                  !(accepted[param->type][param->size] >> arg->kind & 1)))
+    return bind_other(arg, param, pointer);
+  if (arg->kind == REIN_ARG_BUFFER) return bind_buffer(arguments, context, arg, pointer);
+  *pointer = (void *)&arg->value;
+  return arg->kind <= REIN_ARG_UNSIGNED ? check_integer(arg, param) : REIN_OK;
 }
 
 RN_COLD static rein_status fail_count(const rn_function *function, size_t count) {
@@ -102,7 +109,7 @@ RN_COLD static rein_status fail_count(const rn_function *function, size_t count)
 rein_status rn_arguments_bind(rn_arguments *arguments, const rn_function *function,
                               const rein_arg *args, size_t count) {
   arguments->buffer_count = 0;
-  REIN_TRY(rn_function_require_params(function));
+  if (RN_UNLIKELY(!function->knows_params)) return rn_function_require_params(function);
   if (RN_UNLIKELY(count != function->param_count)) return fail_count(function, count);
   if (RN_UNLIKELY(count > REIN_MAX_ARGS))
     return RN_FAIL(REIN_ERROR_LIMIT_EXCEEDED,
@@ -111,17 +118,14 @@ rein_status rn_arguments_bind(rn_arguments *arguments, const rn_function *functi
                    function->name, count, REIN_MAX_ARGS);
   if (count > 0) RN_REQUIRE(args);
 
+  rn_context *context = function->module->resource.context;
+  const rn_param *params = function->params;
   for (size_t i = 0; i < count; i++) {
-    rein_status status = bind_one(arguments, function, &args[i], i);
+    rein_status status = bind_one(arguments, context, &args[i], &params[i], &arguments->params[i]);
     if (RN_UNLIKELY(status != REIN_OK)) {
       rn_error_prefix("argument %zu of %zu to kernel \"%s\": ", i + 1, count, function->name);
       return status;
     }
   }
   return REIN_OK;
-}
-
-void rn_arguments_unpin(rn_arguments *arguments) {
-  for (size_t i = 0; i < arguments->buffer_count; i++)
-    rn_unpin(&arguments->pins[i]);
 }

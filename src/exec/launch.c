@@ -3,19 +3,19 @@
 
 #include "runtime/stream.h"
 
-static rein_status blame(const rn_function *function, rein_status status) {
+RN_INLINE rein_status blame(const rn_function *function, rein_status status) {
   if (RN_UNLIKELY(status != REIN_OK))
     rn_error_prefix("cannot launch kernel \"%s\": ", function->name);
   return status;
 }
 
-static rein_status check_context(const rn_function *function, const rn_stream *stream) {
+RN_INLINE rein_status check_context(const rn_function *function, const rn_stream *stream) {
   return blame(function, rn_same_context(&function->object, function->module->resource.context,
                                          stream->context));
 }
 
-static rein_status submit(rn_stream *stream, rn_function *function, const rein_launch_desc *desc,
-                          void **params, rn_resource *const *buffers, size_t buffer_count) {
+RN_INLINE rein_status submit(rn_stream *stream, rn_function *function, const rein_launch_desc *desc,
+                             void **params, rn_resource *const *buffers, size_t buffer_count) {
   rn_resource *module = &function->module->resource;
   rn_shape shape;
   REIN_TRY(rn_shape_check(function, desc, &shape));
@@ -39,8 +39,7 @@ static rein_status submit(rn_stream *stream, rn_function *function, const rein_l
   REIN_TRY(blame(function,
                  RN_SUBMIT(&work, cuLaunchKernelEx, &shape.config, function->raw, params, NULL)));
   rn_work_stamp(&work, module);
-  for (size_t i = 0; i < buffer_count; i++)
-    rn_work_stamp(&work, buffers[i]);
+  rn_work_stamp_all(&work, buffers, buffer_count);
   return REIN_OK;
 }
 

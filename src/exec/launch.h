@@ -17,9 +17,9 @@ rein_status rn_shape_check(rn_function *function, const rein_launch_desc *desc, 
 
 /* Large, and left uninitialised: declare it with RN_ARGUMENTS. */
 typedef struct rn_arguments {
-  void *params[REIN_MAX_ARGS]; /* the driver's form */
-  uint64_t values[REIN_MAX_ARGS];
   size_t buffer_count;
+  void *params[REIN_MAX_ARGS]; /* the driver's form; most point into the caller's records */
+  uint64_t addresses[REIN_MAX_ARGS];
   rn_resource *buffers[REIN_MAX_ARGS];
   rn_pin pins[REIN_MAX_ARGS];
 } rn_arguments;
@@ -31,6 +31,10 @@ typedef struct rn_arguments {
 
 rein_status rn_arguments_bind(rn_arguments *arguments, const rn_function *function,
                               const rein_arg *args, size_t count);
-void rn_arguments_unpin(rn_arguments *arguments);
+
+RN_INLINE void rn_arguments_unpin(rn_arguments *arguments) {
+  for (size_t i = arguments->buffer_count; i > 0; i--)
+    rn_unpin(&arguments->pins[i - 1]);
+}
 
 #endif

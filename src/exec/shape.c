@@ -4,21 +4,29 @@
 #include "base/descriptor.h"
 #include "exec/launch.h"
 
-static rein_status check_dim(const rein_dim *dim, const char *what, int64_t least,
-                             const int limits[3], unsigned sizes[3]) {
-  if (RN_UNLIKELY(dim->rank < 1 || dim->rank > 3))
-    return RN_FAIL(REIN_ERROR_INVALID_VALUE,
-                   "the %s has rank %" PRId64 ", not 1 to 3; set .%s = REIN_DIM(x[, y[, z]])", what,
-                   dim->rank, what);
-  const int64_t given[3] = {dim->x, dim->rank > 1 ? dim->y : 1, dim->rank > 2 ? dim->z : 1};
-  for (int axis = 0; axis < 3; axis++) {
-    if (RN_UNLIKELY(given[axis] < least || given[axis] > limits[axis]))
-      return RN_FAIL(REIN_ERROR_INVALID_VALUE,
-                     "%s.%c is %" PRId64 ", but the device's limit is %" PRId64 " to %d", what,
-                     "xyz"[axis], given[axis], least, limits[axis]);
-    sizes[axis] = (unsigned)given[axis];
-  }
-  return REIN_OK;
+RN_COLD static rein_status fail_rank(const rein_dim *dim, const char *what) {
+  return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                 "the %s has rank %" PRId64 ", not 1 to 3; set .%s = REIN_DIM(x[, y[, z]])", what,
+                 dim->rank, what);
+}
+
+RN_INLINE rein_status check_axis(int64_t given, const char *what, int axis, int64_t least,
+                                 const int limits[3], unsigned sizes[3]) {
+  sizes[axis] = (unsigned)given;
+  if (RN_LIKELY(given >= least && given <= limits[axis])) return REIN_OK;
+  return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                 "%s.%c is %" PRId64 ", but the device's limit is %" PRId64 " to %d", what,
+                 "xyz"[axis], given, least, limits[axis]);
+}
+
+RN_INLINE rein_status check_dim(const rein_dim *dim, const char *what, int64_t least,
+                                const int limits[3], unsigned sizes[3]) {
+  if (RN_UNLIKELY(dim->rank < 1 || dim->rank > 3)) return fail_rank(dim, what);
+  sizes[1] = sizes[2] = 1;
+  REIN_TRY(check_axis(dim->x, what, 0, least, limits, sizes));
+  if (dim->rank == 1) return REIN_OK;
+  REIN_TRY(check_axis(dim->y, what, 1, least, limits, sizes));
+  return dim->rank == 2 ? REIN_OK : check_axis(dim->z, what, 2, least, limits, sizes);
 }
 
 static rein_status check_sizes(const rn_function *function, const rein_launch_desc *desc,
@@ -40,15 +48,15 @@ static rein_status check_sizes(const rn_function *function, const rein_launch_de
 }
 
 rein_status rn_shape_check(rn_function *function, const rein_launch_desc *desc, rn_shape *shape) {
-  RN_DESCRIPTOR(rein_launch_desc, wanted, desc);
+  RN_DESCRIPTOR_IN_PLACE(rein_launch_desc, desc);
   rn_cu_launch_config *config = &shape->config;
-  *config = (rn_cu_launch_config){.shared_bytes = (unsigned)wanted.shared_bytes};
-  rein_status status = check_sizes(function, &wanted, config);
+  *config = (rn_cu_launch_config){.shared_bytes = (unsigned)desc->shared_bytes};
+  rein_status status = check_sizes(function, desc, config);
   if (RN_UNLIKELY(status != REIN_OK)) {
     rn_error_prefix("cannot launch kernel \"%s\": ", function->name);
     return status;
   }
-  shape->cooperative = wanted.cooperative;
+  shape->cooperative = desc->cooperative;
   shape->empty = !config->grid[0] || !config->grid[1] || !config->grid[2];
-  return wanted.shared_bytes ? rn_function_allow_shared(function, wanted.shared_bytes) : REIN_OK;
+  return desc->shared_bytes ? rn_function_allow_shared(function, desc->shared_bytes) : REIN_OK;
 }

@@ -23,21 +23,19 @@ rein_status rn_buffer_settle(rn_object *object) {
   return rn_resource_settle(&((rn_buffer *)object)->owner->object);
 }
 
-rein_status rn_buffer_check(const rn_buffer *buffer, rn_context *context, size_t offset,
-                            size_t size, rn_access access) {
+rein_status rn_buffer_fail_check(const rn_buffer *buffer, rn_context *context, size_t offset,
+                                 size_t size) {
   REIN_TRY(rn_same_context(&buffer->object, buffer->resource.context, context));
-  if (RN_UNLIKELY(offset > buffer->size))
+  if (offset > buffer->size)
     return RN_FAIL(REIN_ERROR_OUT_OF_BOUNDS,
                    "offset %zu is past the end of %s, which has %zu bytes", offset, RN_NAME(buffer),
                    buffer->size);
-  if (RN_UNLIKELY(size > buffer->size - offset))
+  if (size > buffer->size - offset)
     return RN_FAIL(REIN_ERROR_OUT_OF_BOUNDS,
                    "%zu bytes at offset %zu run past the end of %s, which has %zu bytes", size,
                    offset, RN_NAME(buffer), buffer->size);
-  if (RN_UNLIKELY(access == RN_WRITE && buffer->read_only))
-    return RN_FAIL(REIN_ERROR_NOT_PERMITTED,
-                   "%s was registered as read-only, so it cannot be written", RN_NAME(buffer));
-  return REIN_OK;
+  return RN_FAIL(REIN_ERROR_NOT_PERMITTED,
+                 "%s was registered as read-only, so it cannot be written", RN_NAME(buffer));
 }
 
 static rein_status destroy_part(rn_object *object) {

@@ -31,9 +31,16 @@ rein_status rn_buffer_publish_part(rn_resource *owner, rn_cu_address address, si
 
 typedef enum rn_access { RN_READ, RN_WRITE } rn_access;
 
+RN_COLD rein_status rn_buffer_fail_check(const rn_buffer *buffer, rn_context *context,
+                                         size_t offset, size_t size);
+
 /* Checks that work in `context` may access `size` bytes at `offset`. */
-rein_status rn_buffer_check(const rn_buffer *buffer, rn_context *context, size_t offset,
-                            size_t size, rn_access access);
+static inline rein_status rn_buffer_check(const rn_buffer *buffer, rn_context *context,
+                                          size_t offset, size_t size, rn_access access) {
+  bool allowed = buffer->resource.context == context && offset <= buffer->size &&
+                 size <= buffer->size - offset && !(access == RN_WRITE && buffer->read_only);
+  return allowed ? REIN_OK : rn_buffer_fail_check(buffer, context, offset, size);
+}
 
 /* The checks of rein_copy() and rein_fill(), for graph nodes too. */
 rein_status rn_copy_check(rn_context *context, const rn_buffer *to, size_t to_offset,

@@ -72,25 +72,55 @@ typedef struct rn_scope {
 
 rein_status rn_scope_begin(rn_scope *scope, rn_context *context);
 void rn_scope_begin_disposal(rn_scope *scope, rn_context *context);
-void rn_scope_end(rn_scope *scope);
+void rn_scope_end_fully(rn_scope *scope);
+
+RN_INLINE void rn_scope_end(rn_scope *scope) {
+  if (scope->hazard && !(scope->pushed | scope->active | scope->waited))
+    rn_hazard_clear(scope->hazard);
+  else
+    rn_scope_end_fully(scope);
+}
 
 /* The clean-up that follows every successful wait. Failures are logged. */
 void rn_scope_tidy(rn_scope *scope);
 
-/* rn_scope_begin() in two steps, for hot paths that can often do without the second: admitting
- * checks the context and holds off a reset; activating, which may be repeated, does the rest. */
-rein_status rn_scope_admit(rn_scope *scope, rn_context *context);
-rein_status rn_scope_activate(rn_scope *scope);
-
-/* Asks the driver whether the context was reset or faulted, and notes it. Records no failure. */
-void rn_context_probe(rn_context *context);
-
-/* Fails if the context is unusable, without entering it. */
-rein_status rn_context_check(rn_context *context);
-
 static inline bool rn_context_lost(const rn_context *context) {
   return atomic_load(&context->lost) != REIN_OK;
 }
+
+/* Records why a lost context is lost. */
+RN_COLD rein_status rn_context_fail_lost(rn_context *context);
+
+/* Asks the driver whether the context was reset or faulted, and notes it. Records no failure. */
+RN_COLD void rn_context_note_probe(rn_context *context, rein_status status);
+RN_INLINE void rn_context_probe(rn_context *context) {
+  if (context->origin == RN_ORIGIN_PRIVATE || rn_context_lost(context)) return;
+  unsigned long long id;
+  rein_status status = context->driver->cuCtxGetId(context->raw, &id);
+  if (status != REIN_OK || id != context->id) rn_context_note_probe(context, status);
+}
+
+/* Fails if the context is unusable, without entering it. */
+RN_INLINE rein_status rn_context_check(rn_context *context) {
+  if (RN_UNLIKELY(rn_in_callback)) return rn_fail_in_callback();
+  rn_context_probe(context);
+  return RN_UNLIKELY(rn_context_lost(context)) ? rn_context_fail_lost(context) : REIN_OK;
+}
+
+/* Comes before `lost` is read, so that either this thread sees a reset or the reset waits for it.
+ */
+RN_INLINE void rn_scope_announce(rn_scope *scope, rn_context *context) {
+  *scope = (rn_scope){.context = context, .hazard = rn_hazard_set(context)};
+  if (RN_UNLIKELY(!scope->hazard)) atomic_fetch_add(&context->counted_scopes, 1);
+}
+
+/* rn_scope_begin() in two steps, for hot paths that can often do without the second: admitting
+ * checks the context and holds off a reset; activating, which may be repeated, does the rest. */
+RN_INLINE rein_status rn_scope_admit(rn_scope *scope, rn_context *context) {
+  rn_scope_announce(scope, context);
+  return rn_context_check(context);
+}
+rein_status rn_scope_activate(rn_scope *scope);
 
 /* For try_release: a reset leaves no work to wait for and no failure to report. */
 bool rn_context_was_reset(rn_context *context);
@@ -144,9 +174,6 @@ static inline rein_status rn_first_failure(rein_status earlier, rein_status late
 
 /* Marks the context as lost, if `status` means that. True if it does. */
 bool rn_context_note_loss(rn_context *context, rein_status status);
-
-/* Records why a lost context is lost. */
-RN_COLD rein_status rn_context_fail_lost(rn_context *context);
 
 /* Marks the context as reset, and waits for the calls inside it to leave. */
 void rn_context_evacuate(rn_context *context);

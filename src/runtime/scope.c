@@ -8,12 +8,7 @@ void rn_context_evacuate(rn_context *context) {
     rn_thread_yield();
 }
 
-void rn_context_probe(rn_context *context) {
-  if (context->origin == RN_ORIGIN_PRIVATE || rn_context_lost(context)) return;
-  unsigned long long id;
-  rein_status status = context->driver->cuCtxGetId(context->raw, &id);
-  if (RN_LIKELY(status == REIN_OK && id == context->id)) return;
-
+void rn_context_note_probe(rn_context *context, rein_status status) {
   if (status == REIN_OK || status == REIN_ERROR_INVALID_CONTEXT)
     status = REIN_ERROR_CONTEXT_IS_DESTROYED;
   rn_context_note_loss(context, status);
@@ -24,24 +19,6 @@ bool rn_context_was_reset(rn_context *context) {
   if (!rn_in_callback) rn_context_probe(context);
   rein_status lost = atomic_load(&context->lost);
   return lost == REIN_ERROR_CONTEXT_IS_DESTROYED || lost == REIN_ERROR_DEINITIALIZED;
-}
-
-rein_status rn_context_check(rn_context *context) {
-  if (RN_UNLIKELY(rn_in_callback)) return rn_fail_in_callback();
-  rn_context_probe(context);
-  return RN_UNLIKELY(rn_context_lost(context)) ? rn_context_fail_lost(context) : REIN_OK;
-}
-
-/* Comes before `lost` is read, so that either this thread sees a reset or the reset waits for it.
- */
-static void announce(rn_scope *scope, rn_context *context) {
-  *scope = (rn_scope){.context = context, .hazard = rn_hazard_set(context)};
-  if (RN_UNLIKELY(!scope->hazard)) atomic_fetch_add(&context->counted_scopes, 1);
-}
-
-rein_status rn_scope_admit(rn_scope *scope, rn_context *context) {
-  announce(scope, context);
-  return rn_context_check(context);
 }
 
 rein_status rn_scope_activate(rn_scope *scope) {
@@ -65,7 +42,7 @@ rein_status rn_scope_begin(rn_scope *scope, rn_context *context) {
 }
 
 void rn_scope_begin_disposal(rn_scope *scope, rn_context *context) {
-  announce(scope, context);
+  rn_scope_announce(scope, context);
   rn_context_probe(context);
   if (rn_context_lost(context)) return;
   /* If this fails, so does the disposal, and that is the failure to report. */
@@ -80,7 +57,7 @@ void rn_scope_tidy(rn_scope *scope) {
                    rn_collect(scope->context, RN_COLLECT_READY));
 }
 
-void rn_scope_end(rn_scope *scope) {
+void rn_scope_end_fully(rn_scope *scope) {
   const rn_driver *driver = scope->context->driver;
   rn_cu_context popped;
   /* These undo calls that succeeded, and fail only once the driver has shut down. */

@@ -40,7 +40,18 @@ typedef struct rn_work {
   RN_AT_EXIT(rn_work_end) rn_work name;                                                            \
   REIN_TRY(rn_work_begin(&name, stream))
 
-rein_status rn_work_begin(rn_work *work, rn_stream *stream);
+rein_status rn_work_find_capture(rn_work *work);
+
+RN_INLINE rein_status rn_work_begin(rn_work *work, rn_stream *stream) {
+  rn_context *context = stream->context;
+  work->stream = stream;
+  work->recording = (rn_recording){0};
+  REIN_TRY(rn_scope_admit(&work->scope, context));
+  if (RN_UNLIKELY(rn_stream_is_special(stream))) REIN_TRY(rn_scope_activate(&work->scope));
+  bool may_capture = atomic_load_explicit(&stream->exposed, memory_order_relaxed) ||
+                     atomic_load_explicit(&context->tracker.captures, memory_order_relaxed) > 0;
+  return RN_UNLIKELY(may_capture) ? rn_work_find_capture(work) : REIN_OK;
+}
 
 static inline void rn_work_end(rn_work *work) {
   rn_scope_end(&work->scope);
@@ -71,11 +82,17 @@ static inline rein_status rn_work_claim(rn_work *work, rn_resource *resource) {
   return RN_LIKELY(simple) ? REIN_OK : rn_work_claim_slowly(work, resource);
 }
 
-static inline void rn_work_stamp(const rn_work *work, rn_resource *resource) {
+static inline void rn_work_stamp_all(const rn_work *work, rn_resource *const *resources,
+                                     size_t count) {
   if (work->recording.active) return;
   unsigned lane = work->stream->lane;
-  uint64_t epoch = rn_lane_note_use(&work->stream->context->tracker, lane);
-  rn_resource_stamp(resource, (rn_usage){RN_LANE_BIT(lane), epoch});
+  rn_usage usage = {RN_LANE_BIT(lane), rn_lane_note_use(&work->stream->context->tracker, lane)};
+  for (size_t i = 0; i < count; i++)
+    rn_resource_stamp(resources[i], usage);
+}
+
+static inline void rn_work_stamp(const rn_work *work, rn_resource *resource) {
+  rn_work_stamp_all(work, &resource, 1);
 }
 
 /* Waits for the stream's work, or asks whether it has finished. The stream is not capturing. */

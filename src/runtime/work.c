@@ -1,16 +1,9 @@
 /* The steps around each piece of work that is queued on a stream. */
 #include "runtime/stream.h"
 
-rein_status rn_work_begin(rn_work *work, rn_stream *stream) {
+rein_status rn_work_find_capture(rn_work *work) {
+  rn_stream *stream = work->stream;
   rn_context *context = stream->context;
-  work->stream = stream;
-  work->recording = (rn_recording){0};
-  REIN_TRY(rn_scope_admit(&work->scope, context));
-  if (RN_UNLIKELY(rn_stream_is_special(stream))) REIN_TRY(rn_scope_activate(&work->scope));
-
-  bool may_capture = atomic_load_explicit(&stream->exposed, memory_order_relaxed) ||
-                     atomic_load_explicit(&context->tracker.captures, memory_order_relaxed) > 0;
-  if (RN_LIKELY(!may_capture)) return REIN_OK;
   int state;
   if (context->driver->cuStreamIsCapturing(stream->raw, &state) == REIN_OK &&
       state == RN_CU_STREAM_CAPTURE_STATUS_NONE)

@@ -41,8 +41,7 @@ static void ordered_accesses_are_no_race(void **state) {
               .threads = 64);
   assert_runs(
       OWN_AND_OTHER("32") "setp.eq.u32 %p0, %t, 0; @%p0 mbarrier.init.shared.b64 [s+512], 64; "
-                          "bar.sync 0;" WRITE
-                          "mbarrier.arrive.shared.b64 %d0, [s+512]; L: "
+                          "bar.sync 0;" WRITE "mbarrier.arrive.shared.b64 %d0, [s+512]; L: "
                           "mbarrier.test_wait.shared.b64 %p0, [s+512], %d0; @!%p0 bra L;" READ,
       .threads = 64);
   assert_results(64, g ^ 32);
