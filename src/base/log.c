@@ -50,7 +50,7 @@ void rn_log(rein_log_level level, const char *format, ...) {
   rn_vformat(message, sizeof message, format, arguments);
   va_end(arguments);
   if (to_stderr) fprintf(stderr, "rein %s: %s\n", level_names[level], message);
-  if (level > target.level) return;
+  if (level > target.level || !target.callback) return;
 
   /* The callback may call rein, and must not disturb the failure being reported. */
   RN_DIVERTED(unheard);
