@@ -103,7 +103,7 @@ static rn_blame overflow_at(const rn_block *block, const rn_op *op) {
 
 bool rn_charge_stack(rn_block *block, const rn_op *op, size_t bytes) {
   block->stack_bytes += bytes;
-  if ((block->run->stack_bytes += bytes) <= MAX_STACK_BYTES) return true;
+  if (atomic_fetch_add(&block->run->stack_bytes, bytes) + bytes <= MAX_STACK_BYTES) return true;
   rn_fault(block, overflow_at(block, op),
            "stack overflow: %u calls deep, the running blocks' stacks need more than the limit of "
            "%zu GiB",
