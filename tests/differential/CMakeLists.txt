@@ -1,0 +1,1 @@
+rein_test_folder(DEVICES cpu gpu SOURCES answers.c forms.c operands.c)
