@@ -1,0 +1,17 @@
+if(NOT TARGET rein_cli)
+  return()
+endif()
+get_target_property(command rein_cli SOURCES)
+list(FILTER command EXCLUDE REGEX "/main\\.c$")
+rein_test_folder(SOURCES target.c mutate.c ptx.c kernel.c image.c cache_entry.c command_line.c
+  ${command})
+target_compile_definitions(fuzz_shared PRIVATE $<TARGET_PROPERTY:rein_cli,COMPILE_DEFINITIONS>)
+
+# Always compiled, so that it cannot rot; `make fuzz` links it.
+add_library(fuzz_entry OBJECT libfuzzer.c)
+target_link_libraries(fuzz_entry PRIVATE rein_test_support)
+if(REIN_SANITIZE MATCHES fuzzer)
+  add_executable(fuzzer $<TARGET_OBJECTS:fuzz_entry>)
+  target_link_libraries(fuzzer PRIVATE fuzz_shared rein_test_support)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
