@@ -1,1 +1,2 @@
-rein_test_folder(DEVICES cpu gpu SOURCES answers.c forms.c operands.c)
+add_executable(differential_instructions test_instructions.c answers.c forms.c operands.c)
+target_link_libraries(differential_instructions PRIVATE rein_test_support)

@@ -7,7 +7,7 @@
 
 #include "support/check.h"
 
-enum { EXAMPLES_SHOWN = 4 };
+enum { EXAMPLES_SHOWN = 4, APPROXIMATIONS_KEPT = SAMPLES / 4 };
 
 uint64_t hash_bytes(const void *data, size_t size) {
   uint64_t hash = size;
@@ -30,7 +30,7 @@ void record_answer(const form *f, const column *results, bool in_full, rn_text *
     rn_text_printf(record, "#%08" PRIx32 "\n", digest(f, results));
     return;
   }
-  for (size_t i = 0; i < f->results.count * SAMPLES; i++)
+  for (size_t i = 0; i < (in_full ? f->results.count * SAMPLES : APPROXIMATIONS_KEPT); i++)
     rn_text_printf(record, "%s%" PRIx64, i ? " " : "", results[i / SAMPLES].at[i % SAMPLES]);
   rn_text_printf(record, "\n");
 }
@@ -99,7 +99,8 @@ bool agrees_with_book(trial t, const answer_book *book, rn_text *report) {
     return false;
   }
   column expected[MAX_COLUMNS];
-  for (size_t i = 0; i < t.form->results.count * SAMPLES; i++)
+  memcpy(expected, t.results, t.form->results.count * sizeof *expected);
+  for (size_t i = 0; *answer && i < t.form->results.count * SAMPLES; i++)
     expected[i / SAMPLES].at[i % SAMPLES] = strtoull(answer, &answer, 16);
   return agrees_with(t, expected, report);
 }

@@ -7,8 +7,8 @@
 
 uint64_t hash_bytes(const void *data, size_t size);
 
-/* Appends a line: the form, a tab, and a hash of an exact form's results after a #. For any other
- * form, or if `in_full`, it has every result instead. */
+/* Appends a line: the form, a tab, and a hash of an exact form's results after a #. An approximate
+ * form has its first results instead, and with `in_full` every form has them all. */
 void record_answer(const form *f, const column *results, bool in_full, rn_text *record);
 
 /* Such lines, by form. */

@@ -147,15 +147,17 @@ void free_forms(form_list *forms) {
 
 static const char prologue[] =
     ".version 8.7\n.target sm_90\n.address_size 64\n"
+    ".global .align 8 .b64 cells[1024];\n"
     ".visible .entry forms(.param .u64 sources, .param .u64 results) {\n"
     ".shared .align 16 .b8 rows[2048];\n"
     ".reg .b32 thread, t, base, own_row, other_row;\n"
-    ".reg .b64 in, out, in_tile, out_tile;\n"
+    ".reg .b64 in, out, in_tile, out_tile, own_cell;\n"
     "mov.u32 thread, %tid.x; mov.u32 base, rows; mad.lo.u32 own_row, thread, 16, base;\n"
     "xor.b32 t, thread, 21; mad.lo.u32 other_row, t, 16, base;\n"
     "mov.u32 t, %ctaid.x; mov.u32 base, %ntid.x; mad.lo.u32 thread, t, base, thread;\n"
     "ld.param.u64 in, [sources]; ld.param.u64 out, [results]; and.b32 t, thread, ~31;\n"
     "mad.wide.u32 in_tile, t, 64, in; mad.wide.u32 out_tile, t, 64, out;\n"
+    "mov.u64 own_cell, cells; mad.wide.u32 own_cell, thread, 8, own_cell;\n"
     "mad.wide.u32 in, thread, 8, in; mad.wide.u32 out, thread, 8, out;\n";
 
 /* Each register is named after its column. */
@@ -195,8 +197,11 @@ static void write_instructions(const form *f, size_t source, size_t result, rn_t
     placeholder p = read_placeholder(at + plain);
     size_t *next = p.is_result ? &result : &source;
     for (unsigned i = 0; i < p.count; i++, *next += columns_of(p.kind))
-      rn_text_printf(ptx, "%s%s%zu", i ? ", " : p.in_braces ? "{" : "", p.is_result ? "out" : "in",
-                     *next);
+      rn_text_printf(ptx, "%s%s%zu",
+                     i             ? ", "
+                     : p.in_braces ? "{"
+                                   : "",
+                     p.is_result ? "out" : "in", *next);
     if (p.in_braces) rn_text_printf(ptx, "}");
     at = p.end;
   }

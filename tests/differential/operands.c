@@ -7,8 +7,9 @@
 #include "support/check.h"
 
 #define INTEGER_KINDS(bits, width)                                                                 \
-  {"b" #bits, width, bits, INTEGERS, 0}, {"u" #bits, width, bits, INTEGERS, 0},                    \
-      {"s" #bits, width, bits, INTEGERS, 0}
+  {"b" #bits, width, bits, INTEGERS, 0}, {"u" #bits, width, bits, INTEGERS, 0}, {                  \
+    "s" #bits, width, bits, INTEGERS, 0                                                            \
+  }
 
 static const operand_kind all_kinds[] = {
     INTEGER_KINDS(8, 16),
@@ -71,10 +72,10 @@ static uint64_t bits_with_run(uint64_t *state, unsigned count) {
 
 static uint64_t integer_edge(unsigned bits, unsigned edge) {
   const uint64_t top = ones(bits - 1) + 1, all = UINT64_MAX;
-  const uint64_t edges[EDGES] = {0,      1,      2,        3,          all,        all - 1,
-                                 top,    top - 1, top + 1, 0x7f,       0x80,       0xff,
-                                 0x100,  0x7fff, 0x8000,   0xffff,     0x800000,   0xffffff,
-                                 ~0x7fULL, ~0x7fffULL, 0x7fffffff, 0x80000000, 0xffffffff, 1ULL << 32};
+  const uint64_t edges[EDGES] = {
+      0,        1,        2,        3,          all,        all - 1,    top,        top - 1,
+      top + 1,  0x7f,     0x80,     0xff,       0x100,      0x7fff,     0x8000,     0xffff,
+      0x800000, 0xffffff, ~0x7fULL, ~0x7fffULL, 0x7fffffff, 0x80000000, 0xffffffff, 1ULL << 32};
   return edges[edge];
 }
 
@@ -104,11 +105,30 @@ static uint64_t make_float(const operand_kind *kind, int exponent, uint64_t frac
 static uint64_t float_edge(const operand_kind *kind, unsigned edge) {
   const uint64_t unit = ones(fraction_bits(kind)) + 1, sign = ones(kind->element_bits - 1) + 1;
   const uint64_t one = make_float(kind, 0, 0), infinity = sign - unit;
-  const uint64_t edges[EDGES] = {
-      0, sign, 1, sign | (unit - 1), unit, sign | unit, unit + 1, 2 * unit - 1,
-      one, sign | one, one - 1, one + 1, one - 2, one - unit, one + unit, one + unit / 2,
-      infinity - 1, sign | (infinity - 1), infinity - 2 * unit, infinity, sign | infinity,
-      infinity | unit / 2 | 1, sign | infinity | 2, sign - 1};
+  const uint64_t edges[EDGES] = {0,
+                                 sign,
+                                 1,
+                                 sign | (unit - 1),
+                                 unit,
+                                 sign | unit,
+                                 unit + 1,
+                                 2 * unit - 1,
+                                 one,
+                                 sign | one,
+                                 one - 1,
+                                 one + 1,
+                                 one - 2,
+                                 one - unit,
+                                 one + unit,
+                                 one + unit / 2,
+                                 infinity - 1,
+                                 sign | (infinity - 1),
+                                 infinity - 2 * unit,
+                                 infinity,
+                                 sign | infinity,
+                                 infinity | unit / 2 | 1,
+                                 sign | infinity | 2,
+                                 sign - 1};
   return edges[edge];
 }
 
@@ -149,7 +169,7 @@ static uint64_t random_factor(uint64_t *state, const operand_kind *kind, unsigne
 
 static uint64_t draw_element(uint64_t *state, const operand_kind *kind, unsigned edge,
                              unsigned warp) {
-  static const uint32_t counts[EDGES] = {0,  1,  2,  7,  8,  15, 16,  17,  24,  30,  31,   32,
+  static const uint32_t counts[EDGES] = {0,  1,  2,  7,  8,  15, 16,  17,  24,  30,  31,  32,
                                          33, 40, 62, 63, 64, 65, 255, 256, 260, 288, ~0U, 1U << 31};
   switch (kind->source) {
   case INTEGERS:

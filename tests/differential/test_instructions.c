@@ -45,7 +45,8 @@ static rein_status load(rein_context context, const batch *b, rein_function *ker
   return rein_module_function(module, "forms", kernel);
 }
 
-static rein_status run(rein_context context, rein_function kernel, const batch *b, column *results) {
+static rein_status run(rein_context context, rein_function kernel, const batch *b,
+                       column *results) {
   REIN_SCOPED(rein_stream, stream);
   REIN_SCOPED(rein_buffer, in);
   REIN_SCOPED(rein_buffer, out);
@@ -168,7 +169,8 @@ static void every_form_gives_the_gpus_results(void **state) {
              .in_full = getenv("DIFFERENTIAL_IN_FULL") != NULL};
   rein_device cpu;
   assert_ok(rein_device_find("cpu", &cpu));
-  if (on->driver != test_driver(cpu) && !s.in_full) assert_ok(rein_primary_retain(cpu, &s.reference));
+  if (on->driver != test_driver(cpu) && !s.in_full)
+    assert_ok(rein_primary_retain(cpu, &s.reference));
   if (!s.record_path) s.book = read_answers(setting("DIFFERENTIAL_ANSWERS", FOLDER "answers.txt"));
   form_list forms = read_forms(FOLDER "forms.txt", setting("DIFFERENTIAL_FORMS", "."));
   assert_true(forms.count > 0);

@@ -7,20 +7,42 @@
 #define PICK(seed, items) ((items)[test_random(seed) % RN_COUNT(items)])
 
 static const char *const numbers[] = {
-    "0",  "1",   "-1",   "3",     "31",      "32",         "33",         "64",
-    "65", "255", "1024", "65536", "1000000", "0x7fffffff", "4294967295", "4294967296",
-    "-8", "1e9", "1.5",  "1<<63", "1/0",     "0f7fc00000", "0x7fffffffffffffff",
+    "0",
+    "1",
+    "-1",
+    "3",
+    "31",
+    "32",
+    "33",
+    "64",
+    "65",
+    "255",
+    "1024",
+    "65536",
+    "1000000",
+    "0x7fffffff",
+    "4294967295",
+    "4294967296",
+    "-8",
+    "1e9",
+    "1.5",
+    "1<<63",
+    "1/0",
+    "0f7fc00000",
+    "0x7fffffffffffffff",
 };
 
 static const char *const dotted[] = {
-    ".shared", ".local", ".param", ".const", ".global", ".reg", ".v2",  ".v4",     ".v8",   ".u8",
-    ".s16",    ".b32",   ".f32",   ".b64",   ".f64",    ".f16", ".b128", ".f16x2", ".pred", ".extern",
-    ".weak",   ".func",  ".entry", ".sat",   ".wide",   ".cc",  ".rz",  "",
+    ".shared", ".local", ".param", ".const", ".global", ".reg",    ".v2",
+    ".v4",     ".v8",    ".u8",    ".s16",   ".b32",    ".f32",    ".b64",
+    ".f64",    ".f16",   ".b128",  ".f16x2", ".pred",   ".extern", ".weak",
+    ".func",   ".entry", ".sat",   ".wide",  ".cc",     ".rz",     "",
 };
 
 static const char *const others[] = {
-    "%tid.x", "%laneid", "%clock64", "_", "{", "}", "[", "]", "(", ")", ",", ";", "", "!", "|",
-    "ret;",   "exit;",   "bar.sync 1, 64;",   "@%p1", "\"", "/*", "\xff",
+    "%tid.x", "%laneid", "%clock64", "_",    "{", "}", "[",    "]",     "(",
+    ")",      ",",       ";",        "",     "!", "|", "ret;", "exit;", "bar.sync 1, 64;",
+    "@%p1",   "\"",      "/*",       "\xff",
 };
 
 static bool is_in_word(char c) {
