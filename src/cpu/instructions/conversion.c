@@ -117,7 +117,7 @@ static bool integer_from_float(rn_decoder *d, rn_type to, rn_type from) {
 static u64 float_from_bits(u64 bits, u32 mode) {
   rn_type from = source_of(mode);
   rn_real x = {.negative = rn_is_signed(from) && (s64)bits < 0};
-  x.digits = x.negative ? -bits : bits;
+  x.digits = x.negative ? 0 - bits : bits;
   if (!rn_is_integer(from)) x = rn_real_from(rn_encoding_of(from), bits);
   return rn_real_round(rn_encoding_of(target_of(mode)), x, mode);
 }
