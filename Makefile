@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 configure = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
 compile = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(JOBS)
 
-.PHONY: all install demo test clean
+.PHONY: all install demo test fuzz clean
 .NOTPARALLEL:
 
 all:
@@ -28,6 +28,16 @@ test:
 	$(configure) -DREIN_BUILD_TESTS=ON
 	$(compile)
 	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+
+# Ten minutes for each fuzzer, or FUZZ_SECONDS for those that FUZZ_TARGETS names.
+FUZZ_SECONDS ?= 600
+fuzz: override BUILD := $(BUILD)-fuzz
+fuzz:
+	@sh scripts/setup build test fuzz
+	$(configure) -DREIN_BUILD_TESTS=ON -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None \
+	  -DCMAKE_C_FLAGS="-O1 -g1" -DREIN_SANITIZE=fuzzer-no-link,address,undefined
+	$(compile) --target fuzzer
+	sh tests/fuzz/run.sh "$(BUILD)/tests/fuzz/fuzzer" $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 # Only a folder that CMake made is removed, whatever BUILD says.
 clean:

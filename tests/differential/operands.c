@@ -197,7 +197,7 @@ void draw_operands(const operand_kind *const *kinds, size_t count, uint64_t seed
       const operand_kind *kind = kinds[i];
       unsigned edge = edge_for(&seed, i, count, sample);
       uint64_t value = test_random(&seed); /* what lies above the operand must not matter */
-      for (unsigned shift = 0; shift < kind->bits; shift += kind->element_bits) {
+      for (unsigned shift = 0; shift < RN_MIN(kind->bits, 64); shift += kind->element_bits) {
         uint64_t mask = ones(kind->element_bits) << shift;
         value ^= (value ^ draw_element(&seed, kind, edge, sample / 32) << shift) & mask;
         if (edge < EDGES) edge = (edge + 7 + (unsigned)i) % EDGES;

@@ -124,7 +124,7 @@ static void work(void *argument, unsigned thread) {
 
 static void divide(suite *s, const form_list *forms) {
   s->batch_count = (forms->count + FORMS_PER_KERNEL - 1) / FORMS_PER_KERNEL;
-  s->batches = calloc(s->batch_count, sizeof *s->batches);
+  s->batches = calloc(s->batch_count + 1, sizeof *s->batches);
   if (!s->batches) abort();
   for (size_t i = 0; i < forms->count; i++) {
     batch *b = &s->batches[i / FORMS_PER_KERNEL];

@@ -1,4 +1,4 @@
-if(NOT TARGET rein_cli)
+if(NOT LINUX OR NOT TARGET rein_cli)
   return()
 endif()
 get_target_property(command rein_cli SOURCES)
