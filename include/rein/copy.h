@@ -8,6 +8,7 @@
 #define REIN_COPY_H
 
 #include "handle.h"
+#include "peer.h"
 
 /** Copies from any host memory. Returns once `source` may be reused, which can mean waiting for the
  * stream; later work on the stream sees the data. Large copies use several threads. On a capturing

@@ -23,6 +23,7 @@ typedef int32_t rein_status;
   X(INVALID_CONTEXT, 201, "the context is missing or the wrong one")                               \
   X(NO_BINARY_FOR_GPU, 209, "the image has no code that this device can run")                      \
   X(ECC_UNCORRECTABLE, 214, "device memory has an uncorrectable error")                            \
+  X(PEER_ACCESS_UNSUPPORTED, 217, "the device cannot address the other's memory")                  \
   X(INVALID_PTX, 218, "the PTX does not compile")                                                  \
   X(JIT_COMPILER_NOT_FOUND, 221, "the driver's PTX compiler is not installed")                     \
   X(UNSUPPORTED_PTX_VERSION, 222, "the PTX is newer than the driver")                              \
@@ -36,9 +37,12 @@ typedef int32_t rein_status;
   X(ILLEGAL_ADDRESS, 700, "a kernel accessed memory that is not its own")                          \
   X(LAUNCH_OUT_OF_RESOURCES, 701, "the launch needs more than a block can have")                   \
   X(LAUNCH_TIMEOUT, 702, "a kernel ran past its time limit")                                       \
+  X(PEER_ACCESS_ALREADY_ENABLED, 704, "peer access is on already")                                 \
+  X(PEER_ACCESS_NOT_ENABLED, 705, "peer access is not on")                                         \
   X(PRIMARY_CONTEXT_ACTIVE, 708, "the primary context is in use")                                  \
   X(CONTEXT_IS_DESTROYED, 709, "the context was reset or destroyed")                               \
   X(ASSERT, 710, "an assertion failed in a kernel")                                                \
+  X(TOO_MANY_PEERS, 711, "the device has as many peers as it can")                                 \
   X(HOST_MEMORY_ALREADY_REGISTERED, 712, "the host memory is pinned already")                      \
   X(HOST_MEMORY_NOT_REGISTERED, 713, "the host memory is not pinned")                              \
   X(HARDWARE_STACK_ERROR, 714, "a kernel overflowed its stack")                                    \

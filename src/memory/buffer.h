@@ -45,6 +45,8 @@ static inline rein_status rn_buffer_check(const rn_buffer *buffer, rn_context *c
 /* The checks of rein_copy() and rein_fill(), for graph nodes too. */
 rein_status rn_copy_check(rn_context *context, const rn_buffer *to, size_t to_offset,
                           const rn_buffer *from, size_t from_offset, size_t size);
+rein_status rn_copy_check_overlap(const rn_buffer *to, size_t to_offset, const rn_buffer *from,
+                                  size_t from_offset, size_t size);
 rein_status rn_fill_check(rn_context *context, const rn_buffer *buffer, size_t offset,
                           const void *pattern, size_t pattern_size, size_t size);
 

@@ -3,16 +3,21 @@
 
 #include "memory/buffer.h"
 
-rein_status rn_copy_check(rn_context *context, const rn_buffer *to, size_t to_offset,
-                          const rn_buffer *from, size_t from_offset, size_t size) {
-  REIN_TRY(rn_buffer_check(to, context, to_offset, size, RN_WRITE));
-  REIN_TRY(rn_buffer_check(from, context, from_offset, size, RN_READ));
+rein_status rn_copy_check_overlap(const rn_buffer *to, size_t to_offset, const rn_buffer *from,
+                                  size_t from_offset, size_t size) {
   rn_cu_address target = to->address + to_offset, source = from->address + from_offset;
   if (target < source + size && source < target + size)
     return RN_FAIL(REIN_ERROR_INVALID_VALUE,
                    "the source and the destination overlap in %s; copy through a second buffer",
                    RN_NAME(to));
   return REIN_OK;
+}
+
+rein_status rn_copy_check(rn_context *context, const rn_buffer *to, size_t to_offset,
+                          const rn_buffer *from, size_t from_offset, size_t size) {
+  REIN_TRY(rn_buffer_check(to, context, to_offset, size, RN_WRITE));
+  REIN_TRY(rn_buffer_check(from, context, from_offset, size, RN_READ));
+  return rn_copy_check_overlap(to, to_offset, from, from_offset, size);
 }
 
 rein_status rein_copy(rein_stream stream, rein_buffer to, size_t to_offset, rein_buffer from,

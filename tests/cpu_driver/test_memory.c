@@ -150,6 +150,16 @@ static void virtual_memory_joins_and_aliases(void **state) {
   succeeds(cuMemsetD32Async(base, 5, 2 * unit / 4, stream));
   expect_equal(read_word(base + 2 * unit), 5);
   expect_equal(facts_of(base + unit).size, 4 * unit);
+  rn_cu_address start = 0, plain = new_words(1);
+  size_t size = 0;
+  unsigned long long granted = 0;
+  succeeds(cuMemGetAddressRange(&start, &size, base + unit + 5));
+  expect_equal(start, base + unit);
+  expect_equal(size, unit);
+  succeeds(cuMemGetAccess(&granted, &device, base + unit + 5));
+  expect_equal(granted, RN_CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
+  answers(cuMemGetAccess(&granted, &device, plain), INVALID_VALUE);
+  succeeds(cuMemFree(plain));
   succeeds(cuMemUnmap(base + unit, unit));
   answers(cuMemsetD32Async(base + unit, 5, 1, stream), INVALID_VALUE);
   expect_equal(read_word(base), 5);

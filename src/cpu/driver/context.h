@@ -6,6 +6,8 @@
 
 #include "cpu/driver/object.h"
 
+#define RN_SW_MOST_DEVICES 16
+
 typedef struct rn_sw_stream rn_sw_stream;
 
 typedef struct rn_sw_context {
@@ -17,6 +19,7 @@ typedef struct rn_sw_context {
   int cache_preference;
   size_t limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE + 1];
   uint64_t memory_limit;
+  unsigned long long peers[RN_SW_MOST_DEVICES]; /* the serials of contexts that it has enabled */
   rn_link owned;
 
   rn_sw_stream *legacy;
@@ -31,7 +34,6 @@ typedef struct rn_sw_context {
   atomic_bool cancelled; /* set with `failure` */
 } rn_sw_context;
 
-#define RN_SW_MOST_DEVICES 16
 #define RN_SW_RESIDENT_THREADS 2048 /* on one multiprocessor */
 #define RN_SW_LEAST_PRIORITY 0
 #define RN_SW_GREATEST_PRIORITY (-5)
@@ -50,6 +52,9 @@ rein_status rn_sw_context_find(rn_cu_context handle, rn_sw_context **context);
 
 /* Every live context, linked by `object.sibling`. */
 extern rn_link rn_sw_contexts;
+
+/* The place of `peer` in `context->peers`, or NULL. */
+unsigned long long *rn_sw_find_peer(rn_sw_context *context, const rn_sw_context *peer);
 
 bool rn_sw_detail(rn_cu_context context, rein_status status, rn_cu_detail *detail);
 

@@ -20,7 +20,8 @@ typedef struct physical {
 
 typedef struct granule {
   physical *memory; /* a reference, or NULL where nothing is mapped */
-  int access;
+  int access;       /* the widest of `granted`, since kernels are not told apart by device */
+  unsigned char granted[RN_SW_MOST_DEVICES];
   bool continues; /* the same mapping as the granule before */
 } granule;
 
@@ -145,6 +146,36 @@ static rein_status set_access(span part, int access) {
   if (!rn_cpu_memory_replace(&whole, regions, count)) return rn_sw_fail_memory();
   for (size_t i = part.first; i < part.end; i++)
     granules[i].access = access;
+  return REIN_OK;
+}
+
+static span mapping_around(reservation *range, size_t index) {
+  span mapping = {range, index, index + 1};
+  while (range->granules[mapping.first].continues)
+    mapping.first--;
+  while (mapping.end < range->count && range->granules[mapping.end].continues)
+    mapping.end++;
+  return mapping;
+}
+
+static bool find_mapping(uint64_t address, span *mapping) {
+  reservation *range = reservation_at(address);
+  if (!range) return false;
+  *mapping = mapping_around(range, (address - range->base) / GRANULE);
+  return range->granules[mapping->first].memory != NULL;
+}
+
+static rein_status grant(span part, rn_cu_access access) {
+  granule *granules = part.range->granules;
+  while (part.first < part.end) {
+    span mapping = mapping_around(part.range, part.first);
+    int widest = access.flags;
+    for (int device = 0; device < RN_SW_MOST_DEVICES; device++)
+      if (device != access.location.id) widest |= granules[part.first].granted[device];
+    REIN_TRY(set_access(mapping, widest));
+    for (; part.first < mapping.end; part.first++)
+      granules[part.first].granted[access.location.id] = (unsigned char)access.flags;
+  }
   return REIN_OK;
 }
 
@@ -277,5 +308,33 @@ rein_status rn_sw_cuMemSetAccess(rn_cu_address address, size_t size, const rn_cu
                     access[i].flags == RN_CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
                 "%d is not a kind of access", access[i].flags);
   }
-  return set_access(part, access[count - 1].flags);
+  for (size_t i = 0; i < count; i++)
+    REIN_TRY(grant(part, access[i]));
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuMemGetAccess(unsigned long long *access, const rn_cu_location *location,
+                                 rn_cu_address address) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(access);
+  RN_SW_REQUIRE(location);
+  REIN_TRY(check_location(*location));
+  span mapping;
+  RN_SW_CHECK(find_mapping(address, &mapping), "0x%llx is not mapped memory", address);
+  *access = mapping.range->granules[mapping.first].granted[location->id];
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuMemGetAddressRange(rn_cu_address *base, size_t *size, rn_cu_address address) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  span mapping;
+  rn_cpu_region region;
+  if (find_mapping(address, &mapping))
+    region = region_of(mapping.range, mapping.first, mapping.end, 0);
+  else if (!rn_cpu_memory_find(address, &region))
+    return RN_SW_FAIL(REIN_ERROR_NOT_FOUND, "0x%llx is in no allocation", address);
+  if (base) *base = region.base;
+  if (size) *size = region.size;
+  return REIN_OK;
 }
