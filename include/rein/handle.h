@@ -38,8 +38,8 @@
  * - `rein_KIND_try_release(&handle)` first waits for the object's queued work. If that work or an
  *   earlier kernel in the context failed, it returns the failure and the handle stays valid.
  * - `rein_KIND_clone(handle, &clone)` gives a second handle to the same object.
- * - `rein_KIND_set_label(handle, label)` copies a name that errors and descriptions will use. NULL
- *   removes it.
+ * - `rein_KIND_set_label(handle, label)` copies a name that errors, descriptions and an attached
+ *   profiler will use. NULL removes it.
  * - `rein_KIND_label(handle, text, capacity, &length)` reads it back.
  * - `rein_KIND_describe(handle, text, capacity, &length)` gives one line about the object, for
  *   people to read.

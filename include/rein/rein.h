@@ -13,6 +13,7 @@
 #include "copy.h"
 #include "cxx.h"
 #include "device.h"
+#include "dlpack.h"
 #include "error.h"
 #include "event.h"
 #include "feature.h"
@@ -25,6 +26,7 @@
 #include "linker.h"
 #include "module.h"
 #include "pool.h"
+#include "profiler.h"
 #include "stream.h"
 
 #endif

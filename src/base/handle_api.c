@@ -2,6 +2,7 @@
 #include "base/handle.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "base/profiler.h"
 
 #define PIN_OBJECT(id, kind)                                                                       \
   RN_AT_EXIT(rn_unpin) rn_pin pin;                                                                 \
@@ -43,21 +44,13 @@ static rein_status clone_handle(uint64_t id, rn_kind kind, uint64_t *clone) {
 
 static rein_status set_label(uint64_t id, rn_kind kind, const char *label) {
   PIN_OBJECT(id, kind);
-  return rn_object_set_label(object, label);
+  REIN_TRY(rn_object_set_label(object, label));
+  rn_profiler_note_label(object, label);
+  return REIN_OK;
 }
 
 static void write_label(rn_object *object, rn_text *text) {
   rn_object_append_label(object, text);
-}
-
-static void write_description(rn_object *object, rn_text *text) {
-  RN_AT_EXIT(rn_text_free) rn_text label = {0};
-  rn_object_append_label(object, &label);
-  rn_text_printf(text, "%s", rn_kind_name(object->type->kind));
-  if (label.size) rn_text_printf(text, " \"%s\"", label.data);
-  rn_text_printf(text, ": ");
-  text->failed |= label.failed;
-  object->type->describe(object, text);
 }
 
 static rein_status get_text(uint64_t id, rn_kind kind, void (*write)(rn_object *, rn_text *),
@@ -89,7 +82,7 @@ static rein_status get_text(uint64_t id, rn_kind kind, void (*write)(rn_object *
   }                                                                                                \
   rein_status rein_##kind##_describe(rein_##kind handle, char *text, size_t capacity,              \
                                      size_t *length) {                                             \
-    return get_text(handle.id, RN_KIND_##kind, write_description, text, capacity, length);         \
+    return get_text(handle.id, RN_KIND_##kind, rn_object_describe, text, capacity, length);        \
   }
 
 REIN_HANDLE_KINDS(DEFINE_HANDLE)

@@ -80,6 +80,16 @@ void rn_object_append_label(const rn_object *object, rn_text *text) {
   if (object->label) rn_text_printf(text, "%s", object->label);
 }
 
+void rn_object_describe(rn_object *object, rn_text *text) {
+  RN_AT_EXIT(rn_text_free) rn_text label = {0};
+  rn_object_append_label(object, &label);
+  rn_text_printf(text, "%s", rn_kind_name(object->type->kind));
+  if (label.size) rn_text_printf(text, " \"%s\"", label.data);
+  rn_text_printf(text, ": ");
+  text->failed |= label.failed;
+  object->type->describe(object, text);
+}
+
 rn_name rn_object_name(const rn_object *object) {
   const char *kind = rn_kind_name(object->type->kind);
   rn_name name;

@@ -25,6 +25,8 @@ typedef struct rn_class {
   void (*describe)(rn_object *object, rn_text *text);
   /* Optional, for try_release: waits for the object's work and reports its failure. */
   rein_status (*settle)(rn_object *object);
+  /* Optional. The driver's handle that a profiler knows the object by, or NULL. */
+  void *(*profiled_handle)(rn_object *object);
 } rn_class;
 
 /* The first member, named `object`, of every kind's struct. */
@@ -67,6 +69,9 @@ void rn_object_drop_at_exit(void *pointer_address);
 
 rein_status rn_object_set_label(rn_object *object, const char *label);
 void rn_object_append_label(const rn_object *object, rn_text *text);
+
+/* Appends `kind "label": ` and what the class has to say. */
+void rn_object_describe(rn_object *object, rn_text *text);
 
 /* How messages name an object: `buffer "weights"`, or `the buffer`. RN_NAME's string lasts to the
  * end of the full expression. */

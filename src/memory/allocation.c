@@ -1,6 +1,7 @@
 /* rein_buffer_create(): buffers from a pool's heap, and buffers with an allocation of their own. */
 #include "base/alloc.h"
 #include "base/descriptor.h"
+#include "base/profiler.h"
 #include "memory/pool.h"
 
 typedef struct request {
@@ -217,5 +218,6 @@ rein_status rein_buffer_create(rein_stream stream, size_t size, const rein_buffe
     RN_DROP(self);
     return REIN_ERROR_OUT_OF_MEMORY;
   }
+  if (RN_UNLIKELY(options.label)) rn_profiler_note_label(&self->object, options.label);
   return RN_PUBLISH(self, buffer);
 }

@@ -56,8 +56,16 @@ static rein_status settle(rn_object *object) {
   return rn_context_was_reset(context) ? REIN_OK : rn_context_synchronize(context);
 }
 
-static const rn_class context_class = {
-    .kind = RN_KIND_context, .destroy = destroy, .describe = describe, .settle = settle};
+static void *profiled_handle(rn_object *object) {
+  rn_context *self = (rn_context *)object;
+  return rn_context_is_profilable(self) ? self->raw : NULL;
+}
+
+static const rn_class context_class = {.kind = RN_KIND_context,
+                                       .destroy = destroy,
+                                       .describe = describe,
+                                       .settle = settle,
+                                       .profiled_handle = profiled_handle};
 
 rein_status rn_context_adopt(rn_device *device, rn_cu_context raw, rn_origin origin,
                              rn_context **context) {

@@ -122,6 +122,11 @@ RN_INLINE rein_status rn_scope_admit(rn_scope *scope, rn_context *context) {
 }
 rein_status rn_scope_activate(rn_scope *scope);
 
+/* A profiler passes the handles that it is told of to NVIDIA's driver, which must know them. */
+static inline bool rn_context_is_profilable(const rn_context *context) {
+  return context->driver->capabilities.runs_machine_code && !rn_context_lost(context);
+}
+
 /* For try_release: a reset leaves no work to wait for and no failure to report. */
 bool rn_context_was_reset(rn_context *context);
 

@@ -64,8 +64,16 @@ static rein_status settle(rn_object *object) {
   return rn_context_report_fault(event->context);
 }
 
-static const rn_class event_class = {
-    .kind = RN_KIND_event, .destroy = destroy, .describe = describe, .settle = settle};
+static void *profiled_handle(rn_object *object) {
+  rn_event *self = (rn_event *)object;
+  return rn_context_is_profilable(self->context) ? self->raw : NULL;
+}
+
+static const rn_class event_class = {.kind = RN_KIND_event,
+                                     .destroy = destroy,
+                                     .describe = describe,
+                                     .settle = settle,
+                                     .profiled_handle = profiled_handle};
 
 static rein_status new_event(rn_context *context, rn_event **event) {
   if (!(*event = rn_alloc(sizeof **event))) return rn_fail_memory();

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/descriptor.h"
+#include "base/profiler.h"
 
 static rein_status close_stream(rn_stream *stream) {
   rn_context *context = stream->context;
@@ -42,8 +43,16 @@ static rein_status settle(rn_object *object) {
   return rn_context_was_reset(stream->context) ? REIN_OK : synchronize(stream);
 }
 
-static const rn_class stream_class = {
-    .kind = RN_KIND_stream, .destroy = destroy, .describe = describe, .settle = settle};
+static void *profiled_handle(rn_object *object) {
+  rn_stream *self = (rn_stream *)object;
+  return rn_context_is_profilable(self->context) && !rn_stream_is_special(self) ? self->raw : NULL;
+}
+
+static const rn_class stream_class = {.kind = RN_KIND_stream,
+                                      .destroy = destroy,
+                                      .describe = describe,
+                                      .settle = settle,
+                                      .profiled_handle = profiled_handle};
 
 static rein_status new_stream(rn_context *context, rn_stream **stream) {
   rn_stream *self = *stream = rn_alloc(sizeof *self);
@@ -79,6 +88,7 @@ rein_status rein_stream_create(rein_context context, const rein_stream_desc *des
   REIN_TRY(rn_object_set_label(&self->object, wanted.label));
   REIN_TRY(RN_CALL(owner, cuStreamCreateWithPriority, &self->raw, wanted.flags, wanted.priority));
   REIN_TRY(track(self));
+  rn_profiler_note_label(&self->object, wanted.label);
   return RN_PUBLISH(RN_RETAIN(self), stream);
 }
 
