@@ -16,13 +16,10 @@ static void free_body(body *b) {
   rn_free(b->instructions);
 }
 
-static rn_token name_of(const rn_ptx_symbol *symbol) {
-  return (rn_token){RN_TOKEN_NAME, symbol->line, symbol->at, strlen(symbol->name)};
-}
-
 static rein_status bind_variable(body *b, const rn_ptx_symbol *symbol) {
-  return rn_scope_bind(&b->scopes, name_of(symbol),
-                       (rn_ptx_operand){.kind = RN_OPERAND_SYMBOL, .symbol = symbol});
+  return rn_scope_bind(
+      &b->scopes, (rn_token){.text = symbol->name, .size = strlen(symbol->name)},
+      (rn_ptx_operand){.kind = RN_OPERAND_SYMBOL, .at = symbol->at, .symbol = symbol});
 }
 
 static rein_status bind_params(body *b, rn_ptx_symbol *list) {
@@ -33,7 +30,8 @@ static rein_status bind_params(body *b, rn_ptx_symbol *list) {
     }
     rn_ptx_operand *meaning = rn_arena_alloc(&b->scopes.parser->module->arena, sizeof *meaning);
     if (!meaning) return rn_fail_memory();
-    REIN_TRY(rn_scope_add_register(&b->scopes, name_of(param), &param->variable, meaning));
+    rn_token name = {RN_TOKEN_NAME, param->line, param->at, strlen(param->name)};
+    REIN_TRY(rn_scope_add_register(&b->scopes, name, &param->variable, meaning));
     param->variable.registers = meaning;
   }
   return REIN_OK;
@@ -64,13 +62,14 @@ static void place_argument(rn_scopes *scopes, rn_ptx_variable *argument) {
 }
 
 static rein_status parse_variable(body *b, const rn_ptx_variable *type) {
-  REIN_TRY(rn_parse_variable_name(b->scopes.parser, type, b->next_variable));
-  rn_ptx_symbol *symbol = *b->next_variable;
-  b->next_variable = &symbol->next;
-  if (type->space == RN_SPACE_PARAM && b->scopes.depth > 1)
-    place_argument(&b->scopes, &symbol->variable);
-  REIN_TRY(rn_parse_initializer(b->scopes.parser, symbol));
-  return bind_variable(b, symbol);
+  REIN_TRY(rn_parse_variable_names(b->scopes.parser, type, b->next_variable));
+  for (rn_ptx_symbol *symbol; (symbol = *b->next_variable); b->next_variable = &symbol->next) {
+    if (type->space == RN_SPACE_PARAM && b->scopes.depth > 1)
+      place_argument(&b->scopes, &symbol->variable);
+    REIN_TRY(rn_parse_initializer(b->scopes.parser, b->scopes.function, symbol));
+    REIN_TRY(bind_variable(b, symbol));
+  }
+  return REIN_OK;
 }
 
 static rein_status parse_declaration(body *b) {
@@ -119,7 +118,10 @@ static rein_status parse_directive(body *b) {
   rn_lexer *lexer = &parser->lexer;
   rn_ptx_mention place = {.at = lexer->token.text};
   if (rn_lexer_at(lexer, ".pragma")) return rn_skip_statement(parser);
-  if (rn_lexer_accept(lexer, ".extern") || rn_parser_space(parser)) return parse_declaration(b);
+  bool external = rn_lexer_accept(lexer, ".extern");
+  if (rn_lexer_at(lexer, ".func"))
+    return rn_parse_prototype(parser, external ? RN_LINKAGE_UNDEFINED : RN_LINKAGE_PRIVATE);
+  if (external || rn_parser_space(parser)) return parse_declaration(b);
   if (rn_lexer_accept(lexer, ".loc"))
     REIN_TRY(parse_loc(b, &place));
   else if (rn_lexer_accept(lexer, ".file"))

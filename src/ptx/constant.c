@@ -169,10 +169,11 @@ static bool apply_integer(int op, rn_constant left, rn_constant right, rn_consta
   case '&': *bits = a & b; return true;
   case '^': *bits = a ^ b; return true;
   case '|': *bits = a | b; return true;
-  case PAIR('&', '&'): *bits = a && b; return true;
-  case PAIR('|', '|'): *bits = a || b; return true;
-  case PAIR('<', '<'): *bits = a << (b & 63); return true;
+  case PAIR('&', '&'): *result = (rn_constant){RN_S64, a && b}; return true;
+  case PAIR('|', '|'): *result = (rn_constant){RN_S64, a || b}; return true;
+  case PAIR('<', '<'): *result = (rn_constant){left.type, a << (b & 63)}; return true;
   case PAIR('>', '>'):
+    result->type = left.type;
     *bits = left.type == RN_S64 ? (uint64_t)((int64_t)a >> (b & 63)) : a >> (b & 63);
     return true;
   default: {

@@ -90,12 +90,25 @@ static bool skip_blanks(cursor *c) {
   }
 }
 
+/* At a dot: whether a number's fraction and exponent follow, as in `.5` but not in `.2d`. */
+static bool at_fraction(const cursor *c) {
+  size_t at = 1;
+  while (is_digit(peek(c, at)))
+    at++;
+  if ((peek(c, at) | 0x20) != 'e') return !is_word(peek(c, at));
+  at += peek(c, at + 1) == '-' || peek(c, at + 1) == '+' ? 2 : 1;
+  if (!is_digit(peek(c, at))) return false;
+  while (is_digit(peek(c, at)))
+    at++;
+  return !is_word(peek(c, at));
+}
+
 static rn_token_kind read_number(cursor *c) {
   char second = (char)(peek(c, 1) | 0x20);
   bool hexadecimal = peek(c, 0) == '0' && (second == 'x' || second == 'f' || second == 'd');
   skip_word(c);
   if (hexadecimal) return RN_TOKEN_NUMBER;
-  if (peek(c, 0) == '.' && (is_digit(peek(c, 1)) || !is_word(peek(c, 1)))) {
+  if (peek(c, 0) == '.' && (is_digit(peek(c, 1)) || at_fraction(c))) {
     c->at++;
     skip_word(c);
   }
@@ -138,7 +151,8 @@ static rn_token_kind read_punctuation(cursor *c) {
 static rn_token_kind read_token(cursor *c) {
   if (c->at == c->end) return RN_TOKEN_END;
   char first = *c->at;
-  if (is_digit(first)) return read_number(c);
+  if (is_digit(first) || (first == '.' && is_digit(peek(c, 1)) && at_fraction(c)))
+    return read_number(c);
   if (first == '"') return read_string(c);
   if (first == '.' && is_word(peek(c, 1))) return read_dotted(c);
   if (!is_word(first) && !(first == '%' && is_word(peek(c, 1)))) return read_punctuation(c);

@@ -128,6 +128,8 @@ static rein_status parse_signature(rn_parser *parser, rn_ptx_symbol **symbol) {
   function->results = results;
   REIN_TRY(parse_params(parser, &function->params, &function->param_count, &function->param_bytes));
   function->signature_end = lexer->consumed;
+  for (const rn_ptx_symbol *param = function->params; param; param = param->next)
+    function->variadic = !is_kernel && !param->variable.size;
   while (lexer->token.kind == RN_TOKEN_DOTTED) {
     if (rn_lexer_at(lexer, ".visible") || rn_lexer_at(lexer, ".extern") ||
         rn_lexer_at(lexer, ".weak") || rn_lexer_at(lexer, ".func") || rn_lexer_at(lexer, ".entry"))
@@ -159,19 +161,35 @@ static rein_status parse_function(rn_parser *parser, const rn_ptx_symbol *prefix
   return REIN_OK;
 }
 
+rein_status rn_parse_prototype(rn_parser *parser, rn_linkage linkage) {
+  const char *start = parser->lexer.token.text;
+  rn_ptx_symbol *symbol;
+  REIN_TRY(parse_signature(parser, &symbol));
+  symbol->start = start;
+  symbol->end = parser->lexer.consumed;
+  symbol->linkage = linkage;
+  symbol->defined = false;
+  REIN_TRY(declare(parser, &symbol));
+  return rn_lexer_expect(&parser->lexer, ";");
+}
+
 static rein_status parse_variables(rn_parser *parser, const rn_ptx_symbol *prefix) {
   rn_ptx_variable type;
   REIN_TRY(rn_parse_variable_type(parser, &type));
   do {
-    rn_ptx_symbol *symbol;
-    REIN_TRY(rn_parse_variable_name(parser, &type, &symbol));
-    symbol->start = prefix->start;
-    symbol->linkage = prefix->linkage;
-    symbol->common = prefix->common;
-    symbol->defined = prefix->linkage != RN_LINKAGE_UNDEFINED;
-    REIN_TRY(declare(parser, &symbol));
-    REIN_TRY(rn_parse_initializer(parser, symbol));
-    symbol->end = parser->lexer.consumed;
+    rn_ptx_symbol *list;
+    REIN_TRY(rn_parse_variable_names(parser, &type, &list));
+    while (list) {
+      rn_ptx_symbol *symbol = list;
+      list = list->next;
+      symbol->start = prefix->start;
+      symbol->linkage = prefix->linkage;
+      symbol->common = prefix->common;
+      symbol->defined = prefix->linkage != RN_LINKAGE_UNDEFINED;
+      REIN_TRY(declare(parser, &symbol));
+      REIN_TRY(rn_parse_initializer(parser, NULL, symbol));
+      symbol->end = parser->lexer.consumed;
+    }
   } while (rn_lexer_accept(&parser->lexer, ","));
   return rn_lexer_expect(&parser->lexer, ";");
 }

@@ -12,6 +12,9 @@
 #define RN_PTX_MAX_PARAM_BYTES ((uint64_t)1 << 20) /* of one function */
 #define RN_PTX_MAX_REGISTERS (1U << 22)            /* that one function uses */
 #define RN_PTX_MAX_DIMENSIONS 8
+#define RN_PTX_MAX_NUMBERED_NAMES                                                                  \
+  65536 /* variables and labels from `name<count>`, in one module                                  \
+         */
 
 typedef struct rn_ptx_symbol rn_ptx_symbol;
 
@@ -34,7 +37,8 @@ typedef enum rn_operand_kind {
   RN_OPERAND_NONE,
   RN_OPERAND_REGISTER, /* `index` */
   RN_OPERAND_CONSTANT, /* `type` and `value` */
-  RN_OPERAND_SYMBOL,   /* the address of `symbol`, plus `value` */
+  RN_OPERAND_SYMBOL,   /* the address of `symbol`, plus `value`; with a `type`, of the element that
+                        * the register `index` picks there */
   RN_OPERAND_SPECIAL,  /* `name`, such as "%tid.x" */
   RN_OPERAND_LABEL,    /* instruction `index` */
   RN_OPERAND_TARGETS,  /* a .branchtargets list, whose labels are `items` */
@@ -76,6 +80,7 @@ typedef struct rn_ptx_function {
   uint32_t param_count, param_bytes;
   uint32_t max_block[3], required_block[3]; /* or zeros */
   bool uses_clusters;
+  bool variadic; /* its last parameter is an array of unstated length */
   const char *signature_end;
 
   rn_ptx_symbol *variables; /* those in the body, but for registers */
@@ -93,7 +98,7 @@ struct rn_ptx_symbol {
   uint32_t id; /* unique in the module, and below its `symbol_count` */
   uint32_t line;
   const char *at;          /* the name, in the definition if there is one */
-  const char *start, *end; /* that whole declaration */
+  const char *start, *end; /* that whole declaration, at module level */
   const char *used_at;     /* its first use, or NULL */
   rn_ptx_symbol *next;
   rn_ptx_symbol *alias_of;
@@ -151,6 +156,10 @@ typedef struct rn_ptx_element {
   bool generic;
   uint64_t mask; /* picks one byte of the address, or is 0 */
 } rn_ptx_element;
+
+/* What the name in an initialiser stands for, or NULL. `function` is the one around it, or NULL. */
+rn_ptx_symbol *rn_ptx_initial_symbol(const rn_ptx_module *module, const rn_ptx_function *function,
+                                     rn_token name);
 
 typedef rein_status rn_ptx_element_visitor(void *context, const rn_ptx_element *element);
 

@@ -16,12 +16,16 @@ typedef struct context {
 
 static rein_status parse_list(context c, const char *close, rn_ptx_operand *list);
 
+static bool at_name(const rn_lexer *lexer) {
+  return lexer->token.kind == RN_TOKEN_NAME && !rn_lexer_at(lexer, "WARP_SZ");
+}
+
 static rein_status parse_special(const context *c, rn_token name, rn_ptx_operand *operand) {
   char text[96];
   rn_token part = {.text = ""};
   if (c->lexer->token.kind == RN_TOKEN_DOTTED) part = rn_lexer_take(c->lexer);
   rn_format(text, sizeof text, "%.*s%.*s", RN_TOKEN_TEXT(name), RN_TOKEN_TEXT(part));
-  operand->kind = RN_OPERAND_SPECIAL;
+  *operand = (rn_ptx_operand){.kind = RN_OPERAND_SPECIAL};
   operand->name = rn_arena_copy(&c->parser->module->arena, text, strlen(text));
   return operand->name ? REIN_OK : rn_fail_memory();
 }
@@ -35,7 +39,8 @@ static rein_status resolve(const context *c, rn_token name, rn_ptx_operand *oper
     return rn_parser_mention(c->parser, name, symbol);
   }
   if (*name.text == '%' && rn_is_special_register(name)) return parse_special(c, name, operand);
-  *operand = (rn_ptx_operand){.kind = RN_OPERAND_LABEL, .index = (uint32_t)name.size};
+  *operand =
+      (rn_ptx_operand){.kind = RN_OPERAND_LABEL, .index = (uint32_t)name.size, .name = name.text};
   return REIN_OK;
 }
 
@@ -57,17 +62,31 @@ static rein_status parse_selector(const context *c, rn_ptx_operand *operand) {
 
 static rein_status parse_offset(const context *c, rn_ptx_operand *operand) {
   rn_constant offset = {RN_S64, 0};
-  if (rn_lexer_at(c->lexer, "+") || rn_lexer_at(c->lexer, "-")) {
+  if (rn_lexer_at(c->lexer, "+") || rn_lexer_at(c->lexer, "-"))
     REIN_TRY(rn_parse_constant(c->lexer, &offset));
-  } else if (operand->kind == RN_OPERAND_SYMBOL && operand->symbol->kind == RN_SYMBOL_VARIABLE &&
-             rn_lexer_accept(c->lexer, "[")) {
-    const rn_ptx_variable *array = &operand->symbol->variable;
-    REIN_TRY(rn_parse_constant(c->lexer, &offset));
-    REIN_TRY(rn_lexer_expect(c->lexer, "]"));
-    offset.bits *= (uint64_t)rn_types[array->type].bytes * array->lanes;
-  }
   operand->value = offset.bits;
   return REIN_OK;
+}
+
+/* The rest of array[3], array[i] or array[i + 3]. */
+static rein_status parse_element(const context *c, rn_ptx_operand *operand) {
+  const rn_ptx_variable *array = &operand->symbol->variable;
+  rn_ptx_operand index = {0};
+  if (at_name(c->lexer)) {
+    REIN_TRY(rn_scope_find(c->scopes, c->lexer->token, &index));
+    if (index.kind != RN_OPERAND_REGISTER || rn_types[index.type].kind >= RN_TYPE_FLOAT)
+      return rn_lexer_fail(c->lexer, "an integer register or a constant");
+    rn_lexer_take(c->lexer);
+    REIN_TRY(parse_offset(c, &index));
+  } else {
+    rn_constant number;
+    REIN_TRY(rn_parse_constant(c->lexer, &number));
+    index.value = number.bits;
+  }
+  operand->type = index.type;
+  operand->index = index.index;
+  operand->value = index.value * rn_types[array->type].bytes * array->lanes;
+  return rn_lexer_expect(c->lexer, "]");
 }
 
 static rein_status parse_named(const context *c, rn_ptx_operand *operand) {
@@ -80,11 +99,10 @@ static rein_status parse_named(const context *c, rn_ptx_operand *operand) {
   operand->at = name.text;
   if (operand->kind == RN_OPERAND_LABEL && c->lexer->token.kind == RN_TOKEN_DOTTED)
     return RN_PARSE_FAIL(c->parser, name.text, "`%.*s` is not declared", RN_TOKEN_TEXT(name));
-  return parse_offset(c, operand);
-}
-
-static bool at_name(const rn_lexer *lexer) {
-  return lexer->token.kind == RN_TOKEN_NAME && !rn_lexer_at(lexer, "WARP_SZ");
+  bool is_variable =
+      operand->kind == RN_OPERAND_SYMBOL && operand->symbol->kind == RN_SYMBOL_VARIABLE;
+  return is_variable && rn_lexer_accept(c->lexer, "[") ? parse_element(c, operand)
+                                                       : parse_offset(c, operand);
 }
 
 static rein_status parse_single(const context *c, rn_ptx_operand *operand) {
@@ -143,22 +161,44 @@ static rein_status parse_operand(const context *c, rn_ptx_operand *operand) {
   return keep_items(c, pair, 2, operand);
 }
 
-static void free_items(rn_ptx_operand **items) {
-  rn_free(*items);
+typedef struct item_list {
+  rn_ptx_operand *items;
+  size_t count, capacity;
+} item_list;
+
+static void free_items(item_list *list) {
+  rn_free(list->items);
+}
+
+/* Replaces the last item, `name`, with the labels of `name<count>`. */
+static rein_status number_labels(const context *c, item_list *list) {
+  rn_ptx_operand label = list->items[--list->count];
+  const rn_token prefix = {.text = label.name, .size = label.index};
+  uint32_t count;
+  REIN_TRY(rn_parse_name_count(c->parser, &count));
+  if (!RN_RESERVE(list->items, list->capacity, list->count + count)) return rn_fail_memory();
+  for (uint32_t number = 0; number < count; number++) {
+    if (!(label.name = rn_numbered_name(c->parser, prefix, number))) return rn_fail_memory();
+    label.index = (uint32_t)strlen(label.name);
+    list->items[list->count++] = label;
+  }
+  return REIN_OK;
 }
 
 static rein_status parse_list(context c, const char *close, rn_ptx_operand *list) {
   if (c.depth++ == MAX_BRACKET_DEPTH)
     return RN_PARSE_FAIL(c.parser, c.lexer->consumed - 1, "no operand has brackets this deep");
   if (rn_lexer_accept(c.lexer, close)) return REIN_OK;
-  RN_AT_EXIT(free_items) rn_ptx_operand *items = NULL;
-  size_t count = 0, capacity = 0;
+  RN_AT_EXIT(free_items) item_list found = {0};
   do {
-    if (!RN_RESERVE(items, capacity, count + 1)) return rn_fail_memory();
-    REIN_TRY(parse_operand(&c, &items[count++]));
+    if (!RN_RESERVE(found.items, found.capacity, found.count + 1)) return rn_fail_memory();
+    rn_ptx_operand *item = &found.items[found.count++];
+    REIN_TRY(parse_operand(&c, item));
+    if (item->kind == RN_OPERAND_LABEL && c.wants_labels && rn_lexer_accept(c.lexer, "<"))
+      REIN_TRY(number_labels(&c, &found));
   } while (rn_lexer_accept(c.lexer, ","));
   REIN_TRY(rn_lexer_expect(c.lexer, close));
-  return keep_items(&c, items, count, list);
+  return keep_items(&c, found.items, found.count, list);
 }
 
 rein_status rn_parse_operands(rn_scopes *scopes, rn_token opcode, rn_ptx_operand *list) {

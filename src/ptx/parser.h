@@ -8,6 +8,7 @@ typedef struct rn_parser {
   rn_lexer lexer;
   rn_ptx_module *module;
   rn_ptx_depth depth;
+  uint32_t numbered_names; /* so far */
 } rn_parser;
 
 #define RN_PARSE_FAIL(parser, at, ...)                                                             \
@@ -28,10 +29,22 @@ rein_status rn_parse_symbol(rn_parser *parser, rn_symbol_kind kind, rn_ptx_symbo
 rein_status rn_parse_variable_type(rn_parser *parser, rn_ptx_variable *type);
 rein_status rn_parse_variable_name(rn_parser *parser, const rn_ptx_variable *type,
                                    rn_ptx_symbol **symbol);
-rein_status rn_parse_initializer(rn_parser *parser, rn_ptx_symbol *symbol);
+rein_status rn_parse_initializer(rn_parser *parser, const rn_ptx_function *around,
+                                 rn_ptx_symbol *symbol);
+
+/* Like rn_parse_variable_name(), but `name<count>` gives a list of that many. */
+rein_status rn_parse_variable_names(rn_parser *parser, const rn_ptx_variable *type,
+                                    rn_ptx_symbol **list);
+
+/* The rest of `name<count>`, after the `<`; and one of its names, or NULL if memory runs out. */
+rein_status rn_parse_name_count(rn_parser *parser, uint32_t *count);
+const char *rn_numbered_name(rn_parser *parser, rn_token prefix, uint32_t number);
 
 /* Moves past the next `;`. */
 rein_status rn_skip_statement(rn_parser *parser);
+
+/* A function's declaration inside another's body. */
+rein_status rn_parse_prototype(rn_parser *parser, rn_linkage linkage);
 
 rein_status rn_parse_file(rn_parser *parser);
 rein_status rn_parse_body(rn_parser *parser, rn_ptx_function *function);

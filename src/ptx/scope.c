@@ -26,8 +26,8 @@ static rein_status bind(rn_scopes *scopes, rn_map *map, rn_token name, unsigned 
   if (!place) return rn_fail_memory();
   fresh.shadowed = first_live(scopes, *place);
   if (fresh.shadowed && fresh.shadowed->depth == depth)
-    return RN_PARSE_FAIL(scopes->parser, name.text, "`%.*s` is declared twice in this scope",
-                         RN_TOKEN_TEXT(name));
+    return RN_PARSE_FAIL(scopes->parser, fresh.meaning.at ? fresh.meaning.at : name.text,
+                         "`%.*s` is declared twice in this scope", RN_TOKEN_TEXT(name));
   fresh.depth = depth;
   fresh.serial = scopes->open[depth].serial;
   *place = rn_arena_copy(&scopes->arena, &fresh, sizeof fresh);
@@ -125,16 +125,16 @@ rein_status rn_scope_close(rn_scopes *scopes) {
   size_t kept = scopes->open[scopes->depth].first_pending;
   for (size_t i = kept; i < scopes->pending_count; i++) {
     rn_ptx_operand *use = scopes->pending[i];
-    rn_token name = {.text = use->at, .size = use->index};
+    const char *at = use->at;
+    rn_token name = {.text = use->name, .size = use->index};
     const binding *b = look_up(scopes, &scopes->names, name.text, name.size);
     if (b && b->depth == scopes->depth && is_label(&b->meaning)) {
       *use = b->meaning;
-      use->at = name.text;
+      use->at = at;
     } else if (scopes->depth > 1) {
       scopes->pending[kept++] = use;
     } else {
-      return RN_PARSE_FAIL(scopes->parser, name.text, "`%.*s` is not declared",
-                           RN_TOKEN_TEXT(name));
+      return RN_PARSE_FAIL(scopes->parser, at, "`%.*s` is not declared", RN_TOKEN_TEXT(name));
     }
   }
   scopes->pending_count = kept;

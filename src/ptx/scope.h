@@ -36,8 +36,7 @@ rein_status rn_scope_add_range(rn_scopes *scopes, rn_token prefix, const rn_ptx_
 /* Gives RN_OPERAND_NONE if the function does not declare `name`. */
 rein_status rn_scope_find(rn_scopes *scopes, rn_token name, rn_ptx_operand *meaning);
 
-/* `use` holds a name, as `at` and the size `index`, and becomes its label by the end of its scope.
- */
+/* `use` holds a `name` of the size `index`, and becomes its label by the end of its scope. */
 rein_status rn_scope_await_label(rn_scopes *scopes, rn_ptx_operand *use);
 
 /* Operands separated by commas, up to and including the `;`, as the `items` of `list`. */

@@ -1,6 +1,7 @@
 /* Declarations of variables and parameters, and their initialisers. */
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "ptx/parser.h"
 
 #define MAX_ALIGNMENT ((uint64_t)1 << 24)
@@ -97,6 +98,38 @@ rein_status rn_parse_variable_name(rn_parser *parser, const rn_ptx_variable *typ
   return variable->dimensions ? REIN_OK : rn_fail_memory();
 }
 
+rein_status rn_parse_name_count(rn_parser *parser, uint32_t *count) {
+  uint64_t value;
+  REIN_TRY(rn_parse_count(&parser->lexer, "the number of further names",
+                          RN_PTX_MAX_NUMBERED_NAMES - parser->numbered_names, &value));
+  parser->numbered_names += *count = (uint32_t)value;
+  return rn_lexer_expect(&parser->lexer, ">");
+}
+
+const char *rn_numbered_name(rn_parser *parser, rn_token prefix, uint32_t number) {
+  char name[256];
+  rn_format(name, sizeof name, "%.*s%u", RN_TOKEN_TEXT(prefix), number);
+  return rn_arena_copy(&parser->module->arena, name, strlen(name));
+}
+
+rein_status rn_parse_variable_names(rn_parser *parser, const rn_ptx_variable *type,
+                                    rn_ptx_symbol **list) {
+  rn_token prefix = parser->lexer.token;
+  REIN_TRY(rn_parse_variable_name(parser, type, list));
+  const rn_ptx_symbol *model = *list;
+  if (model->variable.rank || !rn_lexer_accept(&parser->lexer, "<")) return REIN_OK;
+  uint32_t count;
+  REIN_TRY(rn_parse_name_count(parser, &count));
+  *list = NULL;
+  for (uint32_t number = 0; number < count; number++, list = &(*list)->next) {
+    *list = rn_arena_copy(&parser->module->arena, model, sizeof *model);
+    if (!*list || !((*list)->name = rn_numbered_name(parser, prefix, number)))
+      return rn_fail_memory();
+    (*list)->id = parser->module->symbol_count++;
+  }
+  return rn_lexer_at(&parser->lexer, "=") ? rn_lexer_expect(&parser->lexer, ";") : REIN_OK;
+}
+
 typedef struct reader {
   rn_lexer *lexer;
   const rn_ptx_variable *variable;
@@ -185,8 +218,18 @@ rein_status rn_ptx_read_initializer(rn_lexer *lexer, const rn_ptx_variable *vari
   return read_level(&(reader){lexer, variable, visit, context}, 0, 0);
 }
 
+rn_ptx_symbol *rn_ptx_initial_symbol(const rn_ptx_module *module, const rn_ptx_function *function,
+                                     rn_token name) {
+  rn_ptx_symbol *found = rn_map_get(&module->names, name.text, name.size);
+  for (rn_ptx_symbol *local = function ? function->variables : NULL; local && local->at < name.text;
+       local = local->next)
+    if (rn_token_is(&name, local->name)) found = local;
+  return found;
+}
+
 typedef struct survey {
   rn_parser *parser;
+  const rn_ptx_function *around;
   uint64_t end;
 } survey;
 
@@ -195,13 +238,14 @@ static rein_status survey_element(void *context, const rn_ptx_element *element) 
   s->end = element->offset + 1;
   rn_token name = element->symbol;
   if (!name.size || s->parser->depth == RN_PTX_DECLARATIONS) return REIN_OK;
-  rn_ptx_symbol *symbol = rn_map_get(&s->parser->module->names, name.text, name.size);
+  rn_ptx_symbol *symbol = rn_ptx_initial_symbol(s->parser->module, s->around, name);
   if (!symbol)
     return RN_PARSE_FAIL(s->parser, name.text, "`%.*s` is not declared", RN_TOKEN_TEXT(name));
-  return rn_parser_mention(s->parser, name, symbol);
+  return symbol->start ? rn_parser_mention(s->parser, name, symbol) : REIN_OK;
 }
 
-rein_status rn_parse_initializer(rn_parser *parser, rn_ptx_symbol *symbol) {
+rein_status rn_parse_initializer(rn_parser *parser, const rn_ptx_function *around,
+                                 rn_ptx_symbol *symbol) {
   rn_lexer *lexer = &parser->lexer;
   rn_ptx_variable *variable = &symbol->variable;
   if (!rn_lexer_accept(lexer, "=")) return REIN_OK;
@@ -213,7 +257,7 @@ rein_status rn_parse_initializer(rn_parser *parser, rn_ptx_symbol *symbol) {
     return rn_lexer_skip_group(lexer, "{", "}");
 
   variable->initializer = lexer->token.text;
-  survey s = {parser, 0};
+  survey s = {parser, around, 0};
   REIN_TRY(rn_ptx_read_initializer(lexer, variable, survey_element, &s));
   uint64_t stride = stride_at(variable, 0);
   if (variable->size == 0) variable->size = (s.end + stride - 1) / stride * stride;

@@ -24,14 +24,32 @@ static const rn_cpu_region *find_region(rn_block *block, uint64_t address) {
   return region;
 }
 
+uint64_t rn_whole_constant_address(const rn_cpu_program *program, uint64_t address) {
+  if (address >> 33) return address;
+  for (rn_entity *const *variable = program->constants; *variable; variable++) {
+    uint32_t offset = (uint32_t)(address - (*variable)->address);
+    if (offset <= (*variable)->size) return (*variable)->address + offset;
+  }
+  return address;
+}
+
+/* The host keeps the reserved bytes just before the others. */
+RN_INLINE extent shared_extent(const rn_block *block, uint64_t address) {
+  const rn_run *run = block->run;
+  if (RN_UNLIKELY(address < RN_RESERVED_START + RN_RESERVED_BYTES && run->reserved_bytes))
+    return (extent){RN_SPACE_SHARED, RN_RESERVED_START, RN_RESERVED_BYTES, (uintptr_t)block->shared,
+                    false};
+  return (extent){RN_SPACE_SHARED, RN_SHARED_START, run->shared_end - RN_SHARED_START,
+                  (uintptr_t)block->shared + run->reserved_bytes, false};
+}
+
 /* The extent that `*address` belongs to if it is valid; the address becomes one of that space. */
 RN_INLINE extent extent_of(rn_block *block, rn_space space, uint64_t *address) {
   if (space == RN_SPACE_GENERIC && rn_in_window(*address, RN_SHARED_WINDOW))
     space = RN_SPACE_SHARED;
   if (space == RN_SPACE_SHARED) {
     *address = (uint32_t)*address;
-    return (extent){space, RN_SHARED_START, block->run->shared_end - RN_SHARED_START,
-                    (uintptr_t)block->shared, false};
+    return shared_extent(block, *address);
   }
   /* A kernel's parameters count as global memory too. */
   if (rn_in_window(*address, RN_LOCAL_WINDOW) &&
@@ -46,6 +64,8 @@ RN_INLINE extent extent_of(rn_block *block, rn_space space, uint64_t *address) {
     return (extent){RN_SPACE_LOCAL, RN_LOCAL_START, block->frame->local_top - RN_LOCAL_START,
                     (uintptr_t)block->local, false};
   }
+  if (space == RN_SPACE_CONST)
+    *address = rn_whole_constant_address(block->run->kernel->program, *address);
   const rn_cpu_region *region = find_region(block, *address);
   if (!region) return (extent){.space = RN_SPACE_GLOBAL};
   return (extent){RN_SPACE_GLOBAL, region->base, region->size, region->base, region->read_only};

@@ -27,6 +27,10 @@ void *rn_reach(rn_block *block, const rn_op *op, uint32_t thread, rn_access acce
 bool rn_reach_together(rn_block *block, const rn_op *op, const rn_access *access,
                        rn_transfer *transfer);
 
+/* Constant variables are host allocations, and their addresses may be cut to 32 bits. This gives
+ * the whole address again, and leaves any other as it is. */
+uint64_t rn_whole_constant_address(const rn_cpu_program *program, uint64_t address);
+
 static inline bool rn_in_window(uint64_t address, uint64_t window) {
   return address >> 32 == window >> 32;
 }

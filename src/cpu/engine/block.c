@@ -9,7 +9,7 @@
 
 static bool allocate_parts(rn_block *block) {
   const rn_run *run = block->run;
-  size_t shared_bytes = run->shared_end - RN_SHARED_START + 1;
+  size_t shared_bytes = rn_shared_bytes(run) + 1;
   /* Each thread is in at most one group. Few are ever used, so they are not zeroed. */
   block->groups = rn_realloc(NULL, (run->thread_count + 1) * sizeof *block->groups);
   block->barriers = rn_alloc_array(RN_BARRIERS, sizeof *block->barriers);
@@ -77,7 +77,7 @@ void rn_block_start(rn_block *block, uint64_t index) {
   block->futile_waits = 0;
   block->exited = false;
   if (block->races) rn_races_join_block(block->races);
-  if (block->shared_written) memset(block->shared_written, 0, run->shared_end - RN_SHARED_START);
+  if (block->shared_written) memset(block->shared_written, 0, rn_shared_bytes(run));
   if (block->local_written)
     memset(block->local_written, 0, run->thread_count * block->local_stride);
 

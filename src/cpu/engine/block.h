@@ -22,7 +22,7 @@ typedef struct rn_run {
   unsigned workers;
   uint32_t thread_count, warp_count;
   rn_mask threads;
-  uint32_t shared_end;
+  uint32_t shared_end, reserved_bytes;
   uint64_t grid_workspace; /* for a cooperative launch */
 
   _Alignas(RN_CACHE_LINE) _Atomic uint64_t next_block;
@@ -35,6 +35,10 @@ typedef struct rn_run {
   rein_status status;
   rn_cpu_fault *fault;
 } rn_run;
+
+static inline size_t rn_shared_bytes(const rn_run *run) {
+  return run->reserved_bytes + run->shared_end - RN_SHARED_START;
+}
 
 /* One call of a function, by the threads that made it together. */
 typedef struct rn_frame {

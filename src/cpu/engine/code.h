@@ -9,11 +9,14 @@
  * a kernel's parameters lie above every thread's stack. Their generic addresses, and those of
  * functions, lie in windows of 4 GiB where no host memory can be. */
 #define RN_SHARED_START 1024U
+#define RN_RESERVED_START 64U /* shared memory that cooperative groups take from the driver */
+#define RN_RESERVED_BYTES 320U
 #define RN_LOCAL_START 1024U
 #define RN_PARAM_START (1U << 25)
 #define RN_SHARED_WINDOW ((uint64_t)0xfffe5500 << 32)
 #define RN_LOCAL_WINDOW ((uint64_t)0xfffe1100 << 32)
 #define RN_CODE_WINDOW ((uint64_t)0xfffecc00 << 32)
+#define RN_CODE_START (RN_CODE_WINDOW + 1024)
 #define RN_CODE_SPACING 16
 
 /* A register's number. Register 0 is the constant zero, at either width. */
@@ -79,13 +82,21 @@ static inline const rn_value *rn_sources(const rn_op *op) {
 /* Part of a frame of local memory. */
 typedef struct rn_span {
   uint32_t offset, size;
+  bool is_real; /* a literal, held as an f64 and then as an f32, for the callee to choose */
 } rn_span;
 
 /* The results and then the parameters of a function, or what one call passes for them. */
 typedef struct rn_signature {
   uint32_t results, count;
   rn_span *spans;
+  bool variadic; /* the last parameter may be left out, and holds the local address of the argument
+                  */
 } rn_signature;
+
+static inline bool rn_takes_arguments(const rn_signature *declared, const rn_signature *given) {
+  uint32_t wanted = declared->count - declared->results, count = given->count - given->results;
+  return count == wanted || count + declared->variadic == wanted;
+}
 
 typedef struct rn_reference {
   uint32_t id; /* of a symbol */
@@ -115,7 +126,7 @@ typedef struct rn_entity {
   uint64_t address; /* of a global or constant variable, or an offset in a frame */
   uint64_t size;
   uint32_t alignment;
-  bool dynamic;       /* .extern .shared */
+  bool dynamic;       /* .extern .shared, or a variadic parameter */
   bool address_taken; /* of a function */
   rn_function *function;
   struct rn_kernel *kernel;
@@ -132,6 +143,8 @@ struct rn_cpu_program {
   rn_map names;
   rn_entity *entities; /* by symbol id; one more stands for any function called through a pointer */
   uint32_t entity_count;
+  rn_entity **constants; /* the variables in that space; ends with NULL */
+  bool reserves_shared;
   rn_source_file *files;
   size_t file_count;
   const struct rn_vectors *vectors;

@@ -92,6 +92,22 @@ static void copy_span(rn_block *block, const rn_mask *threads, uint32_t to, uint
   flag_span(block, threads, to, size, true);
 }
 
+static void pass_arguments(rn_block *block, const rn_frame *frame) {
+  const rn_signature *given = &((const rn_call *)frame->call->detail)->arguments;
+  const rn_signature *taken = &frame->function->signature;
+  for (uint32_t i = taken->results, k = given->results; i < taken->count; i++, k++) {
+    uint32_t to = frame->local_base + taken->spans[i].offset, size = taken->spans[i].size;
+    uint32_t from = k < given->count ? frame->caller->local_base + given->spans[k].offset : 0;
+    if (taken->variadic && i + 1 == taken->count) {
+      RN_EACH_THREAD (thread, &frame->members)
+        memcpy(rn_local_memory(block, thread, to), &from, sizeof from);
+    } else {
+      from += given->spans[k].is_real && size == sizeof(float) ? (uint32_t)sizeof(double) : 0;
+      copy_span(block, &frame->members, to, from, RN_MIN(size, given->spans[k].size));
+    }
+  }
+}
+
 static bool enter(rn_block *block, const rn_op *op, const rn_function *callee,
                   const rn_mask *threads) {
   rn_frame *caller = block->frame;
@@ -111,13 +127,7 @@ static bool enter(rn_block *block, const rn_op *op, const rn_function *callee,
   frame->local_base = (uint32_t)base;
   frame->local_top = frame->local_base + callee->frame_bytes;
   flag_span(block, threads, frame->local_base, callee->frame_bytes, false);
-
-  const rn_signature *given = &((const rn_call *)op->detail)->arguments,
-                     *taken = &callee->signature;
-  for (uint32_t i = taken->results, k = given->results; i < taken->count; i++, k++)
-    copy_span(block, threads, frame->local_base + taken->spans[i].offset,
-              caller->local_base + given->spans[k].offset,
-              RN_MIN(taken->spans[i].size, given->spans[k].size));
+  pass_arguments(block, frame);
   rn_park(block, frame, callee->ops, threads, rn_spend_fuel(block, callee->op_count));
   return true;
 }
@@ -155,7 +165,7 @@ static const rn_function *function_at(rn_block *block, const rn_op *op, uint32_t
                                       uint64_t address) {
   const rn_cpu_program *program = block->run->kernel->program;
   const rn_signature *given = &((const rn_call *)op->detail)->arguments;
-  uint64_t id = (address - RN_CODE_WINDOW) / RN_CODE_SPACING;
+  uint64_t id = (address - RN_CODE_START) / RN_CODE_SPACING;
   const rn_entity *entity =
       id < program->entity_count && address % RN_CODE_SPACING == 0 ? &program->entities[id] : NULL;
   const rn_function *callee = entity && !entity->kernel ? entity->function : NULL;
@@ -163,7 +173,7 @@ static const rn_function *function_at(rn_block *block, const rn_op *op, uint32_t
   if (!callee || (!callee->ops && !callee->system && !callee->unsupported))
     rn_fault(block, blame, "call through 0x%" PRIx64 ", which is not a function of this module",
              address);
-  else if (callee->signature.count - callee->signature.results != given->count - given->results)
+  else if (!rn_takes_arguments(&callee->signature, given))
     rn_fault(block, blame, "call of `%.100s` through a pointer, with the wrong number of arguments",
              callee->name);
   else if (callee->unsupported)
@@ -186,7 +196,7 @@ const rn_op *rn_op_call(rn_block *block, const rn_op *op) {
     rn_mask callers = {0};
     RN_EACH_THREAD (thread, &rest)
       if (rn_get(pointers, thread) == address) rn_mask_add_thread(&callers, thread);
-    callee = function_at(block, op, first, address);
+    callee = function_at(block, op, first, pointers->wide ? address : RN_CODE_WINDOW + address);
     if (!callee || !call(block, op, callee, &callers)) break;
     rn_mask_remove(&rest, &callers);
   }

@@ -3,6 +3,8 @@
 #include "cpu/engine/translation.h"
 
 RN_FAST1(negate_predicate, pred, pred, a ^ 1)
+RN_RARE1(widen_u16, u32, u16, a)
+RN_RARE2(add_elements, u64, u64, u64, a + b * mode)
 
 void rn_invalid(rn_decoder *d, const rn_ptx_operand *operand, const char *format, ...) {
   if (d->attempt.invalid_at) return;
@@ -55,7 +57,7 @@ static bool converts(const rn_decoder *d) {
 
 static bool suits(rn_decoder *d, const rn_ptx_operand *reg, rn_type type) {
   unsigned have = rn_types[reg->type].bytes, need = rn_types[type].bytes;
-  if (reg->selector[0] || reg->value)
+  if (reg->selector[0])
     rn_invalid(d, reg, "`%s` needs a plain register here", d->instruction->name);
   else if ((reg->type == RN_PRED) != (type == RN_PRED) || have < need ||
            (have > need && !converts(d)))
@@ -77,6 +79,19 @@ static const rn_op *op_shared_address(rn_block *block, const rn_op *op) {
       high = middle;
   }
   return rn_broadcast(block, op, kernel->dynamic_shared_start);
+}
+
+/* A register that holds an address or an index, with no stray bits. */
+static rn_value address_register(rn_decoder *d, const rn_ptx_operand *reg) {
+  rn_value value = register_value(d, reg);
+  return rn_types[reg->type].bytes < 4 ? RN_APPLY(d, &widen_u16, 0, value) : value;
+}
+
+static rn_value add_index(rn_decoder *d, rn_value base, const rn_ptx_operand *element) {
+  const rn_ptx_variable *array = &element->symbol->variable;
+  return RN_APPLY(d, &add_elements, rn_types[array->type].bytes * array->lanes,
+                  rn_resize(d, base, RN_U32, true),
+                  rn_resize(d, address_register(d, element), RN_S32, true));
 }
 
 static bool is_host_memory(const rn_entity *entity) {
@@ -101,20 +116,24 @@ static rn_address address_of(rn_decoder *d, const rn_ptx_operand *operand) {
                        .flags = RN_OP_PURE | RN_OP_INVARIANT});
   } else if (is_host_memory(entity)) {
     address.base = rn_literal(d, RN_B64, entity->address);
+  } else if (entity->space == RN_SPACE_PARAM && entity->dynamic) {
+    address.base = rn_fresh(d, RN_B32);
+    rn_emit_load(d, (rn_address){d->frame, (int64_t)entity->address}, RN_B32, address.base);
   } else if (entity->space == RN_SPACE_LOCAL || entity->space == RN_SPACE_PARAM) {
     address.base = entity->address < RN_PARAM_START ? d->frame : 0;
     address.offset = (int64_t)(operand->value + entity->address);
   } else {
     rn_unsupported(d, "a texture, a surface, or a register at module level");
   }
+  if (operand->type) address.base = add_index(d, address.base, operand);
   return address;
 }
 
 static rn_value read_symbol(rn_decoder *d, const rn_ptx_operand *operand, rn_type type) {
-  if (rn_types[type].bytes < 4 || rn_types[type].kind == RN_TYPE_FLOAT)
+  if (rn_types[type].bytes < 2 || rn_types[type].kind == RN_TYPE_FLOAT)
     rn_invalid(d, operand, "an address cannot be a .%s", rn_types[type].name);
-  if (!rn_is_wide(type) && is_host_memory(rn_entity_of(d->loader, operand->symbol)))
-    rn_unsupported(d, "a 32-bit address of global or constant memory");
+  if (!rn_is_wide(type) && rn_entity_of(d->loader, operand->symbol)->space == RN_SPACE_GLOBAL)
+    rn_unsupported(d, "a 32-bit address of global memory");
   rn_address address = address_of(d, operand);
   return rn_add_offset(d, address.base, (uint64_t)address.offset);
 }
@@ -129,6 +148,9 @@ static rn_value read_constant(rn_decoder *d, const rn_ptx_operand *operand, rn_t
 rn_value rn_read(rn_decoder *d, const rn_ptx_operand *operand, rn_type type) {
   rn_value value = 0;
   if (operand->kind == RN_OPERAND_VECTOR && operand->index == 1) operand = operand->items;
+  if (operand->kind == RN_OPERAND_REGISTER && operand->value &&
+      rn_types[type].kind >= RN_TYPE_FLOAT)
+    rn_invalid(d, operand, "`%s` needs a plain register here", d->instruction->name);
   if (operand->negated && type != RN_PRED) rn_invalid(d, operand, "this operand cannot be negated");
   switch (operand->kind) {
   case RN_OPERAND_CONSTANT: return read_constant(d, operand, type);
@@ -138,7 +160,8 @@ rn_value rn_read(rn_decoder *d, const rn_ptx_operand *operand, rn_type type) {
     if (type == RN_PRED) rn_invalid(d, operand, "`%s` is not a predicate", operand->name);
     break;
   case RN_OPERAND_REGISTER:
-    if (suits(d, operand, type)) value = register_value(d, operand);
+    if (suits(d, operand, type))
+      value = rn_add_offset(d, register_value(d, operand), operand->value);
     break;
   default: rn_invalid(d, operand, "`%s` needs a register or a constant here", d->instruction->name);
   }
@@ -149,7 +172,7 @@ rn_value rn_read(rn_decoder *d, const rn_ptx_operand *operand, rn_type type) {
 void rn_write(rn_decoder *d, const rn_ptx_operand *operand, rn_type type, rn_value value) {
   if (operand->kind == RN_OPERAND_VECTOR && operand->index == 1) operand = operand->items;
   if (operand->kind == RN_OPERAND_SINK) return;
-  if (operand->kind != RN_OPERAND_REGISTER || operand->negated)
+  if (operand->kind != RN_OPERAND_REGISTER || operand->negated || operand->value)
     rn_invalid(d, operand, "`%s` needs a register for its result here", d->instruction->name);
   else if (d->attempt.write_count == RN_MAX_OPERANDS)
     rn_unsupported(d, "so many results");
@@ -191,8 +214,8 @@ rn_address rn_read_address(rn_decoder *d, const rn_ptx_operand *operand, rn_spac
       operand->kind == RN_OPERAND_ADDRESS && operand->index == 1 ? operand->items : missing;
   if (base->kind == RN_OPERAND_SYMBOL) return read_symbol_address(d, base, space);
   if (base->kind == RN_OPERAND_CONSTANT) return (rn_address){0, (int64_t)base->value};
-  if (base->kind == RN_OPERAND_REGISTER && rn_types[base->type].bytes >= 4 && !base->negated)
-    return (rn_address){register_value(d, base), (int64_t)base->value};
+  if (base->kind == RN_OPERAND_REGISTER && rn_types[base->type].bytes >= 2 && !base->negated)
+    return (rn_address){address_register(d, base), (int64_t)base->value};
   rn_invalid(d, operand, "`%s` needs an address here, such as [%%rd1+4]", d->instruction->name);
   return (rn_address){0};
 }

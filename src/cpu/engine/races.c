@@ -35,7 +35,7 @@ rn_races *rn_races_create(const rn_run *run) {
   if (!races) return NULL;
   size_t threads = races->threads = run->thread_count;
   races->known = rn_alloc_array((threads + 2) * threads, sizeof(moment));
-  races->bytes = rn_alloc_array(run->shared_end - RN_SHARED_START + 1, sizeof(history));
+  races->bytes = rn_alloc_array(rn_shared_bytes(run) + 1, sizeof(history));
   if (!races->known || !races->bytes) {
     rn_races_destroy(races);
     return NULL;

@@ -144,6 +144,7 @@ static void measure(rn_run *run) {
   run->shared_end = launch->dynamic_shared_bytes
                         ? run->kernel->dynamic_shared_start + launch->dynamic_shared_bytes
                         : RN_SHARED_START + launch->kernel->static_shared_bytes;
+  run->reserved_bytes = run->kernel->program->reserves_shared ? RN_RESERVED_BYTES : 0;
   if (run->settings.time_limit > 0)
     run->deadline_ns = rn_now_ns() + (uint64_t)(run->settings.time_limit * 1e9);
 }

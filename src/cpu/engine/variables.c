@@ -59,7 +59,9 @@ static rein_status place_variable(rn_loader *loader, const rn_ptx_symbol *symbol
   }
   if (space == RN_SPACE_SHARED || (function && space != RN_SPACE_TEX)) entity->space = space;
   if (space == RN_SPACE_SHARED || !function || variable->scoped) return REIN_OK;
-  return place_in_frame(loader, symbol, variable->size, variable->alignment, function,
+  if (space == RN_SPACE_PARAM && !variable->size)
+    entity->size = entity->alignment = sizeof(uint32_t);
+  return place_in_frame(loader, symbol, entity->size, entity->alignment, function,
                         &entity->address);
 }
 
@@ -68,6 +70,7 @@ static rein_status place_signature(rn_loader *loader, const rn_ptx_function *dec
   rn_signature *signature = &function->signature;
   for (const rn_ptx_symbol *result = declared->results; result; result = result->next)
     signature->results++;
+  signature->variadic = declared->variadic;
   signature->spans = rn_arena_alloc(
       &loader->program->arena, (signature->results + declared->param_count + 1) * sizeof(rn_span));
   if (!signature->spans) return rn_fail_memory();
@@ -77,7 +80,7 @@ static rein_status place_signature(rn_loader *loader, const rn_ptx_function *dec
       REIN_TRY(place_variable(loader, param, function));
       const rn_entity *entity = rn_entity_of(loader, param);
       signature->spans[signature->count++] =
-          (rn_span){(uint32_t)entity->address, (uint32_t)entity->size};
+          (rn_span){(uint32_t)entity->address, (uint32_t)entity->size, false};
     }
   }
   return REIN_OK;
@@ -109,7 +112,8 @@ static rein_status place_body(rn_loader *loader, const rn_ptx_symbol *symbol,
 static rein_status bind_system_call(rn_loader *loader, const rn_ptx_symbol *symbol,
                                     rn_function *function) {
   for (const rn_system_call *call = rn_system_calls; call->name; call++)
-    if (strcmp(call->name, symbol->name) == 0 && call->parameters == symbol->function.param_count)
+    if (strcmp(call->name, symbol->name) == 0 && call->parameters == symbol->function.param_count &&
+        !symbol->function.variadic)
       function->system = call;
   if (function->system || !symbol->used_at) return REIN_OK;
   if (!rn_is_system_call(symbol->name)) return fail_undefined(loader, symbol);
@@ -127,7 +131,7 @@ static rein_status place_function(rn_loader *loader, const rn_ptx_symbol *symbol
   if (!function) return rn_fail_memory();
   function->name = entity->name;
   function->frame_alignment = 16;
-  entity->address = RN_CODE_WINDOW + (uint64_t)symbol->id * RN_CODE_SPACING;
+  entity->address = RN_CODE_START + (uint64_t)symbol->id * RN_CODE_SPACING;
   if (symbol->kind == RN_SYMBOL_KERNEL)
     place_kernel_params(loader, &symbol->function);
   else
@@ -138,6 +142,7 @@ static rein_status place_function(rn_loader *loader, const rn_ptx_symbol *symbol
 
 typedef struct filling {
   rn_loader *loader;
+  const rn_ptx_function *around;
   char *memory;
   unsigned bytes;
 } filling;
@@ -148,7 +153,7 @@ static rein_status fill_element(void *context, const rn_ptx_element *element) {
   rn_token name = element->symbol;
   if (name.size) {
     rn_entity *target =
-        rn_entity_of(f->loader, rn_map_get(&f->loader->module.names, name.text, name.size));
+        rn_entity_of(f->loader, rn_ptx_initial_symbol(&f->loader->module, f->around, name));
     if (!target->address)
       return RN_PTX_FAIL(&f->loader->module.source, name.text, REIN_ERROR_INVALID_PTX,
                          "`%.*s` has no address that is known when loading", RN_TOKEN_TEXT(name));
@@ -160,12 +165,13 @@ static rein_status fill_element(void *context, const rn_ptx_element *element) {
   return REIN_OK;
 }
 
-static rein_status fill_variable(rn_loader *loader, const rn_ptx_symbol *symbol) {
+static rein_status fill_variable(rn_loader *loader, const rn_ptx_function *around,
+                                 const rn_ptx_symbol *symbol) {
   const rn_ptx_variable *variable = &symbol->variable;
   if (!variable->initializer || !symbol->defined) return REIN_OK;
   rn_lexer lexer;
   rn_lexer_start(&lexer, &loader->module.source, variable->initializer, symbol->line);
-  filling f = {loader, (char *)rn_entity_of(loader, symbol)->address,
+  filling f = {loader, around, (char *)rn_entity_of(loader, symbol)->address,
                rn_types[variable->type].bytes};
   return rn_ptx_read_initializer(&lexer, variable, fill_element, &f);
 }
@@ -178,6 +184,18 @@ static rein_status name_entity(rn_loader *loader, const rn_ptx_symbol *symbol) {
   void **place = entity->name ? rn_map_place(&program->names, entity->name, size) : NULL;
   if (!place) return rn_fail_memory();
   *place = entity;
+  return REIN_OK;
+}
+
+static rein_status list_constants(rn_cpu_program *program) {
+  size_t count = 0;
+  for (uint32_t id = 0; id < program->entity_count; id++)
+    count += program->entities[id].space == RN_SPACE_CONST;
+  rn_entity **next = program->constants =
+      rn_arena_alloc(&program->arena, (count + 1) * sizeof(rn_entity *));
+  if (!next) return rn_fail_memory();
+  for (uint32_t id = 0; id < program->entity_count; id++)
+    if (program->entities[id].space == RN_SPACE_CONST) *next++ = &program->entities[id];
   return REIN_OK;
 }
 
@@ -194,11 +212,11 @@ rein_status rn_place_variables(rn_loader *loader) {
   }
   for (const rn_ptx_symbol *symbol = symbols; symbol; symbol = symbol->next) {
     if (symbol->kind == RN_SYMBOL_VARIABLE) {
-      REIN_TRY(fill_variable(loader, symbol));
+      REIN_TRY(fill_variable(loader, NULL, symbol));
       continue;
     }
     for (const rn_ptx_symbol *local = symbol->function.variables; local; local = local->next)
-      REIN_TRY(fill_variable(loader, local));
+      REIN_TRY(fill_variable(loader, &symbol->function, local));
   }
-  return REIN_OK;
+  return list_constants(loader->program);
 }

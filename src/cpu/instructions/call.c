@@ -71,11 +71,21 @@ static bool is_in_registers(const rn_ptx_operand *operand) {
 }
 
 static rn_span reserve(rn_decoder *d, uint32_t size) {
-  rn_span span = {(uint32_t)rn_align_up(d->function->frame_bytes, 8), size};
+  rn_span span = {(uint32_t)rn_align_up(d->function->frame_bytes, 8), size, false};
   if (span.offset + size <= RN_CPU_LOCAL_BYTES)
     d->function->frame_bytes = span.offset + size;
   else
     rn_unsupported(d, "so many arguments in registers");
+  return span;
+}
+
+static rn_span pass_literal(rn_decoder *d, const rn_ptx_operand *operand) {
+  bool is_real = rn_types[operand->type].kind == RN_TYPE_FLOAT;
+  rn_span span = reserve(d, is_real ? sizeof(double) + sizeof(float) : sizeof(uint64_t));
+  rn_emit_store(d, (rn_address){d->frame, span.offset}, RN_B64, rn_read(d, operand, RN_B64));
+  if (is_real)
+    rn_emit_store(d, (rn_address){d->frame, span.offset + 8}, RN_F32, rn_read(d, operand, RN_F32));
+  span.is_real = is_real;
   return span;
 }
 
@@ -88,11 +98,7 @@ static rn_span pass(rn_decoder *d, const rn_ptx_operand *operand, bool is_result
     span = reserve(d, lanes_of(operand) * rn_types[first->type].bytes);
     if (!is_result) exchange(d, operand, span.offset, false);
   } else if (operand->kind == RN_OPERAND_CONSTANT && !is_result) {
-    bool is_real = rn_types[operand->type].kind == RN_TYPE_FLOAT;
-    rn_type type =
-        (expected ? expected == 8 : operand->type != RN_F32) || !is_real ? RN_B64 : RN_B32;
-    span = reserve(d, rn_types[type].bytes);
-    rn_emit_store(d, (rn_address){d->frame, span.offset}, type, rn_read(d, operand, type));
+    span = pass_literal(d, operand);
   } else if (operand->kind == RN_OPERAND_SYMBOL) {
     const rn_entity *entity = rn_entity_of(d->loader, operand->symbol);
     if (entity->space != RN_SPACE_PARAM || entity->address >= RN_PARAM_START)
@@ -100,7 +106,7 @@ static rn_span pass(rn_decoder *d, const rn_ptx_operand *operand, bool is_result
     else if (expected && entity->size != expected)
       rn_invalid(d, operand, "the function declares %u bytes for `%s`", expected,
                  operand->symbol->name);
-    span = (rn_span){(uint32_t)entity->address, (uint32_t)entity->size};
+    span = (rn_span){(uint32_t)entity->address, (uint32_t)entity->size, false};
   } else if (operand->kind != RN_OPERAND_SINK || !is_result) {
     rn_invalid(d, operand, "this cannot be passed to or from a function");
   }
@@ -120,7 +126,7 @@ static rn_value read_callee(rn_decoder *d, const rn_ptx_operand *target, rn_call
   const rn_cpu_program *program = d->loader->program;
   if (target->kind != RN_OPERAND_SYMBOL) {
     rn_refer(d, program->entity_count);
-    return rn_read(d, target, RN_B64);
+    return rn_read(d, target, target->type && !rn_is_wide(target->type) ? RN_B32 : RN_B64);
   }
   if (target->symbol->kind != RN_SYMBOL_FUNCTION) {
     rn_invalid(d, target, "`%s` is not a function", target->symbol->name);
@@ -128,7 +134,7 @@ static rn_value read_callee(rn_decoder *d, const rn_ptx_operand *target, rn_call
   }
   const rn_entity *entity = rn_entity_of(d->loader, target->symbol);
   const rn_signature *declared = &entity->function->signature, *given = &call->arguments;
-  if (declared->count - declared->results != given->count - given->results ||
+  if (!rn_takes_arguments(declared, given) ||
       (given->results && given->results != declared->results)) {
     rn_invalid(d, target, "`%s` takes %u arguments and gives %u results", target->symbol->name,
                declared->count - declared->results, declared->results);
@@ -137,6 +143,12 @@ static rn_value read_callee(rn_decoder *d, const rn_ptx_operand *target, rn_call
   call->callee = entity->function;
   rn_refer(d, (uint32_t)(entity - program->entities));
   return 0;
+}
+
+/* 0 if any size will do. */
+static uint32_t size_of_parameter(const rn_signature *declared, uint32_t index) {
+  if (!declared || declared->results + index + declared->variadic == declared->count) return 0;
+  return declared->spans[declared->results + index].size;
 }
 
 static bool decode_call(rn_decoder *d) {
@@ -150,14 +162,14 @@ static bool decode_call(rn_decoder *d) {
   rn_call *call = rn_keep(d, sizeof *call + count * sizeof(rn_span));
   if (!call) return true;
   rn_span *spans = (rn_span *)(call + 1);
-  call->arguments = (rn_signature){results->index, count, spans};
+  call->arguments = (rn_signature){results->index, count, spans, false};
   rn_value pointer = read_callee(d, target, call);
   const rn_signature *declared = call->callee ? &call->callee->signature : NULL;
   for (uint32_t i = 0; i < results->index; i++)
     spans[i] = pass(d, &results->items[i], true, declared ? declared->spans[i].size : 0);
   for (uint32_t i = 0; i < arguments->index; i++)
-    spans[results->index + i] = pass(d, &arguments->items[i], false,
-                                     declared ? declared->spans[declared->results + i].size : 0);
+    spans[results->index + i] =
+        pass(d, &arguments->items[i], false, size_of_parameter(declared, i));
   rn_emit(d,
           (rn_op){.run = rn_op_call, RN_VALUES(pointer), .detail = call, .flags = RN_OP_SUSPENDS});
   for (uint32_t i = 0; i < results->index; i++)

@@ -48,9 +48,17 @@ static uint64_t element(const void *from, rn_type type) {
                           : value;
 }
 
+/* Compilers pass packed structures with members at any offset, as a GPU keeps them in registers. */
+static rn_access step_access(const rn_step *step, unsigned kind) {
+  rn_memory_mode mode = rn_mode_of(step->op);
+  rn_access access = rn_access_of(step->op, kind | mode.action, step->in[0]);
+  if (mode.space == RN_SPACE_PARAM && !mode.action) access.alignment = 1;
+  return access;
+}
+
 static bool load_one(rn_step *step) {
   rn_memory_mode mode = rn_mode_of(step->op);
-  rn_access access = rn_access_of(step->op, RN_READS | mode.action, step->in[0]);
+  rn_access access = step_access(step, RN_READS);
   const void *from = rn_reach(step->block, step->op, step->thread, access);
   if (!from) return false;
   bytes data;
@@ -66,7 +74,7 @@ static bool load_one(rn_step *step) {
 
 static bool store_one(rn_step *step) {
   rn_memory_mode mode = rn_mode_of(step->op);
-  rn_access access = rn_access_of(step->op, RN_WRITES | mode.action, step->in[0]);
+  rn_access access = step_access(step, RN_WRITES);
   bytes data = {{0}};
   for (unsigned i = 0; i < mode.lanes; i++)
     memcpy(data.u8 + i * rn_types[mode.type].bytes, &step->in[1 + i], rn_types[mode.type].bytes);
@@ -286,6 +294,11 @@ static bool decode_hint(rn_decoder *d) {
   return true;
 }
 
+/* A stream's kernels never overlap here. */
+static bool decode_dependency(rn_decoder *d) {
+  return rn_take_choice(d, "wait launch_dependents") >= 0;
+}
+
 static bool decode_createpolicy(rn_decoder *d) {
   rn_take_choice(d, "fractional range cvt");
   rn_out(d, 0, RN_B64, rn_literal(d, RN_B64, 0));
@@ -302,6 +315,7 @@ static const rn_instruction instructions[] = {
     {"prefetchu", decode_hint, "no effect"},
     {"applypriority", decode_hint, "no effect"},
     {"discard", decode_hint, "no effect"},
+    {"griddepcontrol", decode_dependency, "no effect"},
     {"createpolicy", decode_createpolicy, "no effect"},
 };
 RN_FAMILY(rn_memory_family, "Memory", instructions);

@@ -1,5 +1,5 @@
 /* Moving values between registers, and addresses between state spaces. */
-#include "cpu/engine/registers.h"
+#include "cpu/engine/access.h"
 #include "cpu/engine/translation.h"
 
 /* `mode` is the width of a part in bits, or for an extraction its position. */
@@ -45,11 +45,29 @@ static uint32_t parts_of(const rn_ptx_operand *operand) {
 /* A .b128 register is a vector of two .b64, so each half moves by itself. */
 static bool move_halves(rn_decoder *d, const rn_ptx_operand *to, const rn_ptx_operand *from) {
   uint32_t targets = parts_of(to), sources = parts_of(from);
+  if (from->kind == RN_OPERAND_CONSTANT && targets == 2) {
+    rn_write(d, &to->items[0], RN_B64, rn_read(d, from, RN_B64));
+    rn_write(d, &to->items[1], RN_B64, rn_literal(d, RN_B64, 0));
+    return true;
+  }
   if (!can_divide(RN_B128, targets) || !can_divide(RN_B128, sources)) return false;
   for (uint32_t half = 0; half < 2; half++)
     unpack(d, to->items + half * targets / 2, targets / 2, part_of(RN_B128, targets),
            pack(d, from->items + half * sources / 2, sources / 2, part_of(RN_B128, sources)));
   return true;
+}
+
+/* A special register such as %tid is a vector, and a constant fills every lane. */
+static rn_value read_lane(rn_decoder *d, const rn_ptx_operand *from, uint32_t lanes, uint32_t lane,
+                          rn_type type) {
+  if (from->kind == RN_OPERAND_CONSTANT) return rn_read(d, from, type);
+  if (from->kind != RN_OPERAND_SPECIAL || lanes != 4)
+    return rn_read(d, &rn_items(d, from, lanes)[lane], type);
+  char name[64];
+  rn_value value = 0;
+  rn_format(name, sizeof name, "%s.%c", from->name, "xyzw"[lane]);
+  if (!rn_read_special(d, name, &value)) rn_unsupported(d, from->name);
+  return rn_resize(d, value, RN_U32, rn_is_wide(type));
 }
 
 static bool decode_mov(rn_decoder *d) {
@@ -64,11 +82,25 @@ static bool decode_mov(rn_decoder *d) {
     rn_write(d, to, type, pack(d, from->items, from->index, part_of(type, from->index)));
   } else {
     to = rn_items(d, to, lanes);
-    from = rn_items(d, from, lanes);
     for (unsigned i = 0; i < lanes; i++)
-      rn_write(d, &to[i], type, rn_read(d, &from[i], type));
+      rn_write(d, &to[i], type, read_lane(d, from, lanes, i, type));
   }
   return true;
+}
+
+static bool complete_constant(rn_step *step) {
+  step->out[0] = rn_whole_constant_address(step->block->run->kernel->program, step->in[0]);
+  return true;
+}
+RN_STEPWISE(op_complete_constant, complete_constant)
+
+static rn_value constant_to_generic(rn_decoder *d, rn_value address) {
+  rn_value whole = rn_fresh(d, RN_B64);
+  rn_emit(d, (rn_op){.run = op_complete_constant,
+                     RN_VALUES(whole, address),
+                     .results = 1,
+                     .flags = RN_OP_PURE | RN_OP_INVARIANT});
+  return whole;
 }
 
 static bool decode_cvta(rn_decoder *d) {
@@ -76,7 +108,9 @@ static bool decode_cvta(rn_decoder *d) {
   rn_space space = rn_take_space(d);
   if (!space || !rn_take(d, "u64")) return false;
   rn_value address = rn_in(d, 1, RN_U64);
-  if (!from_generic)
+  if (!from_generic && space == RN_SPACE_CONST && rn_operand(d, 1)->kind == RN_OPERAND_REGISTER)
+    address = constant_to_generic(d, address);
+  else if (!from_generic)
     address = rn_to_generic(d, address, space);
   else if (space != RN_SPACE_GLOBAL && space != RN_SPACE_CONST)
     address =
@@ -94,8 +128,8 @@ static rn_value test_window(rn_decoder *d, rn_value address, uint64_t start, uin
 static bool is_constant(rn_step *step) {
   const rn_cpu_program *program = step->block->run->kernel->program;
   step->out[0] = 0;
-  for (const rn_entity *e = program->entities; e < program->entities + program->entity_count; e++)
-    step->out[0] |= e->space == RN_SPACE_CONST && step->in[0] - e->address < e->size;
+  for (rn_entity *const *variable = program->constants; *variable; variable++)
+    step->out[0] |= step->in[0] - (*variable)->address < (*variable)->size;
   return true;
 }
 RN_STEPWISE(op_is_constant, is_constant)

@@ -37,16 +37,20 @@ READER(time_now_high, rn_now_ns() >> 32)
 READER(environment, part == 1   ? block->run->grid_workspace >> 32
                     : part == 2 ? block->run->grid_workspace
                                 : 0)
+READER(reserved_start, RN_RESERVED_START)
+READER(reserved_end, RN_RESERVED_START + RN_RESERVED_BYTES)
+READER(reserved_limit, RN_SHARED_START)
 READER(nothing, 0)
 
 enum {
   WIDE = 1,
-  BY_AXIS = 2,  /* has .x, .y and .z */
+  BY_AXIS = 2,  /* has .x, .y and .z, and a .w that is zero */
   NUMBERED = 4, /* ends in a number */
   BY_THREAD = 8,
   BY_LANE = 16, /* the same in every warp */
   BY_BLOCK = 32,
   BY_TIME = 64,
+  RESERVES = 128, /* an address in the driver's part of shared memory */
 };
 
 typedef struct special {
@@ -80,6 +84,11 @@ static const special specials[] = {
     {"%globaltimer", time_now, WIDE | BY_TIME},
     {"%globaltimer_lo", time_now, BY_TIME},
     {"%globaltimer_hi", time_now_high, BY_TIME},
+    {"%reserved_smem_offset_begin", reserved_start, RESERVES},
+    {"%reserved_smem_offset_end", reserved_end, RESERVES},
+    {"%reserved_smem_offset_cap", reserved_limit, RESERVES},
+    {"%reserved_smem_offset_", reserved_start, RESERVES | NUMBERED},
+    {"%current_graph_exec", nothing, WIDE},
     {"%envreg", environment, NUMBERED},
     {"%pm", nothing, NUMBERED},
 };
@@ -105,18 +114,23 @@ static bool matches(const special *s, const char *name, uint32_t *part) {
   const char *rest = name + size;
   *part = 0;
   if (s->traits & BY_AXIS) {
-    *part = rest[0] == '.' ? (uint32_t)(rest[1] - 'x') : 3;
-    return *part < 3 && !rest[2];
+    static const char axes[] = "xyzwrgba";
+    const char *axis = rest[0] == '.' && rest[1] && !rest[2] ? strchr(axes, rest[1]) : NULL;
+    if (axis) *part = (uint32_t)(axis - axes) % 4;
+    return axis;
   }
   for (; s->traits & NUMBERED && *rest >= '0' && *rest <= '9' && *part < 32; rest++)
     *part = 10 * *part + (uint32_t)(*rest - '0');
-  return !*rest;
+  return !*rest || (s->read == nothing && strcmp(rest, "_64") == 0);
 }
 
 bool rn_read_special(rn_decoder *d, const char *name, rn_value *value) {
   for (const special *s = specials; s < specials + RN_COUNT(specials); s++) {
     uint32_t part;
     if (!matches(s, name, &part)) continue;
+    *value = 0;
+    if (s->traits & BY_AXIS && part == 3) return true;
+    if (s->traits & RESERVES) d->loader->program->reserves_shared = true;
     *value = rn_fresh(d, s->traits & WIDE ? RN_B64 : RN_B32);
     rn_emit(
         d, (rn_op){.run = op_special,

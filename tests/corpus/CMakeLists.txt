@@ -1,0 +1,13 @@
+add_executable(corpus_kernels answers.c cases.c runner.c test_kernels.c)
+target_link_libraries(corpus_kernels PRIVATE rein_test_support)
+
+# One test for each part, which compiles its own kernels the first time that it runs.
+set(parts ptx triton cuda/language cuda/groups cuda/builtins)
+# Sanitizer and Debug builds check rein's own code, for which the quick parts are enough.
+if(NOT REIN_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+  list(APPEND parts cuda/cub cuda/thrust cuda/libcudacxx cuda/curand cuda/math cuda/tensor)
+endif()
+foreach(part ${parts})
+  get_filename_component(name ${part} NAME)
+  rein_add_test(corpus.${name} corpus_kernels ${part})
+endforeach()
