@@ -93,7 +93,8 @@ std::integral_constant<size_t, count> count_nodes(const rein_node (&)[count]);
 /** Creates a graph with no nodes. */
 REIN_CHECKED rein_status rein_graph_create(rein_context context, rein_graph *graph);
 
-/** A kernel, with the checks and errors of rein_launch(). An empty grid adds an empty node. */
+/** A kernel, with the checks and errors of rein_launch(). An empty grid adds an empty node, and
+ * `dependent` has no effect. */
 REIN_CHECKED rein_status rein_graph_add_kernel(rein_graph graph, const rein_node *after,
                                                size_t after_count, rein_function function,
                                                const rein_launch_desc *desc, const rein_arg *args,
@@ -217,7 +218,8 @@ REIN_CHECKED rein_status rein_executable_update(rein_executable executable, rein
 /** Changes one kernel node for later launches, with the checks and errors of rein_launch(); with an
  * empty grid the node does nothing. `node` is from the graph that was instantiated, which need not
  * live on, and not from a body. The executable holds the buffers that the node had in that graph
- * until rein_executable_update(). Changing `cooperative` is REIN_ERROR_INVALID_VALUE.
+ * until rein_executable_update(). The node keeps its priority, and changing `cooperative` or
+ * `cluster` is REIN_ERROR_INVALID_VALUE.
  */
 REIN_CHECKED rein_status rein_executable_set_kernel(rein_executable executable, rein_node node,
                                                     rein_function function,

@@ -27,7 +27,9 @@
   X(linker)                                                                                        \
   X(capture)                                                                                       \
   X(graph)                                                                                         \
-  X(executable)
+  X(executable)                                                                                    \
+  X(library)                                                                                       \
+  X(green_context)
 
 /** Declares rein_KIND and its common functions:
  *

@@ -31,6 +31,14 @@ typedef struct rein_launch_desc {
   rein_dim grid;         /**< In blocks. An empty grid launches nothing, and succeeds. */
   rein_dim block;        /**< In threads. */
   uint64_t shared_bytes; /**< Dynamic shared memory. rein opts in to more than 48 KiB by itself. */
+  /** In blocks, which run together and can reach each other's shared memory. It must divide the
+   * grid. Default: none, or the kernel's own. Needs REIN_FEATURE_CLUSTER_LAUNCH. */
+  rein_dim cluster;
+  /** 1: the kernel may start before the stream's previous kernel ends, and must itself wait for
+   * that one's results with `griddepcontrol.wait`. Needs REIN_FEATURE_DEPENDENT_LAUNCH. */
+  uint32_t dependent;
+  /** Lower runs first; clamped to rein_context_priority_range(). Default: the stream's. */
+  int32_t priority;
 } rein_launch_desc;
 #define REIN_LAUNCH(...) REIN_DESCRIPTOR(rein_launch_desc, __VA_ARGS__)
 
@@ -41,6 +49,8 @@ typedef struct rein_launch_desc {
  * - REIN_ERROR_ARGUMENT_MISMATCH: the arguments do not fit the parameters (see args.h).
  * - REIN_ERROR_INVALID_VALUE: a missing dimension, an empty block, or a value past a limit of the
  *   device or the kernel. The message gives the value and the limit.
+ * - REIN_ERROR_INVALID_CLUSTER_SIZE: the cluster does not suit the grid, the kernel or the device.
+ * - REIN_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE: the blocks do not all fit on the device at once.
  * - REIN_ERROR_OUT_OF_BOUNDS: an offset past the end of its buffer.
  * - REIN_ERROR_INVALID_CONTEXT: the function or a buffer is not from the stream's context.
  */

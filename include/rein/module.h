@@ -40,6 +40,15 @@ REIN_CHECKED rein_status rein_module_load_raw(rein_context context, const void *
                                               size_t count, const int32_t *options, void **values,
                                               rein_module *module);
 
+/** How many kernels the module has. */
+REIN_CHECKED rein_status rein_module_kernel_count(rein_module module, size_t *count);
+
+/** The name of kernel `index`, from 0, valid while the module lives. An index past the last is
+ * REIN_ERROR_INVALID_VALUE.
+ */
+REIN_CHECKED rein_status rein_module_kernel_name(rein_module module, size_t index,
+                                                 const char **name);
+
 /** A new handle to the kernel called `name`; it keeps the module alive. A miss is
  * REIN_ERROR_NOT_FOUND and lists the kernels that exist. A kernel with an instruction that the
  * device lacks is REIN_ERROR_NOT_SUPPORTED. With lazy loading, this may wait for running kernels.

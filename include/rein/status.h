@@ -23,6 +23,7 @@ typedef int32_t rein_status;
   X(INVALID_CONTEXT, 201, "the context is missing or the wrong one")                               \
   X(NO_BINARY_FOR_GPU, 209, "the image has no code that this device can run")                      \
   X(ECC_UNCORRECTABLE, 214, "device memory has an uncorrectable error")                            \
+  X(UNSUPPORTED_LIMIT, 215, "the device has no such limit")                                        \
   X(PEER_ACCESS_UNSUPPORTED, 217, "the device cannot address the other's memory")                  \
   X(INVALID_PTX, 218, "the PTX does not compile")                                                  \
   X(JIT_COMPILER_NOT_FOUND, 221, "the driver's PTX compiler is not installed")                     \
@@ -65,6 +66,7 @@ typedef int32_t rein_status;
   X(CAPTURED_EVENT, 907, "the event was last recorded in a capture")                               \
   X(STREAM_CAPTURE_WRONG_THREAD, 908, "the capture began on another thread")                       \
   X(GRAPH_EXEC_UPDATE_FAILURE, 910, "the graphs differ too much for an update")                    \
+  X(INVALID_CLUSTER_SIZE, 912, "the cluster does not suit the grid, the kernel or the device")     \
   X(UNKNOWN, 999, "the driver gave no cause")
 
 /** rein's own codes, in the same form. */

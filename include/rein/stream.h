@@ -18,6 +18,8 @@ typedef struct rein_stream_desc {
   const char *label; /**< Copied. */
   int32_t priority;  /**< Lower runs first. Clamped to rein_context_priority_range(). */
   uint32_t reserved; /**< Zero. */
+  /** Confines its kernels to a share of the device. It needs REIN_STREAM_NON_BLOCKING. */
+  rein_green_context green;
 } rein_stream_desc;
 #define REIN_STREAM(...) REIN_DESCRIPTOR(rein_stream_desc, __VA_ARGS__)
 

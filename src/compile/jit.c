@@ -15,7 +15,7 @@ static rein_status check_range(const char *field, int64_t value, int64_t most) {
 }
 #define CHECK_RANGE(field, most) REIN_TRY(check_range(#field, desc.field, most))
 
-rein_status rn_jit_read(const rein_jit_desc *given, const rn_context *context, rein_jit_desc *jit) {
+rein_status rn_jit_check(const rein_jit_desc *given, rein_jit_desc *jit) {
   RN_DESCRIPTOR(rein_jit_desc, desc, given);
   CHECK_RANGE(max_registers, MOST_REGISTERS);
   CHECK_RANGE(optimization, REIN_OPTIMIZE_O4);
@@ -25,10 +25,17 @@ rein_status rn_jit_read(const rein_jit_desc *given, const rn_context *context, r
     return RN_FAIL(REIN_ERROR_INVALID_VALUE,
                    "the JIT option `target` is %d, which is no GPU architecture; 90 means sm_90",
                    desc.target);
+  desc.struct_size = sizeof desc;
+  *jit = desc;
+  return REIN_OK;
+}
+
+rein_status rn_jit_read(const rein_jit_desc *given, const rn_context *context, rein_jit_desc *jit) {
+  rein_jit_desc desc;
+  REIN_TRY(rn_jit_check(given, &desc));
   if (!context && (!desc.target || desc.route == REIN_ROUTE_DRIVER))
     return RN_FAIL(REIN_ERROR_INVALID_VALUE, "the context is zero; give one%s",
                    desc.target ? ", as the driver's linker needs it" : ", or set `target`");
-  desc.struct_size = sizeof desc;
   if (context && !desc.target) desc.target = context->device->target;
   if (!desc.optimization) desc.optimization = REIN_OPTIMIZE_O4;
   if (!desc.prefer) desc.prefer = REIN_PREFER_BINARY;

@@ -7,8 +7,10 @@
 #include "image/unit.h"
 #include "runtime/context.h"
 
-/* Copies and checks `given`, which may be NULL, and fills in the defaults. With no `context` there
- * must be a target. */
+/* Copies and checks `given`, which may be NULL. */
+rein_status rn_jit_check(const rein_jit_desc *given, rein_jit_desc *jit);
+
+/* The same, and fills in the defaults. With no `context` there must be a target. */
 rein_status rn_jit_read(const rein_jit_desc *given, const rn_context *context, rein_jit_desc *jit);
 
 /* 0 to 4. */

@@ -36,6 +36,9 @@ rein_status rn_cpu_program_load(const void *owner, const char *text, size_t size
                                 rn_cpu_program **loaded);
 void rn_cpu_program_free(rn_cpu_program *program);
 
+/* Each kernel in turn, from a `*cursor` of 0, and then NULL. */
+const rn_cpu_kernel *rn_cpu_program_next(const rn_cpu_program *program, size_t *cursor);
+
 /* NULL, or false, if there is none of that name. */
 const rn_cpu_kernel *rn_cpu_program_kernel(const rn_cpu_program *program, const char *name);
 bool rn_cpu_program_variable(const rn_cpu_program *program, const char *name, uint64_t *address,

@@ -13,6 +13,10 @@ typedef struct rn_cu_stream_ *rn_cu_stream;
 typedef struct rn_cu_event_ *rn_cu_event;
 typedef struct rn_cu_module_ *rn_cu_module;
 typedef struct rn_cu_function_ *rn_cu_function;
+typedef struct rn_cu_library_ *rn_cu_library;
+typedef struct rn_cu_kernel_ *rn_cu_kernel;
+typedef struct rn_cu_green_ *rn_cu_green;
+typedef struct rn_cu_resource_set_ *rn_cu_resource_set;
 typedef struct rn_cu_link_ *rn_cu_link;
 typedef struct rn_cu_pool_ *rn_cu_pool;
 typedef struct rn_cu_graph_ *rn_cu_graph;
@@ -21,6 +25,7 @@ typedef struct rn_cu_executable_ *rn_cu_executable;
 typedef struct rn_cu_user_object_ *rn_cu_user_object;
 
 typedef void (*rn_cu_host_function)(void *user);
+typedef size_t (*rn_cu_shared_for_block)(int threads);
 typedef void (*rn_cu_stream_callback)(rn_cu_stream stream, rein_status status, void *user);
 
 #define RN_CU_STREAM_LEGACY ((rn_cu_stream)1)
@@ -50,6 +55,13 @@ typedef struct rn_cu_launch_config {
   rn_cu_launch_attribute *attributes;
   unsigned attribute_count;
 } rn_cu_launch_config;
+
+/* Some of a device's multiprocessors. */
+typedef struct rn_cu_resource {
+  int type;
+  unsigned char opaque[92];
+  unsigned multiprocessors, unused[11];
+} rn_cu_resource;
 
 typedef struct rn_cu_location {
   int type, id;

@@ -1,6 +1,7 @@
 /* Instantiating, launching and updating graphs. */
 #include "base/alloc.h"
 #include "exec/graph.h"
+#include "runtime/feature.h"
 #include "runtime/stream.h"
 
 /* What rein_executable_set_kernel() last gave a node. */
@@ -197,7 +198,23 @@ rein_status rein_executable_update(rein_executable executable, rein_graph graph)
   return REIN_OK;
 }
 
-static rein_status check_kernel_node(rn_executable *executable, rein_node node, bool cooperative) {
+static rein_status check_same_cluster(rn_context *context, rn_cu_node node, const rn_shape *shape) {
+  if (!rn_device_has(context->device, REIN_FEATURE_CLUSTER_LAUNCH)) return REIN_OK;
+  rn_cu_launch_attribute attribute = {0};
+  REIN_TRY(RN_CALL(context, cuGraphKernelNodeGetAttribute, node,
+                   RN_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, attribute.value));
+  unsigned was[3];
+  memcpy(was, attribute.value, sizeof was);
+  bool asked = rn_shape_attribute(shape, RN_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+  if (!memcmp(was, shape->cluster, sizeof was) || (!asked && was[0] * was[1] * was[2] <= 1))
+    return REIN_OK;
+  return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                 "the node's cluster is %u x %u x %u, and that cannot change", was[0], was[1],
+                 was[2]);
+}
+
+static rein_status check_kernel_node(rn_executable *executable, rein_node node,
+                                     const rn_shape *shape) {
   rn_topology *origin = executable->origin;
   rein_status status = rn_topology_check_node(origin, origin->raw, node);
   if (status != REIN_OK) {
@@ -212,7 +229,9 @@ static rein_status check_kernel_node(rn_executable *executable, rein_node node, 
   rn_cu_launch_attribute was = {0};
   REIN_TRY(RN_CALL(origin->context, cuGraphKernelNodeGetAttribute, node.raw,
                    RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE, was.value));
-  if (((uint32_t)was.value[0] != 0) == cooperative) return REIN_OK;
+  bool cooperative = rn_shape_attribute(shape, RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
+  if (((uint32_t)was.value[0] != 0) == cooperative)
+    return check_same_cluster(origin->context, node.raw, shape);
   return RN_FAIL(REIN_ERROR_INVALID_VALUE, "the node is %scooperative, and that cannot change",
                  cooperative ? "not " : "");
 }
@@ -221,7 +240,7 @@ static rein_status check_kernel_node(rn_executable *executable, rein_node node, 
 static rein_status set_kernel(rn_executable *executable, rein_node node, const rn_shape *shape,
                               const rn_cu_kernel_node *launch, rn_kept *kept) {
   RN_LOCKED(&executable->origin->lock);
-  REIN_TRY(check_kernel_node(executable, node, shape->cooperative));
+  REIN_TRY(check_kernel_node(executable, node, shape));
   rn_pointer_entry *entry = rn_pointer_map_add(&executable->now.overrides, node.raw);
   if (entry && !entry->value) entry->value = rn_alloc(sizeof(override));
   if (!entry || !entry->value) return rn_fail_memory();

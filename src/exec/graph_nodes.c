@@ -104,10 +104,15 @@ rein_status rn_kernel_node(rn_function *function, const rn_shape *shape, rn_argu
   return REIN_OK;
 }
 
-static rein_status make_cooperative(addition *adding) {
-  static const rn_cu_launch_attribute on = {.value = {1}};
-  rein_status status = RN_CALL(adding->context, cuGraphKernelNodeSetAttribute, adding->node,
-                               RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE, on.value);
+/* A node always waits for the whole of those before it, so `dependent` has nothing to allow. */
+static rein_status set_attributes(addition *adding, const rn_shape *shape) {
+  rein_status status = REIN_OK;
+  for (unsigned i = 0; status == REIN_OK && i < shape->config.attribute_count; i++) {
+    const rn_cu_launch_attribute *attribute = &shape->attributes[i];
+    if (attribute->id != RN_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+      status = RN_CALL(adding->context, cuGraphKernelNodeSetAttribute, adding->node, attribute->id,
+                       attribute->value);
+  }
   if (status == REIN_OK) return REIN_OK;
   rn_pointer_entry *entry = rn_pointer_map_find(&adding->graph->topology->nodes, adding->node);
   if (entry) entry->value = NULL;
@@ -127,10 +132,11 @@ rein_status rein_graph_add_kernel(rein_graph graph, const rein_node *after, size
   REIN_TRY(rn_shape_check(kernel, desc, &shape));
   BEGIN(adding);
   if (shape.empty) return add_empty(&adding);
+  REIN_TRY(rn_shape_check_fit(kernel, &shape, adding.context->device->multiprocessors));
   rn_cu_kernel_node launch;
   REIN_TRY(rn_kernel_node(kernel, &shape, &arguments, adding.kept, &launch));
   REIN_TRY(ADD(&adding, cuGraphAddKernelNode, adding.count, &launch));
-  return shape.cooperative ? make_cooperative(&adding) : REIN_OK;
+  return set_attributes(&adding, &shape);
 }
 
 static rn_cu_copy_side copy_side(const rn_buffer *buffer, size_t offset) {

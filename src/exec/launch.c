@@ -3,15 +3,25 @@
 
 #include "runtime/stream.h"
 
-RN_INLINE rein_status blame(const rn_function *function, rein_status status) {
-  if (RN_UNLIKELY(status != REIN_OK))
-    rn_error_prefix("cannot launch kernel \"%s\": ", function->name);
-  return status;
+RN_INLINE rein_status check_context(const rn_function *function, const rn_stream *stream) {
+  return rn_blame_launch(
+      function, rn_same_context(&function->object, rn_function_context(function), stream->context));
 }
 
-RN_INLINE rein_status check_context(const rn_function *function, const rn_stream *stream) {
-  return blame(function, rn_same_context(&function->object, function->module->resource.context,
-                                         stream->context));
+/* A launch with attributes, or on a share of the device. */
+static rein_status submit_special(rn_work *work, rn_function *function, const rn_shape *shape,
+                                  void **params) {
+  rn_context *context = work->stream->context;
+  rn_green_context *green = work->stream->green;
+  int multiprocessors = green ? green->multiprocessors : context->device->multiprocessors;
+  REIN_TRY(rn_scope_activate(&work->scope));
+  if (green) REIN_TRY(rn_work_claim(work, &green->resource));
+  /* The driver's refusal would end a capture. Otherwise the check need only explain one. */
+  if (work->recording.active) REIN_TRY(rn_shape_check_fit(function, shape, multiprocessors));
+  rein_status status =
+      context->driver->cuLaunchKernelEx(&shape->config, function->raw, params, NULL);
+  if (status != REIN_OK) REIN_TRY(rn_shape_check_fit(function, shape, multiprocessors));
+  return rn_blame_launch(function, rn_context_result(context, status, "cuLaunchKernelEx"));
 }
 
 RN_INLINE rein_status submit(rn_stream *stream, rn_function *function, const rein_launch_desc *desc,
@@ -22,22 +32,15 @@ RN_INLINE rein_status submit(rn_stream *stream, rn_function *function, const rei
   RN_WORK_ADMITTED(work, stream);
   if (RN_UNLIKELY(shape.empty)) return REIN_OK;
 
-  static const rn_cu_launch_attribute cooperative = {.id = RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
-                                                     .value = {1}};
-  rn_cu_launch_attribute attribute;
   shape.config.stream = stream->raw;
-  if (RN_UNLIKELY(shape.cooperative)) {
-    attribute = cooperative;
-    shape.config.attributes = &attribute;
-    shape.config.attribute_count = 1;
-    REIN_TRY(rn_scope_activate(&work.scope));
-  }
-
   REIN_TRY(rn_work_claim(&work, module));
   for (size_t i = 0; i < buffer_count; i++)
     REIN_TRY(rn_work_claim(&work, buffers[i]));
-  REIN_TRY(blame(function,
-                 RN_SUBMIT(&work, cuLaunchKernelEx, &shape.config, function->raw, params, NULL)));
+  if (RN_UNLIKELY(shape.config.attribute_count || stream->green))
+    REIN_TRY(submit_special(&work, function, &shape, params));
+  else
+    REIN_TRY(rn_blame_launch(
+        function, RN_SUBMIT(&work, cuLaunchKernelEx, &shape.config, function->raw, params, NULL)));
   rn_work_stamp(&work, module);
   rn_work_stamp_all(&work, buffers, buffer_count);
   return REIN_OK;

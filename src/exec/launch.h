@@ -7,13 +7,44 @@
 #include "module/module.h"
 
 typedef struct rn_shape {
-  rn_cu_launch_config config; /* with no stream and no attributes */
-  bool cooperative;
-  bool empty; /* the grid has no blocks */
+  rn_cu_launch_config config; /* with no stream; it points to `attributes` if there are any */
+  unsigned cluster[3];        /* the launch's or the kernel's own, or zeros */
+  bool empty;                 /* the grid has no blocks */
+  rn_cu_launch_attribute attributes[4];
 } rn_shape;
 
 /* Checks `desc` against the limits of the device and the kernel. */
 rein_status rn_shape_check(rn_function *function, const rein_launch_desc *desc, rn_shape *shape);
+
+/* The part of that for a cooperative, clustered, dependent or prioritised launch. */
+rein_status rn_shape_add_attributes(rn_function *function, const rein_launch_desc *desc,
+                                    rn_shape *shape);
+
+/* Whether a cluster, or a cooperative grid, fits the device. It asks the driver, so it is too slow
+ * for every launch. The context is entered. */
+rein_status rn_shape_check_fit(const rn_function *function, const rn_shape *shape,
+                               int multiprocessors);
+
+/* The value of a launch attribute, or NULL. */
+const void *rn_shape_attribute(const rn_shape *shape, int id);
+
+/* The most blocks that a cluster of this launch could have. */
+rein_status rn_occupancy_cluster_size(const rn_function *function,
+                                      const rn_cu_launch_config *launch, int *blocks);
+
+/* Checks that each size is from 1 to its limit. */
+rein_status rn_dim_check(const rein_dim *dim, const char *what, const int limits[3],
+                         unsigned sizes[3]);
+
+static inline bool rn_dim_given(const rein_dim *dim) {
+  return dim->rank | dim->x;
+}
+
+RN_INLINE rein_status rn_blame_launch(const rn_function *function, rein_status status) {
+  if (RN_UNLIKELY(status != REIN_OK))
+    rn_error_prefix("cannot launch kernel \"%s\": ", function->name);
+  return status;
+}
 
 /* Large, and left uninitialised: declare it with RN_ARGUMENTS. */
 typedef struct rn_arguments {

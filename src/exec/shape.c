@@ -29,9 +29,14 @@ RN_INLINE rein_status check_dim(const rein_dim *dim, const char *what, int64_t l
   return dim->rank == 2 ? REIN_OK : check_axis(dim->z, what, 2, least, limits, sizes);
 }
 
+rein_status rn_dim_check(const rein_dim *dim, const char *what, const int limits[3],
+                         unsigned sizes[3]) {
+  return check_dim(dim, what, 1, limits, sizes);
+}
+
 static rein_status check_sizes(const rn_function *function, const rein_launch_desc *desc,
                                rn_cu_launch_config *config) {
-  const rn_device *device = function->module->resource.context->device;
+  const rn_device *device = rn_function_context(function)->device;
   REIN_TRY(check_dim(&desc->grid, "grid", 0, device->max_grid, config->grid));
   REIN_TRY(check_dim(&desc->block, "block", 1, device->max_block, config->block));
   uint64_t threads = (uint64_t)config->block[0] * config->block[1] * config->block[2];
@@ -42,8 +47,6 @@ static rein_status check_sizes(const rn_function *function, const rein_launch_de
                    function->max_block_threads < device->max_block_threads
                        ? " for this kernel's registers or launch bounds"
                        : "");
-  if (RN_UNLIKELY(desc->cooperative > 1))
-    return RN_FAIL(REIN_ERROR_INVALID_VALUE, "`cooperative` is %u, not 0 or 1", desc->cooperative);
   return REIN_OK;
 }
 
@@ -51,12 +54,11 @@ rein_status rn_shape_check(rn_function *function, const rein_launch_desc *desc, 
   RN_DESCRIPTOR_IN_PLACE(rein_launch_desc, desc);
   rn_cu_launch_config *config = &shape->config;
   *config = (rn_cu_launch_config){.shared_bytes = (unsigned)desc->shared_bytes};
-  rein_status status = check_sizes(function, desc, config);
-  if (RN_UNLIKELY(status != REIN_OK)) {
-    rn_error_prefix("cannot launch kernel \"%s\": ", function->name);
-    return status;
-  }
-  shape->cooperative = desc->cooperative;
+  shape->cluster[0] = shape->cluster[1] = shape->cluster[2] = 0;
+  REIN_TRY(rn_blame_launch(function, check_sizes(function, desc, config)));
+  if (RN_UNLIKELY(desc->cooperative || desc->dependent || desc->priority ||
+                  rn_dim_given(&desc->cluster) || function->needs_cluster))
+    REIN_TRY(rn_blame_launch(function, rn_shape_add_attributes(function, desc, shape)));
   shape->empty = !config->grid[0] || !config->grid[1] || !config->grid[2];
   return desc->shared_bytes ? rn_function_allow_shared(function, desc->shared_bytes) : REIN_OK;
 }

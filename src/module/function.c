@@ -1,10 +1,10 @@
 /* Functions: a module's kernels, with what a launch needs to know about them. */
 #include "base/alloc.h"
 #include "module/module.h"
+#include "runtime/feature.h"
+#include "runtime/limit.h"
 
-static rn_context *context_of(const rn_function *function) {
-  return function->module->resource.context;
-}
+static rn_mutex opt_in_lock = RN_MUTEX_INIT;
 
 static rein_status destroy(rn_object *object) {
   rn_function *function = (rn_function *)object;
@@ -29,7 +29,7 @@ void rn_function_signature(const rn_function *function, rn_text *text) {
 static void describe(rn_object *object, rn_text *text) {
   const rn_function *function = (rn_function *)object;
   rn_function_signature(function, text);
-  rn_text_printf(text, ", on %s", context_of(function)->device->name);
+  rn_text_printf(text, ", on %s", rn_function_context(function)->device->name);
 }
 
 static rein_status settle(rn_object *object) {
@@ -40,7 +40,7 @@ static const rn_class function_class = {
     .kind = RN_KIND_function, .destroy = destroy, .describe = describe, .settle = settle};
 
 static rein_status ask_driver_for_params(rn_function *function) {
-  rn_context *context = context_of(function);
+  rn_context *context = rn_function_context(function);
   for (size_t capacity = 0, offset, size;; function->param_count++) {
     rein_status status =
         context->driver->cuFuncGetParamInfo(function->raw, function->param_count, &offset, &size);
@@ -61,8 +61,8 @@ static bool same_layout(const rn_function *function, const rn_symbol *symbol) {
 
 /* The driver knows which of a fatbin's versions it loaded, but only the image knows types. */
 static rein_status read_params(rn_function *function) {
-  const rn_symbol *symbol = rn_interface_find(&function->module->interface, function->name);
-  if (context_of(function)->driver->cuFuncGetParamInfo) {
+  const rn_symbol *symbol = rn_interface_find(function->module->interface, function->name);
+  if (rn_function_context(function)->driver->cuFuncGetParamInfo) {
     REIN_TRY(ask_driver_for_params(function));
     function->knows_params = true;
     if (symbol && same_layout(function, symbol))
@@ -79,7 +79,7 @@ static rein_status read_params(rn_function *function) {
 
 static rein_status get_attribute(const rn_function *function, rein_function_attribute_id id,
                                  int *value) {
-  return RN_CALL(context_of(function), cuFuncGetAttribute, value, id, function->raw);
+  return RN_CALL(rn_function_context(function), cuFuncGetAttribute, value, id, function->raw);
 }
 
 static rein_status read_limits(rn_function *function) {
@@ -91,6 +91,12 @@ static rein_status read_limits(rn_function *function) {
   REIN_TRY(
       get_attribute(function, REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES, &dynamic_shared_bytes));
   atomic_init(&function->dynamic_shared_bytes, dynamic_shared_bytes);
+  if (!rn_device_has(rn_function_context(function)->device, REIN_FEATURE_CLUSTER_LAUNCH))
+    return REIN_OK;
+  int must_be_set, width;
+  REIN_TRY(get_attribute(function, REIN_FUNCTION_CLUSTER_SIZE_MUST_BE_SET, &must_be_set));
+  REIN_TRY(get_attribute(function, REIN_FUNCTION_REQUIRED_CLUSTER_WIDTH, &width));
+  function->needs_cluster = must_be_set || width;
   return REIN_OK;
 }
 
@@ -118,28 +124,51 @@ rein_status rein_module_function(rein_module module, const char *name, rein_func
 
 rein_status rn_function_require_params(const rn_function *function) {
   if (RN_LIKELY(function->knows_params)) return REIN_OK;
-  rein_status status =
-      rn_driver_fail_missing(context_of(function)->driver, "cuFuncGetParamInfo", "finding them");
+  rein_status status = rn_driver_fail_missing(rn_function_context(function)->driver,
+                                              "cuFuncGetParamInfo", "finding them");
   rn_error_prefix("the image does not list the parameters of kernel \"%s\", and ", function->name);
   rn_error_append(", or use rein_launch_unchecked");
   return status;
 }
 
+rein_status rn_function_required_cluster(const rn_function *function, unsigned sizes[3]) {
+  RN_ENTER(rn_function_context(function));
+  for (int axis = 0, size; axis < 3; axis++) {
+    REIN_TRY(get_attribute(function, REIN_FUNCTION_REQUIRED_CLUSTER_WIDTH + axis, &size));
+    sizes[axis] = (unsigned)size;
+  }
+  return REIN_OK;
+}
+
+rein_status rn_function_allow_large_clusters(rn_function *function) {
+  if (atomic_load(&function->allows_large_clusters)) return REIN_OK;
+  rn_context *context = rn_function_context(function);
+  RN_ENTER(context);
+  REIN_TRY(RN_CALL(context, cuFuncSetAttribute, function->raw,
+                   REIN_FUNCTION_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
+  atomic_store(&function->allows_large_clusters, true);
+  return REIN_OK;
+}
+
+uint64_t rn_function_most_shared(const rn_function *function) {
+  int limit = rn_function_context(function)->device->max_shared_bytes;
+  return (uint64_t)RN_MAX(limit - function->static_shared_bytes, 0);
+}
+
 rein_status rn_function_allow_shared(rn_function *function, uint64_t bytes) {
   if (RN_LIKELY(bytes <= (uint64_t)atomic_load(&function->dynamic_shared_bytes))) return REIN_OK;
-  rn_context *context = context_of(function);
-  int limit = context->device->max_shared_bytes;
-  if (bytes > (uint64_t)RN_MAX(limit - function->static_shared_bytes, 0))
+  rn_context *context = rn_function_context(function);
+  if (bytes > rn_function_most_shared(function))
     return RN_FAIL(
         REIN_ERROR_INVALID_VALUE,
         "kernel \"%s\" asks for %llu bytes of dynamic shared memory on top of %d static, "
         "but the limit for a block on %s is %d",
         function->name, (unsigned long long)bytes, function->static_shared_bytes,
-        context->device->name, limit);
+        context->device->name, context->device->max_shared_bytes);
 
   RN_ENTER(context);
   /* Other handles to the kernel rely on what they have been granted, so it must never shrink. */
-  RN_LOCKED(&function->module->attribute_lock);
+  RN_LOCKED(&opt_in_lock);
   int granted;
   REIN_TRY(get_attribute(function, REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES, &granted));
   if (granted < (int)bytes) {
@@ -190,7 +219,7 @@ rein_status rein_function_attribute(rein_function function, rein_function_attrib
                                     int32_t *value) {
   RN_OUTPUT(value);
   RN_PIN(function, self, function);
-  RN_ENTER(context_of(self));
+  RN_ENTER(rn_function_context(self));
   rein_status status = get_attribute(self, id, value);
   if (status == REIN_ERROR_INVALID_VALUE)
     rn_error_prefix("there is no function attribute %d: ", id);
@@ -200,14 +229,22 @@ rein_status rein_function_attribute(rein_function function, rein_function_attrib
 rein_status rein_function_set_attribute(rein_function function, rein_function_attribute_id id,
                                         int32_t value) {
   RN_PIN(function, self, function);
-  RN_ENTER(context_of(self));
+  RN_ENTER(rn_function_context(self));
   if (id == REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES && value >= 0)
     return rn_function_allow_shared(self, (uint64_t)value);
-  rein_status status = RN_CALL(context_of(self), cuFuncSetAttribute, self->raw, id, value);
+  rein_status status = RN_CALL(rn_function_context(self), cuFuncSetAttribute, self->raw, id, value);
   if (status == REIN_ERROR_INVALID_VALUE)
     rn_error_prefix("attribute %d of kernel \"%s\" is read-only, or cannot be %d: ", id, self->name,
                     value);
   return status;
+}
+
+rein_status rein_function_set_cache_preference(rein_function function,
+                                               rein_cache_preference preference) {
+  RN_PIN(function, self, function);
+  REIN_TRY(rn_check_cache_preference(preference));
+  RN_ENTER(rn_function_context(self));
+  return RN_CALL(rn_function_context(self), cuFuncSetCacheConfig, self->raw, preference);
 }
 
 rein_status rein_function_module(rein_function function, rein_module *module) {
@@ -219,7 +256,7 @@ rein_status rein_function_module(rein_function function, rein_module *module) {
 rein_status rein_function_raw(rein_function function, void **raw) {
   RN_OUTPUT(raw);
   RN_PIN(function, self, function);
-  REIN_TRY(rn_context_check(context_of(self)));
+  REIN_TRY(rn_context_check(rn_function_context(self)));
   *raw = self->raw;
   return REIN_OK;
 }

@@ -1,4 +1,6 @@
 /* Loading a module from any input. */
+#include "module/load.h"
+
 #include "compile/build.h"
 #include "compile/diagnose.h"
 #include "image/symbols.h"
@@ -6,69 +8,68 @@
 
 #define UNNAMED "module"
 
-typedef struct loader {
-  rn_context *context;
-  rein_jit_desc jit;
-  rn_jit_arrays arrays;
-  rn_contents contents; /* unless an image has them */
-  const char *label;
-} loader;
-
-static void loader_free(loader *self) {
-  rn_jit_arrays_free(&self->arrays);
-  rn_contents_free(&self->contents);
+void rn_load_free(rn_load *load) {
+  rn_jit_arrays_free(&load->arrays);
+  rn_unit_free(&load->unit);
+  RN_DROP(load->linked);
 }
 
-static rein_status begin(loader *self, rn_context *context, const rein_jit_desc *jit) {
-  self->context = context;
+rein_status rn_load_begin(rn_load *load, rn_context *context, const rein_jit_desc *jit) {
   REIN_TRY(rn_context_check(context));
-  REIN_TRY(rn_jit_read(jit, context, &self->jit));
-  return rn_jit_arrays_from_desc(&self->jit, context, &self->arrays);
+  REIN_TRY(rn_jit_read(jit, context, &load->jit));
+  return rn_jit_arrays_from_desc(&load->jit, context, &load->arrays);
 }
 
-static rein_status load_unit(loader *self, rn_unit *unit, rein_module *module) {
-  rn_jit_arrays *arrays = &self->arrays;
-  rn_cu_module raw;
-  RN_ENTER(self->context);
-  rein_status status = RN_CALL(self->context, cuModuleLoadDataEx, &raw, unit->bytes.data,
-                               arrays->count, arrays->options, arrays->values);
-  if (status == REIN_OK)
-    return rn_module_publish(self->context, raw, &unit->interface, self->label, module);
-  if (rn_blame_undefined(unit, NULL, rn_jit_log(arrays->error_room)))
-    return REIN_ERROR_UNDEFINED_SYMBOL;
-  return rn_jit_explain(status, arrays, unit);
+static rein_status choose(rn_load *load, const rn_context *context, const rn_contents *contents) {
+  rn_choice choice = {.consumer = rn_jit_consumer(&load->jit, context),
+                      .prefer_ptx = load->jit.prefer == REIN_PREFER_PTX};
+  return rn_unit_choose(contents, 0, &choice, &load->unit);
 }
 
-static rein_status choose(const loader *self, const rn_contents *contents, rn_unit *unit) {
-  rn_choice choice = {.consumer = rn_jit_consumer(&self->jit, self->context),
-                      .prefer_ptx = self->jit.prefer == REIN_PREFER_PTX};
-  return rn_unit_choose(contents, 0, &choice, unit);
-}
-
-/* `typed`, which may be NULL, knows parameter types that the contents have lost. */
-static rein_status load(loader *self, const rn_contents *contents, const rn_interface *typed,
-                        rein_module *module) {
+rein_status rn_load_prepare(rn_load *load, rn_context *context, const rn_contents *contents,
+                            const rn_interface *typed) {
   if (contents->kind == REIN_IMAGE_SOURCE) return rn_fail_source(contents->name);
-  RN_OWNED rn_image *linked = NULL;
-  RN_AT_EXIT(rn_unit_free) rn_unit unit = {0};
-  if (contents->bundle_count == 1) REIN_TRY(choose(self, contents, &unit));
-  if (contents->bundle_count > 1 || rn_unit_needs_link(&unit)) {
+  if (contents->bundle_count == 1) REIN_TRY(choose(load, context, contents));
+  if (contents->bundle_count > 1 || rn_unit_needs_link(&load->unit)) {
     const rn_input borrowed = {.contents = *contents};
-    REIN_TRY(rn_build_image(self->context, &self->jit, &borrowed, 1, RN_GOAL_LINKED, &linked));
-    REIN_TRY(choose(self, &linked->contents, &unit));
-    REIN_TRY(rn_types_copy(&unit.interface, &linked->interface));
+    REIN_TRY(rn_build_image(context, &load->jit, &borrowed, 1, RN_GOAL_LINKED, &load->linked));
+    REIN_TRY(choose(load, context, &load->linked->contents));
+    REIN_TRY(rn_types_copy(&load->unit.interface, &load->linked->interface));
   }
-  if (typed) REIN_TRY(rn_types_copy(&unit.interface, typed));
-  return load_unit(self, &unit, module);
+  return typed ? rn_types_copy(&load->unit.interface, typed) : REIN_OK;
 }
+
+rein_status rn_load_explain(const rn_load *load, rein_status status) {
+  if (rn_blame_undefined(&load->unit, NULL, rn_jit_log(load->arrays.error_room)))
+    return REIN_ERROR_UNDEFINED_SYMBOL;
+  return rn_jit_explain(status, &load->arrays, &load->unit);
+}
+
+/* `label` may be NULL. */
+static rein_status finish(rn_load *load, rn_context *context, const rn_contents *contents,
+                          const rn_interface *typed, const char *label, rein_module *module) {
+  REIN_TRY(rn_load_prepare(load, context, contents, typed));
+  rn_jit_arrays *arrays = &load->arrays;
+  rn_cu_module raw;
+  RN_ENTER(context);
+  rein_status status = RN_CALL(context, cuModuleLoadDataEx, &raw, load->unit.bytes.data,
+                               arrays->count, arrays->options, arrays->values);
+  if (status != REIN_OK) return rn_load_explain(load, status);
+  return rn_module_publish(context, raw, &load->unit.interface, label, module);
+}
+
+/* Pins `context` as `owner`, and declares `load`, begun with `jit`, and empty `contents`. */
+#define BEGIN(jit)                                                                                 \
+  RN_PIN(context, owner, context);                                                                 \
+  RN_AT_EXIT(rn_contents_free) rn_contents contents = {0};                                         \
+  RN_AT_EXIT(rn_load_free) rn_load load = {0};                                                     \
+  REIN_TRY(rn_load_begin(&load, owner, jit))
 
 static rein_status load_bytes(rein_context context, rn_span data, rein_image_kind assumed,
                               const rein_jit_desc *jit, rein_module *module) {
-  RN_PIN(context, owner, context);
-  RN_AT_EXIT(loader_free) loader self = {0};
-  REIN_TRY(begin(&self, owner, jit));
-  REIN_TRY(rn_contents_copy(data, UNNAMED, assumed, &self.contents));
-  return load(&self, &self.contents, NULL, module);
+  BEGIN(jit);
+  REIN_TRY(rn_contents_copy(data, UNNAMED, assumed, &contents));
+  return finish(&load, owner, &contents, NULL, NULL, module);
 }
 
 rein_status rein_module_load(rein_context context, const void *data, size_t size,
@@ -87,20 +88,16 @@ rein_status rein_module_load_file(rein_context context, const char *path, const 
                                   rein_module *module) {
   RN_OUTPUT(module);
   RN_REQUIRE(path);
-  RN_PIN(context, owner, context);
-  RN_AT_EXIT(loader_free) loader self = {.label = path};
-  REIN_TRY(begin(&self, owner, jit));
-  REIN_TRY(rn_contents_read_file(path, &self.contents));
-  return load(&self, &self.contents, NULL, module);
+  BEGIN(jit);
+  REIN_TRY(rn_contents_read_file(path, &contents));
+  return finish(&load, owner, &contents, NULL, path, module);
 }
 
 rein_status rein_module_load_image(rein_context context, rein_image image, rein_module *module) {
   RN_OUTPUT(module);
-  RN_PIN(context, owner, context);
+  BEGIN(NULL);
   RN_PIN(image, source, image);
-  RN_AT_EXIT(loader_free) loader self = {0};
-  REIN_TRY(begin(&self, owner, NULL));
-  return load(&self, &source->contents, &source->interface, module);
+  return finish(&load, owner, &source->contents, &source->interface, NULL, module);
 }
 
 rein_status rein_module_load_raw(rein_context context, const void *data, size_t size, size_t count,
@@ -108,16 +105,14 @@ rein_status rein_module_load_raw(rein_context context, const void *data, size_t 
   RN_OUTPUT(module);
   if (count) RN_REQUIRE(options);
   if (count) RN_REQUIRE(values);
-  RN_PIN(context, owner, context);
-  RN_AT_EXIT(loader_free) loader self = {0};
-  REIN_TRY(begin(&self, owner, NULL));
-  rn_jit_arrays_free(&self.arrays);
-  REIN_TRY(rn_jit_arrays_from_raw(count, options, values, &self.arrays));
+  BEGIN(NULL);
+  rn_jit_arrays_free(&load.arrays);
+  REIN_TRY(rn_jit_arrays_from_raw(count, options, values, &load.arrays));
   for (size_t i = 0; i < count; i++)
     if (options[i] == RN_CU_JIT_FALLBACK_STRATEGY && (uintptr_t)values[i] == RN_CU_PREFER_PTX)
-      self.jit.prefer = REIN_PREFER_PTX;
-  REIN_TRY(rn_contents_copy((rn_span){data, size}, UNNAMED, REIN_IMAGE_NONE, &self.contents));
-  rein_status status = load(&self, &self.contents, NULL, module);
-  if (count) memcpy(values, self.arrays.values, count * sizeof *values);
+      load.jit.prefer = REIN_PREFER_PTX;
+  REIN_TRY(rn_contents_copy((rn_span){data, size}, UNNAMED, REIN_IMAGE_NONE, &contents));
+  rein_status status = finish(&load, owner, &contents, NULL, NULL, module);
+  if (count) memcpy(values, load.arrays.values, count * sizeof *values);
   return status;
 }

@@ -10,8 +10,9 @@
 
 static rein_status dispose(rn_resource *resource) {
   rn_module *module = (rn_module *)resource;
-  rein_status status = RN_DISPOSE(resource->context, cuModuleUnload, module->raw);
-  rn_interface_free(&module->interface);
+  rein_status status = module->library ? rn_object_release(module->library)
+                                       : RN_DISPOSE(resource->context, cuModuleUnload, module->raw);
+  rn_interface_free(&module->own_interface);
   rn_free(module);
   return status;
 }
@@ -24,7 +25,7 @@ static bool offers(const rn_symbol *symbol, rn_symbol_kind kind) {
   return symbol->kind == kind && symbol->linkage != RN_LINKAGE_UNDEFINED;
 }
 
-static void list_names(const rn_interface *interface, rn_symbol_kind kind, rn_text *text) {
+void rn_list_names(const rn_interface *interface, rn_symbol_kind kind, rn_text *text) {
   size_t count = 0;
   for (size_t i = 0; i < interface->count; i++) {
     if (!offers(&interface->symbols[i], kind)) continue;
@@ -38,7 +39,7 @@ static void list_names(const rn_interface *interface, rn_symbol_kind kind, rn_te
 static void describe(rn_object *object, rn_text *text) {
   const rn_module *module = (rn_module *)object;
   rn_text_printf(text, "on %s, kernels: ", module->resource.context->device->name);
-  list_names(&module->interface, RN_SYMBOL_KERNEL, text);
+  rn_list_names(module->interface, RN_SYMBOL_KERNEL, text);
 }
 
 static const rn_class module_class = {
@@ -54,11 +55,47 @@ rein_status rn_module_publish(rn_context *context, rn_cu_module raw, rn_interfac
   }
   rn_resource_init(&module->resource, &module_class, context);
   module->raw = raw;
-  module->interface = *interface;
+  module->own_interface = *interface;
+  module->interface = &module->own_interface;
   *interface = (rn_interface){0};
-  module->attribute_lock = (rn_mutex)RN_MUTEX_INIT;
   REIN_TRY(rn_object_set_label(&module->object, label));
   return RN_PUBLISH(RN_RETAIN(module), handle);
+}
+
+rn_module *rn_module_borrow(rn_context *context, rn_cu_module raw, const rn_interface *interface,
+                            rn_object *library) {
+  rn_module *module = rn_alloc(sizeof *module);
+  if (!module) return NULL;
+  rn_resource_init(&module->resource, &module_class, context);
+  module->raw = raw;
+  module->interface = interface;
+  rn_object_retain(module->library = library);
+  return module;
+}
+
+/* Gives the name of kernel `index` if there is one, and otherwise counts the kernels. */
+static const char *find_kernel(const rn_interface *interface, size_t index, size_t *count) {
+  *count = 0;
+  for (size_t i = 0; i < interface->count; i++)
+    if (offers(&interface->symbols[i], RN_SYMBOL_KERNEL) && (*count)++ == index)
+      return interface->symbols[i].name;
+  return NULL;
+}
+
+rein_status rein_module_kernel_count(rein_module module, size_t *count) {
+  RN_OUTPUT(count);
+  RN_PIN(module, self, module);
+  find_kernel(self->interface, SIZE_MAX, count);
+  return REIN_OK;
+}
+
+rein_status rein_module_kernel_name(rein_module module, size_t index, const char **name) {
+  RN_OUTPUT(name);
+  RN_PIN(module, self, module);
+  size_t count;
+  if ((*name = find_kernel(self->interface, index, &count))) return REIN_OK;
+  return RN_FAIL(REIN_ERROR_INVALID_VALUE, "%s has %zu kernels, so there is none at index %zu",
+                 RN_NAME(self), count, index);
 }
 
 /* C++ spells each part of a name as its length and its letters, as in _ZN2ns5saxpyEPf. */
@@ -82,8 +119,8 @@ rein_status rn_module_fail_missing(const rn_module *module, rn_symbol_kind kind,
   const char *noun = kind == RN_SYMBOL_KERNEL ? "kernel" : "variable";
   rn_error_set(REIN_ERROR_NOT_FOUND, "%s has no %s \"%.200s\"; ", RN_NAME(module), noun, name);
 
-  const rn_symbol *other = rn_interface_find(&module->interface, name);
-  const char *mangled = mangled_match(&module->interface, kind, name);
+  const rn_symbol *other = rn_interface_find(module->interface, name);
+  const char *mangled = mangled_match(module->interface, kind, name);
   if (other && other->kind == RN_SYMBOL_FUNCTION)
     rn_error_append("that is a device function, not a __global__ one; ");
   else if (mangled)
@@ -91,7 +128,7 @@ rein_status rn_module_fail_missing(const rn_module *module, rn_symbol_kind kind,
                     mangled);
 
   RN_AT_EXIT(rn_text_free) rn_text names = {0};
-  list_names(&module->interface, kind, &names);
+  rn_list_names(module->interface, kind, &names);
   rn_error_append("its %ss: %s", noun, rn_text_string(&names));
   return REIN_ERROR_NOT_FOUND;
 }

@@ -14,14 +14,22 @@ typedef struct rn_module {
     rn_resource resource;
   };
   rn_cu_module raw;
-  rn_interface interface;
-  rn_mutex attribute_lock;
+  const rn_interface *interface; /* `own_interface`, or the library's */
+  rn_interface own_interface;
+  rn_object *library; /* if it is a library's, which unloads `raw` */
 } rn_module;
 
 /* Gives the caller a handle to a module just loaded in the entered `context`. It takes over `raw`
  * and `*interface`, on failure too. `label` may be NULL. */
 rein_status rn_module_publish(rn_context *context, rn_cu_module raw, rn_interface *interface,
                               const char *label, rein_module *handle);
+
+/* A module that keeps `library` alive, and with it `raw` and `interface`. NULL without memory. */
+rn_module *rn_module_borrow(rn_context *context, rn_cu_module raw, const rn_interface *interface,
+                            rn_object *library);
+
+/* Appends the first few names of that kind. */
+void rn_list_names(const rn_interface *interface, rn_symbol_kind kind, rn_text *text);
 
 /* The driver calls a name invalid if it is empty, or belongs to another kind of symbol. */
 static inline bool rn_means_missing(rein_status status) {
@@ -36,12 +44,17 @@ typedef struct rn_function {
   rn_module *module;
   rn_cu_function raw;
   char *name;
-  bool knows_params;
+  bool knows_params, needs_cluster;
+  atomic_bool allows_large_clusters;
   rn_param *params;
   size_t param_count;
   int max_block_threads, static_shared_bytes;
   atomic_int dynamic_shared_bytes; /* a launch may ask for at least this much */
 } rn_function;
+
+static inline rn_context *rn_function_context(const rn_function *function) {
+  return function->module->resource.context;
+}
 
 /* Appends "saxpy(f32, i64, i64, i32)". */
 void rn_function_signature(const rn_function *function, rn_text *text);
@@ -51,5 +64,14 @@ rein_status rn_function_require_params(const rn_function *function);
 
 /* Opts the kernel in to `bytes` of dynamic shared memory, or says why they do not fit. */
 rein_status rn_function_allow_shared(rn_function *function, uint64_t bytes);
+
+/* The most dynamic shared memory that it could be opted in to. */
+uint64_t rn_function_most_shared(const rn_function *function);
+
+/* The cluster that the kernel was compiled for, or zeros. */
+rein_status rn_function_required_cluster(const rn_function *function, unsigned sizes[3]);
+
+/* Opts the kernel in to clusters that not every device could run. */
+rein_status rn_function_allow_large_clusters(rn_function *function);
 
 #endif

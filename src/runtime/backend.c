@@ -48,6 +48,7 @@ static rein_status read_limits(rn_device *device) {
       {&device->max_block[2], REIN_DEVICE_MAX_BLOCK_DIM_Z},
       {&device->max_block_threads, REIN_DEVICE_MAX_THREADS_PER_BLOCK},
       {&device->max_shared_bytes, REIN_DEVICE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
+      {&device->multiprocessors, REIN_DEVICE_MULTIPROCESSOR_COUNT},
       {&device->has_virtual_memory, REIN_DEVICE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED},
   };
   for (size_t i = 0; i < RN_COUNT(wanted); i++)

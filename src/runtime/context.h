@@ -143,6 +143,9 @@ static inline rein_status rn_context_finish(rn_context *context, rein_status sta
 
 rein_status rn_context_synchronize(rn_context *context);
 
+/* Fails if one of its streams is capturing. `action` reads as "waiting for". */
+rein_status rn_context_refuse_capture(rn_context *context, const char *action, const char *remedy);
+
 /* Calls the driver and records a failure, with the back end's detail. A kernel fault is kept, and
  * every later call reports it. */
 #define RN_CALL(context, entry, ...)                                                               \

@@ -16,7 +16,7 @@ typedef struct rn_device {
   char model[128];
   size_t total_bytes;
   int target; /* 90 for sm_90 */
-  int max_grid[3], max_block[3], max_block_threads, max_shared_bytes;
+  int max_grid[3], max_block[3], max_block_threads, max_shared_bytes, multiprocessors;
   int has_virtual_memory;
   uint64_t features; /* see feature.h */
 

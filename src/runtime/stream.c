@@ -7,6 +7,7 @@
 static rein_status close_stream(rn_stream *stream) {
   rn_context *context = stream->context;
   RN_ENTER_TO_DISPOSE(context);
+  if (stream->green) rn_work_stamp(&(rn_work){.stream = stream}, &stream->green->resource);
   rn_lock(&context->tracker.lock);
   rn_list_remove(&stream->link);
   rein_status status = rn_lane_close(context, stream->lane);
@@ -19,6 +20,7 @@ static rein_status destroy(rn_object *object) {
   rn_stream *stream = (rn_stream *)object;
   rn_context *context = stream->context;
   rein_status status = close_stream(stream);
+  status = rn_first_failure(status, RN_RELEASE(stream->green));
   rn_free(stream);
   if (atomic_fetch_sub(&context->stream_count, 1) == 1)
     RN_TELL_ATTACHMENTS(context, after_last_stream);
@@ -72,6 +74,26 @@ static rein_status track(rn_stream *stream) {
   return rn_lane_open(stream->context, stream->raw, &stream->lane);
 }
 
+static rein_status create_raw(rn_stream *stream, const rein_stream_desc *desc) {
+  rn_context *context = stream->context;
+  if (!stream->green)
+    return RN_CALL(context, cuStreamCreateWithPriority, &stream->raw, desc->flags, desc->priority);
+  return RN_CALL(context, cuGreenCtxStreamCreate, &stream->raw, stream->green->raw, desc->flags,
+                 desc->priority);
+}
+
+static rein_status confine(rn_stream *stream, rein_green_context green) {
+  RN_PIN(green_context, share, green);
+  REIN_TRY(rn_same_context(&share->object, share->resource.context, stream->context));
+  if (!(stream->flags & REIN_STREAM_NON_BLOCKING))
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                   "a stream of %s cannot take turns with the NULL stream; set .flags = "
+                   "REIN_STREAM_NON_BLOCKING",
+                   RN_NAME(share));
+  stream->green = RN_RETAIN(share);
+  return REIN_OK;
+}
+
 rein_status rein_stream_create(rein_context context, const rein_stream_desc *desc,
                                rein_stream *stream) {
   RN_OUTPUT(stream);
@@ -86,7 +108,8 @@ rein_status rein_stream_create(rein_context context, const rein_stream_desc *des
   REIN_TRY(new_stream(owner, &self));
   self->flags = wanted.flags;
   REIN_TRY(rn_object_set_label(&self->object, wanted.label));
-  REIN_TRY(RN_CALL(owner, cuStreamCreateWithPriority, &self->raw, wanted.flags, wanted.priority));
+  if (wanted.green.id) REIN_TRY(confine(self, wanted.green));
+  REIN_TRY(create_raw(self, &wanted));
   REIN_TRY(track(self));
   rn_profiler_note_label(&self->object, wanted.label);
   return RN_PUBLISH(RN_RETAIN(self), stream);

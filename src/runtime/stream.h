@@ -4,13 +4,14 @@
 
 #include <rein/stream.h>
 
-#include "runtime/context.h"
+#include "runtime/green.h"
 #include "runtime/recording.h"
 
 typedef struct rn_stream {
   rn_object object;
   rn_context *context;
   rn_cu_stream raw;
+  rn_green_context *green; /* or NULL */
   unsigned lane;
   rein_stream_flags flags; /* unless `foreign` */
   bool foreign;

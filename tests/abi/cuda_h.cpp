@@ -9,6 +9,7 @@
 #include <rein/device.h>
 #include <rein/function.h>
 #include <rein/graph.h>
+#include <rein/limit.h>
 
 #include "driver/abi.h"
 
@@ -65,6 +66,7 @@ static_assert(!passed_alike<int (*)(size_t), int (*)(void *)>());
 void check_entries() {
 #define RN_ENTRY(name, version, parameters)                                                        \
   check(passed_alike<rein_status(*) parameters, PFN_##name##_v##version>(), #name);
+#include "cpu/driver/more.def"
 #include "driver/driver.def"
 }
 
@@ -79,6 +81,8 @@ void check_constants() {
   REIN_FUNCTION_ATTRIBUTES(FUNCTION_ATTRIBUTE)
 #define NODE_KIND(name, ...) SAME(REIN_NODE_##name, CU_GRAPH_NODE_TYPE_##name)
   REIN_NODE_KINDS(NODE_KIND)
+#define LIMIT(name, ...) SAME(REIN_LIMIT_##name, CU_LIMIT_##name)
+  REIN_LIMITS(LIMIT)
   SAME(RN_CU_STREAM_LEGACY, CU_STREAM_LEGACY)
   SAME(RN_CU_STREAM_PER_THREAD, CU_STREAM_PER_THREAD)
   SAME(RN_CU_LAUNCH_PARAM_END, CU_LAUNCH_PARAM_END)
@@ -115,6 +119,7 @@ void check_structs() {
   STRUCT(rn_cu_launch_attribute, CUlaunchAttribute, FIELD(id, id) FIELD(value, value))
   STRUCT(rn_cu_launch_config, CUlaunchConfig,
          SHAPE FIELD(stream, hStream) FIELD(attributes, attrs) FIELD(attribute_count, numAttrs))
+  STRUCT(rn_cu_resource, CUdevResource, FIELD(type, type) FIELD(multiprocessors, sm.smCount))
   STRUCT(rn_cu_location, CUmemLocation, FIELD(type, type) FIELD(id, id))
   STRUCT(rn_cu_physical_properties, CUmemAllocationProp,
          FIELD(type, type) FIELD(export_types, requestedHandleTypes) FIELD(location, location)

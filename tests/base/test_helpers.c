@@ -89,7 +89,7 @@ static void count_up(void *argument, unsigned index) {
 
 static void a_biased_lock_excludes_whoever_it_favours(void **state) {
   (void)state;
-  tally shared = {0};
+  static tally shared;
   assert_ok(rn_process_use());
   rn_parallel(3, count_up, &shared);
   assert_int_equal(shared.count, 1000000 + 2 * 200);

@@ -1,1 +1,1 @@
-rein_test_folder(DEVICES cpu gpu)
+rein_test_folder(DEVICES cpu gpu SOURCES probe.c)

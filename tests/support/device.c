@@ -111,3 +111,9 @@ unsigned test_gates_shut(void) {
     shut += !gates[i].open;
   return shut;
 }
+
+bool test_supports(const test_device *on, rein_feature feature) {
+  bool supported;
+  assert_ok(rein_device_supports(on->device, feature, &supported));
+  return supported;
+}

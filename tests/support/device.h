@@ -57,6 +57,8 @@ void test_gate_open_after(test_gate *gate, unsigned milliseconds);
 /* How many gates are shut: 0 after a call that must have waited for one. */
 unsigned test_gates_shut(void);
 
+bool test_supports(const test_device *on, rein_feature feature);
+
 /* The first lines of a module that every supported device loads. */
 #define TEST_PTX_HEADER ".version 7.0\n.target sm_52\n.address_size 64\n"
 

@@ -12,6 +12,7 @@
 #include "driver/driver.h"
 
 #define RN_ENTRY(name, version, parameters) rein_status rn_sw_##name parameters;
+#include "cpu/driver/more.def"
 #include "driver/driver.def"
 #undef RN_ENTRY
 

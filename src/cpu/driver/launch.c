@@ -24,9 +24,9 @@ static rein_status check_shape(const rn_sw_function *function, const rn_cu_kerne
   RN_SW_CHECK(!required[0] || !memcmp(block, required, sizeof shape->block),
               "%s requires a block of %u x %u x %u", kernel->name, required[0], required[1],
               required[2]);
-  RN_SW_CHECK(shape->shared_bytes <= (unsigned)function->dynamic_shared_limit,
-              "%s is allowed %d bytes of dynamic shared memory, not %u", kernel->name,
-              function->dynamic_shared_limit, shape->shared_bytes);
+  RN_SW_CHECK(shape->shared_bytes <= rn_sw_dynamic_shared_limit(function),
+              "%s is allowed %u bytes of dynamic shared memory, not %u", kernel->name,
+              rn_sw_dynamic_shared_limit(function), shape->shared_bytes);
   return REIN_OK;
 }
 
@@ -63,7 +63,7 @@ static rein_status read_extra(const rn_cpu_kernel *kernel, void **extra, char *p
 
 rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command *command) {
   RN_SW_REQUIRE(kernel);
-  RN_SW_FIND(rn_sw_function, function, kernel->function, &rn_sw_function_class);
+  RN_SW_FUNCTION(function, kernel->function, NULL);
   REIN_TRY(check_shape(function, kernel));
   RN_SW_CHECK(!kernel->params || !kernel->extra, "the arguments are given in two ways at once");
   const rn_cpu_kernel *code = function->kernel;
@@ -75,11 +75,12 @@ rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command 
     rn_free(packed);
     return status;
   }
-  *command = (rn_sw_command){
-      .kind = RN_SW_KERNEL,
-      .data = packed,
-      .data_size = code->param_bytes,
-      .kernel = {kernel->function, {.kernel = code, .dynamic_shared_bytes = kernel->shared_bytes}}};
+  *command =
+      (rn_sw_command){.kind = RN_SW_KERNEL,
+                      .data = packed,
+                      .data_size = code->param_bytes,
+                      .kernel = {rn_sw_handle(function),
+                                 {.kernel = code, .dynamic_shared_bytes = kernel->shared_bytes}}};
   memcpy(command->kernel.launch.grid, kernel->grid, sizeof kernel->grid);
   memcpy(command->kernel.launch.block, kernel->block, sizeof kernel->block);
   return REIN_OK;
@@ -143,8 +144,11 @@ rein_status rn_sw_cuLaunchKernelEx(const rn_cu_launch_config *config, rn_cu_func
   RN_SW_REQUIRE(config);
   RN_SW_STREAM(stream, config->stream);
   if (config->attribute_count) RN_SW_REQUIRE(config->attributes);
-  rn_cu_kernel_node kernel = {
-      .function = function, .shared_bytes = config->shared_bytes, .params = params, .extra = extra};
+  RN_SW_FUNCTION(found, function, stream->context);
+  rn_cu_kernel_node kernel = {.function = rn_sw_handle(found),
+                              .shared_bytes = config->shared_bytes,
+                              .params = params,
+                              .extra = extra};
   memcpy(kernel.grid, config->grid, sizeof kernel.grid);
   memcpy(kernel.block, config->block, sizeof kernel.block);
   rn_sw_command command;

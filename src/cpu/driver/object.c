@@ -84,3 +84,13 @@ void *rn_sw_find(const void *handle, const rn_sw_class *type) {
     object = object->next_in_bucket;
   return object && object->type == type ? object : NULL;
 }
+
+size_t rn_sw_list_handles(const rn_link *owned, void *handles, size_t capacity) {
+  size_t count = 0;
+  RN_LIST_EACH (rn_sw_object, object, owned, sibling) {
+    void *handle = rn_sw_handle(object);
+    if (count < capacity) memcpy((void **)handles + count, &handle, sizeof handle);
+    count++;
+  }
+  return count;
+}

@@ -48,6 +48,9 @@ static inline void *rn_sw_handle(const void *object) {
   return object ? (void *)((const rn_sw_object *)object)->id : NULL;
 }
 
+/* Counts the objects of a list, and writes the handles of the first `capacity`. */
+size_t rn_sw_list_handles(const rn_link *owned, void *handles, size_t capacity);
+
 /* NULL unless `handle` is a live one of that class. */
 void *rn_sw_find(const void *handle, const rn_sw_class *type);
 

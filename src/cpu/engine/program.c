@@ -67,6 +67,14 @@ const rn_cpu_kernel *rn_cpu_program_kernel(const rn_cpu_program *program, const 
   return entity && entity->kernel ? &entity->kernel->described : NULL;
 }
 
+const rn_cpu_kernel *rn_cpu_program_next(const rn_cpu_program *program, size_t *cursor) {
+  while (*cursor < program->entity_count) {
+    const rn_kernel *kernel = program->entities[(*cursor)++].kernel;
+    if (kernel) return &kernel->described;
+  }
+  return NULL;
+}
+
 bool rn_cpu_program_variable(const rn_cpu_program *program, const char *name, uint64_t *address,
                              uint64_t *size) {
   const rn_entity *entity = rn_map_get(&program->names, name, strlen(name));

@@ -196,7 +196,7 @@ static bool decode_simd(rn_decoder *d, unsigned action, unsigned parts) {
   size_t length = strlen(rn_operand(d, 0)->selector);
   uint32_t written = length ? selector_digits(d, 0, letter, length - 1, (int)parts) : 0x3210;
   for (size_t i = 0; i < (length ? length - 1 : parts); i++, written >>= 4)
-    m.d_part |= 1U << (written & 3) & 15;
+    m.d_part = (m.d_part | 1U << (written & 3)) & 15U;
   return finish(d, &video_simd, m, rn_in(d, 3, RN_B32),
                 rn_literal(d, RN_B32, selectors[0] | selectors[1] << 16));
 }

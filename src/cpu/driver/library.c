@@ -1,0 +1,242 @@
+/* Libraries: code that belongs to no context, and becomes a module in each one that uses it. */
+#include "cpu/driver/module.h"
+
+/* CUDA 13.0 numbers its library options below this. All are hints. */
+#define OPTION_LIMIT 2
+
+typedef struct sw_library {
+  rn_sw_object object;
+  char *text;
+  rn_cpu_program *sample; /* never runs: it describes the kernels where there is no context */
+  rn_link kernels;        /* in the program's order */
+  rn_cu_module *modules;  /* those that ended with their context are stale */
+  size_t module_count, module_capacity;
+} sw_library;
+
+typedef struct sw_kernel {
+  rn_sw_object object;
+  sw_library *library;
+  const rn_cpu_kernel *described;
+  rn_sw_settings settings[RN_SW_MOST_DEVICES];
+} sw_kernel;
+
+static void retire_library(rn_sw_object *object) {
+  rn_sw_retire_all(&((sw_library *)object)->kernels);
+}
+
+static void destroy_library(rn_sw_object *object) {
+  sw_library *library = (sw_library *)object;
+  rn_cpu_program_free(library->sample);
+  rn_free(library->text);
+  rn_free(library->modules);
+}
+
+static const rn_sw_class library_class = {
+    .name = "library", .retire = retire_library, .destroy = destroy_library};
+static const rn_sw_class kernel_class = {.name = "kernel"};
+
+#define LIBRARY(name, handle) RN_SW_FIND(sw_library, name, handle, &library_class)
+#define KERNEL(name, handle) RN_SW_FIND(sw_kernel, name, handle, &kernel_class)
+
+static rein_status fill(sw_library *library, const char *text, rn_sw_jit *jit) {
+  if (!(library->text = rn_strdup(text))) return rn_sw_fail_memory();
+  rn_unlock(&rn_sw_mutex);
+  rein_status status = rn_sw_compile(NULL, text, jit, &library->sample);
+  rn_lock(&rn_sw_mutex);
+  REIN_TRY(status);
+  size_t cursor = 0;
+  for (const rn_cpu_kernel *next; (next = rn_cpu_program_next(library->sample, &cursor));) {
+    RN_SW_NEW(sw_kernel, kernel, &kernel_class);
+    kernel->library = library;
+    kernel->described = next;
+    rn_sw_publish(kernel, &library->kernels);
+  }
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuLibraryLoadData(rn_cu_library *library, const void *image, int *options,
+                                    void **values, unsigned count, int *library_options,
+                                    void **library_values, unsigned library_count) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(library);
+  RN_SW_REQUIRE(image);
+  for (unsigned i = 0; i < library_count; i++)
+    RN_SW_CHECK(library_options && library_values && (unsigned)library_options[i] < OPTION_LIMIT,
+                "library option %u is not known", i);
+  rn_sw_jit jit;
+  REIN_TRY(rn_sw_jit_read(count, options, values, &jit));
+  RN_SW_NEW(sw_library, self, &library_class);
+  rn_list_init(&self->kernels);
+  rein_status status = fill(self, image, &jit);
+  rn_sw_publish(self, NULL);
+  if (status == REIN_OK)
+    *library = rn_sw_handle(self);
+  else
+    rn_sw_retire(self);
+  return status;
+}
+
+rein_status rn_sw_cuLibraryUnload(rn_cu_library library) {
+  RN_SW_ENTER();
+  LIBRARY(self, library);
+  for (size_t i = 0; i < self->module_count; i++) {
+    rn_sw_module *module = rn_sw_find(self->modules[i], &rn_sw_module_class);
+    if (module) REIN_TRY(rn_sw_module_unload(module));
+  }
+  rn_sw_retire(self);
+  return REIN_OK;
+}
+
+/* Forgets stale modules on its way. */
+static rn_sw_module *find_module(sw_library *library, const rn_sw_context *context) {
+  for (size_t i = library->module_count; i-- > 0;) {
+    rn_sw_module *module = rn_sw_find(library->modules[i], &rn_sw_module_class);
+    if (!module)
+      library->modules[i] = library->modules[--library->module_count];
+    else if (module->context == context)
+      return module;
+  }
+  return NULL;
+}
+
+static void inherit_settings(rn_sw_module *module, const sw_library *library) {
+  const rn_link *kernel = &library->kernels;
+  RN_LIST_EACH (rn_sw_function, function, &module->functions, object.sibling) {
+    function->inherited =
+        &RN_LIST_FIRST(sw_kernel, kernel, object.sibling)->settings[module->context->device];
+    kernel = kernel->next;
+  }
+}
+
+/* Keeps the lock while it loads, so that the objects of a launch stay as they were found. */
+static rein_status module_in(sw_library *library, rn_sw_context *context, rn_sw_module **module) {
+  if (!context) REIN_TRY(rn_sw_context_find(NULL, &context));
+  if ((*module = find_module(library, context))) return REIN_OK;
+  if (!RN_RESERVE(library->modules, library->module_capacity, library->module_count + 1))
+    return rn_sw_fail_memory();
+  rn_cpu_program *program;
+  REIN_TRY(rn_sw_compile(context, library->text, &(rn_sw_jit){0}, &program));
+  REIN_TRY(rn_sw_module_new(context, program, module));
+  (*module)->of_library = true;
+  inherit_settings(*module, library);
+  library->modules[library->module_count++] = rn_sw_handle(*module);
+  return REIN_OK;
+}
+
+rein_status rn_sw_function_find(rn_cu_function handle, rn_sw_context *context,
+                                rn_sw_function **function) {
+  if ((*function = rn_sw_find(handle, &rn_sw_function_class)))
+    return rn_sw_check_supported((*function)->kernel);
+  const sw_kernel *kernel = rn_sw_find(handle, &kernel_class);
+  if (!kernel) return rn_sw_fail_handle(&rn_sw_function_class);
+  rn_sw_module *module;
+  REIN_TRY(module_in(kernel->library, context, &module));
+  return rn_sw_module_function(module, kernel->described->name, function);
+}
+
+rein_status rn_sw_cuLibraryGetModule(rn_cu_module *module, rn_cu_library library) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(module);
+  LIBRARY(self, library);
+  rn_sw_module *found;
+  REIN_TRY(module_in(self, NULL, &found));
+  *module = rn_sw_handle(found);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuLibraryGetGlobal(rn_cu_address *address, size_t *size, rn_cu_library library,
+                                     const char *name) {
+  RN_SW_ENTER();
+  LIBRARY(self, library);
+  rn_sw_module *module;
+  REIN_TRY(module_in(self, NULL, &module));
+  return rn_sw_module_global(module, name, address, size);
+}
+
+rein_status rn_sw_cuLibraryGetKernel(rn_cu_kernel *kernel, rn_cu_library library,
+                                     const char *name) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(kernel);
+  RN_SW_REQUIRE(name);
+  LIBRARY(self, library);
+  const rn_cpu_kernel *wanted = rn_cpu_program_kernel(self->sample, name);
+  RN_LIST_EACH (sw_kernel, candidate, &self->kernels, object.sibling) {
+    if (candidate->described != wanted) continue;
+    REIN_TRY(rn_sw_check_supported(wanted));
+    *kernel = rn_sw_handle(candidate);
+    return REIN_OK;
+  }
+  return RN_SW_FAIL(REIN_ERROR_NOT_FOUND, "the library has no kernel \"%s\"", name);
+}
+
+rein_status rn_sw_cuLibraryGetKernelCount(unsigned *count, rn_cu_library library) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(count);
+  LIBRARY(self, library);
+  *count = (unsigned)rn_sw_list_handles(&self->kernels, NULL, 0);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuLibraryEnumerateKernels(rn_cu_kernel *kernels, unsigned count,
+                                            rn_cu_library library) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(kernels);
+  LIBRARY(self, library);
+  rn_sw_list_handles(&self->kernels, kernels, count);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuKernelGetFunction(rn_cu_function *function, rn_cu_kernel kernel) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(function);
+  KERNEL(self, kernel);
+  RN_SW_FUNCTION(found, (rn_cu_function)kernel, NULL);
+  *function = rn_sw_handle(found);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuKernelGetLibrary(rn_cu_library *library, rn_cu_kernel kernel) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(library);
+  KERNEL(self, kernel);
+  *library = rn_sw_handle(self->library);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuKernelGetName(const char **name, rn_cu_kernel kernel) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(name);
+  KERNEL(self, kernel);
+  *name = self->described->name;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuKernelGetParamInfo(rn_cu_kernel kernel, size_t index, size_t *offset,
+                                       size_t *size) {
+  RN_SW_ENTER();
+  KERNEL(self, kernel);
+  return rn_sw_get_param(self->described, index, offset, size);
+}
+
+rein_status rn_sw_cuKernelGetAttribute(int *value, int attribute, rn_cu_kernel kernel,
+                                       rn_cu_device device) {
+  RN_SW_ENTER();
+  KERNEL(self, kernel);
+  REIN_TRY(rn_sw_check_device(device));
+  return rn_sw_get_attribute(self->described, &self->settings[device], NULL, attribute, value);
+}
+
+rein_status rn_sw_cuKernelSetAttribute(int attribute, int value, rn_cu_kernel kernel,
+                                       rn_cu_device device) {
+  RN_SW_ENTER();
+  KERNEL(self, kernel);
+  REIN_TRY(rn_sw_check_device(device));
+  return rn_sw_set_attribute(self->described, &self->settings[device], attribute, value);
+}
+
+rein_status rn_sw_cuKernelSetCacheConfig(rn_cu_kernel kernel, int preference, rn_cu_device device) {
+  RN_SW_ENTER();
+  KERNEL(self, kernel);
+  REIN_TRY(rn_sw_check_device(device));
+  return rn_sw_check_cache_preference(preference);
+}

@@ -1,0 +1,56 @@
+/* A context's limits and its cache preference. */
+#include "cpu/driver/module.h"
+
+static rein_status check_limit(const rn_sw_context *context, int limit) {
+  RN_SW_CHECK(limit >= 0 && limit < RN_CU_LIMIT_MAX, "there is no limit %d", limit);
+  if ((size_t)limit < RN_COUNT(context->limits)) return REIN_OK;
+  return RN_SW_FAIL(REIN_ERROR_UNSUPPORTED_LIMIT,
+                    "the CPU device has limits for the stack, printf and malloc alone");
+}
+
+rein_status rn_sw_cuCtxGetLimit(size_t *value, int limit) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(value);
+  RN_SW_CONTEXT(context, NULL);
+  REIN_TRY(check_limit(context, limit));
+  *value = context->limits[limit];
+  return REIN_OK;
+}
+
+/* A driver may grant more than was asked for. Here a stack always grows to the most allowed. */
+rein_status rn_sw_cuCtxSetLimit(int limit, size_t value) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  REIN_TRY(check_limit(context, limit));
+  if (limit == RN_CU_LIMIT_STACK_SIZE) {
+    RN_SW_CHECK(value <= RN_CPU_LOCAL_BYTES, "a thread's stack has at most %d bytes",
+                RN_CPU_LOCAL_BYTES);
+    return REIN_OK;
+  }
+  if (value > context->memory_limit)
+    return RN_SW_FAIL(REIN_ERROR_OUT_OF_MEMORY, "%zu bytes are more than the device has", value);
+  context->limits[limit] = RN_MAX(value, 4 * RN_KIB);
+  return REIN_OK;
+}
+
+rein_status rn_sw_check_cache_preference(int preference) {
+  RN_SW_CHECK(preference >= 0 && preference <= RN_CU_FUNC_CACHE_PREFER_EQUAL,
+              "there is no cache preference %d", preference);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuCtxGetCacheConfig(int *preference) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(preference);
+  RN_SW_CONTEXT(context, NULL);
+  *preference = context->cache_preference;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuCtxSetCacheConfig(int preference) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  REIN_TRY(rn_sw_check_cache_preference(preference));
+  context->cache_preference = preference;
+  return REIN_OK;
+}

@@ -1,0 +1,79 @@
+/* How many blocks of a kernel the device holds at once. */
+#include "cpu/driver/command.h"
+#include "cpu/driver/module.h"
+
+static unsigned blocks_that_fit(const rn_sw_function *function, unsigned threads, size_t shared) {
+  const rn_cpu_kernel *kernel = function->kernel;
+  if (threads > kernel->max_block_threads || shared > rn_sw_dynamic_shared_limit(function))
+    return 0;
+  return rn_sw_resident_blocks(threads, kernel->static_shared_bytes + shared);
+}
+
+rein_status rn_sw_cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, rn_cu_function function,
+                                                              int threads, size_t shared_bytes) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(blocks);
+  RN_SW_FUNCTION(self, function, NULL);
+  RN_SW_CHECK(threads > 0, "a block cannot have %d threads", threads);
+  *blocks = (int)blocks_that_fit(self, (unsigned)threads, shared_bytes);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes,
+                                                          rn_cu_function function, int blocks,
+                                                          int threads) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(shared_bytes);
+  RN_SW_FUNCTION(self, function, NULL);
+  RN_SW_CHECK(threads > 0 && blocks > 0 &&
+                  (unsigned)blocks <= blocks_that_fit(self, (unsigned)threads, 0),
+              "a multiprocessor cannot hold %d blocks of %d threads", blocks, threads);
+  *shared_bytes =
+      RN_MIN(RN_CPU_SHARED_BYTES_OPT_IN / (unsigned)blocks - self->kernel->static_shared_bytes,
+             rn_sw_dynamic_shared_limit(self));
+  return REIN_OK;
+}
+
+static rein_status most_threads(rn_cu_function function, int *threads) {
+  RN_SW_ENTER();
+  RN_SW_FUNCTION(self, function, NULL);
+  *threads = (int)self->kernel->max_block_threads;
+  return REIN_OK;
+}
+
+/* Holds no lock, since it calls the caller's function. */
+rein_status rn_sw_cuOccupancyMaxPotentialBlockSize(int *grid, int *block, rn_cu_function function,
+                                                   rn_cu_shared_for_block shared_for,
+                                                   size_t shared_bytes, int limit) {
+  int most, best = 0;
+  REIN_TRY(most_threads(function, &most));
+  RN_SW_CHECK(grid && block && limit >= 0, "an output is NULL, or the limit is negative");
+  *grid = *block = 0;
+  for (int threads = limit ? RN_MIN(limit, most) : most; threads > 0;
+       threads = (threads - 1) / RN_CPU_WARP_SIZE * RN_CPU_WARP_SIZE) {
+    int blocks;
+    REIN_TRY(rn_sw_cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks, function, threads, shared_for ? shared_for(threads) : shared_bytes));
+    if (blocks * threads <= best) continue;
+    best = blocks * threads;
+    *block = threads;
+    *grid = blocks * (int)rn_cpu_multiprocessors();
+  }
+  return REIN_OK;
+}
+
+static rein_status refuse_clusters(void) {
+  return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device has no clusters of blocks");
+}
+
+rein_status rn_sw_cuOccupancyMaxActiveClusters(int *clusters, rn_cu_function function,
+                                               const rn_cu_launch_config *config) {
+  (void)clusters, (void)function, (void)config;
+  return refuse_clusters();
+}
+
+rein_status rn_sw_cuOccupancyMaxPotentialClusterSize(int *blocks, rn_cu_function function,
+                                                     const rn_cu_launch_config *config) {
+  (void)blocks, (void)function, (void)config;
+  return refuse_clusters();
+}

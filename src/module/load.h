@@ -1,0 +1,28 @@
+/* From any input to the one unit of code that a driver is given: for modules and libraries. */
+#ifndef RN_MODULE_LOAD_H
+#define RN_MODULE_LOAD_H
+
+#include "compile/jit.h"
+#include "image/image.h"
+
+/* Zero is empty. It holds no context. */
+typedef struct rn_load {
+  rein_jit_desc jit;
+  rn_jit_arrays arrays;
+  rn_image *linked; /* if the input needed a link */
+  rn_unit unit;     /* borrows its name from the input */
+} rn_load;
+
+/* Reads the options, for the device of `context`. */
+rein_status rn_load_begin(rn_load *load, rn_context *context, const rein_jit_desc *jit);
+
+/* Fills `unit`. `typed`, which may be NULL, knows parameter types that the contents have lost. */
+rein_status rn_load_prepare(rn_load *load, rn_context *context, const rn_contents *contents,
+                            const rn_interface *typed);
+
+/* Rewords the driver's refusal of the unit, just recorded, and returns the status to report. */
+rein_status rn_load_explain(const rn_load *load, rein_status status);
+
+void rn_load_free(rn_load *load);
+
+#endif
