@@ -20,9 +20,12 @@ enum {
   REIN_ARG_BF16 = 4,
   REIN_ARG_F32 = 5,
   REIN_ARG_F64 = 6,
-  REIN_ARG_BUFFER = 7,  /**< `value` is the handle's id, and `extent` an offset in bytes. */
-  REIN_ARG_ADDRESS = 8, /**< `value` is a device address. */
-  REIN_ARG_BYTES = 9,   /**< `value` is a host pointer to `extent` bytes. */
+  REIN_ARG_BUFFER = 7,   /**< `value` is the handle's id, and `extent` an offset in bytes. */
+  REIN_ARG_ADDRESS = 8,  /**< `value` is a device address. */
+  REIN_ARG_BYTES = 9,    /**< `value` is a host pointer to `extent` bytes. */
+  REIN_ARG_TEXTURE = 10, /**< For this and the next two, `value` is the handle's id. */
+  REIN_ARG_SURFACE = 11,
+  REIN_ARG_TENSOR_MAP = 12,
 };
 
 /** One argument. The functions below make them; none can fail or block. */
@@ -46,6 +49,11 @@ REIN_API rein_arg rein_arg_bf16(double value);
 REIN_API rein_arg rein_arg_buffer(rein_buffer buffer);
 REIN_API rein_arg rein_arg_at(rein_buffer buffer, size_t offset);
 
+/** A `cudaTextureObject_t`, a `cudaSurfaceObject_t`, or a `CUtensorMap` by value. */
+REIN_API rein_arg rein_arg_texture(rein_texture texture);
+REIN_API rein_arg rein_arg_surface(rein_surface surface);
+REIN_API rein_arg rein_arg_tensor_map(rein_tensor_map map);
+
 /** A pointer that rein neither checks nor tracks. 0 is a null pointer. */
 REIN_API rein_arg rein_arg_address(uint64_t address);
 
@@ -62,7 +70,8 @@ REIN_API rein_arg rein_arg_same(rein_arg arg);
 #ifndef __cplusplus
 
 // clang-format off
-/** A number, a rein_buffer or a rein_arg, as a rein_arg. A host pointer does not compile. */
+/** A number, a buffer, a texture, a surface, a tensor map or a rein_arg, as a rein_arg. A host
+ * pointer does not compile. */
 #define REIN_ARG(x)                                                                                \
   _Generic((x),                                                                                    \
     _Bool: rein_arg_uint, char: rein_arg_int,                                                      \
@@ -72,6 +81,8 @@ REIN_API rein_arg rein_arg_same(rein_arg arg);
     long: rein_arg_int, unsigned long: rein_arg_uint,                                              \
     long long: rein_arg_int, unsigned long long: rein_arg_uint,                                    \
     float: rein_arg_f32, double: rein_arg_f64,                                                     \
+    rein_texture: rein_arg_texture, rein_surface: rein_arg_surface,                                \
+    rein_tensor_map: rein_arg_tensor_map,                                                          \
     rein_buffer: rein_arg_buffer, rein_arg: rein_arg_same)(x)
 // clang-format on
 

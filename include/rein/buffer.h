@@ -8,6 +8,7 @@
 #ifndef REIN_BUFFER_H
 #define REIN_BUFFER_H
 
+#include "device.h"
 #include "handle.h"
 
 typedef int32_t rein_memory_kind;
@@ -17,10 +18,23 @@ enum {
   REIN_MEMORY_MANAGED = 2, /**< Moves between host and device on demand. */
 };
 
+typedef uint32_t rein_buffer_flags;
+enum {
+  REIN_BUFFER_DEFAULT = 0,
+  /** Device memory for rein_buffer_export(): an allocation of its own, in whole 2 MiB pages. Needs
+   * REIN_FEATURE_SHARING. */
+  REIN_BUFFER_SHAREABLE = 1,
+};
+
 typedef struct rein_buffer_desc {
   uint32_t struct_size;
   rein_memory_kind kind;
   const char *label; /**< Copied. */
+  rein_buffer_flags flags;
+  uint32_t reserved; /**< Zero. */
+  /** If not 0, how far rein_buffer_grow() can take it. This costs addresses and no memory. It is
+   * for device memory that is not shareable, and needs REIN_FEATURE_VIRTUAL_MEMORY. */
+  uint64_t max_size;
 } rein_buffer_desc;
 #define REIN_BUFFER(...) REIN_DESCRIPTOR(rein_buffer_desc, __VA_ARGS__)
 
@@ -30,6 +44,14 @@ typedef struct rein_buffer_desc {
  */
 REIN_CHECKED rein_status rein_buffer_create(rein_stream stream, size_t size,
                                             const rein_buffer_desc *desc, rein_buffer *buffer);
+
+/** Makes a buffer that was created with a `max_size` at least `size` bytes long. It keeps its
+ * address and contents, so queued work, graphs and views stay valid; the new bytes are
+ * uninitialised. On failure it is unchanged. A size past `max_size` is REIN_ERROR_OUT_OF_BOUNDS,
+ * and any other buffer REIN_ERROR_INVALID_VALUE. Blocks and runs out of memory as
+ * rein_buffer_create() does.
+ */
+REIN_CHECKED rein_status rein_buffer_grow(rein_buffer buffer, size_t size);
 
 /** A buffer over part of another, which it keeps alive. A range that does not fit is
  * REIN_ERROR_OUT_OF_BOUNDS.
@@ -43,6 +65,24 @@ REIN_CHECKED rein_status rein_buffer_view(rein_buffer parent, size_t offset, siz
  */
 REIN_CHECKED rein_status rein_buffer_wrap(rein_context context, uint64_t address, size_t size,
                                           rein_buffer *buffer);
+
+/** Set `struct_size` before the call, as REIN_POINTER_INFO_INIT does. */
+typedef struct rein_pointer_info {
+  uint32_t struct_size;
+  uint32_t known; /**< 0 for ordinary host memory or no memory at all; then so is the rest. */
+  rein_memory_kind kind;
+  uint32_t reserved;
+  rein_device device; /**< Which it was allocated or registered on. */
+  /** The driver's allocation or reserved range around the address. A pool's holds many buffers. */
+  uint64_t base, size;
+  void *host; /**< The host's pointer to the same byte, or NULL for device memory. */
+} rein_pointer_info;
+#define REIN_POINTER_INFO_INIT                                                                     \
+  { sizeof(rein_pointer_info), 0, 0, 0, {0, 0}, 0, 0, NULL }
+
+/** Says what the context's driver knows of any address, whoever allocated it. */
+REIN_CHECKED rein_status rein_pointer_get_info(rein_context context, uint64_t address,
+                                               rein_pointer_info *info);
 
 typedef uint32_t rein_register_flags;
 enum {

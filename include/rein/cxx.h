@@ -31,12 +31,18 @@ inline rein_launch_desc launch_desc(rein_dim grid, rein_dim block, uint64_t shar
   return descriptor;
 }
 
-/** A number, an enum, a rein_buffer or a rein_arg, as a rein_arg. */
+/** A number, an enum, a buffer, a texture, a surface, a tensor map or a rein_arg, as a rein_arg. */
 template <class Value> rein_arg arg(Value value) {
   if constexpr (std::is_same_v<Value, rein_arg>)
     return value;
   else if constexpr (std::is_same_v<Value, rein_buffer>)
     return rein_arg_buffer(value);
+  else if constexpr (std::is_same_v<Value, rein_texture>)
+    return rein_arg_texture(value);
+  else if constexpr (std::is_same_v<Value, rein_surface>)
+    return rein_arg_surface(value);
+  else if constexpr (std::is_same_v<Value, rein_tensor_map>)
+    return rein_arg_tensor_map(value);
   else if constexpr (std::is_same_v<Value, float>)
     return rein_arg_f32(value);
   else if constexpr (std::is_same_v<Value, double>)

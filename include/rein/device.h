@@ -66,6 +66,7 @@ typedef struct rein_device {
   X(MAX_BLOCKS_PER_MULTIPROCESSOR, 106)                                                            \
   X(READ_ONLY_HOST_REGISTER_SUPPORTED, 113)                                                        \
   X(MEMORY_POOLS_SUPPORTED, 115)                                                                   \
+  X(IPC_EVENT_SUPPORTED, 125)                                                                      \
   X(CLUSTER_LAUNCH, 120)
 
 /** A REIN_DEVICE_* constant, or any other CU_DEVICE_ATTRIBUTE_* number. */

@@ -21,7 +21,13 @@
   X(GREEN_CONTEXTS, 6, "green contexts", 12050, 60, 0)                                             \
   X(MANAGED_MEMORY, 7, "managed memory", 0, 0, REIN_DEVICE_MANAGED_MEMORY)                         \
   X(HOST_REGISTER, 8, "pinning existing host memory", 0, 0, REIN_DEVICE_HOST_REGISTER_SUPPORTED)   \
-  X(VIRTUAL_MEMORY, 9, "virtual memory", 0, 0, REIN_DEVICE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)
+  X(VIRTUAL_MEMORY, 9, "virtual memory", 0, 0, REIN_DEVICE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)    \
+  X(MANAGED_HINTS, 10, "advice and prefetching for managed memory", 0, 0,                          \
+    REIN_DEVICE_CONCURRENT_MANAGED_ACCESS)                                                         \
+  X(SHARING, 11, "sharing between processes", 0, 0, REIN_DEVICE_IPC_EVENT_SUPPORTED)               \
+  X(EXTERNAL_MEMORY, 12, "importing file descriptors", 0, 0, 0)                                    \
+  X(TEXTURES, 13, "arrays, textures and surfaces", 0, 0, 0)                                        \
+  X(TENSOR_MAPS, 14, "tensor maps", 0, 90, 0)
 
 typedef int32_t rein_feature;
 #define REIN_FEATURE_CONSTANT_(name, number, ...) REIN_FEATURE_##name = number,

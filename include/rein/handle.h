@@ -21,6 +21,10 @@
   X(stream)                                                                                        \
   X(event)                                                                                         \
   X(buffer)                                                                                        \
+  X(array)                                                                                         \
+  X(texture)                                                                                       \
+  X(surface)                                                                                       \
+  X(tensor_map)                                                                                    \
   X(module)                                                                                        \
   X(function)                                                                                      \
   X(image)                                                                                         \

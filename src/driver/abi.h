@@ -19,6 +19,9 @@ typedef struct rn_cu_green_ *rn_cu_green;
 typedef struct rn_cu_resource_set_ *rn_cu_resource_set;
 typedef struct rn_cu_link_ *rn_cu_link;
 typedef struct rn_cu_pool_ *rn_cu_pool;
+typedef struct rn_cu_array_ *rn_cu_array;
+typedef struct rn_cu_external_memory_ *rn_cu_external_memory;
+typedef unsigned long long rn_cu_texture; /* or a surface */
 typedef struct rn_cu_graph_ *rn_cu_graph;
 typedef struct rn_cu_node_ *rn_cu_node;
 typedef struct rn_cu_executable_ *rn_cu_executable;
@@ -31,6 +34,9 @@ typedef void (*rn_cu_stream_callback)(rn_cu_stream stream, rein_status status, v
 #define RN_CU_STREAM_LEGACY ((rn_cu_stream)1)
 #define RN_CU_STREAM_PER_THREAD ((rn_cu_stream)2)
 
+/* Stands for the host where managed memory's location is a device. */
+#define RN_CU_HOST_LOCATION (-1)
+
 /* Markers in a launch's `extra` list. */
 #define RN_CU_LAUNCH_PARAM_END ((void *)0)
 #define RN_CU_LAUNCH_PARAM_BUFFER_POINTER ((void *)1)
@@ -41,6 +47,9 @@ enum {
 #include "driver/constants.def"
 #undef RN_CONSTANT
 };
+
+/* The driver spells this one CUDA_EXTERNAL_MEMORY_DEDICATED. */
+#define RN_CU_EXTERNAL_MEMORY_DEDICATED 1
 
 typedef struct rn_cu_launch_attribute {
   int id;
@@ -102,6 +111,54 @@ typedef struct rn_cu_copy_3d {
   rn_cu_copy_side from, to;
   size_t width_bytes, height, depth;
 } rn_cu_copy_3d;
+
+typedef struct rn_cu_ipc_handle {
+  char bytes[64];
+} rn_cu_ipc_handle;
+
+/* The driver's record of external memory, as a file descriptor fills it. */
+typedef struct rn_cu_external_source {
+  int type, unused;
+  int fd, unused_handle[3];
+  unsigned long long size;
+  unsigned flags, unused_tail[16];
+} rn_cu_external_source;
+
+typedef struct rn_cu_external_range {
+  unsigned long long offset, size;
+  unsigned flags, unused[16];
+} rn_cu_external_range;
+
+typedef struct rn_cu_array_shape {
+  size_t width, height, depth;
+  int format;
+  unsigned channels, flags;
+} rn_cu_array_shape;
+
+/* What a texture or a surface reads. For linear memory in one dimension, `width` is in bytes. */
+typedef struct rn_cu_texture_source {
+  int type;
+  union {
+    rn_cu_array array;
+    rn_cu_address address;
+  };
+  int format;
+  unsigned channels;
+  size_t width, height, pitch;
+  int unused[22];
+  unsigned flags;
+} rn_cu_texture_source;
+
+typedef struct rn_cu_sampling {
+  int address_modes[3], filter;
+  unsigned flags, unused[5];
+  float border[4];
+  int unused_tail[12];
+} rn_cu_sampling;
+
+typedef struct rn_cu_tensor_map {
+  __attribute__((aligned(128))) uint64_t words[16];
+} rn_cu_tensor_map;
 
 typedef struct rn_cu_fill_node {
   rn_cu_address to;

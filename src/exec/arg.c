@@ -58,6 +58,18 @@ rein_arg rein_arg_at(rein_buffer buffer, size_t offset) {
   return (rein_arg){.kind = REIN_ARG_BUFFER, .value = buffer.id, .extent = offset};
 }
 
+rein_arg rein_arg_texture(rein_texture texture) {
+  return (rein_arg){.kind = REIN_ARG_TEXTURE, .value = texture.id};
+}
+
+rein_arg rein_arg_surface(rein_surface surface) {
+  return (rein_arg){.kind = REIN_ARG_SURFACE, .value = surface.id};
+}
+
+rein_arg rein_arg_tensor_map(rein_tensor_map map) {
+  return (rein_arg){.kind = REIN_ARG_TENSOR_MAP, .value = map.id};
+}
+
 rein_arg rein_arg_address(uint64_t address) {
   return (rein_arg){.kind = REIN_ARG_ADDRESS, .value = address};
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "exec/launch.h"
+#include "memory/accessor.h"
 #include "memory/buffer.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
@@ -24,10 +25,17 @@ static const uint16_t accepted[][WIDEST_SCALAR + 1] = {
 };
 
 static const char *const arg_nouns[] = {
-    [REIN_ARG_SIGNED] = "an integer", [REIN_ARG_UNSIGNED] = "an integer",
-    [REIN_ARG_F16] = "an f16",        [REIN_ARG_BF16] = "a bf16",
-    [REIN_ARG_F32] = "a float",       [REIN_ARG_F64] = "a double",
-    [REIN_ARG_BUFFER] = "a buffer",   [REIN_ARG_ADDRESS] = "an address",
+    [REIN_ARG_SIGNED] = "an integer",
+    [REIN_ARG_UNSIGNED] = "an integer",
+    [REIN_ARG_F16] = "an f16",
+    [REIN_ARG_BF16] = "a bf16",
+    [REIN_ARG_F32] = "a float",
+    [REIN_ARG_F64] = "a double",
+    [REIN_ARG_BUFFER] = "a buffer",
+    [REIN_ARG_ADDRESS] = "an address",
+    [REIN_ARG_TEXTURE] = "a texture",
+    [REIN_ARG_SURFACE] = "a surface",
+    [REIN_ARG_TENSOR_MAP] = "a tensor map of 128 bytes",
 };
 
 RN_COLD static rein_status fail_type(const rein_arg *arg, const rn_param *param) {
@@ -75,12 +83,39 @@ static rein_status bind_buffer(rn_arguments *arguments, rn_context *context, con
   return rn_buffer_check(buffer, context, arg->extent, 0, RN_READ);
 }
 
+static void add_used(rn_arguments *arguments, rn_resource *resource, rn_pin pin) {
+  arguments->pins[arguments->buffer_count] = pin;
+  arguments->buffers[arguments->buffer_count++] = resource;
+}
+
+/* Out of line, so that other launches pay nothing for it. */
+__attribute__((noinline)) static rein_status bind_accessor(rn_arguments *arguments,
+                                                           rn_context *context, const rein_arg *arg,
+                                                           const rn_param *param, void **pointer) {
+  bool is_map = arg->kind == REIN_ARG_TENSOR_MAP;
+  if (param->type == RN_PARAM_FLOAT ||
+      param->size != (is_map ? sizeof(rn_cu_tensor_map) : sizeof(rn_cu_texture)))
+    return fail_type(arg, param);
+  rn_kind kind = is_map                          ? RN_KIND_tensor_map
+                 : arg->kind == REIN_ARG_TEXTURE ? RN_KIND_texture
+                                                 : RN_KIND_surface;
+  rn_pin pin;
+  REIN_TRY(rn_handle_pin(arg->value, kind, &pin));
+  rn_accessor *accessor = pin.object;
+  add_used(arguments, &accessor->resource, pin);
+  add_used(arguments, accessor->memory, (rn_pin){0});
+  *pointer = is_map ? (void *)&accessor->map : &accessor->id;
+  return rn_same_context(&accessor->object, accessor->resource.context, context);
+}
+
 /* Everything but a scalar that its parameter takes. */
-static rein_status bind_other(const rein_arg *arg, const rn_param *param, void **pointer) {
-  if (RN_UNLIKELY(arg->kind < REIN_ARG_SIGNED || arg->kind > REIN_ARG_BYTES || arg->reserved))
+static rein_status bind_other(rn_arguments *arguments, rn_context *context, const rein_arg *arg,
+                              const rn_param *param, void **pointer) {
+  if (RN_UNLIKELY(arg->kind < REIN_ARG_SIGNED || arg->kind > REIN_ARG_TENSOR_MAP || arg->reserved))
     return RN_FAIL(REIN_ERROR_INVALID_VALUE,
                    "it is not a valid rein_arg (kind %d); make it with a rein_arg_* function",
                    arg->kind);
+  if (arg->kind > REIN_ARG_BYTES) return bind_accessor(arguments, context, arg, param, pointer);
   if (arg->kind != REIN_ARG_BYTES) return fail_type(arg, param);
   *pointer = (void *)(uintptr_t)arg->value;
   return check_bytes(arg, param);
@@ -91,7 +126,7 @@ static rein_status bind_one(rn_arguments *arguments, rn_context *context, const 
   if (RN_UNLIKELY((uint32_t)arg->kind > REIN_ARG_BYTES || arg->reserved ||
                   param->size > WIDEST_SCALAR ||
                   !(accepted[param->type][param->size] >> arg->kind & 1)))
-    return bind_other(arg, param, pointer);
+    return bind_other(arguments, context, arg, param, pointer);
   if (arg->kind == REIN_ARG_BUFFER) return bind_buffer(arguments, context, arg, pointer);
   *pointer = (void *)&arg->value;
   return arg->kind <= REIN_ARG_UNSIGNED ? check_integer(arg, param) : REIN_OK;

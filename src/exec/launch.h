@@ -46,13 +46,16 @@ RN_INLINE rein_status rn_blame_launch(const rn_function *function, rein_status s
   return status;
 }
 
+/* A texture, a surface or a tensor map counts twice among the `buffers`: itself, and its memory. */
+#define RN_MOST_USED (2 * REIN_MAX_ARGS)
+
 /* Large, and left uninitialised: declare it with RN_ARGUMENTS. */
 typedef struct rn_arguments {
   size_t buffer_count;
   void *params[REIN_MAX_ARGS]; /* the driver's form; most point into the caller's records */
-  uint64_t addresses[REIN_MAX_ARGS];
-  rn_resource *buffers[REIN_MAX_ARGS];
-  rn_pin pins[REIN_MAX_ARGS];
+  uint64_t addresses[RN_MOST_USED];
+  rn_resource *buffers[RN_MOST_USED];
+  rn_pin pins[RN_MOST_USED];
 } rn_arguments;
 
 /* Declares `name`, with its buffers pinned to the end of the block, or returns the mismatch. */

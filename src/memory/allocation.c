@@ -1,14 +1,17 @@
 /* rein_buffer_create(): buffers from a pool's heap, and buffers with an allocation of their own. */
+#include "memory/allocation.h"
+
 #include "base/alloc.h"
 #include "base/descriptor.h"
 #include "base/profiler.h"
-#include "memory/pool.h"
+#include "runtime/feature.h"
 
 typedef struct request {
   rn_stream *stream;
   rn_pools *pools;
   rn_pool *pool;
   size_t size;
+  bool shareable;
 } request;
 
 /* True if the pool's reference to the context must go. */
@@ -80,16 +83,29 @@ static rein_status create_pooled(const request *wanted, rn_buffer **buffer) {
   return REIN_OK;
 }
 
+/* The driver packs small allocations into one page, all of which an importer could reach. */
+static size_t held_size(size_t size, bool shareable) {
+  return shareable ? rn_align_up(size, RN_CHUNK_ALIGNMENT) : size;
+}
+
 static rein_status dispose_unpooled(rn_resource *resource) {
   rn_buffer *buffer = (rn_buffer *)resource;
   rein_status status =
       buffer->size ? rn_memory_free(resource->context, buffer->kind, buffer->address) : REIN_OK;
-  rn_pool_settle_charge(buffer->pool, buffer->size, false);
+  rn_pool_settle_charge(buffer->pool, held_size(buffer->size, buffer->shareable), false);
   rn_free(buffer);
   return status;
 }
 
-static void unlist(rn_buffer *buffer) {
+void rn_buffer_enlist(rn_buffer *buffer, rn_pool *pool) {
+  buffer->pool = pool;
+  RN_BIASED_LOCKED(&pool->lock);
+  rn_list_append(&pool->unpooled_buffers, &buffer->pool_link);
+  rn_pool_count_live(pool, buffer->size);
+  pool->stats.misses += buffer->size > 0;
+}
+
+void rn_buffer_unlist(rn_buffer *buffer) {
   RN_BIASED_LOCKED(&buffer->pool->lock);
   rn_list_remove(&buffer->pool_link);
   rn_pool_count_released(buffer->pool, buffer->size);
@@ -98,7 +114,7 @@ static void unlist(rn_buffer *buffer) {
 static rein_status destroy_unpooled(rn_object *object) {
   rn_buffer *buffer = (rn_buffer *)object;
   rn_pools_remember(RN_CONTAINER(buffer->pool - buffer->kind, rn_pools, of_kind), buffer);
-  unlist(buffer);
+  rn_buffer_unlist(buffer);
   /* Later work can still name a taken address, and such a driver catches that. */
   if (buffer->resource.context->driver->capabilities.orders_frees &&
       rn_resource_is_exposed(&buffer->resource))
@@ -124,20 +140,16 @@ static rein_status create_unpooled(const request *wanted, rn_buffer **buffer) {
   rn_buffer *self = rn_alloc(sizeof *self);
   if (!self) return rn_fail_memory();
   rn_cu_address address = 0;
-  rein_status status = allocate_counted(pool, wanted->size, &address);
+  rein_status status = allocate_counted(pool, held_size(wanted->size, wanted->shareable), &address);
   if (status != REIN_OK) {
     rn_free(self);
     return status;
   }
   rn_resource_init(&self->resource, &unpooled_class, wanted->stream->context);
   rn_buffer_place(self, pool->backing.kind, address, wanted->size);
-  self->pool = pool;
+  self->shareable = wanted->shareable;
+  rn_buffer_enlist(self, pool);
   *buffer = self;
-
-  RN_BIASED_LOCKED(&pool->lock);
-  rn_list_append(&pool->unpooled_buffers, &self->pool_link);
-  rn_pool_count_live(pool, wanted->size);
-  pool->stats.misses += wanted->size > 0;
   return REIN_OK;
 }
 
@@ -148,7 +160,7 @@ static bool is_pooled(const request *wanted) {
 
 /* Each step frees more than the last, and costs more. */
 static rein_status create_persistently(const request *wanted, rn_buffer **buffer) {
-  bool pooled = is_pooled(wanted);
+  bool pooled = is_pooled(wanted) && !wanted->shareable;
   rein_status status = pooled ? create_pooled(wanted, buffer) : create_unpooled(wanted, buffer);
   if (status == REIN_ERROR_OUT_OF_MEMORY && pooled) {
     REIN_TRY(rn_pool_drain(wanted->pool));
@@ -201,6 +213,50 @@ __attribute__((noinline)) static rein_status create_slowly(const request *wanted
   return status == REIN_OK ? REIN_OK : fail_out_of_memory(wanted);
 }
 
+rein_status rn_allocate_persistently(rn_context *context, rein_status (*allocate)(void *argument),
+                                     void *argument) {
+  rn_error_slot attempt;
+  rn_error_divert(&attempt);
+  rein_status status = allocate(argument);
+  rn_error_undivert(&attempt);
+  if (status != REIN_OK && status != REIN_ERROR_OUT_OF_MEMORY) return rn_error_adopt(&attempt);
+  rn_error_discard(&attempt);
+  if (status == REIN_OK) return REIN_OK;
+  rn_pools *pools;
+  REIN_TRY(rn_pools_get(context, &pools));
+  REIN_TRY(rn_pools_trim(pools));
+  return allocate(argument);
+}
+
+static rein_status check_special(const rein_buffer_desc *desc) {
+  if (desc->flags & ~(unsigned)REIN_BUFFER_SHAREABLE)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE, "0x%x is not a set of buffer flags", desc->flags);
+  if (desc->reserved)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE, "rein_buffer_desc.reserved is not zero");
+  if (desc->flags && desc->max_size)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                   "a buffer can be shareable or have a `max_size`, not both");
+  if (desc->kind != REIN_MEMORY_DEVICE)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE, "%s memory cannot %s; use REIN_MEMORY_DEVICE",
+                   rn_memory_kind_name(desc->kind),
+                   desc->flags ? "be shareable" : "have a `max_size`");
+  return REIN_OK;
+}
+
+/* Shareable and growable buffers. Its arguments are copies, which keeps a hit's in registers. */
+RN_COLD static rein_status create_special(request wanted, rein_buffer_desc desc,
+                                          rein_buffer *buffer) {
+  REIN_TRY(check_special(&desc));
+  RN_OWNED rn_buffer *self = NULL;
+  wanted.shareable = desc.flags & REIN_BUFFER_SHAREABLE;
+  if (wanted.shareable)
+    REIN_TRY(rn_require_feature(wanted.stream->context->device, REIN_FEATURE_SHARING));
+  REIN_TRY(wanted.shareable ? create_slowly(&wanted, &self)
+                            : rn_growable_create(wanted.pool, wanted.size, desc.max_size, &self));
+  REIN_TRY(rn_object_set_label(&self->object, desc.label));
+  return RN_PUBLISH(RN_RETAIN(self), buffer);
+}
+
 rein_status rein_buffer_create(rein_stream stream, size_t size, const rein_buffer_desc *desc,
                                rein_buffer *buffer) {
   RN_OUTPUT(buffer);
@@ -211,6 +267,8 @@ rein_status rein_buffer_create(rein_stream stream, size_t size, const rein_buffe
   request wanted = {.stream = queue, .size = size};
   REIN_TRY(rn_pools_get(queue->context, &wanted.pools));
   wanted.pool = &wanted.pools->of_kind[options.kind];
+  if (RN_UNLIKELY(options.flags | options.reserved | options.max_size))
+    return create_special(wanted, options, buffer);
 
   rn_buffer *self = is_pooled(&wanted) ? take_at_once(&wanted) : NULL;
   if (RN_UNLIKELY(!self)) REIN_TRY(create_slowly(&wanted, &self));

@@ -30,7 +30,7 @@ rein_status rn_buffer_fail_check(const rn_buffer *buffer, rn_context *context, s
     return RN_FAIL(REIN_ERROR_OUT_OF_BOUNDS,
                    "offset %zu is past the end of %s, which has %zu bytes", offset, RN_NAME(buffer),
                    buffer->size);
-  if (size > buffer->size - offset)
+  if (size > buffer->size - offset || !buffer->read_only) /* it may have grown since */
     return RN_FAIL(REIN_ERROR_OUT_OF_BOUNDS,
                    "%zu bytes at offset %zu run past the end of %s, which has %zu bytes", size,
                    offset, RN_NAME(buffer), buffer->size);
@@ -67,16 +67,22 @@ rein_status rn_buffer_publish_part(rn_resource *owner, rn_cu_address address, si
   return RN_PUBLISH(RN_RETAIN(part), handle);
 }
 
+rein_status rn_buffer_publish_view(const rn_buffer *whole, size_t offset, size_t size,
+                                   const char *label, rein_buffer *handle) {
+  RN_OWNED rn_buffer *part = new_part(whole->owner, whole->kind, whole->address + offset, size);
+  if (!part) return rn_fail_memory();
+  part->host = whole->host ? (char *)whole->host + offset : NULL;
+  part->read_only = whole->read_only;
+  if (label) REIN_TRY(rn_object_set_label(&part->object, label));
+  return RN_PUBLISH(RN_RETAIN(part), handle);
+}
+
 rein_status rein_buffer_view(rein_buffer parent, size_t offset, size_t size, rein_buffer *view) {
   RN_OUTPUT(view);
   RN_PIN(buffer, whole, parent);
   REIN_TRY(rn_context_check(whole->resource.context));
   REIN_TRY(rn_buffer_check(whole, whole->resource.context, offset, size, RN_READ));
-  rn_buffer *part = new_part(whole->owner, whole->kind, whole->address + offset, size);
-  if (!part) return rn_fail_memory();
-  part->host = whole->host ? (char *)whole->host + offset : NULL;
-  part->read_only = whole->read_only;
-  return RN_PUBLISH(part, view);
+  return rn_buffer_publish_view(whole, offset, size, NULL, view);
 }
 
 rein_status rein_buffer_size(rein_buffer buffer, size_t *size) {

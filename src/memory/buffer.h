@@ -14,10 +14,11 @@ typedef struct rn_buffer {
   /* What work on this buffer really uses: itself, a view's parent, or a global's module. */
   rn_resource *owner;
   rn_cu_address address;
-  size_t size;
-  void *host; /* NULL for device memory */
+  _Atomic size_t size; /* only ever grows */
+  void *host;          /* NULL for device memory */
   rein_memory_kind kind;
   bool read_only;
+  bool shareable;
 
   /* For allocations: */
   struct rn_pool *pool;
@@ -27,6 +28,10 @@ typedef struct rn_buffer {
 
 /* Gives the caller a handle to device memory that `owner` keeps valid. `label` may be NULL. */
 rein_status rn_buffer_publish_part(rn_resource *owner, rn_cu_address address, size_t size,
+                                   const char *label, rein_buffer *handle);
+
+/* The same for a range that lies inside `whole`. */
+rein_status rn_buffer_publish_view(const rn_buffer *whole, size_t offset, size_t size,
                                    const char *label, rein_buffer *handle);
 
 typedef enum rn_access { RN_READ, RN_WRITE } rn_access;
@@ -55,10 +60,11 @@ static inline void rn_buffer_place(rn_buffer *buffer, rein_memory_kind kind, rn_
                                    size_t size) {
   buffer->owner = &buffer->resource;
   buffer->address = address;
-  buffer->size = size;
+  atomic_init(&buffer->size, size);
   buffer->host = kind == REIN_MEMORY_DEVICE ? NULL : (void *)(uintptr_t)address;
   buffer->kind = kind;
   buffer->read_only = false;
+  buffer->shareable = false;
 }
 
 /* What the driver knows of an address. */
@@ -66,6 +72,7 @@ typedef struct rn_pointer_facts {
   bool known; /* or else it is pageable host memory, or no memory at all */
   rein_memory_kind kind;
   void *host;
+  rn_cu_device device;
   rn_cu_address base;
   size_t size;
 } rn_pointer_facts;

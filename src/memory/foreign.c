@@ -1,14 +1,16 @@
 /* Buffers over memory that rein did not allocate: wrapped and registered. */
 #include "base/alloc.h"
+#include "base/descriptor_output.h"
 #include "memory/buffer.h"
 
 rein_status rn_pointer_query(rn_context *context, rn_cu_address address, rn_pointer_facts *facts) {
   *facts = (rn_pointer_facts){0};
   unsigned type = 0, managed = 0;
-  int attributes[] = {RN_CU_POINTER_ATTRIBUTE_MEMORY_TYPE, RN_CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                      RN_CU_POINTER_ATTRIBUTE_HOST_POINTER,
-                      RN_CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, RN_CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-  void *values[] = {&type, &managed, &facts->host, &facts->base, &facts->size};
+  int attributes[] = {
+      RN_CU_POINTER_ATTRIBUTE_MEMORY_TYPE,  RN_CU_POINTER_ATTRIBUTE_IS_MANAGED,
+      RN_CU_POINTER_ATTRIBUTE_HOST_POINTER, RN_CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+      RN_CU_POINTER_ATTRIBUTE_RANGE_SIZE,   RN_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  void *values[] = {&type, &managed, &facts->host, &facts->base, &facts->size, &facts->device};
   REIN_TRY(RN_CALL(context, cuPointerGetAttributes, (unsigned)RN_COUNT(attributes), attributes,
                    values, address));
   facts->known = type != 0;
@@ -16,6 +18,22 @@ rein_status rn_pointer_query(rn_context *context, rn_cu_address address, rn_poin
                 : type == RN_CU_MEMORYTYPE_HOST ? REIN_MEMORY_PINNED
                                                 : REIN_MEMORY_DEVICE;
   return REIN_OK;
+}
+
+rein_status rein_pointer_get_info(rein_context context, uint64_t address, rein_pointer_info *info) {
+  REIN_TRY(RN_DESCRIPTOR_OUTPUT(info, NULL));
+  RN_PIN(context, owner, context);
+  RN_ENTER(owner);
+  rn_pointer_facts facts = {0};
+  if (address) REIN_TRY(rn_pointer_query(owner, address, &facts));
+  if (!facts.known) return REIN_OK;
+  rein_pointer_info whole = {.known = 1,
+                             .kind = facts.kind,
+                             .device = {owner->device->id.kind, facts.device},
+                             .base = facts.base,
+                             .size = facts.size,
+                             .host = facts.kind == REIN_MEMORY_DEVICE ? NULL : facts.host};
+  return RN_DESCRIPTOR_OUTPUT(info, &whole);
 }
 
 static rein_status destroy_wrapped(rn_object *object) {

@@ -1,21 +1,10 @@
 /* Events, and making streams wait for them. */
-#include <rein/event.h>
+#include "runtime/event.h"
 
 #include "base/alloc.h"
 #include "runtime/stream.h"
 
 #define KNOWN_FLAGS (REIN_EVENT_BLOCKING_SYNC | REIN_EVENT_DISABLE_TIMING | REIN_EVENT_INTERPROCESS)
-
-typedef struct rn_event {
-  rn_object object;
-  rn_context *context;
-  rn_cu_event raw;
-  rein_event_flags flags; /* unless `foreign` */
-  bool foreign;
-  atomic_bool exposed; /* someone else may record it, so the next two are not to be trusted */
-  atomic_bool recorded;
-  _Atomic uint64_t capture; /* 1 + the id of the capture that it was last recorded in, or 0 */
-} rn_event;
 
 static rein_status destroy_raw(rn_event *event) {
   if (event->foreign || !event->raw) return REIN_OK;
@@ -75,7 +64,7 @@ static const rn_class event_class = {.kind = RN_KIND_event,
                                      .settle = settle,
                                      .profiled_handle = profiled_handle};
 
-static rein_status new_event(rn_context *context, rn_event **event) {
+rein_status rn_event_new(rn_context *context, rn_event **event) {
   if (!(*event = rn_alloc(sizeof **event))) return rn_fail_memory();
   rn_object_init(&(*event)->object, &event_class);
   (*event)->context = RN_RETAIN(context);
@@ -93,7 +82,7 @@ rein_status rein_event_create(rein_context context, rein_event_flags flags, rein
   RN_PIN(context, owner, context);
   RN_ENTER(owner);
   RN_OWNED rn_event *self = NULL;
-  REIN_TRY(new_event(owner, &self));
+  REIN_TRY(rn_event_new(owner, &self));
   self->flags = flags;
   REIN_TRY(RN_CALL(owner, cuEventCreate, &self->raw, flags));
   return RN_PUBLISH(RN_RETAIN(self), event);
@@ -105,7 +94,7 @@ rein_status rein_event_wrap(rein_context context, void *raw, rein_event *event) 
   RN_PIN(context, owner, context);
   REIN_TRY(rn_context_check(owner));
   rn_event *self;
-  REIN_TRY(new_event(owner, &self));
+  REIN_TRY(rn_event_new(owner, &self));
   self->raw = raw;
   self->foreign = true;
   atomic_init(&self->exposed, true);

@@ -10,6 +10,9 @@
 #include <rein/function.h>
 #include <rein/graph.h>
 #include <rein/limit.h>
+#include <rein/managed.h>
+#include <rein/share.h>
+#include <rein/texture.h>
 
 #include "driver/abi.h"
 
@@ -90,6 +93,29 @@ void check_constants() {
   SAME(RN_CU_LAUNCH_PARAM_BUFFER_SIZE, CU_LAUNCH_PARAM_BUFFER_SIZE)
 }
 
+// What goes to the driver as the caller gave it, or as a count.
+void check_memory_constants() {
+#define ADVICE(name)                                                                               \
+  SAME(REIN_ADVISE_SET_##name, CU_MEM_ADVISE_SET_##name)                                           \
+  SAME(REIN_ADVISE_UNSET_##name, CU_MEM_ADVISE_UNSET_##name)
+  ADVICE(READ_MOSTLY)
+  ADVICE(PREFERRED_LOCATION)
+  ADVICE(ACCESSED_BY)
+  SAME(RN_CU_HOST_LOCATION, CU_DEVICE_CPU)
+  SAME(REIN_ARRAY_LAYERED, CUDA_ARRAY3D_LAYERED)
+  SAME(REIN_ARRAY_SURFACE, CUDA_ARRAY3D_SURFACE_LDST)
+  SAME(REIN_IMPORT_DEDICATED, CUDA_EXTERNAL_MEMORY_DEDICATED)
+  SAME(RN_CU_EXTERNAL_MEMORY_DEDICATED, CUDA_EXTERNAL_MEMORY_DEDICATED)
+  const int swizzles[] = {CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_SWIZZLE_32B,
+                          CU_TENSOR_MAP_SWIZZLE_64B, CU_TENSOR_MAP_SWIZZLE_128B};
+  const int promotions[] = {CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_L2_PROMOTION_L2_64B,
+                            CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_256B};
+  for (int code = 0; code < 4; code++) {
+    SAME(swizzles[code], code)
+    SAME(promotions[code], code)
+  }
+}
+
 #define FIELD(our_name, their_name)                                                                \
   check(offsetof(Ours, our_name) == offsetof(Theirs, their_name) &&                                \
             sizeof(decltype(Ours{}.our_name)) == sizeof(decltype(Theirs{}.their_name)),            \
@@ -144,6 +170,29 @@ void check_structs() {
   STRUCT(rn_cu_update_result, CUgraphExecUpdateResultInfo,
          FIELD(result, result) FIELD(node, errorNode) FIELD(from_node, errorFromNode))
 }
+
+void check_memory_structs() {
+  STRUCT(rn_cu_ipc_handle, CUipcMemHandle, FIELD(bytes, reserved))
+  STRUCT(rn_cu_ipc_handle, CUipcEventHandle, FIELD(bytes, reserved))
+  STRUCT(rn_cu_external_source, CUDA_EXTERNAL_MEMORY_HANDLE_DESC,
+         FIELD(type, type) FIELD(fd, handle.fd) FIELD(size, size) FIELD(flags, flags))
+  STRUCT(rn_cu_external_range, CUDA_EXTERNAL_MEMORY_BUFFER_DESC,
+         FIELD(offset, offset) FIELD(size, size) FIELD(flags, flags))
+  STRUCT(rn_cu_array_shape, CUDA_ARRAY3D_DESCRIPTOR,
+         FIELD(width, Width) FIELD(height, Height) FIELD(depth, Depth) FIELD(format, Format)
+         FIELD(channels, NumChannels) FIELD(flags, Flags))
+  STRUCT(rn_cu_texture_source, CUDA_RESOURCE_DESC,
+         FIELD(type, resType) FIELD(array, res.array.hArray) FIELD(flags, flags)
+         FIELD(address, res.linear.devPtr) FIELD(format, res.linear.format)
+         FIELD(channels, res.linear.numChannels) FIELD(width, res.linear.sizeInBytes)
+         FIELD(address, res.pitch2D.devPtr) FIELD(format, res.pitch2D.format)
+         FIELD(channels, res.pitch2D.numChannels) FIELD(width, res.pitch2D.width)
+         FIELD(height, res.pitch2D.height) FIELD(pitch, res.pitch2D.pitchInBytes))
+  STRUCT(rn_cu_sampling, CUDA_TEXTURE_DESC,
+         FIELD(address_modes, addressMode) FIELD(filter, filterMode) FIELD(flags, flags)
+         FIELD(border, borderColor))
+  STRUCT(rn_cu_tensor_map, CUtensorMap, FIELD(words, opaque))
+}
 // clang-format on
 
 } // namespace
@@ -152,6 +201,8 @@ int main() {
   check_entries();
   check_constants();
   check_structs();
+  check_memory_constants();
+  check_memory_structs();
   std::printf("%d of %d checks hold against CUDA %d\n", checks - failures, checks, CUDA_VERSION);
   return failures != 0;
 }

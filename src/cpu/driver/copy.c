@@ -158,6 +158,13 @@ rein_status rn_sw_cuMemcpyDtoHAsync(void *to, rn_cu_address from, size_t size,
   return submit_copy(queue, (uintptr_t)to, from, size);
 }
 
+rein_status rn_sw_cuMemcpy3DAsync(const rn_cu_copy_3d *copy, rn_cu_stream stream) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(queue, stream);
+  RN_SW_REQUIRE(copy);
+  return rn_sw_submit_copy(queue, copy);
+}
+
 rein_status rn_sw_fill_command(const rn_cu_fill_node *fill, rn_sw_command *command) {
   unsigned size = fill->element_size;
   uint64_t width = 0, span = 0, pitch = fill->height > 1 ? fill->pitch : 0;

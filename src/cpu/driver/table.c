@@ -13,7 +13,9 @@ static const rn_driver table = {
                      .orders_frees = true,
                      .shares_host_memory = true,
                      .recovers_by_reset = true,
-                     .lacks = RN_FEATURE_BIT(REIN_FEATURE_GREEN_CONTEXTS)},
+                     .lacks = RN_FEATURE_BIT(REIN_FEATURE_TEXTURES) |
+                              RN_FEATURE_BIT(REIN_FEATURE_SHARING) |
+                              RN_FEATURE_BIT(REIN_FEATURE_GREEN_CONTEXTS)},
 };
 
 const rn_driver *rn_cpu_driver(void) {
