@@ -10,6 +10,7 @@
 
 #include "error.h"
 
+/** Set `struct_size` before the call, as REIN_CACHE_STATS_INIT does. */
 typedef struct rein_cache_stats {
   uint32_t struct_size;
   uint32_t enabled;
@@ -17,6 +18,8 @@ typedef struct rein_cache_stats {
   uint64_t hits, misses;                 /**< Of all processes, since the cache was last cleared. */
   uint64_t process_hits, process_misses; /**< Of this process. */
 } rein_cache_stats;
+#define REIN_CACHE_STATS_INIT                                                                      \
+  { sizeof(rein_cache_stats), 0, 0, 0, 0, 0, 0, 0, 0 }
 
 /** The cache's folder, which may not exist yet; "" if the user has no home. */
 REIN_CHECKED rein_status rein_cache_folder(char *text, size_t capacity, size_t *length);

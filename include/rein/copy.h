@@ -7,7 +7,7 @@
 #ifndef REIN_COPY_H
 #define REIN_COPY_H
 
-#include "handle.h"
+#include "buffer.h"
 #include "peer.h"
 
 /** Copies from any host memory. Returns once `source` may be reused, which can mean waiting for the
@@ -16,6 +16,13 @@
  */
 REIN_CHECKED rein_status rein_upload(rein_stream stream, rein_buffer buffer, size_t offset,
                                      const void *source, size_t size);
+
+/** A new buffer that holds a copy of `source`: rein_buffer_create(), and then rein_upload(). Blocks
+ * and fails as those do.
+ */
+REIN_CHECKED rein_status rein_buffer_create_from(rein_stream stream, const void *source,
+                                                 size_t size, const rein_buffer_desc *desc,
+                                                 rein_buffer *buffer);
 
 /** Copies to any host memory. Blocks until the stream has reached the copy and `destination` is
  * filled, at size 0 too, and reports a kernel's fault. Otherwise as rein_upload().

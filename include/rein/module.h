@@ -4,8 +4,8 @@
 #ifndef REIN_MODULE_H
 #define REIN_MODULE_H
 
+#include "compile.h"
 #include "device.h"
-#include "jit.h"
 
 /** Loads `size` bytes of PTX (with or without its NUL), a cubin, a fatbin, an object or a device
  * library, recognised by content and checked first. Relocatable code is linked by itself. `jit`
@@ -31,6 +31,13 @@ REIN_CHECKED rein_status rein_module_load_file(rein_context context, const char 
 /** The same for an image, with default options. The module does not need the image afterwards. */
 REIN_CHECKED rein_status rein_module_load_image(rein_context context, rein_image image,
                                                 rein_module *module);
+
+/** Compiles a string of CUDA C and loads it: rein_compile() with default `jit` options, and then
+ * rein_module_load_image(). Blocks and fails as those do.
+ */
+REIN_CHECKED rein_status rein_module_load_source(rein_context context, const char *source,
+                                                 const rein_compile_desc *desc,
+                                                 rein_module *module);
 
 /** rein_module_load() with the driver's own parallel arrays of `count` CU_JIT_* numbers and values.
  * What the driver writes back, such as the wall time, reaches `values`. rein adds any log buffer

@@ -81,6 +81,14 @@ rein_status rein_upload(rein_stream stream, rein_buffer buffer, size_t offset, c
                 &(rn_transfer){true, (void *)source, target->address + offset, size});
 }
 
+rein_status rein_buffer_create_from(rein_stream stream, const void *source, size_t size,
+                                    const rein_buffer_desc *desc, rein_buffer *buffer) {
+  REIN_TRY(rein_buffer_create(stream, size, desc, buffer));
+  rein_status status = rein_upload(stream, *buffer, 0, source, size);
+  if (status != REIN_OK) rein_scope_exit(buffer);
+  return status;
+}
+
 rein_status rein_download(rein_stream stream, void *destination, rein_buffer buffer, size_t offset,
                           size_t size) {
   if (size > 0) RN_REQUIRE(destination);

@@ -100,6 +100,16 @@ rein_status rein_module_load_image(rein_context context, rein_image image, rein_
   return finish(&load, owner, &source->contents, &source->interface, NULL, module);
 }
 
+rein_status rein_module_load_source(rein_context context, const char *source,
+                                    const rein_compile_desc *desc, rein_module *module) {
+  RN_OUTPUT(module);
+  RN_REQUIRE(source);
+  REIN_SCOPED(rein_image, image);
+  const rein_source text = {.name = "source.cu", .text = source};
+  REIN_TRY(rein_compile(context, &text, 1, desc, NULL, &image));
+  return rein_module_load_image(context, image, module);
+}
+
 rein_status rein_module_load_raw(rein_context context, const void *data, size_t size, size_t count,
                                  const int32_t *options, void **values, rein_module *module) {
   RN_OUTPUT(module);

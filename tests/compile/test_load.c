@@ -122,7 +122,8 @@ static void what_cannot_load_says_what_to_do(void **state) {
   const test_device *on = *state;
   rein_module module;
   assert_fails(rein_module_load_file(on->context, FIXTURE("whole.cu"), NULL, &module),
-               REIN_ERROR_INVALID_IMAGE, "is CUDA C source, not compiled code; call rein_compile");
+               REIN_ERROR_INVALID_IMAGE,
+               "is CUDA C source, not compiled code; call rein_module_load_source");
   assert_fails(rein_module_load_ptx(on->context, caller_ptx, &module), REIN_ERROR_UNDEFINED_SYMBOL,
                "link it with");
   assert_fails(rein_module_load_file(on->context, FIXTURE("absent"), NULL, &module),
