@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+rein_sources(sources *.c)
 add_executable(rein_cli ${sources})
 target_link_libraries(rein_cli PRIVATE rein_static)
 target_compile_definitions(rein_cli PRIVATE CLI_VERSION="${PROJECT_VERSION}")

@@ -1,7 +1,6 @@
 # Warnings and sanitizers for every target of this project.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
-add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 if(REIN_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -1,33 +1,46 @@
-find_package(Threads REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-find_library(ZSTD_LIBRARY zstd REQUIRED)
-find_library(LZ4_LIBRARY lz4 REQUIRED)
-set(dependencies Threads::Threads ${CMAKE_DL_LIBS} m ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
+rein_sources(sources RECURSE *.c)
+list(FILTER sources EXCLUDE REGEX "left_out\\.c$")
+if(NOT REIN_CPU_DEVICE)
+  list(FILTER sources EXCLUDE REGEX "^cpu/")
+  list(APPEND sources cpu/left_out.c)
+endif()
+if(NOT REIN_COMPRESSION)
+  list(TRANSFORM sources REPLACE "^image/decompress\\.c$" image/decompress_left_out.c)
+endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(rein_objects OBJECT ${sources})
 target_include_directories(rein_objects PRIVATE . ../include)
-target_include_directories(rein_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_include_directories(rein_objects SYSTEM PRIVATE ${REIN_DEPENDENCY_INCLUDES})
 set_target_properties(rein_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
-target_compile_options(rein_objects PRIVATE -fno-semantic-interposition)
-include(cpu/flags.cmake OPTIONAL)
+# A project that embeds rein often has no build type, and the CPU device is slow unoptimised.
+target_compile_options(rein_objects PRIVATE $<$<CONFIG:>:-O2>)
+include(cpu/flags.cmake)
 
 add_library(rein SHARED $<TARGET_OBJECTS:rein_objects>)
-target_link_libraries(rein PRIVATE ${dependencies})
-# Idle worker threads and thread-exit hooks must never outlive the code they run.
-target_link_options(rein PRIVATE -Wl,-z,nodelete)
+target_link_libraries(rein PRIVATE ${REIN_DEPENDENCIES})
 set_target_properties(rein PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(rein PROPERTIES LINK_DEPENDS ${exports})
+if(LINUX)
+  target_compile_options(rein_objects PRIVATE -fno-semantic-interposition)
+  # Idle worker threads and thread-exit hooks must never outlive the code they run.
+  target_link_options(rein PRIVATE -Wl,-z,nodelete -Wl,--version-script=${exports})
+elseif(WIN32)
+  target_link_options(rein PRIVATE -Wl,--export-all-symbols -Wl,--version-script=${exports})
+endif()
+
 add_library(rein_static STATIC $<TARGET_OBJECTS:rein_objects>)
-target_link_libraries(rein_static PUBLIC ${dependencies})
+target_link_libraries(rein_static PUBLIC
+  "$<BUILD_INTERFACE:${REIN_DEPENDENCIES}>" "$<INSTALL_INTERFACE:${REIN_DEPENDENCY_FLAGS}>")
+set_target_properties(rein_static PROPERTIES EXPORT_NAME static)
 
 foreach(library rein rein_static)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME rein
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endforeach()
 add_library(rein::rein ALIAS rein)
-
-install(TARGETS rein rein_static)
-install(DIRECTORY ../include/rein TYPE INCLUDE)
+add_library(rein::static ALIAS rein_static)

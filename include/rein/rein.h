@@ -39,5 +39,6 @@
 #include "stream.h"
 #include "tensor_map.h"
 #include "texture.h"
+#include "version.h"
 
 #endif

@@ -1,9 +1,9 @@
 #include "base/alloc.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/os/heap.h"
 
 void *rn_alloc(size_t size) {
   return rn_alloc_array(1, size);
@@ -12,21 +12,21 @@ void *rn_alloc(size_t size) {
 void *rn_alloc_array(size_t count, size_t item_size) {
   size_t size;
   if (__builtin_mul_overflow(count, item_size, &size) || size > PTRDIFF_MAX) return NULL;
-  return calloc(1, RN_MAX(size, 1));
+  return rn_os_calloc(RN_MAX(size, 1));
 }
 
 void *rn_alloc_aligned(size_t size, size_t alignment) {
   if (size > PTRDIFF_MAX) return NULL;
-  void *memory = aligned_alloc(alignment, rn_align_up(RN_MAX(size, 1), alignment));
+  void *memory = rn_os_aligned_alloc(alignment, rn_align_up(RN_MAX(size, 1), alignment));
   return memory ? memset(memory, 0, size) : NULL;
 }
 
 void *rn_realloc(void *memory, size_t size) {
-  return size > PTRDIFF_MAX ? NULL : realloc(memory, RN_MAX(size, 1));
+  return size > PTRDIFF_MAX ? NULL : rn_os_realloc(memory, RN_MAX(size, 1));
 }
 
 void rn_free(void *memory) {
-  free(memory);
+  rn_os_free(memory);
 }
 
 char *rn_strdup(const char *text) {

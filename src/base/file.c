@@ -1,15 +1,16 @@
 #include "base/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/file_system.h"
+#include "base/path.h"
+#include "base/process.h"
+
+/* Windows counts a transfer in 32 bits. */
+#define LARGEST_TRANSFER (64 * RN_MIB)
 
 rein_status rn_fail_file(const char *verb, const char *path) {
   int cause = errno;
@@ -23,17 +24,17 @@ static rein_status fail_too_large(const char *path, size_t limit) {
 }
 
 static rein_status read_to_end(int file, const char *path, size_t limit, rn_bytes *bytes) {
-  struct stat about;
-  if (fstat(file, &about) != 0) return rn_fail_file("read", path);
-  size_t expected = S_ISREG(about.st_mode) ? (size_t)about.st_size : 0;
+  rn_file_info about;
+  if (!rn_file_describe_open(file, &about)) return rn_fail_file("read", path);
+  size_t expected = about.is_regular ? about.size : 0;
   if (expected > limit) return fail_too_large(path, limit);
 
   for (size_t capacity = 0;;) {
     /* Room for the NUL, and for the read that finds the end. */
     if (!RN_RESERVE(bytes->data, capacity, RN_MAX(expected, bytes->size) + 2))
       return rn_fail_memory();
-    ssize_t got =
-        read(file, bytes->data + bytes->size, RN_MIN(capacity - bytes->size - 1, 64 * RN_MIB));
+    ssize_t got = read(file, bytes->data + bytes->size,
+                       (unsigned)RN_MIN(capacity - bytes->size - 1, LARGEST_TRANSFER));
     if (got == 0) break;
     if (got < 0 && errno != EINTR) return rn_fail_file("read", path);
     if (got > 0) bytes->size += (size_t)got;
@@ -45,7 +46,7 @@ static rein_status read_to_end(int file, const char *path, size_t limit, rn_byte
 
 rein_status rn_file_read(const char *path, size_t limit, rn_bytes *bytes) {
   *bytes = (rn_bytes){0};
-  int file = open(path, O_RDONLY | O_CLOEXEC);
+  int file = rn_file_open(path, RN_OPEN_READ, 0);
   if (file < 0) return rn_fail_file("open", path);
   rein_status status = read_to_end(file, path, limit, bytes);
   close(file);
@@ -56,7 +57,7 @@ rein_status rn_file_read(const char *path, size_t limit, rn_bytes *bytes) {
 /* Closes `file` in any case. On failure errno has the cause. */
 static bool write_and_close(int file, const char *data, size_t size) {
   while (size) {
-    ssize_t put = write(file, data, size);
+    ssize_t put = write(file, data, (unsigned)RN_MIN(size, LARGEST_TRANSFER));
     if (put < 0 && errno == EINTR) continue;
     if (put < 0) break;
     data += put;
@@ -69,39 +70,39 @@ static bool write_and_close(int file, const char *data, size_t size) {
 }
 
 /* Processes in different containers can share a folder and an id, hence the retries. */
-static int create_partial(const char *path, mode_t mode, char partial[PATH_MAX]) {
+static int create_partial(const char *path, unsigned mode, char partial[PATH_MAX]) {
   static atomic_uint serial;
   for (int attempt = 0; attempt < 100; attempt++) {
-    if (snprintf(partial, PATH_MAX, "%s" RN_FILE_PARTIAL "%ld-%u", path, (long)getpid(),
+    if (snprintf(partial, PATH_MAX, "%s" RN_FILE_PARTIAL "%u-%u", path, rn_process_id(),
                  atomic_fetch_add(&serial, 1)) >= PATH_MAX) {
       errno = ENAMETOOLONG;
       break;
     }
-    int file = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    int file = rn_file_open(partial, RN_OPEN_WRITE | RN_OPEN_NEW, mode);
     if (file >= 0 || errno != EEXIST) return file;
   }
   return -1;
 }
 
-static rein_status replace(const char *path, const void *data, size_t size, mode_t mode,
+static rein_status replace(const char *path, const void *data, size_t size, unsigned mode,
                            bool ignore_umask) {
   char partial[PATH_MAX];
   int file = create_partial(path, mode, partial);
   if (file < 0) return rn_fail_file("write", path);
-  if (ignore_umask) (void)fchmod(file, mode);
-  if (write_and_close(file, data, size) && rename(partial, path) == 0) return REIN_OK;
+  if (ignore_umask) rn_file_set_permissions(file, mode);
+  if (write_and_close(file, data, size) && rn_file_rename(partial, path)) return REIN_OK;
   rein_status status = rn_fail_file("write", path);
   unlink(partial);
   return status;
 }
 
 rein_status rn_file_write(const char *path, const void *data, size_t size) {
-  struct stat about;
+  rn_file_info about;
   char resolved[PATH_MAX];
-  if (stat(path, &about) != 0) return replace(path, data, size, 0666, false);
-  if (S_ISREG(about.st_mode) && realpath(path, resolved))
-    return replace(resolved, data, size, about.st_mode & 0777, true);
-  int file = open(path, O_WRONLY | O_CLOEXEC);
+  if (!rn_file_describe(path, &about)) return replace(path, data, size, 0666, false);
+  if (about.is_regular && rn_path_resolve(path, resolved))
+    return replace(resolved, data, size, about.permissions, true);
+  int file = rn_file_open(path, RN_OPEN_WRITE, 0);
   return file >= 0 && write_and_close(file, data, size) ? REIN_OK : rn_fail_file("write", path);
 }
 
@@ -114,17 +115,24 @@ rein_status rn_folder_create(const char *path) {
   size_t size = strlen(path);
   errno = ENAMETOOLONG;
   if (size >= sizeof parent) return rn_fail_file("create", path);
-  for (size_t end = 1; end <= size; end++) {
-    if (path[end] != '/' && path[end] != '\0') continue;
+  /* From the last folder that exists, since the start of a path may be no folder: C: or \\host. */
+  size_t end = size;
+  memcpy(parent, path, size + 1);
+  while (end > 0 && access(parent, F_OK) != 0) {
+    while (--end > 0 && !rn_path_is_separator(parent[end])) {
+    }
+    parent[end] = '\0';
+  }
+  while (end++ < size) {
+    if (end < size && !rn_path_is_separator(path[end])) continue;
     memcpy(parent, path, end);
     parent[end] = '\0';
-    if (access(parent, F_OK) != 0 && mkdir(parent, 0700) != 0 && errno != EEXIST)
-      return rn_fail_file("create", parent);
+    if (!rn_folder_make(parent) && errno != EEXIST) return rn_fail_file("create", parent);
   }
   return REIN_OK;
 }
 
 bool rn_file_exists(const char *path) {
-  struct stat about;
-  return stat(path, &about) == 0 && S_ISREG(about.st_mode);
+  rn_file_info about;
+  return rn_file_describe(path, &about) && about.is_regular;
 }

@@ -1,10 +1,7 @@
 #include "base/hazard.h"
 
-#include <linux/membarrier.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include "base/alloc.h"
+#include "base/os/process.h"
 #include "base/thread.h"
 
 /* Records pass from thread to thread and are never freed, so they can be read without a lock. */
@@ -24,12 +21,11 @@ static _Atomic(record *) records;
 static atomic_bool has_barrier;
 
 void rn_hazards_start(void) {
-  atomic_store(&has_barrier,
-               syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0);
+  atomic_store(&has_barrier, rn_os_barrier_start());
 }
 
 void rn_hazard_barrier(void) {
-  if (atomic_load(&has_barrier)) syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+  if (atomic_load(&has_barrier)) rn_os_barrier();
 }
 
 static void give_up_record(void) {

@@ -15,13 +15,22 @@
 #define RN_MIB ((size_t)1 << 20)
 #define RN_GIB ((size_t)1 << 30)
 #define RN_CACHE_LINE 64
+#define RN_NS_PER_MS UINT64_C(1000000)
+#define RN_NS_PER_S UINT64_C(1000000000)
 
 #define RN_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define RN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define RN_INLINE static inline __attribute__((always_inline))
 #define RN_COLD __attribute__((cold))
-#define RN_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
-#define RN_VPRINTF(format_index) __attribute__((format(printf, format_index, 0)))
+
+/* To MinGW's GCC, plain `printf` means Microsoft's dialect. */
+#ifdef __clang__
+#define RN_FORMAT_(...) __attribute__((format(printf, __VA_ARGS__)))
+#else
+#define RN_FORMAT_(...) __attribute__((format(gnu_printf, __VA_ARGS__)))
+#endif
+#define RN_PRINTF(format_index) RN_FORMAT_(format_index, format_index + 1)
+#define RN_VPRINTF(format_index) RN_FORMAT_(format_index, 0)
 
 /* Calls `function` with the variable's address when it goes out of scope. */
 #define RN_AT_EXIT(function) __attribute__((cleanup(function), unused))

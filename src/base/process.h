@@ -12,6 +12,11 @@ bool rn_env_flag(const char *name, bool fallback);
 
 uint64_t rn_now_ns(void);
 
+uint32_t rn_process_id(void);
+
+/* Bytes of memory in the machine. */
+uint64_t rn_host_memory(void);
+
 /* Cores that the process may use, given its affinity mask and its cgroup's quota. At least 1. */
 unsigned rn_cpu_allowance(void);
 

@@ -2,28 +2,19 @@
 #ifndef RN_BASE_THREAD_H
 #define RN_BASE_THREAD_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
 #include "base/macros.h"
 
-typedef pthread_mutex_t rn_mutex;
-typedef pthread_cond_t rn_condition;
-typedef pthread_t rn_thread;
-
-/* Both may also be assigned, as `(rn_mutex)RN_MUTEX_INIT`, and need no destruction. */
-#define RN_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
-#define RN_CONDITION_INIT PTHREAD_COND_INITIALIZER
-
-static inline rn_mutex *rn_lock(rn_mutex *mutex) {
-  pthread_mutex_lock(mutex);
-  return mutex;
-}
-
-static inline void rn_unlock(rn_mutex *mutex) {
-  pthread_mutex_unlock(mutex);
-}
+/* These give rn_lock(), rn_unlock(), and the types rn_mutex, rn_rwlock, rn_condition, rn_once_flag
+ * and rn_thread. An RN_..._INIT may also be assigned, as `(rn_mutex)RN_MUTEX_INIT`, and nothing
+ * needs destruction. */
+#ifdef _WIN32
+#include "base/os/lock_windows.h"
+#else
+#include "base/os/lock_posix.h"
+#endif
 
 static inline void rn_unlock_at_exit(rn_mutex **mutex) {
   rn_unlock(*mutex);
@@ -32,13 +23,20 @@ static inline void rn_unlock_at_exit(rn_mutex **mutex) {
 /* Holds `mutex` to the end of the scope. */
 #define RN_LOCKED(mutex) RN_AT_EXIT(rn_unlock_at_exit) rn_mutex *held_ = rn_lock(mutex)
 
-static inline void rn_wait(rn_condition *condition, rn_mutex *mutex) {
-  pthread_cond_wait(condition, mutex);
-}
+void rn_lock_to_read(rn_rwlock *lock);
+void rn_unlock_from_read(rn_rwlock *lock);
+void rn_lock_to_write(rn_rwlock *lock);
+void rn_unlock_from_write(rn_rwlock *lock);
 
-static inline void rn_wake_all(rn_condition *condition) {
-  pthread_cond_broadcast(condition);
-}
+/* Both may return early. */
+void rn_wait(rn_condition *condition, rn_mutex *mutex);
+void rn_wait_for(rn_condition *condition, rn_mutex *mutex, uint64_t ns);
+
+void rn_wake_one(rn_condition *condition);
+void rn_wake_all(rn_condition *condition);
+
+/* The first caller runs `run`, and the others wait for it. */
+void rn_once(rn_once_flag *flag, void (*run)(void));
 
 /* One turn of a busy wait. */
 static inline void rn_spin_pause(void) {
@@ -50,6 +48,7 @@ static inline void rn_spin_pause(void) {
 }
 
 void rn_thread_yield(void);
+void rn_sleep_ns(uint64_t ns);
 
 /* A thread-local variable of this type stands for some state to clean up. */
 typedef struct rn_exit_hook {

@@ -2,11 +2,8 @@
  * Any change to it needs a new FORMAT_VERSION. */
 #include "compile/cache.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/file.h"
+#include "base/file_system.h"
 #include "base/log.h"
 #include "compile/cache_folder.h"
 
@@ -38,7 +35,8 @@ static entry_header header_for(rn_key key, const rn_product *product) {
 }
 
 static bool read_fully(int file, void *to, size_t size) {
-  for (ssize_t got = 0; size && (got = read(file, to, size)) > 0; size -= (size_t)got)
+  for (ssize_t got = 0; size && (got = read(file, to, (unsigned)RN_MIN(size, RN_GIB))) > 0;
+       size -= (size_t)got)
     to = (char *)to + got;
   return size == 0;
 }
@@ -60,13 +58,11 @@ static bool read_parts(int file, const entry_header *header, uint64_t left, rn_p
 
 /* The code will run, so a file that someone else could have written does not count. */
 static bool read_entry(int file, rn_key key, rn_product *product) {
-  struct stat about;
+  rn_file_info about;
   entry_header stored;
-  if (fstat(file, &about) != 0 || !S_ISREG(about.st_mode) || about.st_uid != geteuid() ||
-      about.st_mode & (S_IWGRP | S_IWOTH))
-    return false;
+  if (!rn_file_describe_open(file, &about) || !about.is_regular || !about.is_private) return false;
   if (!read_fully(file, &stored, sizeof stored) ||
-      !read_parts(file, &stored, (uint64_t)about.st_size - sizeof stored, product))
+      !read_parts(file, &stored, about.size - sizeof stored, product))
     return false;
   entry_header expected = header_for(key, product);
   return memcmp(&stored, &expected, sizeof stored) == 0;
@@ -77,10 +73,10 @@ bool rn_cache_load(rn_key key, rn_product *product) {
   if (!rn_cache_folder_find(&folder)) return false;
   char path[PATH_MAX];
   rn_cache_entry_path(&folder, key, path);
-  int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+  int file = rn_file_open(path, RN_OPEN_READ | RN_OPEN_GUARDED, 0);
   bool hit = file >= 0 && read_entry(file, key, product);
   if (hit)
-    futimens(file, NULL); /* eviction goes by this */
+    rn_file_touch(file); /* eviction goes by this */
   else
     rn_product_free(product);
   if (file >= 0) close(file);

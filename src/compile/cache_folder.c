@@ -3,22 +3,21 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <sys/stat.h>
+#include <strings.h>
 #include <time.h>
-#include <unistd.h>
 
 #include <rein/cache.h>
 
 #include "base/descriptor_output.h"
 #include "base/file.h"
+#include "base/file_system.h"
 #include "base/log.h"
+#include "base/path.h"
 #include "base/process.h"
-#include "base/text.h"
+#include "base/thread.h"
 
 #define DEFAULT_BYTE_LIMIT RN_GIB
 #define KEY_DIGITS 32
@@ -48,11 +47,14 @@ static uint64_t byte_limit(void) {
 static bool locate(rn_cache_folder *folder) {
   static const struct {
     const char *variable, *below;
-  } places[] = {{"REIN_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/rein"}, {"HOME", "/.cache/rein"}};
+  } places[] = {{"REIN_CACHE_DIR", ""},
+                {"XDG_CACHE_HOME", "/rein"},
+                {"LOCALAPPDATA", "/rein/cache"},
+                {"HOME", "/.cache/rein"}};
   folder->byte_limit = byte_limit();
   for (size_t i = 0; i < RN_COUNT(places); i++) {
     const char *base = rn_env(places[i].variable);
-    if (!base || (i > 0 && *base != '/')) continue;
+    if (!base || (i > 0 && !rn_path_is_absolute(base))) continue;
     if (snprintf(folder->path, sizeof folder->path, "%s%s", base, places[i].below) <
         (int)sizeof folder->path)
       return true;
@@ -80,10 +82,11 @@ typedef struct ledger {
 static int open_ledger(const rn_cache_folder *folder, bool create) {
   char path[PATH_MAX];
   rn_format(path, sizeof path, "%s/" LEDGER_NAME, folder->path);
-  int file = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | (create ? O_CREAT : 0), 0600);
+  int file = rn_file_open(
+      path, RN_OPEN_READ | RN_OPEN_WRITE | RN_OPEN_GUARDED | (create ? RN_OPEN_CREATE : 0), 0600);
   for (int waited = 0; file >= 0 && waited < LEDGER_WAIT_MS; waited++) {
-    if (flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) break;
-    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    if (rn_file_try_lock(file) || errno != EWOULDBLOCK) break;
+    rn_sleep_ns(RN_NS_PER_MS);
   }
   return file;
 }
@@ -94,11 +97,12 @@ static bool update_ledger(const rn_cache_folder *folder, ledger change, ledger *
   int file = open_ledger(folder, changes);
   *sums = (ledger){0};
   if (file < 0) return false;
-  if (pread(file, sums, sizeof *sums, 0) != sizeof *sums) *sums = (ledger){0};
+  if (read(file, sums, sizeof *sums) != sizeof *sums) *sums = (ledger){0};
   *sums =
       (ledger){sums->hits + change.hits, sums->misses + change.misses, sums->bytes + change.bytes};
-  bool kept = !changes || pwrite(file, sums, sizeof *sums, 0) == sizeof *sums;
-  flock(file, LOCK_UN);
+  bool kept = !changes ||
+              (lseek(file, 0, SEEK_SET) == 0 && write(file, sums, sizeof *sums) == sizeof *sums);
+  rn_file_unlock(file);
   close(file);
   return kept;
 }
@@ -116,7 +120,7 @@ void rn_cache_count_lookup(const rn_cache_folder *folder, bool hit) {
 typedef struct listed_file {
   char name[96];
   uint64_t bytes;
-  struct timespec used;
+  uint64_t used_ns;
   bool partial;
 } listed_file;
 
@@ -139,18 +143,23 @@ static bool is_ours(const char *name, bool *partial) {
   return *partial || strcmp(name + KEY_DIGITS, ENTRY_SUFFIX) == 0;
 }
 
+static void path_in(const rn_cache_folder *folder, const char *name, char path[PATH_MAX]) {
+  rn_format(path, PATH_MAX, "%s/%s", folder->path, name);
+}
+
 static rein_status list_folder(const rn_cache_folder *folder, listing *list) {
   list->folder = opendir(folder->path);
   if (!list->folder) return errno == ENOENT ? REIN_OK : rn_fail_file("list", folder->path);
   for (const struct dirent *item; (item = readdir(list->folder));) {
     listed_file file;
-    struct stat about;
-    if (!is_ours(item->d_name, &file.partial) ||
-        fstatat(dirfd(list->folder), item->d_name, &about, AT_SYMLINK_NOFOLLOW) != 0)
-      continue;
+    char path[PATH_MAX];
+    rn_file_info about;
+    if (!is_ours(item->d_name, &file.partial)) continue;
+    path_in(folder, item->d_name, path);
+    if (!rn_file_describe_link(path, &about)) continue;
     rn_format(file.name, sizeof file.name, "%s", item->d_name);
-    file.bytes = (uint64_t)about.st_size;
-    file.used = about.st_mtim;
+    file.bytes = about.size;
+    file.used_ns = about.modified_ns;
     if (!RN_RESERVE(list->files, list->capacity, list->count + 1)) return rn_fail_memory();
     list->files[list->count++] = file;
     list->entries += !file.partial;
@@ -159,14 +168,15 @@ static rein_status list_folder(const rn_cache_folder *folder, listing *list) {
   return REIN_OK;
 }
 
-static bool remove_file(const listing *list, const char *name) {
-  return unlinkat(dirfd(list->folder), name, 0) == 0 || errno == ENOENT;
+static bool remove_file(const rn_cache_folder *folder, const char *name) {
+  char path[PATH_MAX];
+  path_in(folder, name, path);
+  return unlink(path) == 0 || errno == ENOENT;
 }
 
 static int compare_use(const void *left, const void *right) {
-  struct timespec a = ((const listed_file *)left)->used, b = ((const listed_file *)right)->used;
-  if (a.tv_sec != b.tv_sec) return a.tv_sec < b.tv_sec ? -1 : 1;
-  return (a.tv_nsec > b.tv_nsec) - (a.tv_nsec < b.tv_nsec);
+  uint64_t a = ((const listed_file *)left)->used_ns, b = ((const listed_file *)right)->used_ns;
+  return (a > b) - (a < b);
 }
 
 /* It leaves a tenth of the cap free, so that the next store need not list the folder again. */
@@ -178,10 +188,10 @@ static void evict(const rn_cache_folder *folder, uint64_t believed_bytes) {
   for (size_t i = 0; i < list.count; i++) {
     const listed_file *file = &list.files[i];
     bool is_newest = i + 1 == list.count;
-    if (file->partial && time(NULL) - file->used.tv_sec > ABANDONED_AFTER_S)
-      remove_file(&list, file->name);
+    if (file->partial && time(NULL) - (time_t)(file->used_ns / RN_NS_PER_S) > ABANDONED_AFTER_S)
+      remove_file(folder, file->name);
     if (!file->partial && list.bytes > (is_newest ? folder->byte_limit : goal) &&
-        remove_file(&list, file->name))
+        remove_file(folder, file->name))
       list.bytes -= file->bytes;
   }
   ledger sums;
@@ -230,7 +240,7 @@ rein_status rein_cache_clear(void) {
   locate(&folder);
   REIN_TRY(list_folder(&folder, &list));
   for (size_t i = 0; list.folder && i <= list.count; i++)
-    if (!remove_file(&list, i < list.count ? list.files[i].name : LEDGER_NAME))
+    if (!remove_file(&folder, i < list.count ? list.files[i].name : LEDGER_NAME))
       return rn_fail_file("delete an entry of", folder.path);
   return REIN_OK;
 }

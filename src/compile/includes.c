@@ -1,9 +1,9 @@
 #include "compile/includes.h"
 
-#include <sys/stat.h>
-
 #include "base/file.h"
+#include "base/file_system.h"
 #include "base/map.h"
+#include "base/path.h"
 #include "image/text.h"
 
 #define HEADER_SIZE_LIMIT (256 * RN_MIB)
@@ -45,8 +45,7 @@ static rein_status first_sight(tracer *self, const char *text, const char **copy
 
 /* With its last slash, or empty. */
 static rn_span folder_of(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return (rn_span){path, slash ? (size_t)(slash + 1 - path) : 0};
+  return (rn_span){path, (size_t)(rn_path_name(path) - path)};
 }
 
 /* Files are told apart by identity, since "../x/../x" has no end of paths. One that needs
@@ -54,18 +53,18 @@ static rn_span folder_of(const char *path) {
 static rein_status try_path(tracer *self, rn_span folder, const char *name, bool is_cudas,
                             bool *found) {
   char path[PATH_MAX], identity[PATH_MAX];
-  struct stat about;
-  if (*name == '/') folder.size = 0;
+  rn_file_info about;
+  if (rn_path_is_absolute(name)) folder.size = 0;
   rn_format(path, sizeof path, "%.*s%s%s", (int)folder.size, folder.data,
-            folder.size && folder.data[folder.size - 1] != '/' ? "/" : "", name);
-  if (stat(path, &about) != 0 || !S_ISREG(about.st_mode)) return REIN_OK;
+            folder.size && !rn_path_is_separator(folder.data[folder.size - 1]) ? "/" : "", name);
+  if (!rn_file_describe(path, &about) || !about.is_regular) return REIN_OK;
   rn_key_add_string(&self->result->key, path);
   pending_file file = {.spelling = *found ? NULL : name, .is_cudas = is_cudas};
   *found = true;
 
   const char *unseen;
-  rn_format(identity, sizeof identity, "\n%jx %jx %s", (uintmax_t)about.st_dev,
-            (uintmax_t)about.st_ino, file.spelling && !is_cudas ? name : "");
+  rn_format(identity, sizeof identity, "\n%jx %jx %s", (uintmax_t)about.volume,
+            (uintmax_t)about.serial, file.spelling && !is_cudas ? name : "");
   REIN_TRY(first_sight(self, identity, &unseen));
   if (!unseen) return REIN_OK;
   file.path = rn_arena_copy(&self->arena, path, strlen(path));
@@ -86,7 +85,8 @@ static rein_status look_up(tracer *self, const pending_file *from, rn_span spell
   name = strrchr(name, '\n') + 1;
 
   bool found = rn_headers_has(&self->result->headers, name);
-  if (quoted || *name == '/') REIN_TRY(try_path(self, home, name, from->is_cudas, &found));
+  if (quoted || rn_path_is_absolute(name))
+    REIN_TRY(try_path(self, home, name, from->is_cudas, &found));
   for (size_t i = 0; i < self->user_folder_count; i++)
     REIN_TRY(try_path(self, rn_span_of_string(self->folders[i]), name, false, &found));
   const char *stand_in = rn_stand_in_header(name);

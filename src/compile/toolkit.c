@@ -1,37 +1,27 @@
 #include "compile/toolkit.h"
 
-#include <glob.h>
-#include <link.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/file_system.h"
+#include "base/library.h"
+#include "base/path.h"
 #include "base/process.h"
+#include "compile/layout.h"
 
 #define OVERRIDE "REIN_CUDA_PATH"
-#define LOADER_CACHE "/etc/ld.so.cache"
 enum { OLDEST_MAJOR = 12, NEWEST_MAJOR = 13 };
 
 static const struct {
-  const char *title, *file, *pip, *conda;
+  const char *title, *pip, *conda;
 } tools[] = {
-    [RN_TOOL_NVRTC] = {"NVRTC", "libnvrtc.so.", "nvidia-cuda-nvrtc", "cuda-nvrtc"},
-    [RN_TOOL_NVJITLINK] = {"nvJitLink", "libnvJitLink.so.", "nvidia-nvjitlink", "libnvjitlink"},
-    [RN_TOOL_DEVICE_RUNTIME] = {"the device runtime", "libcudadevrt.a", "nvidia-cuda-runtime",
-                                "cuda-cudart-static"},
+    [RN_TOOL_NVRTC] = {"NVRTC", "nvidia-cuda-nvrtc", "cuda-nvrtc"},
+    [RN_TOOL_NVJITLINK] = {"nvJitLink", "nvidia-nvjitlink", "libnvjitlink"},
+    [RN_TOOL_DEVICE_RUNTIME] = {"the device runtime", "nvidia-cuda-runtime", "cuda-cudart-static"},
 };
 
-/* Where libraries lie below an installation's root. */
-static const char *const library_folders[] = {"/lib64",
-                                              "/lib",
-                                              "",
-                                              "/targets/*/lib",
-                                              "/lib/*-linux-gnu",
-                                              "/lib/python3*/*-packages/nvidia/*/lib",
-                                              "/nvidia/*/lib"};
-
 /* Where headers lie, seen from the folder of NVRTC: beside it, in conda, in pip's packages for
- * CUDA 12, and in Debian. */
+ * CUDA 12, and in Debian or the bin/x64 of Windows. */
 static const char *const header_folders[] = {"/../include",
                                              "/../include/cccl",
                                              "/../targets/*/include",
@@ -43,18 +33,21 @@ static const char *const header_folders[] = {"/../include",
 static const char *const header_markers[] = {"cuda_runtime.h", "crt/host_defines.h",
                                              "cuda/std/cstdint"};
 
-/* `root` is taken literally. Free `found` with globfree(). */
-static bool expand(rn_span root, const char *pattern, const char *file, glob_t *found) {
-  RN_AT_EXIT(rn_text_free) rn_text full = {0};
-  for (size_t i = 0; i < root.size; i++)
-    rn_text_printf(&full, "%s%c", strchr("*?[\\", root.data[i]) ? "\\" : "", root.data[i]);
-  rn_text_printf(&full, "%s/%s", pattern, file);
-  *found = (glob_t){0};
-  return !full.failed && glob(full.data, 0, NULL, found) != GLOB_NOSPACE;
+#define EACH_PATH(path, list)                                                                      \
+  for (const char *path = (list).data; path && path < (list).data + (list).size;                   \
+       path += strlen(path) + 1)
+
+/* `root` is taken literally. False if memory ran out. */
+static bool expand(rn_span root, const char *pattern, const char *file, rn_text *found) {
+  char start[PATH_MAX], rest[PATH_MAX];
+  rn_format(start, sizeof start, "%.*s", (int)root.size, root.data);
+  rn_format(rest, sizeof rest, "%s/%s", pattern, file);
+  rn_path_expand(start, rest, found);
+  return !found->failed;
 }
 
 static rn_span folder_of(const char *path) {
-  return (rn_span){path, (size_t)(strrchr(path, '/') - path)};
+  return (rn_span){path, (size_t)(rn_path_name(path) - 1 - path)};
 }
 
 typedef struct search {
@@ -72,20 +65,20 @@ static void search_free(search *self) {
 
 /* 0 for a file with no version in its name; -1 if `path` is not the file sought. */
 static int major_of(const search *self, const char *path) {
-  const char *name = strrchr(path, '/') + 1, *wanted = tools[self->kind].file;
+  const char *name = rn_path_name(path), *wanted = rn_toolkit_layout.files[self->kind].start;
   if (!rn_span_starts(rn_span_of_string(name), wanted)) return -1;
   if (self->kind == RN_TOOL_DEVICE_RUNTIME) return strcmp(name, wanted) == 0 ? 0 : -1;
-  long major = strtol(name + strlen(wanted), NULL, 10);
+  long major = strtol(name + strlen(wanted), NULL, 10) / rn_toolkit_layout.version_scale;
   return major >= OLDEST_MAJOR && major <= NEWEST_MAJOR ? (int)major : -1;
 }
 
 /* A relative path would depend on the working directory, so it never counts. */
 static bool try_file(search *self, const char *path) {
-  struct stat about;
+  rn_file_info about;
   char resolved[PATH_MAX];
-  int major = *path == '/' ? major_of(self, path) : -1;
-  if (major < 0 || !realpath(path, resolved) || stat(resolved, &about) != 0 ||
-      !S_ISREG(about.st_mode))
+  int major = rn_path_is_absolute(path) ? major_of(self, path) : -1;
+  if (major < 0 || !rn_path_resolve(path, resolved) || !rn_file_describe(resolved, &about) ||
+      !about.is_regular)
     return false;
   if (major > self->newest_usable) {
     if (!self->too_new.size) rn_text_printf(&self->too_new, "%s", path);
@@ -94,31 +87,40 @@ static bool try_file(search *self, const char *path) {
   rn_format(self->tool->path, sizeof self->tool->path, "%s", path);
   self->tool->major = major;
   rn_key_add_string(&self->tool->identity, resolved);
-  rn_key_add_number(&self->tool->identity, (uint64_t)about.st_size);
-  rn_key_add_number(&self->tool->identity, (uint64_t)about.st_mtime);
+  rn_key_add_number(&self->tool->identity, about.size);
+  rn_key_add_number(&self->tool->identity, about.modified_ns / RN_NS_PER_S);
   return true;
+}
+
+enum { NAME_SIZE = 32 };
+
+static void name_file(rn_tool_kind kind, int major, char name[NAME_SIZE]) {
+  int version = kind == RN_TOOL_DEVICE_RUNTIME ? 0 : major * rn_toolkit_layout.version_scale;
+  rn_format(name, NAME_SIZE, "%s%.0d%s", rn_toolkit_layout.files[kind].start, version,
+            rn_toolkit_layout.files[kind].end);
 }
 
 static bool try_pattern(search *self, rn_span root, const char *pattern) {
   bool versioned = self->kind != RN_TOOL_DEVICE_RUNTIME;
   for (int major = NEWEST_MAJOR; major >= (versioned ? OLDEST_MAJOR : NEWEST_MAJOR); major--) {
-    char file[32];
-    rn_format(file, sizeof file, "%s%.0d", tools[self->kind].file, versioned ? major : 0);
-    RN_AT_EXIT(globfree) glob_t found;
+    char file[NAME_SIZE];
+    name_file(self->kind, major, file);
+    RN_AT_EXIT(rn_text_free) rn_text found = {0};
     self->out_of_memory |= !expand(root, pattern, file, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-      if (try_file(self, found.gl_pathv[i])) return true;
+    EACH_PATH (path, found) {
+      if (try_file(self, path)) return true;
+    }
   }
   return false;
 }
 
 static bool try_root(search *self, rn_span root, const char *below) {
-  if (!rn_span_starts(root, "/")) return false;
+  if (!root.size || !rn_path_is_absolute(root.data)) return false;
   rn_text_printf(&self->tried, "%s%.*s%s", self->tried.size ? ", " : "", (int)root.size, root.data,
                  below);
-  for (size_t i = 0; i < RN_COUNT(library_folders); i++) {
+  for (const char *const *folder = rn_toolkit_layout.library_folders; *folder; folder++) {
     char pattern[128];
-    rn_format(pattern, sizeof pattern, "%s%s", below, library_folders[i]);
+    rn_format(pattern, sizeof pattern, "%s%s", below, *folder);
     if (try_pattern(self, root, pattern)) return true;
   }
   return false;
@@ -127,8 +129,8 @@ static bool try_root(search *self, rn_span root, const char *below) {
 /* Each item of the variable's list that ends in `ending`, without it. */
 static bool try_variable(search *self, const char *name, const char *ending, const char *below) {
   size_t cut = strlen(ending);
-  for (const char *list = rn_env(name); list && *list; list += *list == ':') {
-    rn_span item = {list, strcspn(list, ":")};
+  for (const char *list = rn_env(name); list && *list; list += *list == *RN_PATH_LIST_SEPARATOR) {
+    rn_span item = {list, strcspn(list, RN_PATH_LIST_SEPARATOR)};
     list += item.size;
     if (item.size >= cut && memcmp(list - cut, ending, cut) == 0 &&
         try_root(self, (rn_span){item.data, item.size - cut}, below))
@@ -137,17 +139,17 @@ static bool try_variable(search *self, const char *name, const char *ending, con
   return false;
 }
 
-static int try_loaded_library(struct dl_phdr_info *library, size_t size, void *self) {
-  (void)size;
-  return library->dlpi_name && try_file(self, library->dlpi_name);
+static bool try_loaded_library(const char *path, void *self) {
+  return try_file(self, path);
 }
 
 /* The loader's cache holds whole paths among its strings. Asking dlopen() for a bare name instead
  * would search the working directory whenever LD_LIBRARY_PATH has an empty item. */
 static bool try_loader_cache(search *self) {
   RN_AT_EXIT(rn_bytes_free) rn_bytes cache = {0};
-  rn_text_printf(&self->tried, " and " LOADER_CACHE);
-  rein_status status = rn_file_read(LOADER_CACHE, 64 * RN_MIB, &cache);
+  if (!rn_toolkit_layout.loader_cache) return false;
+  rn_text_printf(&self->tried, " and %s", rn_toolkit_layout.loader_cache);
+  rein_status status = rn_file_read(rn_toolkit_layout.loader_cache, 64 * RN_MIB, &cache);
   self->out_of_memory |= status == REIN_ERROR_OUT_OF_MEMORY;
   for (size_t at = 0; at < cache.size; at += strlen(cache.data + at) + 1)
     if (try_file(self, cache.data + at)) return true;
@@ -155,28 +157,27 @@ static bool try_loader_cache(search *self) {
 }
 
 static bool try_usual_places(search *self) {
-  static const struct {
-    const char *name, *ending, *below;
-  } variables[] = {{"VIRTUAL_ENV", "", ""}, {"CONDA_PREFIX", "", ""},    {"CUDA_HOME", "", ""},
-                   {"CUDA_PATH", "", ""},   {"LD_LIBRARY_PATH", "", ""}, {"PATH", "/bin", ""},
-                   {"HOME", "", "/.local"}};
-  if (dl_iterate_phdr(try_loaded_library, self)) return true;
-  for (size_t i = 0; i < RN_COUNT(variables); i++)
-    if (try_variable(self, variables[i].name, variables[i].ending, variables[i].below)) return true;
-  return try_root(self, rn_span_of_string("/usr/local"), "/cuda") ||
-         try_root(self, rn_span_of_string("/usr/local"), "/cuda-*") ||
-         try_root(self, rn_span_of_string("/opt/cuda"), "") || try_loader_cache(self);
+  if (rn_library_find_loaded(try_loaded_library, self)) return true;
+  for (const rn_toolkit_place *at = rn_toolkit_layout.places; at->below; at++)
+    if (at->variable ? try_variable(self, at->variable, at->text, at->below)
+                     : try_root(self, rn_span_of_string(at->text), at->below))
+      return true;
+  return try_loader_cache(self);
 }
 
 static rein_status fail_missing(const search *self, int driver_version) {
   int major = self->newest_usable;
+  char newest[NAME_SIZE], oldest[NAME_SIZE];
+  name_file(self->kind, NEWEST_MAJOR, newest);
+  name_file(self->kind, OLDEST_MAJOR, oldest);
+  bool one_name = strcmp(newest, oldest) == 0;
   if (self->too_new.size)
     rn_error_set(REIN_ERROR_NO_COMPILER,
                  "\"%s\" is of CUDA %d, too new for this CUDA %d.%d driver; update the driver, or ",
                  self->too_new.data, major + 1, driver_version / 1000, driver_version % 1000 / 10);
   else
-    rn_error_set(REIN_ERROR_NO_COMPILER, "%s (%s%s) was not found; ", tools[self->kind].title,
-                 tools[self->kind].file, self->kind == RN_TOOL_DEVICE_RUNTIME ? "" : "13 or .12");
+    rn_error_set(REIN_ERROR_NO_COMPILER, "%s (%s%s%s) was not found; ", tools[self->kind].title,
+                 newest, one_name ? "" : " or ", one_name ? "" : oldest);
   rn_error_append("install the CUDA %d toolkit, or `pip install %s%s`, or `conda install -c "
                   "conda-forge %s`, or set " OVERRIDE " to the absolute path of its folder. rein "
                   "looked %sin %s",
@@ -189,6 +190,9 @@ static rein_status fail_missing(const search *self, int driver_version) {
 rein_status rn_tool_find(rn_tool_kind kind, int driver_version, const rn_tool *beside,
                          rn_tool *tool) {
   *tool = (rn_tool){0};
+  if (rn_toolkit_layout.absent)
+    return RN_FAIL(REIN_ERROR_NO_COMPILER, "%s is needed, but %s", tools[kind].title,
+                   rn_toolkit_layout.absent);
   RN_AT_EXIT(search_free) search self = {.kind = kind, .tool = tool};
   self.newest_usable = driver_version ? RN_MIN(driver_version / 1000, NEWEST_MAJOR) : NEWEST_MAJOR;
   rn_error_slot attempt;
@@ -210,7 +214,7 @@ static void add_header_folder(const char *path, unsigned *markers_seen, rn_text 
     rn_format(marker, sizeof marker, "%s/%s", path, header_markers[i]);
     markers |= (unsigned)rn_file_exists(marker) << i;
   }
-  if (markers & ~*markers_seen && realpath(path, resolved))
+  if (markers & ~*markers_seen && rn_path_resolve(path, resolved))
     rn_text_append(list, resolved, strlen(resolved) + 1);
   *markers_seen |= markers;
 }
@@ -220,10 +224,11 @@ rein_status rn_header_folders_find(const rn_tool *nvrtc, rn_header_folders *fold
   unsigned markers_seen = 0;
   rn_text_printf(&folders->tried, "%.*s/{", (int)home.size, home.data);
   for (size_t i = 0; i < RN_COUNT(header_folders); i++) {
-    RN_AT_EXIT(globfree) glob_t found;
+    RN_AT_EXIT(rn_text_free) rn_text found = {0};
     if (!expand(home, header_folders[i], ".", &found)) return rn_fail_memory();
-    for (size_t j = 0; j < found.gl_pathc; j++)
-      add_header_folder(found.gl_pathv[j], &markers_seen, &folders->list);
+    EACH_PATH (path, found) {
+      add_header_folder(path, &markers_seen, &folders->list);
+    }
     rn_text_printf(&folders->tried, "%s%s", header_folders[i] + 1,
                    i + 1 < RN_COUNT(header_folders) ? "," : "}");
   }

@@ -1,10 +1,9 @@
 #include "cpu/address_space.h"
 
 #include <stdatomic.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/pages.h"
 #include "base/thread.h"
 
 #define GAP 256
@@ -128,7 +127,7 @@ static void evict(entry *item) {
     admit_readers();
     rn_free(item->block);
   } else {
-    munmap((void *)item->region.base, item->region.size);
+    rn_pages_unreserve((void *)item->region.base, item->region.size);
   }
   rn_free(item);
 }
@@ -150,12 +149,6 @@ static void enter_quarantine(entry *item) {
   trim_quarantine(QUARANTINE_REGIONS);
 }
 
-static void return_pages(const rn_cpu_region *region) {
-  uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-  uint64_t first = rn_align_up(region->base, page), end = (region->base + region->size) & -page;
-  if (region->size >= LARGE) madvise((void *)first, end - first, MADV_DONTNEED);
-}
-
 static void forget(entry *item) {
   tree_remove(item);
   rn_list_remove(&item->link);
@@ -171,7 +164,7 @@ static void end_region(entry *item) {
   admit_readers();
   if (!ours) return;
   used -= charge(item);
-  return_pages(&item->region);
+  if (item->region.size >= LARGE) rn_pages_discard((void *)item->region.base, item->region.size);
   rn_list_remove(&item->link);
   enter_quarantine(item);
 }
@@ -290,7 +283,7 @@ void rn_cpu_memory_condemn(uint64_t base) {
 void rn_cpu_memory_unmap(uint64_t base, uint64_t size) {
   RN_LOCKED(&books);
   if (rn_list_empty(&holds)) {
-    munmap((void *)base, size);
+    rn_pages_unreserve((void *)base, size);
     return;
   }
   entry *item = rn_alloc(sizeof *item);

@@ -4,7 +4,7 @@
 
 #include "driver/driver.h"
 
-/* Its table. Nothing starts until a context is made. */
+/* Its table, or NULL if the build left it out. Nothing starts until a context is made. */
 const rn_driver *rn_cpu_driver(void);
 
 #endif

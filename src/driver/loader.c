@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "base/thread.h"
 #include "driver/driver.h"
+#include "driver/places.h"
 
 typedef rein_status get_version_function(int *version);
 typedef rein_status get_entry_function(const char *name, rn_symbol_address *entry, int version,
@@ -22,9 +23,6 @@ static const entry_row entries[] = {
 #include "driver/driver.def"
 #undef RN_ENTRY
 };
-
-/* Never bare libcuda.so: that name is usually the toolkit's stub. */
-static const char *const usual_places[] = {"libcuda.so.1", "/usr/lib/wsl/lib/libcuda.so.1"};
 
 static int highest_ptx(int driver_version) {
   int major = driver_version / 1000, minor = driver_version % 1000 / 10;
@@ -116,6 +114,7 @@ static rein_status search(const char *const *names, size_t count, const char *re
     if (library && (status = adopt(library, names[i], driver)) == REIN_OK) return REIN_OK;
   }
   if (status != REIN_OK) return status;
+  if (count == 0) return RN_FAIL(REIN_ERROR_NO_DRIVER, "there is no CUDA driver: %s", remedy);
   return RN_FAIL(REIN_ERROR_NO_DRIVER, "no CUDA driver could be opened (%s); %s",
                  rn_text_string(&tried), remedy);
 }
@@ -130,8 +129,8 @@ rein_status rn_driver_load(const rn_driver **driver) {
   if (!loaded) {
     const char *chosen = rn_env("REIN_DRIVER");
     REIN_TRY(chosen ? search(&chosen, 1, "correct or unset REIN_DRIVER", &table)
-                    : search(usual_places, RN_COUNT(usual_places),
-                             "install NVIDIA's driver, or give its path in REIN_DRIVER", &table));
+                    : search(rn_driver_places.names, rn_driver_places.count,
+                             rn_driver_places.remedy, &table));
     loaded = true;
   }
   *driver = &table;

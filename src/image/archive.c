@@ -1,6 +1,4 @@
 /* Device libraries: `ar` archives of host objects, cubins or fatbins. */
-#include <endian.h>
-
 #include "base/text.h"
 #include "image/containers.h"
 #include "image/cubin.h"
@@ -38,10 +36,10 @@ static rn_span member_name(const member_header *header, rn_span long_names) {
 static rein_status check_index(rn_span archive, rn_span index, const char *name) {
   uint32_t word;
   REIN_TRY(RN_SPAN_READ(index, 0, name, &word));
-  for (size_t i = 1, count = be32toh(word); i <= count; i++) {
+  for (size_t i = 1, count = __builtin_bswap32(word); i <= count; i++) {
     member_header header;
     REIN_TRY(RN_SPAN_READ(index, i * sizeof word, name, &word));
-    REIN_TRY(RN_SPAN_READ(archive, be32toh(word), name, &header));
+    REIN_TRY(RN_SPAN_READ(archive, __builtin_bswap32(word), name, &header));
   }
   return REIN_OK;
 }

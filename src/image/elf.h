@@ -2,8 +2,7 @@
 #ifndef RN_IMAGE_ELF_H
 #define RN_IMAGE_ELF_H
 
-#include <elf.h>
-
+#include "image/elf_format.h"
 #include "image/span.h"
 
 typedef struct rn_elf {

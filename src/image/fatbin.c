@@ -1,8 +1,6 @@
 /* Fatbins, alone or in the sections of a host object. */
-#include <lz4.h>
-#include <zstd.h>
-
 #include "image/containers.h"
+#include "image/decompress.h"
 #include "image/elf.h"
 #include "image/text.h"
 
@@ -111,22 +109,12 @@ rein_status rn_host_object_read(rn_span bytes, const char *name, rn_contents *co
                          contents);
 }
 
-static bool decompress(const rn_code *code, rn_bytes *to) {
-  rn_span from = code->stored;
-  if (code->packing == RN_PACKING_ZSTD)
-    return ZSTD_decompress(to->data, to->size, from.data, from.size) == to->size;
-  return from.size <= LZ4_MAX_INPUT_SIZE && to->size <= LZ4_MAX_INPUT_SIZE &&
-         LZ4_decompress_safe(from.data, to->data, (int)from.size, (int)to->size) == (int)to->size;
-}
-
 static rein_status unpack(const rn_code *code, const char *name, rn_bytes *bytes) {
   if (code->packing == RN_PACKING_NONE) return rn_span_copy(code->stored, bytes);
   *bytes = (rn_bytes){rn_alloc(code->unpacked_size + 1), code->unpacked_size};
-  if (bytes->data && decompress(code, bytes)) return REIN_OK;
-  bool had_memory = bytes->data;
-  rn_bytes_free(bytes);
-  return had_memory ? rn_fail_damaged(name, "a compressed entry does not unpack")
-                    : rn_fail_memory();
+  rein_status status = bytes->data ? rn_decompress(code, name, bytes) : rn_fail_memory();
+  if (status != REIN_OK) rn_bytes_free(bytes);
+  return status;
 }
 
 rein_status rn_code_unpack(const rn_code *code, const char *name, rn_bytes *bytes) {

@@ -1,7 +1,7 @@
 #include "ptx/constant.h"
 
 #include <inttypes.h>
-#include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static bool is_float(rn_constant value) {
@@ -49,15 +49,23 @@ static bool read_digits(const char *text, const char *end, unsigned base, uint64
   return text < end;
 }
 
-/* The program's locale may spell the decimal point differently. */
+/* The program's locale may spell the decimal point differently, so 1.25e3 is read as 125e1. */
 static bool read_decimal(const rn_token *token, rn_constant *value) {
-  char text[400] = {0}, *end;
-  locale_t plain = token->size < sizeof text ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
-  if (!plain) return false;
+  enum { LONGEST = 400, FAR_EXPONENT = 100000 };
+  static const char digits[] = "0123456789";
+  char text[LONGEST + 16] = {0};
+  if (token->size >= LONGEST) return false;
   memcpy(text, token->text, token->size);
-  *value = from_real(strtod_l(text, &end, plain));
-  freelocale(plain);
-  return end == text + token->size;
+  size_t whole = strspn(text, digits), has_point = text[whole] == '.';
+  size_t fraction = strspn(text + whole + has_point, digits);
+  char *rest = text + whole + has_point + fraction, *end = rest;
+  long exponent = (*rest | 0x20) == 'e' ? strtol(rest + 1, &end, 10) : 0;
+  if (*end || end == rest + 1 || whole + fraction == 0) return false;
+  exponent = RN_MAX(RN_MIN(exponent, FAR_EXPONENT), -FAR_EXPONENT) - (long)fraction;
+  memmove(text + whole, text + whole + has_point, fraction);
+  snprintf(text + whole + fraction, sizeof text - whole - fraction, "e%ld", exponent);
+  *value = from_real(strtod(text, NULL));
+  return true;
 }
 
 static bool read_literal(const rn_token *token, rn_constant *value) {

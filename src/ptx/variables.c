@@ -78,7 +78,7 @@ rein_status rn_parse_variable_name(rn_parser *parser, const rn_ptx_variable *typ
   rn_ptx_variable *variable = &(*symbol)->variable;
   *variable = *type;
 
-  uint64_t dimensions[RN_PTX_MAX_DIMENSIONS];
+  uint64_t dimensions[RN_PTX_MAX_DIMENSIONS] = {0};
   while (rn_lexer_accept(lexer, "[")) {
     if (variable->rank == RN_PTX_MAX_DIMENSIONS)
       return RN_PTX_FAIL(lexer->source, (*symbol)->at, REIN_ERROR_LIMIT_EXCEEDED,

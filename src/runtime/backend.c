@@ -10,22 +10,21 @@
 typedef struct backend {
   const char *name;
   rein_status (*open)(const rn_driver **driver);
-  const char *remedy;
   _Atomic(rn_device *) devices;
   int count;
 } backend;
 
 static rein_status open_cpu(const rn_driver **driver) {
   *driver = rn_cpu_driver();
-  return (*driver)->cuInit(0);
+  if (*driver) return (*driver)->cuInit(0);
+  return RN_FAIL(REIN_ERROR_NO_DEVICE, "there is no CPU device, because this rein was built with "
+                                       "REIN_CPU_DEVICE=OFF; build it with that on, or use a GPU");
 }
 
 static rn_mutex start_lock = RN_MUTEX_INIT;
 static backend backends[] = {
-    [REIN_GPU] = {.name = "gpu",
-                  .open = rn_driver_load,
-                  .remedy = "; to run on the CPU instead, set REIN_DEVICE=cpu"},
-    [REIN_CPU] = {.name = "cpu", .open = open_cpu, .remedy = ""},
+    [REIN_GPU] = {.name = "gpu", .open = rn_driver_load},
+    [REIN_CPU] = {.name = "cpu", .open = open_cpu},
 };
 
 const char *rn_backend_name(rein_device_kind kind) {
@@ -113,7 +112,8 @@ rein_status rn_backend_devices(rein_device_kind kind, rn_device **devices, int *
   bool started = false;
   rein_status status = atomic_load(&self->devices) ? REIN_OK : start(kind, &started);
   if (status != REIN_OK) {
-    rn_error_append("%s", self->remedy);
+    if (kind == REIN_GPU && rn_cpu_driver())
+      rn_error_append("; to run on the CPU instead, set REIN_DEVICE=cpu");
     return status;
   }
   *devices = atomic_load(&self->devices);

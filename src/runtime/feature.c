@@ -24,6 +24,9 @@ typedef enum obstacle { NO_OBSTACLE, NOT_IMPLEMENTED, OLD_DEVICE, OLD_DRIVER } o
 /* Those that a new driver would not remove come first. */
 static obstacle find_obstacle(const rn_device *device, rein_feature feature) {
   const feature_row *row = &features[feature];
+#ifndef __linux__
+  if (feature == REIN_FEATURE_EXTERNAL_MEMORY) return NOT_IMPLEMENTED;
+#endif
   if (device->driver->capabilities.lacks & RN_FEATURE_BIT(feature)) return NOT_IMPLEMENTED;
   if (device->target < row->target) return OLD_DEVICE;
   return rn_driver_covers(device->driver, row->driver_version) ? NO_OBSTACLE : OLD_DRIVER;

@@ -8,7 +8,8 @@ trap 'rm -rf "$scratch"' EXIT
 
 echo '#include <rein/rein.h>' | "$cc" -x c -I"$include" -E -P - | tr '\n;' ' \n' |
   grep 'visibility' | grep -oE 'rein_[a-z0-9_]+ *\(' | tr -d ' (' | sort -u >"$scratch/declared"
-nm -D --defined-only "$library" | awk '{ print $3 }' | sort -u >"$scratch/exported"
+nm -D --defined-only "$library" | awk '$2 != "A" { print $3 }' | sed 's/@@REIN_0$//' |
+  sort -u >"$scratch/exported"
 grep -qx rein_launch "$scratch/declared"
 diff -u "$scratch/declared" "$scratch/exported"
 

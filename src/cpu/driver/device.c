@@ -1,6 +1,5 @@
 #include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include <rein/device.h>
 
@@ -70,10 +69,6 @@ rein_status rn_sw_check_device(rn_cu_device device) {
   return RN_SW_FAIL(REIN_ERROR_INVALID_DEVICE, "there is no device %d", device);
 }
 
-uint64_t rn_sw_host_memory(void) {
-  return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-}
-
 static bool parse_size(const char *text, uint64_t *bytes) {
   static const char suffixes[] = "KkMmGg";
   if (*text < '0' || *text > '9') return false;
@@ -87,7 +82,7 @@ static bool parse_size(const char *text, uint64_t *bytes) {
 
 rein_status rn_sw_device_memory(uint64_t *bytes) {
   const char *setting = rn_env("REIN_CPU_MEMORY");
-  uint64_t limit = UINT64_MAX, host = rn_sw_host_memory();
+  uint64_t limit = UINT64_MAX, host = rn_host_memory();
   RN_SW_CHECK(!setting || parse_size(setting, &limit),
               "REIN_CPU_MEMORY is \"%s\"; set it to a number of bytes, such as 65536, 512M or 2G",
               setting);

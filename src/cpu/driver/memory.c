@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/process.h"
 #include "cpu/address_space.h"
 #include "cpu/driver/capture.h"
 
@@ -76,7 +77,7 @@ rein_status rn_sw_cuMemHostAlloc(void **host, size_t size, unsigned flags) {
   REIN_TRY(rn_sw_check_flags(flags, RN_CU_MEMHOSTALLOC_PORTABLE | RN_CU_MEMHOSTALLOC_DEVICEMAP |
                                         RN_CU_MEMHOSTALLOC_WRITECOMBINED));
   REIN_TRY(rn_sw_check_capture_mode());
-  if (size > rn_sw_host_memory()) return rn_sw_fail_memory();
+  if (size > rn_host_memory()) return rn_sw_fail_memory();
   rn_cu_address address = 0;
   if (size) REIN_TRY(allocate(context, RN_CPU_MEMORY_PINNED, size, &address));
   *host = (void *)address;

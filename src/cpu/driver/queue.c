@@ -138,7 +138,7 @@ static bool call_worker(void) {
   if (workers.sleeping) {
     workers.sleeping--;
     workers.wake_ups++;
-    pthread_cond_signal(&workers.woken);
+    rn_wake_one(&workers.woken);
   } else if (rn_thread_start(NULL, serve, NULL)) {
     workers.count++;
   } else {

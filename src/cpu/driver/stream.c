@@ -32,24 +32,23 @@ static rn_sw_stream *stream_of_thread(const rn_sw_context *context, const void *
   return NULL;
 }
 
-static void end_streams_of_thread(void *thread) {
+/* Its address stands for the thread. */
+static _Thread_local rn_exit_hook this_thread;
+
+static void end_streams_of_thread(void) {
   if (rn_sw_admit() != REIN_OK) return;
   RN_LOCKED(&rn_sw_mutex);
   RN_LIST_EACH (rn_sw_context, context, &rn_sw_contexts, object.sibling) {
-    rn_sw_stream *stream = stream_of_thread(context, thread);
+    rn_sw_stream *stream = stream_of_thread(context, &this_thread);
     if (stream) rn_sw_retire(stream);
   }
 }
 
 static rein_status per_thread_stream(rn_sw_context *context, rn_sw_stream **stream) {
-  static _Thread_local char this_thread;
-  static pthread_key_t at_exit;
-  static bool have_key;
   *stream = stream_of_thread(context, &this_thread);
   if (*stream) return REIN_OK;
-  if (!have_key) have_key = !pthread_key_create(&at_exit, end_streams_of_thread);
-  if (have_key && !pthread_setspecific(at_exit, &this_thread))
-    *stream = rn_sw_stream_new(context, 0);
+  rn_at_thread_exit(&this_thread, end_streams_of_thread);
+  if (this_thread.run) *stream = rn_sw_stream_new(context, 0);
   if (!*stream) return rn_sw_fail_memory();
   (*stream)->thread = &this_thread;
   rn_sw_publish(*stream, &context->per_thread_streams);

@@ -1,21 +1,20 @@
-/* Physical memory is a stretch of one sparse, anonymous file, so it can be mapped twice. */
-#include <fcntl.h>
+/* Reserved addresses, physical memory, and the mappings between them. */
 #include <inttypes.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "base/page_store.h"
+#include "base/pages.h"
 #include "cpu/address_space.h"
 #include "cpu/driver/context.h"
 #include "cpu/driver/memory.h"
 
 #define GRANULE (2 * RN_MIB)
 #define LARGEST_RESERVATION (UINT64_C(1) << 44)
-#define ANONYMOUS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 
 typedef struct physical {
   rn_sw_object object;
-  uint64_t offset, size;
+  rn_stored_pages pages;
   rn_cu_device device;
+  bool was_mapped;
 } physical;
 
 typedef struct granule {
@@ -39,14 +38,12 @@ typedef struct span {
 } span;
 
 static rn_link reservations = {&reservations, &reservations};
-static int store = -1;
-static uint64_t store_size, physical_bytes;
+static uint64_t physical_bytes;
 
 static void destroy_physical(rn_sw_object *object) {
   physical *memory = (physical *)object;
-  physical_bytes -= memory->size;
-  fallocate(store, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)memory->offset,
-            (off_t)memory->size);
+  physical_bytes -= memory->pages.size;
+  if (memory->pages.size) rn_page_store_return(memory->pages);
 }
 
 static const rn_sw_class physical_class = {.name = "physical allocation",
@@ -190,15 +187,6 @@ rein_status rn_sw_cuMemGetAllocationGranularity(size_t *granularity,
   return REIN_OK;
 }
 
-static uint64_t reserve_aligned(uint64_t wanted, uint64_t size, uint64_t alignment) {
-  void *mapping = mmap((void *)wanted, size + alignment, PROT_NONE, ANONYMOUS, -1, 0);
-  if (mapping == MAP_FAILED) return 0;
-  uint64_t base = rn_align_up((uintptr_t)mapping, alignment), lead = base - (uintptr_t)mapping;
-  if (lead) munmap(mapping, lead);
-  munmap((void *)(base + size), alignment - lead);
-  return base;
-}
-
 rein_status rn_sw_cuMemAddressReserve(rn_cu_address *address, size_t size, size_t alignment,
                                       rn_cu_address wanted, unsigned long long flags) {
   RN_SW_ENTER();
@@ -208,7 +196,8 @@ rein_status rn_sw_cuMemAddressReserve(rn_cu_address *address, size_t size, size_
   RN_SW_CHECK(!(alignment & (alignment - 1)), "the alignment is not a power of two");
   if (RN_MAX(size, alignment) > LARGEST_RESERVATION) return rn_sw_fail_memory();
   reservation *range = rn_alloc(sizeof *range + size / GRANULE * sizeof(granule));
-  if (range) range->base = reserve_aligned(wanted, size, RN_MAX(alignment, GRANULE));
+  if (range)
+    range->base = (uintptr_t)rn_pages_reserve((void *)wanted, size, RN_MAX(alignment, GRANULE));
   if (!range || !range->base) {
     rn_free(range);
     return rn_sw_fail_memory();
@@ -242,13 +231,12 @@ rein_status rn_sw_cuMemCreate(rn_cu_physical *memory, size_t size,
   uint64_t total;
   REIN_TRY(rn_sw_device_memory(&total));
   REIN_TRY(rn_sw_check_room(size, total));
-  if (store < 0) store = memfd_create("rein-cpu-memory", MFD_CLOEXEC);
-  if (store < 0 || ftruncate(store, (off_t)(store_size + size))) return rn_sw_fail_memory();
   RN_SW_NEW(physical, self, &physical_class);
-  self->offset = store_size;
-  self->size = size;
+  if (!rn_page_store_take(size, &self->pages)) {
+    rn_sw_release(self);
+    return rn_sw_fail_memory();
+  }
   self->device = properties->location.id;
-  store_size += size;
   physical_bytes += size;
   *memory = (uintptr_t)rn_sw_publish(self, NULL);
   return REIN_OK;
@@ -269,11 +257,12 @@ rein_status rn_sw_cuMemMap(rn_cu_address address, size_t size, size_t offset, rn
   span part;
   REIN_TRY(find_span(address, size, &part));
   RN_SW_CHECK(!count_mapped(part), "part of the range is mapped already");
-  if (offset || size != source->size)
+  if (offset || size != source->pages.size)
     return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "only a whole physical allocation can be mapped");
-  if (mmap((void *)address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, store,
-           (off_t)source->offset) == MAP_FAILED)
-    return rn_sw_fail_memory();
+  if (source->was_mapped && !rn_page_store_remaps)
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "on this system, memory can be mapped only once");
+  if (!rn_page_store_map(source->pages, (void *)address)) return rn_sw_fail_memory();
+  source->was_mapped = true;
   for (size_t i = part.first; i < part.end; i++)
     part.range->granules[i] =
         (granule){.memory = rn_sw_retain(source), .continues = i > part.first};
@@ -287,7 +276,7 @@ rein_status rn_sw_cuMemUnmap(rn_cu_address address, size_t size) {
   REIN_TRY(set_access(part, RN_CU_MEM_ACCESS_FLAGS_PROT_NONE));
   /* Blank pages take its place, in case a running kernel has not noticed. If the system refuses,
    * the old ones serve as well. */
-  (void)mmap((void *)address, size, PROT_READ | PROT_WRITE, ANONYMOUS | MAP_FIXED, -1, 0);
+  (void)rn_pages_blank((void *)address, size);
   for (size_t i = part.first; i < part.end; i++) {
     rn_sw_release(part.range->granules[i].memory);
     part.range->granules[i] = (granule){0};

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/thread.h"
 
 /* An allocation of device memory that is not yet known to be wholly written. */
 typedef struct watched {
@@ -13,11 +14,11 @@ typedef struct watched {
 } watched;
 
 static struct {
-  pthread_rwlock_t lock;
+  rn_rwlock lock;
   watched *items; /* in order of address */
   size_t capacity;
   atomic_size_t count;
-} device = {.lock = PTHREAD_RWLOCK_INITIALIZER};
+} device = {.lock = RN_RWLOCK_INIT};
 
 /* The first that ends after `address`. */
 static size_t position_of(uint64_t address) {
@@ -55,7 +56,7 @@ static void forget(size_t index) {
 
 void rn_cpu_mark_written(uint64_t base, uint64_t size) {
   if (!device.count) return;
-  pthread_rwlock_wrlock(&device.lock);
+  rn_lock_to_write(&device.lock);
   for (size_t i = position_of(base); i < device.count && device.items[i].base < base + size;) {
     const watched *w = &device.items[i];
     if (base <= w->base && w->base + w->size <= base + size)
@@ -63,7 +64,7 @@ void rn_cpu_mark_written(uint64_t base, uint64_t size) {
     else
       visit_bits(&device.items[i++], base, size, true);
   }
-  pthread_rwlock_unlock(&device.lock);
+  rn_unlock_from_write(&device.lock);
 }
 
 void rn_cpu_mark_unwritten(uint64_t base, uint64_t size) {
@@ -71,7 +72,7 @@ void rn_cpu_mark_unwritten(uint64_t base, uint64_t size) {
   if (!wanted && !device.count) return;
   /* With no memory for the bits, the allocation just goes unchecked. */
   atomic_uchar *written = wanted ? rn_alloc(size / 8 + 1) : NULL;
-  pthread_rwlock_wrlock(&device.lock);
+  rn_lock_to_write(&device.lock);
   size_t i = position_of(base);
   while (i < device.count && device.items[i].base < base + size)
     forget(i);
@@ -81,17 +82,17 @@ void rn_cpu_mark_unwritten(uint64_t base, uint64_t size) {
     device.count++;
     written = NULL;
   }
-  pthread_rwlock_unlock(&device.lock);
+  rn_unlock_from_write(&device.lock);
   rn_free(written);
 }
 
 static bool visit_device(uint64_t address, uint32_t size, bool writes) {
   if (!device.count) return true;
-  pthread_rwlock_rdlock(&device.lock);
+  rn_lock_to_read(&device.lock);
   size_t i = position_of(address);
   bool any = i == device.count || device.items[i].base > address ||
              visit_bits(&device.items[i], address, size, writes);
-  pthread_rwlock_unlock(&device.lock);
+  rn_unlock_from_read(&device.lock);
   return any;
 }
 

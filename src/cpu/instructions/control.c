@@ -1,6 +1,5 @@
 /* Branches, and the ways in which a thread ends or pauses. */
-#include <time.h>
-
+#include "base/thread.h"
 #include "cpu/engine/registers.h"
 #include "cpu/engine/translation.h"
 
@@ -91,7 +90,7 @@ static const rn_op *op_sleep(rn_block *block, const rn_op *op) {
   block->polled = block->communicated = true;
   if (ns >= MAX_SLEEP_NS / 10 && block->group_count == block->waiting_count &&
       !block->run->blocks_wait)
-    nanosleep(&(struct timespec){.tv_nsec = (long)RN_MIN(ns, MAX_SLEEP_NS)}, NULL);
+    rn_sleep_ns(RN_MIN(ns, MAX_SLEEP_NS));
   return op + 1;
 }
 

@@ -1,0 +1,32 @@
+# What the library is built from. Sets REIN_DEPENDENCY_INCLUDES, REIN_DEPENDENCIES to link here, and
+# REIN_DEPENDENCY_FLAGS for users of the installed static library.
+
+# rein_depend(NAME HEADER LIBRARY REMEDY): LIBRARY is "" for a header alone.
+macro(rein_depend name header library remedy)
+  find_path(${name}_INCLUDE_DIR ${header})
+  if(NOT "${library}" STREQUAL "")
+    find_library(${name}_LIBRARY ${library})
+    list(APPEND REIN_DEPENDENCIES ${${name}_LIBRARY})
+    list(APPEND REIN_DEPENDENCY_FLAGS -l${library})
+  endif()
+  if("${${name}_INCLUDE_DIR}${${name}_LIBRARY}" MATCHES -NOTFOUND)
+    message(FATAL_ERROR "rein needs ${header}: on Debian or Ubuntu, ${remedy}")
+  endif()
+  list(APPEND REIN_DEPENDENCY_INCLUDES ${${name}_INCLUDE_DIR})
+endmacro()
+
+set(REIN_DEPENDENCY_INCLUDES "")
+if(WIN32)
+  set(REIN_DEPENDENCIES -lntdll)
+elseif(LINUX)
+  set(REIN_DEPENDENCIES -pthread -ldl -lm)
+else()
+  set(REIN_DEPENDENCIES "")
+endif()
+set(REIN_DEPENDENCY_FLAGS ${REIN_DEPENDENCIES})
+
+rein_depend(XXHASH xxhash.h "" "install libxxhash-dev")
+if(REIN_COMPRESSION)
+  rein_depend(ZSTD zstd.h zstd "install libzstd-dev; or pass -DREIN_COMPRESSION=OFF")
+  rein_depend(LZ4 lz4.h lz4 "install liblz4-dev; or pass -DREIN_COMPRESSION=OFF")
+endif()

@@ -1,0 +1,10 @@
+/* The two compression formats of fatbins. */
+#ifndef RN_IMAGE_DECOMPRESS_H
+#define RN_IMAGE_DECOMPRESS_H
+
+#include "image/contents.h"
+
+/* Fills `to`, whose size the result must have. */
+rein_status rn_decompress(const rn_code *code, const char *name, rn_bytes *to);
+
+#endif
