@@ -96,6 +96,12 @@ REIN_CHECKED rein_status rein_context_priority_range(rein_context context, int32
  */
 REIN_CHECKED rein_status rein_context_synchronize(rein_context context);
 
+/** Whether a reset or a kernel's fault has made the context unusable, and the status that its calls
+ * then give, or REIN_OK. It does not wait, so it knows nothing of kernels that are still running.
+ * Both outputs are optional.
+ */
+REIN_CHECKED rein_status rein_context_is_lost(rein_context context, bool *lost, rein_status *cause);
+
 /** The context's device. */
 REIN_CHECKED rein_status rein_context_device(rein_context context, rein_device *device);
 

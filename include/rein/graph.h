@@ -41,7 +41,8 @@ enum { REIN_NODE_KINDS(REIN_NODE_CONSTANT_) };
  * @{
  */
 
-/** Begins a capture. Releasing the handle abandons it, and the stream works as before.
+/** Begins a capture. Releasing the handle abandons it, and the stream works as before. Blocks
+ * while another thread is waiting for the whole context, since that would break the capture.
  *
  * - REIN_ERROR_ILLEGAL_STATE: the stream is capturing already.
  * - REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED: it is the NULL stream or one of the two special ones.

@@ -70,6 +70,13 @@ REIN_HANDLE_KINDS(REIN_DECLARE_HANDLE)
  */
 REIN_API void rein_scope_exit(void *handle);
 
+/** Lists the handles that the process has not released, for finding leaks: the optional `*count`
+ * receives how many there are, and the text has a line for each, as rein_KIND_describe() gives it.
+ * Handles that other threads create or release meanwhile may be listed or not.
+ */
+REIN_CHECKED rein_status rein_live_handles(size_t *count, char *text, size_t capacity,
+                                           size_t *length);
+
 #if defined(__GNUC__) && !defined(__cplusplus)
 /** Declares a zeroed handle that is released at the end of its scope. A `goto` must not jump past
  * it, and longjmp() skips the release. Needs GCC or Clang, or any C++ compiler.

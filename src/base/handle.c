@@ -191,3 +191,11 @@ rein_status rn_handle_release(uint64_t *id, rn_kind kind) {
   rn_hazard_barrier();
   return rn_object_release(remove_count(slot));
 }
+
+uint64_t rn_handle_next(uint64_t id) {
+  for (uint64_t index = (id & RN_ID_INDEX) + 1; index <= atomic_load(&last_index); index++) {
+    uint64_t state = atomic_load(&rn_id_slot(index)->state);
+    if (state & RN_SLOT_LIVE) return (state & ~RN_ID_INDEX) | index;
+  }
+  return 0;
+}

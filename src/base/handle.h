@@ -14,6 +14,9 @@ rein_status rn_handle_create(rn_object *object, uint64_t *id);
  * handle of any kind. */
 rein_status rn_handle_release(uint64_t *id, rn_kind kind);
 
+/* The live handle in the first slot after that of `id`, which may be zero; zero after the last. */
+uint64_t rn_handle_next(uint64_t id);
+
 /* Keeps a handle's object alive even if another thread releases the handle. Zero is no pin. */
 typedef struct rn_pin {
   void *object;

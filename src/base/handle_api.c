@@ -63,6 +63,29 @@ static rein_status get_text(uint64_t id, rn_kind kind, void (*write)(rn_object *
   return rn_text_output(rn_text_string(&written), text, capacity, length);
 }
 
+/* False if another thread has just released the handle. */
+static bool write_line(uint64_t id, rn_text *text) {
+  RN_DIVERTED(attempt);
+  RN_AT_EXIT(rn_unpin) rn_pin pin;
+  if (rn_handle_pin(id, rn_id_kind(id), &pin) != REIN_OK) return false;
+  rn_object_describe(pin.object, text);
+  rn_text_printf(text, "\n");
+  return true;
+}
+
+rein_status rein_live_handles(size_t *count, char *text, size_t capacity, size_t *length) {
+  RN_SET(count, 0);
+  REIN_TRY(rn_text_output("", text, capacity, length));
+  REIN_TRY(rn_process_use());
+  RN_AT_EXIT(rn_text_free) rn_text lines = {0};
+  size_t found = 0;
+  for (uint64_t id = 0; (id = rn_handle_next(id));)
+    found += capacity || length ? write_line(id, &lines) : 1;
+  if (lines.failed) return rn_fail_memory();
+  RN_SET(count, found);
+  return rn_text_output(rn_text_string(&lines), text, capacity, length);
+}
+
 #define DEFINE_HANDLE(kind)                                                                        \
   rein_status rein_##kind##_release(rein_##kind *handle) {                                         \
     return release((uint64_t *)handle, RN_KIND_##kind);                                            \

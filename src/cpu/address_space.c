@@ -226,7 +226,20 @@ rein_status rn_cpu_memory_adopt(const rn_cpu_region *region) {
   return REIN_OK;
 }
 
+/* Giving back the end of a region must work when the host has no memory to spare. */
+static bool shrink_in_place(const rn_cpu_region *range, const rn_cpu_region *region) {
+  RN_LOCKED(&books);
+  entry *item = live_at(region->base);
+  if (!item || item->region.base != range->base || item->region.size != range->size) return false;
+  if (item->region.read_only != region->read_only) return false;
+  exclude_readers();
+  item->region.size = region->size;
+  admit_readers();
+  return true;
+}
+
 bool rn_cpu_memory_replace(const rn_cpu_region *range, const rn_cpu_region *regions, size_t count) {
+  if (count == 1 && shrink_in_place(range, regions)) return true;
   rn_link fresh;
   rn_list_init(&fresh);
   for (size_t i = 0; i < count; i++) {

@@ -40,8 +40,7 @@ typedef struct rn_driver {
 /* NVIDIA's driver, opened and initialised on first use. A failure says what was tried. */
 rein_status rn_driver_load(const rn_driver **driver);
 
-/* Whether the driver is for CUDA `version` or later, and has every entry up to that. */
-bool rn_driver_covers(const rn_driver *driver, int version);
+bool rn_driver_has(const rn_driver *driver, const char *entry);
 
 /* Fails unless the driver has the optional `entry`, naming the version that `feature` needs. */
 #define RN_DRIVER_NEEDS(driver, entry, feature)                                                    \

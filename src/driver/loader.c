@@ -137,20 +137,23 @@ rein_status rn_driver_load(const rn_driver **driver) {
   return REIN_OK;
 }
 
-bool rn_driver_covers(const rn_driver *driver, int version) {
-  for (const entry_row *row = entries; row < entries + RN_COUNT(entries); row++) {
-    rn_symbol_address entry;
-    memcpy(&entry, (const char *)driver + row->offset, sizeof entry);
-    if (row->version <= version && !entry) return false;
-  }
-  return driver->capabilities.driver_version >= version;
+/* `name` is in driver.def. */
+static const entry_row *row_of(const char *name) {
+  const entry_row *row = entries;
+  while (strcmp(row->name, name) != 0)
+    row++;
+  return row;
+}
+
+bool rn_driver_has(const rn_driver *driver, const char *entry) {
+  rn_symbol_address address;
+  memcpy(&address, (const char *)driver + row_of(entry)->offset, sizeof address);
+  return address != NULL;
 }
 
 rein_status rn_driver_fail_missing(const rn_driver *driver, const char *entry,
                                    const char *feature) {
-  int needed = 0;
-  for (size_t i = 0; i < RN_COUNT(entries); i++)
-    if (strcmp(entries[i].name, entry) == 0) needed = entries[i].version;
+  int needed = row_of(entry)->version;
   return RN_FAIL(
       REIN_ERROR_DRIVER_TOO_OLD,
       "%s needs %s from CUDA %d.%d, which this CUDA %d.%d driver lacks; upgrade the driver",

@@ -56,6 +56,7 @@ static rein_status start(rn_capture *capture) {
   rn_stream *stream = capture->stream;
   rn_context *context = stream->context;
   RN_LOCKED(&context->tracker.lock);
+  rn_await_whole_waits(&context->tracker);
   /* This is the last chance to learn when the stream's earlier work ends. */
   if (stream->lane != RN_LANE_EVERYTHING) REIN_TRY(rn_lane_fence(context, stream->lane));
   atomic_fetch_add(&context->tracker.captures, 1);
@@ -139,8 +140,8 @@ rein_status rein_capture_last_node(rein_capture capture, rein_stream stream, rei
   RN_PIN(stream, queue, stream);
   RN_WORK(work, queue);
   if (!atomic_load(&self->graph)) return fail_ended(self);
-  if (!work.recording.active || work.recording.id != self->recorder.id ||
-      queue->context != self->stream->context)
+  REIN_TRY(rn_same_context(&self->object, self->stream->context, queue->context));
+  if (!work.recording.active || work.recording.id != self->recorder.id)
     return RN_FAIL(REIN_ERROR_ILLEGAL_STATE, "%s is not part of %s", RN_NAME(queue), RN_NAME(self));
   int state;
   const rn_cu_node *last = NULL;

@@ -63,7 +63,7 @@ static rein_status destroy(rn_object *object) {
   rn_executable *executable = (rn_executable *)object;
   rn_context *context = executable->resource.context;
   rein_status status = destroy_raw(executable);
-  status = rn_first_failure(status, RN_RELEASE(executable->origin));
+  status = RN_AND_THEN(status, RN_RELEASE(executable->origin));
   pass_usage_to_all(executable);
   clear_contents(&executable->now);
   rn_kept_clear(&executable->origin_modules);

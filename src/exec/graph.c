@@ -31,7 +31,7 @@ static rein_status destroy(rn_object *object) {
   rn_graph *graph = (rn_graph *)object;
   rn_context *context = RN_RETAIN(graph->topology->context);
   rein_status status = RN_RELEASE(graph->topology);
-  if (graph->outermost != graph) status = rn_first_failure(status, RN_RELEASE(graph->outermost));
+  if (graph->outermost != graph) status = RN_AND_THEN(status, RN_RELEASE(graph->outermost));
   if (graph->exposed) rn_kept_stamp(&graph->kept, (rn_usage){0}, true);
   rn_kept_clear(&graph->kept);
   rn_pointer_map_free(&graph->conditions);

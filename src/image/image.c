@@ -105,8 +105,9 @@ rein_status rein_image_get_kind(rein_image image, rein_image_kind *kind) {
 }
 
 rein_status rein_image_bytes(rein_image image, const void **data, size_t *size) {
+  RN_SET(size, 0);
   RN_OUTPUT(data);
-  RN_OUTPUT(size);
+  RN_REQUIRE(size);
   RN_PIN(image, self, image);
   *data = self->contents.bytes.data;
   *size = self->contents.bytes.size;

@@ -122,10 +122,9 @@ rein_status rn_backing_clear(rn_backing *backing) {
   rn_context *context = backing->context;
   rein_status status = REIN_OK;
   while (backing->count > 0)
-    status =
-        rn_first_failure(status, rn_backing_remove(backing, backing->chunks[backing->count - 1]));
+    status = RN_AND_THEN(status, rn_backing_remove(backing, backing->chunks[backing->count - 1]));
   if (backing->range_size > 0)
-    status = rn_first_failure(
+    status = RN_AND_THEN(
         status, unmapping_result(
                     context, context->driver->cuMemAddressFree(backing->range, backing->range_size),
                     "cuMemAddressFree"));

@@ -20,7 +20,7 @@ static rein_status dispose(rn_resource *resource) {
   rein_status status =
       self->buffer.address ? RN_DISPOSE(context, cuMemFree, self->buffer.address) : REIN_OK;
   if (self->raw)
-    status = rn_first_failure(status, RN_DISPOSE(context, cuDestroyExternalMemory, self->raw));
+    status = RN_AND_THEN(status, RN_DISPOSE(context, cuDestroyExternalMemory, self->raw));
   rn_free(self);
   return status;
 }

@@ -86,10 +86,11 @@ static rein_status unregister(rn_buffer *buffer) {
   RN_ENTER_TO_DISPOSE(context);
   /* Unregistering stalls until the device is idle, which covers any use of the address. */
   atomic_fetch_and(&buffer->resource.declared_lanes, ~RN_LANE_BIT(RN_LANE_EVERYTHING));
-  rein_status status = rn_context_lost(context)
-                           ? REIN_OK
-                           : rn_usage_wait(context, rn_resource_usage(&buffer->resource));
-  return rn_first_failure(status, RN_DISPOSE(context, cuMemHostUnregister, buffer->host));
+  rein_status status =
+      rn_context_lost(context)
+          ? REIN_OK
+          : rn_usage_wait_regardless(context, rn_resource_usage(&buffer->resource));
+  return RN_AND_THEN(status, RN_DISPOSE(context, cuMemHostUnregister, buffer->host));
 }
 
 static rein_status destroy_registered(rn_object *object) {

@@ -28,7 +28,8 @@ rein_status rein_device_can_access_peer(rein_device device, rein_device peer, bo
 static rein_status wait_for_work(rn_resource *resource) {
   rn_context *context = resource->context;
   RN_ENTER_TO_DISPOSE(context);
-  return rn_context_lost(context) ? REIN_OK : rn_usage_wait(context, rn_resource_usage(resource));
+  return rn_context_lost(context) ? REIN_OK
+                                  : rn_usage_wait_regardless(context, rn_resource_usage(resource));
 }
 
 /* Never deferred: two contexts that each held a retired view of the other would never end. */

@@ -145,7 +145,7 @@ static rein_status shrink(rn_pool *pool) {
     for (rn_chunk chunk;
          block && rn_backing_find_within(&pool->backing, block->address, block->size, &chunk) &&
          cut_out(pool, &block, chunk);)
-      status = rn_first_failure(status, rn_backing_remove(&pool->backing, chunk));
+      status = RN_AND_THEN(status, rn_backing_remove(&pool->backing, chunk));
     if (block) give_common(pool, block);
   }
   return status;

@@ -35,7 +35,7 @@ static rein_status destroy(rn_attachment *attachment) {
   rn_pools *pools = (rn_pools *)attachment;
   rein_status status = REIN_OK;
   for (rn_pool *pool = pools->of_kind; pool < pools->of_kind + RN_MEMORY_KIND_COUNT; pool++) {
-    status = rn_first_failure(status, rn_backing_clear(&pool->backing));
+    status = RN_AND_THEN(status, rn_backing_clear(&pool->backing));
     rn_heap_destroy(&pool->heap);
     free_spare_buffers(pool);
   }

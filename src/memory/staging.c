@@ -38,7 +38,7 @@ static rein_status unequip(rn_context *context, rn_ring *ring) {
       ring->memory ? rn_memory_free(context, REIN_MEMORY_PINNED, (uintptr_t)ring->memory) : REIN_OK;
   for (size_t i = 0; i < RN_RING_BATCHES; i++)
     if (ring->passed[i])
-      status = rn_first_failure(status, RN_DISPOSE(context, cuEventDestroy, ring->passed[i]));
+      status = RN_AND_THEN(status, RN_DISPOSE(context, cuEventDestroy, ring->passed[i]));
   *ring = (rn_ring){0};
   return status;
 }
@@ -47,7 +47,7 @@ static rein_status unequip_idle(staging *self) {
   rein_status status = REIN_OK;
   for (size_t i = 0; i < MOST_RINGS; i++) {
     if (atomic_exchange(&self->lent[i], true)) continue;
-    status = rn_first_failure(status, unequip(self->context, &self->rings[i]));
+    status = RN_AND_THEN(status, unequip(self->context, &self->rings[i]));
     atomic_store(&self->lent[i], false);
   }
   return status;

@@ -35,7 +35,7 @@ static rein_status dispose(rn_resource *resource) {
 static rein_status wait_for_work(rn_resource *resource) {
   RN_ENTER_TO_DISPOSE(resource->context);
   if (rn_context_lost(resource->context)) return REIN_OK;
-  return rn_usage_wait(resource->context, rn_resource_usage(resource));
+  return rn_usage_wait_regardless(resource->context, rn_resource_usage(resource));
 }
 
 static rein_status destroy(rn_object *object) {
@@ -49,7 +49,7 @@ static rein_status destroy(rn_object *object) {
   rn_lock(&pinners_lock);
   rn_list_remove(&self->link);
   rn_unlock(&pinners_lock);
-  status = rn_first_failure(status, RN_RELEASE(self->pinning));
+  status = RN_AND_THEN(status, RN_RELEASE(self->pinning));
   dispose(resource);
   return rn_context_finish(context, status);
 }

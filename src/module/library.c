@@ -62,8 +62,8 @@ static rein_status let_go(edition *self) {
   rn_module *holder = NULL;
   if (context) holder = rn_module_borrow(context, NULL, &self->load.unit.interface, &self->object);
   rein_status status = RN_RELEASE(self);
-  status = rn_first_failure(status, RN_RELEASE(holder));
-  return rn_first_failure(status, RN_RELEASE(context));
+  status = RN_AND_THEN(status, RN_RELEASE(holder));
+  return RN_AND_THEN(status, RN_RELEASE(context));
 }
 
 static rein_status destroy(rn_object *object) {
@@ -71,7 +71,7 @@ static rein_status destroy(rn_object *object) {
   rein_status status = RN_RELEASE(library->image);
   for (edition *each = library->editions, *next; each; each = next) {
     next = each->next;
-    status = rn_first_failure(status, let_go(each));
+    status = RN_AND_THEN(status, let_go(each));
   }
   rn_free(library);
   return status;

@@ -104,6 +104,8 @@ rein_status rein_module_load_source(rein_context context, const char *source,
                                     const rein_compile_desc *desc, rein_module *module) {
   RN_OUTPUT(module);
   RN_REQUIRE(source);
+  RN_PIN(context, owner, context); /* compiling alone would accept none */
+  REIN_TRY(rn_context_check(owner));
   REIN_SCOPED(rein_image, image);
   const rein_source text = {.name = "source.cu", .text = source};
   REIN_TRY(rein_compile(context, &text, 1, desc, NULL, &image));

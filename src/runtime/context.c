@@ -14,9 +14,9 @@ static rein_status empty(rn_context *context) {
   rein_status status = rn_collect(context, RN_COLLECT_FINAL);
   for (size_t i = 0; i < RN_ATTACHMENT_COUNT; i++) {
     rn_attachment *attachment = atomic_exchange(&context->attachments[i], NULL);
-    if (attachment) status = rn_first_failure(status, attachment->type->destroy(attachment));
+    if (attachment) status = RN_AND_THEN(status, attachment->type->destroy(attachment));
   }
-  return rn_first_failure(status, rn_tracker_destroy(context));
+  return RN_AND_THEN(status, rn_tracker_destroy(context));
 }
 
 static rein_status destroy(rn_object *object) {
@@ -138,17 +138,22 @@ rein_status rein_context_create(rein_device device, rein_context_flags flags,
 }
 
 static rein_status check_foreign(rn_device *device, rn_cu_context raw) {
-  const rn_driver *driver = device->driver;
+  if (!raw)
+    return RN_FAIL(REIN_ERROR_INVALID_CONTEXT, "this thread has no current context to wrap");
   rn_cu_device its_device = -1;
   rn_cu_context popped;
-  if (raw && driver->cuCtxPushCurrent(raw) == REIN_OK) {
-    driver->cuCtxGetDevice(&its_device);
-    driver->cuCtxPopCurrent(&popped);
+  rein_status status = RN_DEVICE_CALL(device, cuCtxPushCurrent, raw);
+  if (status == REIN_OK) {
+    status = RN_DEVICE_CALL(device, cuCtxGetDevice, &its_device);
+    device->driver->cuCtxPopCurrent(&popped);
   }
-  if (its_device == device->raw) return REIN_OK;
-  return raw ? RN_FAIL(REIN_ERROR_INVALID_CONTEXT, "%p is not a live context of %s", (void *)raw,
-                       device->name)
-             : RN_FAIL(REIN_ERROR_INVALID_CONTEXT, "this thread has no current context to wrap");
+  if (status == REIN_OK && its_device == device->raw) return REIN_OK;
+  bool is_about_raw = status == REIN_OK || status == REIN_ERROR_INVALID_CONTEXT ||
+                      status == REIN_ERROR_INVALID_VALUE ||
+                      status == REIN_ERROR_CONTEXT_IS_DESTROYED;
+  return is_about_raw ? RN_FAIL(REIN_ERROR_INVALID_CONTEXT, "%p is not a live context of %s",
+                                (void *)raw, device->name)
+                      : status;
 }
 
 static rein_status adopt_foreign(rn_device *device, rn_cu_context raw, rn_context **context) {

@@ -175,10 +175,19 @@ static inline rein_status rn_query_result(rn_context *context, rein_status statu
 #define RN_QUERY(context, entry, raw, done)                                                        \
   rn_query_result(context, (context)->driver->entry(raw), #entry, done)
 
-/* For clean-up in several steps, all of which must run: the earlier failure, if there was one. */
-static inline rein_status rn_first_failure(rein_status earlier, rein_status later) {
-  return earlier != REIN_OK ? earlier : later;
-}
+/* For clean-up in several steps, all of which must run: the earlier failure, if there was one,
+ * whose record `step` then leaves alone. */
+#define RN_AND_THEN(earlier, step)                                                                 \
+  __extension__({                                                                                  \
+    rein_status first_ = (earlier);                                                                \
+    if (first_ == REIN_OK) {                                                                       \
+      first_ = (step);                                                                             \
+    } else {                                                                                       \
+      RN_DIVERTED(later_);                                                                         \
+      (void)(step);                                                                                \
+    }                                                                                              \
+    first_;                                                                                        \
+  })
 
 /* Marks the context as lost, if `status` means that. True if it does. */
 bool rn_context_note_loss(rn_context *context, rein_status status);

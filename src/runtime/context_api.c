@@ -66,19 +66,24 @@ rein_status rein_context_priority_range(rein_context context, int32_t *least, in
   return RN_CALL(self, cuCtxGetStreamPriorityRange, least, greatest);
 }
 
-rein_status rn_context_refuse_capture(rn_context *context, const char *action, const char *remedy) {
-  RN_LOCKED(&context->tracker.lock);
-  if (!rn_any_stream_capturing(context)) return REIN_OK;
+static rein_status fail_capturing(rn_context *context, const char *action, const char *remedy) {
   return RN_FAIL(REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED,
                  "%s %s would break the capture on one of its streams; %s", action,
                  RN_NAME(context), remedy);
 }
 
+rein_status rn_context_refuse_capture(rn_context *context, const char *action, const char *remedy) {
+  RN_LOCKED(&context->tracker.lock);
+  return rn_any_stream_capturing(context) ? fail_capturing(context, action, remedy) : REIN_OK;
+}
+
 rein_status rn_context_synchronize(rn_context *context) {
   RN_ENTER(context);
-  REIN_TRY(rn_context_refuse_capture(context, "waiting for",
-                                     "end the capture first, or wait for single streams"));
-  REIN_TRY(rn_wait_for_everything(context));
+  bool waited;
+  REIN_TRY(rn_wait_for_everything(context, &waited));
+  if (!waited)
+    return fail_capturing(context, "waiting for",
+                          "end the capture first, or wait for single streams");
   rn_scope_tidy(&scope_);
   return REIN_OK;
 }
@@ -86,6 +91,23 @@ rein_status rn_context_synchronize(rn_context *context) {
 rein_status rein_context_synchronize(rein_context context) {
   RN_PIN(context, self, context);
   return rn_context_synchronize(self);
+}
+
+static void ask_about_faults(rn_context *context) {
+  RN_DIVERTED(attempt);
+  RN_AT_EXIT(rn_scope_end) rn_scope scope;
+  if (rn_scope_begin(&scope, context) == REIN_OK) rn_context_report_fault(context);
+}
+
+rein_status rein_context_is_lost(rein_context context, bool *lost, rein_status *cause) {
+  RN_SET(lost, false);
+  RN_SET(cause, REIN_OK);
+  RN_PIN(context, self, context);
+  ask_about_faults(self);
+  rein_status found = atomic_load(&self->lost);
+  RN_SET(lost, found != REIN_OK);
+  RN_SET(cause, found);
+  return REIN_OK;
 }
 
 rein_status rein_context_device(rein_context context, rein_device *device) {

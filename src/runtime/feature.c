@@ -15,6 +15,30 @@ static const feature_row features[] = {
 };
 _Static_assert(RN_COUNT(features) <= 64, "a set of features is 64 bits");
 
+/* The optional entry points that features call. */
+#define NEEDS(feature, entry)                                                                      \
+  { REIN_FEATURE_##feature, #entry }
+static const struct {
+  rein_feature feature;
+  const char *entry;
+} needs[] = {
+    NEEDS(CONDITIONAL_NODES, cuGraphAddNode),
+    NEEDS(CONDITIONAL_NODES, cuGraphConditionalHandleCreate),
+    NEEDS(GREEN_CONTEXTS, cuDeviceGetDevResource),
+    NEEDS(GREEN_CONTEXTS, cuDevSmResourceSplitByCount),
+    NEEDS(GREEN_CONTEXTS, cuDevResourceGenerateDesc),
+    NEEDS(GREEN_CONTEXTS, cuGreenCtxCreate),
+    NEEDS(GREEN_CONTEXTS, cuGreenCtxDestroy),
+    NEEDS(GREEN_CONTEXTS, cuGreenCtxStreamCreate),
+};
+
+static const char *missing_entry(const rn_driver *driver, rein_feature feature) {
+  for (size_t i = 0; i < RN_COUNT(needs); i++)
+    if (needs[i].feature == feature && !rn_driver_has(driver, needs[i].entry))
+      return needs[i].entry;
+  return NULL;
+}
+
 static bool is_feature(rein_feature feature) {
   return (size_t)feature < RN_COUNT(features) && features[feature].words;
 }
@@ -29,7 +53,7 @@ static obstacle find_obstacle(const rn_device *device, rein_feature feature) {
 #endif
   if (device->driver->capabilities.lacks & RN_FEATURE_BIT(feature)) return NOT_IMPLEMENTED;
   if (device->target < row->target) return OLD_DEVICE;
-  return rn_driver_covers(device->driver, row->driver_version) ? NO_OBSTACLE : OLD_DRIVER;
+  return missing_entry(device->driver, feature) ? OLD_DRIVER : NO_OBSTACLE;
 }
 
 rein_status rn_features_read(rn_device *device) {
@@ -50,9 +74,11 @@ void rn_explain_unsupported(const rn_device *device, rein_feature feature) {
                device->model, row->words);
   switch (find_obstacle(device, feature)) {
   case OLD_DRIVER:
-    rn_error_append("that needs a driver for CUDA %d.%d, and this one is for %d.%d; upgrade it",
-                    RN_VERSION_PARTS(row->driver_version),
-                    RN_VERSION_PARTS(device->driver->capabilities.driver_version));
+    rn_error_append(
+        "that needs a driver for CUDA %d.%d, and this one is for %d.%d and lacks %s; upgrade it",
+        RN_VERSION_PARTS(row->driver_version),
+        RN_VERSION_PARTS(device->driver->capabilities.driver_version),
+        missing_entry(device->driver, feature));
     return;
   case OLD_DEVICE:
     rn_error_append("that needs sm_%d, and it is sm_%d", row->target, device->target);

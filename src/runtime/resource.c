@@ -118,11 +118,11 @@ static void take_disposable(rn_context *context, rn_collect_mode mode, rn_link *
 static rein_status catch_up(rn_context *context, rn_collect_mode mode) {
   if (rn_context_lost(context)) return REIN_OK;
   if (mode == RN_COLLECT_READY) return rn_lanes_poll(context, lanes_to_poll(context));
+  if (mode == RN_COLLECT_FINAL) return rn_usage_wait_regardless(context, rn_all_work());
   rn_usage usage = rn_all_work();
-  if (mode == RN_COLLECT_WAITING) {
-    RN_LOCKED(&context->retirees.lock);
-    usage.lanes = context->retirees.waiting_lanes;
-  }
+  rn_lock(&context->retirees.lock);
+  usage.lanes = context->retirees.waiting_lanes;
+  rn_unlock(&context->retirees.lock);
   return rn_usage_wait(context, usage);
 }
 
@@ -134,7 +134,7 @@ rein_status rn_collect(rn_context *context, rn_collect_mode mode) {
   RN_LIST_EACH (rn_resource, resource, &taken, link) {
     atomic_fetch_sub(&context->retirees.weight, resource->weight);
     atomic_fetch_sub(&context->retirees.count, 1);
-    status = rn_first_failure(status, resource->dispose(resource));
+    status = RN_AND_THEN(status, resource->dispose(resource));
   }
   return status;
 }

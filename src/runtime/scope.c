@@ -45,9 +45,10 @@ void rn_scope_begin_disposal(rn_scope *scope, rn_context *context) {
   rn_scope_announce(scope, context);
   rn_context_probe(context);
   if (rn_context_lost(context)) return;
-  /* If this fails, so does the disposal, and that is the failure to report. */
+  /* No later call could free what this one cannot, so it tries twice. After that the disposal fails
+   * too, and that is the failure to report. */
   RN_DIVERTED(attempt);
-  rn_scope_activate(scope);
+  if (rn_scope_activate(scope) != REIN_OK) rn_scope_activate(scope);
 }
 
 void rn_scope_tidy(rn_scope *scope) {

@@ -13,14 +13,14 @@ static rein_status close_stream(rn_stream *stream) {
   rein_status status = rn_lane_close(context, stream->lane);
   rn_unlock(&context->tracker.lock);
   if (stream->foreign || !stream->raw) return status;
-  return rn_first_failure(status, RN_DISPOSE(context, cuStreamDestroy, stream->raw));
+  return RN_AND_THEN(status, RN_DISPOSE(context, cuStreamDestroy, stream->raw));
 }
 
 static rein_status destroy(rn_object *object) {
   rn_stream *stream = (rn_stream *)object;
   rn_context *context = stream->context;
   rein_status status = close_stream(stream);
-  status = rn_first_failure(status, RN_RELEASE(stream->green));
+  status = RN_AND_THEN(status, RN_RELEASE(stream->green));
   rn_free(stream);
   if (atomic_fetch_sub(&context->stream_count, 1) == 1)
     RN_TELL_ATTACHMENTS(context, after_last_stream);

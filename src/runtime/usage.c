@@ -37,16 +37,38 @@ void rn_wait_finish(rn_tracker *tracker, unsigned lane, uint64_t epoch) {
   atomic_fetch_add(&tracker->progress, 1);
 }
 
-rein_status rn_wait_for_everything(rn_context *context) {
+static bool begin_whole_wait(rn_context *context) {
+  RN_LOCKED(&context->tracker.lock);
+  if (rn_any_stream_capturing(context)) return false;
+  context->tracker.whole_waits++;
+  return true;
+}
+
+static void end_whole_wait(rn_tracker *tracker) {
+  RN_LOCKED(&tracker->lock);
+  if (--tracker->whole_waits == 0) rn_wake_all(&tracker->whole_wait_ended);
+}
+
+rein_status rn_wait_for_everything(rn_context *context, bool *waited) {
+  bool may_wait = begin_whole_wait(context);
+  RN_SET(waited, may_wait);
+  if (!may_wait) return REIN_OK;
   uint64_t epoch = rn_wait_begin(&context->tracker);
-  REIN_TRY(rn_context_result(context, context->driver->cuCtxSynchronize(), "cuCtxSynchronize"));
-  rn_wait_finish(&context->tracker, RN_LANE_EVERYTHING, epoch);
-  return REIN_OK;
+  rein_status status = context->driver->cuCtxSynchronize();
+  end_whole_wait(&context->tracker);
+  if (status == REIN_OK) rn_wait_finish(&context->tracker, RN_LANE_EVERYTHING, epoch);
+  return rn_context_result(context, status, "cuCtxSynchronize");
+}
+
+void rn_await_whole_waits(rn_tracker *tracker) {
+  while (tracker->whole_waits > 0)
+    rn_wait(&tracker->whole_wait_ended, &tracker->lock);
 }
 
 void rn_tracker_init(rn_tracker *tracker) {
   atomic_init(&tracker->epoch, 1);
   tracker->lock = (rn_mutex)RN_MUTEX_INIT;
+  tracker->whole_wait_ended = (rn_condition)RN_CONDITION_INIT;
   rn_list_init(&tracker->streams);
 }
 
@@ -54,7 +76,7 @@ rein_status rn_tracker_destroy(rn_context *context) {
   rein_status status = REIN_OK;
   for (unsigned i = 0; i < RN_LANE_COUNT; i++) {
     rn_cu_event fence = context->tracker.lanes[i].fence;
-    if (fence) status = rn_first_failure(status, RN_DISPOSE(context, cuEventDestroy, fence));
+    if (fence) status = RN_AND_THEN(status, RN_DISPOSE(context, cuEventDestroy, fence));
   }
   return status;
 }
@@ -171,7 +193,7 @@ static rein_status find_cover(rn_context *context, unsigned index, uint64_t epoc
     found->fence = lane->fence;
     found->epoch = lane->fence_epoch;
   } else {
-    found->whole_context = found->lane == RN_LANE_EVERYTHING && !rn_any_stream_capturing(context);
+    found->whole_context = found->lane == RN_LANE_EVERYTHING;
   }
   return REIN_OK;
 }
@@ -180,7 +202,7 @@ rein_status rn_usage_wait(rn_context *context, rn_usage usage) {
   for (uint64_t pending = rn_usage_pending(&context->tracker, usage); pending;) {
     cover found;
     REIN_TRY(find_cover(context, rn_take_lane(&pending), usage.epoch, &found));
-    if (found.whole_context) REIN_TRY(rn_wait_for_everything(context));
+    if (found.whole_context) REIN_TRY(rn_wait_for_everything(context, NULL));
     if (!found.fence) continue;
     REIN_TRY(RN_CALL(context, cuEventSynchronize, found.fence));
     rn_wait_finish(&context->tracker, found.lane, found.epoch);
@@ -188,11 +210,19 @@ rein_status rn_usage_wait(rn_context *context, rn_usage usage) {
   return REIN_OK;
 }
 
+rein_status rn_usage_wait_regardless(rn_context *context, rn_usage usage) {
+  rein_status status = rn_usage_wait(context, usage);
+  if (status == REIN_OK || rn_context_lost(context)) return status;
+  RN_DIVERTED(attempt);
+  rn_wait_for_everything(context, NULL);
+  return status;
+}
+
 rein_status rn_usage_precede(rn_context *context, rn_usage usage, rn_cu_stream stream) {
   for (uint64_t pending = rn_usage_pending(&context->tracker, usage); pending;) {
     cover found;
     REIN_TRY(find_cover(context, rn_take_lane(&pending), usage.epoch, &found));
-    if (found.whole_context) REIN_TRY(rn_wait_for_everything(context));
+    if (found.whole_context) REIN_TRY(rn_wait_for_everything(context, NULL));
     if (found.fence) REIN_TRY(RN_CALL(context, cuStreamWaitEvent, stream, found.fence, 0));
   }
   return REIN_OK;

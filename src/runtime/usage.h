@@ -52,6 +52,8 @@ typedef struct rn_tracker {
    * that a fence is never captured by accident. */
   _Alignas(RN_CACHE_LINE) rn_mutex lock;
   rn_link streams;
+  unsigned whole_waits; /* threads in cuCtxSynchronize, which a new capture would be broken by */
+  rn_condition whole_wait_ended;
   rn_lane lanes[RN_LANE_COUNT];
 } rn_tracker;
 
@@ -86,8 +88,15 @@ rein_status rn_lanes_poll(rn_context *context, uint64_t lanes);
 /* Blocks until the work of `usage` has finished. */
 rein_status rn_usage_wait(rn_context *context, rn_usage usage);
 
-/* Blocks until all work in the context has. No stream may be capturing. */
-rein_status rn_wait_for_everything(rn_context *context);
+/* The same before memory goes whatever the outcome: if a fence fails, it waits for everything. */
+rein_status rn_usage_wait_regardless(rn_context *context, rn_usage usage);
+
+/* Blocks until all work in the context has finished, unless a stream is capturing. `waited` is
+ * optional. */
+rein_status rn_wait_for_everything(rn_context *context, bool *waited);
+
+/* Call it, with the tracker's lock held, just before beginning a capture. */
+void rn_await_whole_waits(rn_tracker *tracker);
 
 /* Makes later work on `stream` wait for the work of `usage`. */
 rein_status rn_usage_precede(rn_context *context, rn_usage usage, rn_cu_stream stream);

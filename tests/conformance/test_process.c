@@ -1,6 +1,7 @@
 /* rein and the process around it. Each test's first use of rein is in a new process. */
 #include <fenv.h>
 #include <glob.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -62,6 +63,13 @@ static void fail_a_release(void) {
 
 static rein_buffer released_at_exit;
 
+static rein_stream released_by_destructor;
+
+__attribute__((destructor)) static void release_in_static_destructor(void) {
+  if (released_by_destructor.id && rein_stream_release(&released_by_destructor) != REIN_OK)
+    _exit(EXIT_FAILURE);
+}
+
 static void release_at_exit(void) {
   if (rein_buffer_release(&released_at_exit) != REIN_OK) _exit(EXIT_FAILURE);
 }
@@ -71,9 +79,46 @@ static void exit_with_live_objects(void) {
   assert_int_equal(atexit(release_at_exit), 0);
   const test_device *on = start();
   released_at_exit = new_zeroed(on->stream, 4096);
+  released_by_destructor = new_stream(on->context);
+  fill_words(released_by_destructor, new_buffer(released_by_destructor, 4, REIN_MEMORY_DEVICE), 1);
   rein_function nothing = new_kernel(on->context, "nothing");
   for (int i = 0; i < 100; i++)
     assert_ok(rein_launch(on->stream, nothing, ONE_THREAD, REIN_NO_ARGS));
+}
+
+static pthread_key_t buffer_key;
+
+/* The first round of destructors ends rein's own state for the thread, so this waits for the
+ * second.
+ */
+static void release_with_thread(void *slot) {
+  static _Thread_local bool has_waited;
+  if (has_waited)
+    assert_ok(rein_buffer_release(slot));
+  else
+    pthread_setspecific(buffer_key, slot);
+  has_waited = true;
+}
+
+static void leave_buffer_to_destructor(void *user, unsigned index) {
+  static rein_buffer slots[4];
+  const test_device *on = user;
+  slots[index] = new_zeroed(on->stream, 64);
+  for (uint32_t i = 0; i < 200; i++)
+    fill_words(on->stream, slots[index], i);
+  pthread_setspecific(buffer_key, &slots[index]);
+}
+
+static void release_in_thread_destructors(void) {
+  const test_device *on = start();
+  size_t before, after;
+  assert_ok(rein_live_handles(&before, NULL, 0, NULL));
+  assert_int_equal(pthread_key_create(&buffer_key, release_with_thread), 0);
+  for (int round = 0; round < 3; round++)
+    run_threads(4, leave_buffer_to_destructor, (void *)on);
+  assert_ok(rein_live_handles(&after, NULL, 0, NULL));
+  assert_int_equal(after, before);
+  assert_context_works(on->context);
 }
 
 static void act_as_forked_child(test_device on, rein_buffer buffer) {
@@ -126,8 +171,13 @@ static void fork_before_use(void) {
 static const struct {
   const char *name;
   void (*act)(void);
-} roles[] = {ROLE(check_threads),          ROLE(check_rounding), ROLE(fail_a_release),
-             ROLE(exit_with_live_objects), ROLE(fork_after_use), ROLE(fork_before_use)};
+} roles[] = {ROLE(check_threads),
+             ROLE(check_rounding),
+             ROLE(fail_a_release),
+             ROLE(exit_with_live_objects),
+             ROLE(fork_after_use),
+             ROLE(fork_before_use),
+             ROLE(release_in_thread_destructors)};
 
 static int act(const char *name) {
   setenv("CMOCKA_TEST_ABORT", "1", 1); /* or else cmocka explains no failure outside a test */
@@ -172,6 +222,11 @@ static void a_process_may_exit_with_objects_and_work_outstanding(void **state) {
   assert_string_equal(play("exit_with_live_objects")->err, "");
 }
 
+static void a_thread_local_destructor_may_release(void **state) {
+  (void)state;
+  assert_string_equal(play("release_in_thread_destructors")->err, "");
+}
+
 static void a_forked_child_is_told_so_and_harms_nothing(void **state) {
   (void)state;
   play("fork_after_use");
@@ -189,6 +244,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(the_callers_rounding_mode_changes_no_result),
       cmocka_unit_test(nothing_is_printed_unless_rein_log_asks),
       cmocka_unit_test(a_process_may_exit_with_objects_and_work_outstanding),
+      cmocka_unit_test(a_thread_local_destructor_may_release),
       cmocka_unit_test(a_forked_child_is_told_so_and_harms_nothing),
       cmocka_unit_test(a_child_forked_before_first_use_works),
   };

@@ -6,6 +6,7 @@
 
 #include <rein/rein.h>
 
+#include "driver/driver.h"
 #include "support/command.h"
 
 #define FAKE TEST_BUILD_DIR "/loader/libloader_fake.so"
@@ -129,6 +130,30 @@ static void a_newer_entry_fails_only_its_own_feature(void **state) {
   }
 }
 
+static void each_optional_entry_may_be_missing(void **state) {
+  (void)state;
+  static const struct {
+    const char *name;
+    int version;
+  } entries[] = {
+#define RN_ENTRY(name, version, parameters) {#name, version},
+#include "driver/driver.def"
+#undef RN_ENTRY
+  };
+  for (size_t i = 0; i < sizeof entries / sizeof *entries; i++) {
+    const char *name = entries[i].name;
+    if (entries[i].version <= RN_OLDEST_DRIVER) continue;
+    WITH_DRIVER(FAKE, name, "13000") {
+      const rein_device gpu = {REIN_GPU, 0};
+      bool in_green = strstr(name, "Green") || strstr(name, "Resource");
+      assert_fails(rein_device_require(gpu, REIN_FEATURE_GREEN_CONTEXTS),
+                   in_green ? REIN_ERROR_NOT_SUPPORTED : REIN_OK, "CUDA 12.5");
+      assert_fails(rein_device_require(gpu, REIN_FEATURE_CONDITIONAL_NODES),
+                   strstr(name, "Graph") ? REIN_ERROR_NOT_SUPPORTED : REIN_OK, "CUDA 12.3");
+    }
+  }
+}
+
 static void the_cpu_device_needs_no_driver(void **state) {
   (void)state;
   WITH_DRIVER(FAKE, "must not be called", "13000") {
@@ -196,6 +221,7 @@ int main(void) {
       SCRATCH_TEST(a_driver_with_no_device_says_so),
       SCRATCH_TEST(a_working_driver_gives_its_devices),
       SCRATCH_TEST(a_newer_entry_fails_only_its_own_feature),
+      SCRATCH_TEST(each_optional_entry_may_be_missing),
       SCRATCH_TEST(the_cpu_device_needs_no_driver),
       SCRATCH_TEST(releases_succeed_after_the_driver_has_shut_down),
       SCRATCH_TEST(no_driver_call_is_made_at_exit),

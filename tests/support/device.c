@@ -117,3 +117,20 @@ bool test_supports(const test_device *on, rein_feature feature) {
   assert_ok(rein_device_supports(on->device, feature, &supported));
   return supported;
 }
+
+size_t test_live_handles(void) {
+  size_t count;
+  char lines[1024];
+  assert_ok(rein_live_handles(&count, lines, sizeof lines, NULL));
+  if (count > 0) print_error("%s", lines);
+  return count;
+}
+
+void test_flush_freed_regions(const rn_driver *driver) {
+  for (int i = 0; i < 1100; i++) {
+    rn_cu_address address;
+    assert_ok(driver->cuMemAlloc(&address, 4));
+    assert_ok(driver->cuMemFree(address));
+  }
+  assert_ok(driver->cuCtxSynchronize());
+}

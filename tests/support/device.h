@@ -59,6 +59,13 @@ unsigned test_gates_shut(void);
 
 bool test_supports(const test_device *on, rein_feature feature);
 
+/* How many handles the process holds. Any that there are, it prints. */
+size_t test_live_handles(void);
+
+/* The CPU device remembers its last 1,024 freed regions, to recognise a use of them. This fills
+ * that memory with small ones, so that it neither grows nor holds much. A context is current. */
+void test_flush_freed_regions(const rn_driver *driver);
+
 /* The first lines of a module that every supported device loads. */
 #define TEST_PTX_HEADER ".version 7.0\n.target sm_52\n.address_size 64\n"
 

@@ -150,7 +150,7 @@ static bool call_worker(void) {
 
 rein_status rn_sw_ensure_worker(void) {
   if (workers.count || call_worker()) return REIN_OK;
-  return RN_SW_FAIL(REIN_ERROR_OUT_OF_MEMORY, "the host could not start a thread");
+  return RN_SW_FAIL(REIN_ERROR_OUT_OF_MEMORY, "the host is out of memory, or of threads");
 }
 
 /* Priority matters only when the system has too few threads to give. */
