@@ -10,7 +10,7 @@
 #include "function.h"
 
 /** The most bytes in an image, as stored and once unpacked. More is REIN_ERROR_LIMIT_EXCEEDED. */
-#define REIN_IMAGE_SIZE_LIMIT ((size_t)2 << 30)
+#define REIN_IMAGE_SIZE_LIMIT ((size_t)1 << 30)
 
 /** The forms of an image, as X(NAME, name, description). Each is the constant REIN_IMAGE_NAME. */
 #define REIN_IMAGE_KINDS(X)                                                                        \

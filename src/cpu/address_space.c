@@ -230,8 +230,8 @@ rein_status rn_cpu_memory_adopt(const rn_cpu_region *region) {
 static bool shrink_in_place(const rn_cpu_region *range, const rn_cpu_region *region) {
   RN_LOCKED(&books);
   entry *item = live_at(region->base);
-  if (!item || item->region.base != range->base || item->region.size != range->size) return false;
-  if (item->region.read_only != region->read_only) return false;
+  if (!item || item->region.base != range->base || item != overlapping(range)) return false;
+  if (item->region.size < region->size || item->region.read_only != region->read_only) return false;
   exclude_readers();
   item->region.size = region->size;
   admit_readers();

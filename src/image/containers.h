@@ -16,4 +16,6 @@ rein_status rn_archive_read(rn_span bytes, const char *name, rn_contents *conten
 /* A copy of PTX or a cubin, decompressed. PTX comes out clean. */
 rein_status rn_code_unpack(const rn_code *code, const char *name, rn_bytes *bytes);
 
+rein_status rn_fail_unpacked_size(const char *name, uint64_t size);
+
 #endif

@@ -39,6 +39,26 @@ rein_status rn_contents_add_bundle(rn_contents *contents, const char *name, rn_s
   return REIN_OK;
 }
 
+rein_status rn_fail_unpacked_size(const char *name, uint64_t size) {
+  return RN_FAIL(REIN_ERROR_LIMIT_EXCEEDED,
+                 "\"%s\" unpacks to %llu bytes or more, which is past the limit of %zu", name,
+                 (unsigned long long)size, REIN_IMAGE_SIZE_LIMIT);
+}
+
+/* A device takes one form of each bundle, so only the largest counts. */
+static rein_status check_unpacked_size(const rn_contents *contents) {
+  uint64_t total = 0;
+  for (const rn_bundle *bundle = contents->bundles;
+       bundle < contents->bundles + contents->bundle_count; bundle++) {
+    uint64_t largest = 0;
+    for (size_t i = 0; i < bundle->code_count; i++)
+      largest = RN_MAX(largest, contents->codes[bundle->first_code + i].unpacked_size);
+    total += largest;
+    if (total > REIN_IMAGE_SIZE_LIMIT) return rn_fail_unpacked_size(contents->name, total);
+  }
+  return REIN_OK;
+}
+
 rein_status rn_contents_add_code(rn_contents *contents, const rn_code *code) {
   if (!RN_RESERVE(contents->codes, contents->code_capacity, contents->code_count + 1))
     return rn_fail_memory();
@@ -74,6 +94,7 @@ static rein_status list_codes(rn_contents *contents) {
     return RN_FAIL(REIN_ERROR_INVALID_IMAGE,
                    "\"%s\" is %s with no device code in it; compile a .cu file with nvcc -dc",
                    contents->name, rn_image_kind_description(contents->kind));
+  REIN_TRY(check_unpacked_size(contents));
   contents->bundle_count -= contents->bundles[contents->bundle_count - 1].code_count == 0;
   return REIN_OK;
 }

@@ -41,9 +41,7 @@ static rein_status read_packing(const entry_header *entry, const char *name, rn_
   code->packing = entry->flags & FLAG_ZSTD ? RN_PACKING_ZSTD : RN_PACKING_LZ4;
   code->unpacked_size = entry->unpacked_size;
   if (code->unpacked_size > REIN_IMAGE_SIZE_LIMIT)
-    return RN_FAIL(REIN_ERROR_LIMIT_EXCEEDED,
-                   "\"%s\" unpacks to %" PRIu64 " bytes, more than the limit of %zu", name,
-                   code->unpacked_size, REIN_IMAGE_SIZE_LIMIT);
+    return rn_fail_unpacked_size(name, code->unpacked_size);
   uint64_t ratio = code->packing == RN_PACKING_ZSTD ? ZSTD_RATIO : LZ4_RATIO;
   if (entry->packed_size > code->stored.size || code->unpacked_size > entry->packed_size * ratio)
     return rn_fail_damaged(name, "the sizes of a compressed entry disagree");

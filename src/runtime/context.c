@@ -19,15 +19,26 @@ static rein_status empty(rn_context *context) {
   return RN_AND_THEN(status, rn_tracker_destroy(context));
 }
 
+/* Emptying a context can run a user's deleter, which may ask for a context. */
+static _Thread_local unsigned closing_here;
+
+void rn_await_closing_contexts(rn_device *device) {
+  while (device->closing > 0 && !closing_here)
+    rn_wait(&device->closed, &device->lock);
+}
+
 static rein_status destroy(rn_object *object) {
   rn_context *context = (rn_context *)object;
   rn_device *device = context->device;
   rn_lock(&device->lock);
   rn_list_remove(&context->link);
-  device->closing++;
+  unsigned is_primary = context->origin == RN_ORIGIN_PRIMARY;
+  device->closing += is_primary;
   rn_unlock(&device->lock);
 
+  closing_here++;
   rein_status status = empty(context);
+  closing_here--;
 
   RN_LOCKED(&device->lock);
   /* Also when it is lost: a retain from before a reset still counts. */
@@ -36,7 +47,7 @@ static rein_status destroy(rn_object *object) {
     status = rn_disposal_result(context, given,
                                 context->origin == RN_ORIGIN_PRIMARY ? "cuDevicePrimaryCtxRelease"
                                                                      : "cuCtxDestroy");
-  device->closing--;
+  device->closing -= is_primary;
   rn_wake_all(&device->closed);
   rn_free(context);
   return status;

@@ -231,6 +231,9 @@ rein_status rn_context_adopt(rn_device *device, rn_cu_context raw, rn_origin ori
                              rn_context **context);
 rn_context *rn_context_find(rn_device *device, rn_cu_context raw);
 
+/* Waits, with the device's lock held, for other threads to finish ending its primary context. */
+void rn_await_closing_contexts(rn_device *device);
+
 /* Checks `flags` and gives the driver's form of them. */
 rein_status rn_context_flags_encode(rein_context_flags flags, unsigned *raw);
 rein_context_flags rn_context_flags_decode(unsigned raw);

@@ -24,7 +24,7 @@ typedef struct rn_device {
 
   rn_mutex lock;    /* guards what follows, and changes to the primary context */
   rn_link contexts; /* every rn_context, without a reference to it */
-  unsigned closing; /* contexts that have left the list and are still being torn down */
+  unsigned closing; /* primary contexts that have left the list and are still being torn down */
   rn_condition closed;
 } rn_device;
 

@@ -97,7 +97,8 @@ rein_status rn_context_fail_lost(rn_context *context) {
 }
 
 rein_status rn_context_record_failure(rn_context *context, rein_status status, const char *entry) {
-  if (rn_context_note_loss(context, status))
+  /* A call that overlaps a reset can fail in any way, and the reset is then the cause. */
+  if (rn_context_note_loss(context, status) || rn_context_lost(context))
     status = rn_context_fail_lost(context);
   else
     record_call(context->device, context->raw, status, entry);

@@ -1,9 +1,19 @@
 /* A device's primary context. rein holds one retain on it however many handles there are. */
 #include "runtime/context.h"
 
-rein_status rn_primary_retain(rn_device *device, rn_context **context) {
+/* Locks the device at a moment when every release so far has taken effect. */
+static rn_mutex *lock_settled(rn_device *device) {
   rn_destroy_postponed();
-  RN_LOCKED(&device->lock);
+  rn_lock(&device->lock);
+  rn_await_closing_contexts(device);
+  return &device->lock;
+}
+#define LOCKED_AND_SETTLED(device)                                                                 \
+  RN_AT_EXIT(rn_unlock_at_exit) rn_mutex *held = lock_settled(device)
+
+rein_status rn_primary_retain(rn_device *device, rn_context **context) {
+  /* An earlier object's last wait would break a capture that it cannot see. */
+  LOCKED_AND_SETTLED(device);
   rn_cu_context raw;
   REIN_TRY(RN_DEVICE_CALL(device, cuDevicePrimaryCtxRetain, &raw, device->raw));
   *context = rn_context_find(device, raw);
@@ -19,17 +29,6 @@ rein_status rein_primary_retain(rein_device device, rein_context *context) {
   REIN_TRY(rn_primary_retain(owner, &self));
   return RN_PUBLISH(self, context);
 }
-
-/* Locks the device at a moment when every release so far has taken effect. */
-static rn_mutex *lock_settled(rn_device *device) {
-  rn_destroy_postponed();
-  rn_lock(&device->lock);
-  while (device->closing > 0)
-    rn_wait(&device->closed, &device->lock);
-  return &device->lock;
-}
-#define LOCKED_AND_SETTLED(device)                                                                 \
-  RN_AT_EXIT(rn_unlock_at_exit) rn_mutex *held = lock_settled(device)
 
 rein_status rein_primary_state(rein_device device, bool *active, rein_context_flags *flags) {
   RN_SET(active, false);

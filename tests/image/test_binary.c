@@ -234,7 +234,7 @@ static void other_files_are_refused(void **state) {
   assert_fails(rein_image_create("", 0, NULL, &image), REIN_ERROR_INVALID_VALUE, "empty");
   assert_fails(rein_image_create(NULL, 4, NULL, &image), REIN_ERROR_INVALID_VALUE, "NULL");
   assert_fails(rein_image_create("", REIN_IMAGE_SIZE_LIMIT + 1, NULL, &image),
-               REIN_ERROR_LIMIT_EXCEEDED, "limit of 2147483648");
+               REIN_ERROR_LIMIT_EXCEEDED, "limit of 1073741824");
   assert_fails(rein_image_read(FIXTURE("absent"), &image), REIN_ERROR_FILE_NOT_FOUND, "absent");
 }
 

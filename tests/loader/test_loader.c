@@ -187,14 +187,15 @@ static void no_driver_call_is_made_at_exit(void **state) {
 }
 
 static void the_versioned_name_is_found_and_the_bare_one_ignored(void **state) {
-  (void)state;
+  char search[4096];
+  snprintf(search, sizeof search, "LD_LIBRARY_PATH=%s", (const char *)*state);
   unsetenv("REIN_DRIVER");
   assert_int_equal(symlink(FAKE, "libcuda.so"), 0);
-  const test_result *result = RUN("env", "LD_LIBRARY_PATH=.", TEST_REIN, "devices");
+  const test_result *result = RUN("env", search, TEST_REIN, "devices");
   assert_exits(result, 0, "");
   assert_null(strstr(result->out, "Fake"));
   assert_int_equal(symlink(FAKE, "libcuda.so.1"), 0);
-  result = RUN("env", "LD_LIBRARY_PATH=.", TEST_REIN, "devices");
+  result = RUN("env", search, TEST_REIN, "devices");
   assert_exits(result, 0, "");
   assert_contains(result->out, "gpu:1");
   assert_contains(result->out, "Fake");

@@ -3,9 +3,19 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "base/os/library.h"
+
 void *rn_library_open(const char *name, rn_text *tried) {
-  void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-  if (!library) rn_text_printf(tried, "%s%s", tried->size ? "; " : "", dlerror());
+  char path[PATH_MAX];
+  const char *separator = tried->size ? "; " : "";
+  const char *safe = strchr(name, '/') ? name : rn_os_library_avoiding_here(name, path);
+  if (!safe) {
+    rn_text_printf(tried, "%s%s: ignored, as the search path finds it only in the working folder",
+                   separator, name);
+    return NULL;
+  }
+  void *library = dlopen(safe, RTLD_NOW | RTLD_LOCAL);
+  if (!library) rn_text_printf(tried, "%s%s", separator, dlerror());
   return library;
 }
 

@@ -68,15 +68,18 @@ static outcome run_without_leaking(const subject *tried, fault_plan plan) {
 
 /* False once the subject ends before the Nth. */
 static bool fail_once_and_from_then_on(const subject *tried, fault_plan plan) {
-  outcome once = run_without_leaking(tried, plan);
-  if (!once.struck) return false;
-  plan.from_then_on = true;
-  outcome always = run_without_leaking(tried, plan);
-  /* Polling makes the Nth call vary a little from run to run. */
-  bool same_fault = once.struck == always.struck && once.struck_step == always.struck_step;
-  if (same_fault && once.status != tried->status && once.status != always.status)
-    complain("%s: a later failure hides that of %s in %s", tried->name, once.struck,
-             once.struck_step);
+  outcome once = {0};
+  /* Polling makes the Nth call vary a little from run to run, so a difference must persist. */
+  for (int runs = 0; runs < 20; runs++) {
+    plan.from_then_on = false;
+    once = run_without_leaking(tried, plan);
+    if (!once.struck) return false;
+    plan.from_then_on = true;
+    outcome always = run_without_leaking(tried, plan);
+    if (once.status == tried->status || once.status == always.status) return true;
+  }
+  complain("%s: a later failure hides that of %s in %s", tried->name, once.struck,
+           once.struck_step);
   return true;
 }
 
