@@ -136,7 +136,9 @@ rein_status rn_context_report_fault(rn_context *context);
 /* The last step of destroying an object: gives up its reference to the context, and returns the
  * first failure of the two. */
 static inline rein_status rn_context_finish(rn_context *context, rein_status status) {
-  if (RN_LIKELY(status == REIN_OK)) return RN_RELEASE(context);
+  /* A reset that overlapped the disposal has done its work for it. */
+  if (RN_LIKELY(status == REIN_OK) || status == REIN_ERROR_CONTEXT_IS_DESTROYED)
+    return RN_RELEASE(context);
   RN_DROP(context);
   return status;
 }

@@ -1,2 +1,6 @@
 add_executable(differential_instructions test_instructions.c answers.c forms.c operands.c)
 target_link_libraries(differential_instructions PRIVATE rein_test_support)
+foreach(device cpu gpu)
+  rein_add_test(differential.${device} differential_instructions)
+  set_property(TEST differential.${device} APPEND PROPERTY ENVIRONMENT REIN_DEVICE=${device})
+endforeach()

@@ -77,6 +77,7 @@ static bool fail_once_and_from_then_on(const subject *tried, fault_plan plan) {
     plan.from_then_on = true;
     outcome always = run_without_leaking(tried, plan);
     if (once.status == tried->status || once.status == always.status) return true;
+    if (once.struck != always.struck || always.status == tried->status) return true;
   }
   complain("%s: a later failure hides that of %s in %s", tried->name, once.struck,
            once.struck_step);
