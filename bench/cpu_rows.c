@@ -221,6 +221,7 @@ static void compare_memory(const cpu *device) {
                            &module));
   BENCH_OK(rein_module_function(module, "k", &function));
   uint64_t blocks = device->on->quick ? 16 : 1000;
+  peak_bytes(device, function, 100 * blocks); /* so that every thread has had a block */
   double small = peak_bytes(device, function, blocks),
          large = peak_bytes(device, function, 1000 * blocks);
   if (small > 0)

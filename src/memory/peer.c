@@ -83,11 +83,12 @@ static rein_status open_mappings(rn_context *home, const rn_device *device, rn_c
   RN_ENTER(home);
   for (size_t size; address < end; address += size) {
     unsigned long long granted;
-    bool mapped = home->driver->cuMemGetAccess(&granted, &access.location, address) == REIN_OK;
-    if (!mapped) break;
+    if (home->driver->cuMemGetAccess(&granted, &access.location, address) != REIN_OK) break;
     REIN_TRY(RN_CALL(home, cuMemGetAddressRange, &address, &size, address));
-    if (granted == RN_CU_MEM_ACCESS_FLAGS_PROT_NONE)
-      REIN_TRY(RN_CALL(home, cuMemSetAccess, address, size, &access, 1));
+    if (granted != RN_CU_MEM_ACCESS_FLAGS_PROT_NONE) continue;
+    rein_status status = home->driver->cuMemSetAccess(address, size, &access, 1);
+    if (status == REIN_ERROR_INVALID_VALUE) break; /* only this tells a plain allocation apart */
+    REIN_TRY(rn_context_result(home, status, "cuMemSetAccess"));
   }
   return REIN_OK;
 }

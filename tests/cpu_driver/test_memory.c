@@ -158,7 +158,7 @@ static void virtual_memory_joins_and_aliases(void **state) {
   expect_equal(size, unit);
   succeeds(cuMemGetAccess(&granted, &device, base + unit + 5));
   expect_equal(granted, RN_CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
-  answers(cuMemGetAccess(&granted, &device, plain), INVALID_VALUE);
+  succeeds(cuMemGetAccess(&granted, &device, plain));
   succeeds(cuMemFree(plain));
   succeeds(cuMemUnmap(base + unit, unit));
   answers(cuMemsetD32Async(base + unit, 5, 1, stream), INVALID_VALUE);

@@ -309,8 +309,14 @@ rein_status rn_sw_cuMemGetAccess(unsigned long long *access, const rn_cu_locatio
   RN_SW_REQUIRE(location);
   REIN_TRY(check_location(*location));
   span mapping;
-  RN_SW_CHECK(find_mapping(address, &mapping), "0x%llx is not mapped memory", address);
-  *access = mapping.range->granules[mapping.first].granted[location->id];
+  rn_cpu_region plain;
+  if (find_mapping(address, &mapping)) {
+    *access = mapping.range->granules[mapping.first].granted[location->id];
+    return REIN_OK;
+  }
+  RN_SW_CHECK(rn_cpu_memory_find(address, &plain), "0x%llx is in no allocation", address);
+  *access = plain.device == location->id ? RN_CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+                                         : RN_CU_MEM_ACCESS_FLAGS_PROT_NONE;
   return REIN_OK;
 }
 

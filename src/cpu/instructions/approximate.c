@@ -39,20 +39,21 @@ static f64 sine(f32 x, f64 phase) {
   const u64 f32_digits = UINT64_MAX << (DBL_MANT_DIG - FLT_MANT_DIG);
   f64 turns = rn_as_f64(rn_f64_bits((f64)x * (f32)(0.5 / M_PI)) & f32_digits);
   if (fabs(turns) < FLT_MIN && phase == 0) return copysign(0, x);
-  turns = remainder(remainder(turns, 1) + phase, 1);
-  return sin(2 * M_PI * (fabs(turns) > 0.25 ? copysign(0.5, turns) - turns : turns));
+  f64 part = fmod(fmod(fabs(turns), 1) + phase, 1), within_half = fmod(part, 0.5);
+  f64 size = sin(2 * M_PI * RN_MIN(within_half, 0.5 - within_half));
+  return (part >= 0.5) != (phase == 0 && x < 0) ? -size : size;
 }
 
 /* A divisor whose reciprocal is subnormal acts as an infinite one. */
-RN_INLINE f32 fast_quotient(f32 a, f32 b) {
-  return a / (b * (fabsf(b) > 0x1p126F ? INFINITY : 1));
+RN_INLINE f32 fast_quotient(f32 a, f32 b, u32 mode) {
+  b *= fabsf(b) > 0x1p126F ? INFINITY : 1;
+  return rn_flushed_if_tiny(a / b, (a + a) / b, mode);
 }
 
 RN_FAST1(ex2, f32, f32, rn_f32_result(exponential(a), mode))
 RN_FAST1(lg2, f32, f32, rn_canonical(logarithm(rn_flushed(a, mode))))
 RN_FAST1(rsqrt_f32, f32, f32, rn_canonical(1 / sqrtf(rn_flushed(a, mode))))
-RN_FAST2(divide, f32, f32, f32,
-         rn_f32_result(fast_quotient(rn_flushed(a, mode), rn_flushed(b, mode)), mode))
+RN_FAST2(divide, f32, f32, f32, fast_quotient(rn_flushed(a, mode), rn_flushed(b, mode), mode))
 RN_RARE1(sin_f32, f32, f32, isfinite(a) ? (f32)sine(a, 0) : rn_canonical(NAN))
 RN_RARE1(cos_f32, f32, f32, isfinite(a) ? (f32)sine(a, 0.25) : rn_canonical(NAN))
 RN_RARE1(tanh_f32, f32, f32, rn_canonical((f32)tanh((f64)a)))

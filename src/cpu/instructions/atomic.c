@@ -21,10 +21,11 @@ static uint32_t add_f32(uint32_t a, uint32_t b, bool flush) {
   return isnan(sum) ? INT32_MAX : a;
 }
 
-static uint64_t add_f64(uint64_t a, uint64_t b) {
+static uint64_t add_f64(uint64_t a, uint64_t b, bool keeps_nans) {
   double x, y;
   memcpy(&x, &a, sizeof x);
   memcpy(&y, &b, sizeof y);
+  if (keeps_nans && isunordered(x, y)) return isnan(y) ? b : a;
   x += y;
   memcpy(&a, &x, sizeof a);
   return a;
@@ -46,7 +47,7 @@ typedef struct update {
 
 static uint64_t add_reals(const update *u, uint64_t old) {
   if (u->type == RN_F32) return add_f32((uint32_t)old, (uint32_t)u->b, !u->in_shared);
-  if (u->type == RN_F64) return add_f64(old, u->b);
+  if (u->type == RN_F64) return add_f64(old, u->b, !u->in_shared);
   return add_halves(u->type == RN_F16 || u->type == RN_F16X2 ? rn_add_f16 : rn_add_bf16, old, u->b);
 }
 

@@ -146,7 +146,7 @@ static u64 insert_field(u64 field, u64 into, u32 start, u32 length) {
   RN_RARE4(bfi_##bits, U, U, U, u32, u32,                                                          \
            insert_field(a, b, (c & (place_mask)), (d & (place_mask))))
 FIELDS(32, u32, 0xff)
-FIELDS(64, u64, 0xff)
+FIELDS(64, u64, UINT32_MAX) /* The ISA says 0xff here too, but a GPU reads the whole word. */
 
 static bool decode_count(rn_decoder *d) {
   int wide = rn_take_choice(d, "b32 b64");

@@ -114,11 +114,26 @@ static bool integer_from_float(rn_decoder *d, rn_type to, rn_type from) {
 
 /* ---- To floats ---- */
 
+/* An f64's NaN keeps its sign and what fits of its payload, and becomes quiet. */
+static u64 nan_from_f64(u64 bits, rn_encoding to) {
+  u64 fraction = (bits | RN_F64_QUIET) << 12 >> (64 - to.fraction_bits);
+  u64 top = bits >> 63 << to.exponent_bits | ((1U << to.exponent_bits) - 1);
+  return top << to.fraction_bits | fraction;
+}
+
+/* The compiler builds .rna from integer steps, which cut a NaN short and treat it as too large. */
+static u64 tf32_from_nan(u64 bits, u32 mode) {
+  const u32 unit = 1U << 13;
+  return (bits & -unit) - (mode & RN_SATFINITE ? unit : 0);
+}
+
 static u64 float_from_bits(u64 bits, u32 mode) {
   rn_type from = source_of(mode);
   rn_real x = {.negative = rn_is_signed(from) && (s64)bits < 0};
   x.digits = x.negative ? 0 - bits : bits;
   if (!rn_is_integer(from)) x = rn_real_from(rn_encoding_of(from), bits);
+  if (x.nan && from == RN_F64) return nan_from_f64(bits, rn_encoding_of(target_of(mode)));
+  if (x.nan && (mode & RN_ROUNDING) == RN_TIES_AWAY) return tf32_from_nan(bits, mode);
   return rn_real_round(rn_encoding_of(target_of(mode)), x, mode);
 }
 RN_RARE1(float_from_any, u64, u64, float_from_bits(a, mode))
@@ -131,8 +146,8 @@ RN_FAST1(f32_from_u64, f32, u64, a)
 RN_FAST1(f32_from_s64, f32, s64, a)
 RN_FAST1(f64_from_u64, f64, u64, a)
 RN_FAST1(f64_from_s64, f64, s64, a)
-RN_FAST1(f64_from_f32, f64, f32, rn_flushed(a, mode))
-RN_FAST1(f32_from_f64, f32, f64, rn_flushed((f32)a, mode))
+RN_FAST1(f64_from_f32, f64, f32, a)
+RN_FAST1(f32_from_f64, f32, f64, a)
 RN_FAST1(f32_from_f32, f32, f32, rn_f32_result(a, mode))
 
 /* What the host can convert by itself, rounding to nearest. */
@@ -149,13 +164,13 @@ static const rn_operation *native_conversion(rn_type to, rn_type from) {
 static rn_value to_float(rn_decoder *d, rn_float_form form, rn_type from, rn_value value) {
   const rn_type to = form.type;
   const bool plain = !(form.mode & (RN_ROUNDING | RN_SATFINITE));
-  if (from == RN_F32 && to != RN_F64 && form.mode & RN_FTZ)
+  if (from == RN_F32 && to != RN_F16 && form.mode & RN_FTZ)
     value = RN_APPLY(d, &f32_from_f32, RN_FTZ, value);
   if (rn_is_half(to)) form.mode &= ~(uint32_t)RN_FTZ;
   if (from == widened(to) && plain) return rn_finish_float(d, value, &form);
-  if (plain && native_conversion(to, from))
+  if (plain && native_conversion(to, from) && !(from == RN_F64 && form.mode & RN_FTZ))
     return rn_finish_float(d, RN_APPLY(d, native_conversion(to, from), form.mode, value), &form);
-  rn_float_form clamps = {from, 0, form.saturates, form.relu};
+  rn_float_form clamps = {.type = from, .saturates = form.saturates, .relu = form.relu};
   if (rn_is_integer(from) && form.saturates) {
     value = RN_APPLY(d, native_conversion(RN_F32, from), 0, value);
     clamps.type = RN_F32;
@@ -176,7 +191,9 @@ static bool float_from_scalar(rn_decoder *d, rn_type to, rn_type from) {
     form.relu = rn_take(d, "relu");
     if (rn_take(d, "satfinite")) form.mode |= RN_SATFINITE;
   }
-  rn_value value = rn_is_integer(from) ? rn_in_extended(d, 1, from) : read_float(d, 1, from);
+  rn_float_form source = {.type = from, .keeps_nans = to == RN_F64};
+  rn_value value =
+      rn_is_integer(from) ? rn_in_extended(d, 1, from) : rn_widen(d, rn_in(d, 1, from), &source, 0);
   int integral = to == from ? rn_take_choice(d, "rni rzi rmi rpi") : -1;
   if (integral >= 0)
     value =
@@ -223,8 +240,9 @@ static bool convert_pair(rn_decoder *d, rn_type to, rn_type from) {
   bool known = is_byte_pair(to) ? finite && (from == RN_F32 || from == RN_F16X2)
                                 : from == RN_F32 || (to == RN_F16X2 && is_byte_pair(from));
   if (rounding < 0 || !known) return false;
-  rn_float_form form = {to, (uint32_t)rounding | (finite ? RN_SATFINITE : 0U), false,
-                        rn_take(d, "relu")};
+  rn_float_form form = {.type = to,
+                        .mode = (uint32_t)rounding | (finite ? RN_SATFINITE : 0U),
+                        .relu = rn_take(d, "relu")};
   rn_value low = to_float(d, form, RN_F32, read_half(d, from, 0));
   rn_value high = to_float(d, form, RN_F32, read_half(d, from, 1));
   rn_out(d, 0, to,

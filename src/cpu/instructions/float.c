@@ -12,9 +12,11 @@ RN_FAST2(sub_f64, f64, f64, f64, rn_f64_result(a - b, b, a, 0))
 RN_FAST2(mul_f64, f64, f64, f64, rn_f64_result((a * b), b, a, 0))
 RN_FAST3(fma_f64, f64, f64, f64, f64, rn_f64_result(fma(a, b, c), b, c, a))
 
+RN_INLINE f32 fused_flushed(f32 a, f32 b, f32 c) {
+  return rn_flushed_if_tiny(fmaf(a, b, c), fmaf(a + a, b, c + c), RN_FTZ);
+}
 RN_FAST3(fma_flushed, f32, f32, f32, f32,
-         rn_f32_result(fmaf(rn_flushed(a, RN_FTZ), rn_flushed(b, RN_FTZ), rn_flushed(c, RN_FTZ)),
-                       RN_FTZ))
+         fused_flushed(rn_flushed(a, RN_FTZ), rn_flushed(b, RN_FTZ), rn_flushed(c, RN_FTZ)))
 
 /* The product is exact as an f64, and so is the error of the sum, which tells on which side of the
  * nearest f32 the true result lies. Rounding down is rounding the negation up. */
@@ -32,10 +34,15 @@ RN_INLINE f32 fused_directed(f32 a, f32 b, f32 c, u32 mode) {
   u32 toward_zero = bits - (inexact & (rn_f32_bits(side) ^ bits) >> 31);
   return rn_as_f32(((toward_zero + (inexact & upward & ~bits >> 31)) | (inexact & odd)) ^ flip);
 }
-RN_FAST3(fma_directed_f32, f32, f32, f32, f32,
-         rn_f32_result(fused_directed(rn_flushed(a, mode), rn_flushed(b, mode), rn_flushed(c, mode),
-                                      mode),
-                       mode))
+RN_FAST3(fma_directed_f32, f32, f32, f32, f32, rn_canonical(fused_directed(a, b, c, mode)))
+
+static f32 fused_directed_flushed(f32 a, f32 b, f32 c, u32 mode) {
+  return rn_flushed_if_tiny(fused_directed(a, b, c, mode), fused_directed(a + a, b, c + c, mode),
+                            mode);
+}
+RN_RARE3(fma_directed_flushed, f32, f32, f32, f32,
+         fused_directed_flushed(rn_flushed(a, mode), rn_flushed(b, mode), rn_flushed(c, mode),
+                                mode))
 
 static f64 round_f64(rn_real x, u32 mode) {
   return rn_as_f64(rn_real_round(rn_encoding_of(RN_F64), x, mode));
@@ -69,6 +76,7 @@ static rn_value arithmetic(rn_decoder *d, const rn_float_form *form, const rn_va
   if (!mode) return rn_apply(d, plain[type == RN_F64][action], 0, in);
   const rn_operation *fused = type == RN_F64   ? &fma_directed_f64
                               : mode == RN_FTZ ? &fma_flushed
+                              : mode & RN_FTZ  ? &fma_directed_flushed
                                                : &fma_directed_f32;
   if (action == FMA) return rn_apply(d, fused, mode, in);
   if (action == MUL)
@@ -92,7 +100,11 @@ static rn_real real_from_f32(f32 x, u32 mode) {
   return rn_real_from(rn_encoding_of(RN_F32), rn_f32_bits(rn_flushed(x, mode)));
 }
 
-RN_FAST2(div_f32, f32, f32, f32, rn_f32_result(rn_flushed(a, mode) / rn_flushed(b, mode), mode))
+RN_INLINE f32 quotient_flushed(f32 a, f32 b) {
+  return rn_flushed_if_tiny(a / b, (a + a) / b, RN_FTZ);
+}
+RN_FAST2(div_f32, f32, f32, f32, rn_canonical(a / b))
+RN_FAST2(div_flushed, f32, f32, f32, quotient_flushed(rn_flushed(a, RN_FTZ), rn_flushed(b, RN_FTZ)))
 RN_FAST1(sqrt_f32, f32, f32, rn_canonical(sqrtf(rn_flushed(a, mode))))
 RN_FAST2(div_f64, f64, f64, f64, rn_f64_result(a / b, a, b, 0))
 RN_FAST1(sqrt_f64, f64, f64, rn_f64_result(sqrt(a), a, 0, 0))
@@ -113,6 +125,7 @@ static rn_value quotient_or_root(rn_decoder *d, const rn_float_form *form, const
       {{&sqrt_f32, &sqrt_directed_f32}, {&sqrt_f64, &sqrt_directed_f64}}};
   const rn_operation *operation =
       operations[rn_is(d, "sqrt")][form->type == RN_F64][(form->mode & RN_ROUNDING) != 0];
+  if (operation == &div_f32 && form->mode & RN_FTZ) operation = &div_flushed;
   if (rn_is(d, "rcp")) return RN_APPLY(d, operation, form->mode, constant(d, form->type, 1), in[0]);
   return rn_apply(d, operation, form->mode, in);
 }
@@ -190,6 +203,7 @@ static bool decode_extreme(rn_decoder *d) {
   if (rn_is(d, "max")) form.mode |= GREATEST;
   if (form.type != RN_F64 && rn_take(d, "NaN")) form.mode |= KEEPS_NAN;
   if (form.type != RN_F64 && rn_take(d, "xorsign")) form.mode |= XOR_SIGN;
+  form.keeps_nans = form.mode & XOR_SIGN;
   return (!(form.mode & XOR_SIGN) || rn_take(d, "abs")) && rn_decode_floats(d, &form, 2, extreme);
 }
 

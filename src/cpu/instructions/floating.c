@@ -2,6 +2,9 @@
 
 enum { UPPER = RN_FIRST_OWN_FLAG };
 
+/* What rounds to the least normal f16 with all 11 digits. */
+#define LEAST_UNFLUSHED_F16 (RN_F16_LEAST_NORMAL * (1 - 0x1p-12F))
+
 RN_INLINE u32 half_of(u32 word, u32 mode) {
   return word >> (mode & UPPER ? 16 : 0);
 }
@@ -11,8 +14,10 @@ RN_INLINE u32 flushed_f16(u32 half, u32 mode) {
 }
 
 RN_FAST1(widen_f16, f32, u32, rn_canonical(rn_f32_from_f16(flushed_f16(half_of(a, mode), mode))))
+RN_FAST1(widen_f16_as_is, f32, u32, rn_f32_from_f16(flushed_f16(half_of(a, mode), mode)))
 RN_FAST1(widen_bf16, f32, u32, rn_f32_from_bf16(half_of(a, mode)))
-RN_FAST1(narrow_f16, u32, f32, flushed_f16(rn_f16_from_f32(a), mode))
+RN_FAST1(narrow_f16, u32, f32,
+         rn_f16_from_f32(a) & (mode & RN_FTZ && fabsf(a) < LEAST_UNFLUSHED_F16 ? 0x8000 : 0xffff))
 RN_FAST1(narrow_bf16, u32, f32, rn_bf16_from_f32(a))
 
 RN_FAST1(saturate_f32, f32, f32, a > 0 ? RN_MIN(a, 1) : 0)
@@ -33,7 +38,10 @@ bool rn_take_rounding(rn_decoder *d, rn_float_form *form) {
 
 rn_value rn_widen(rn_decoder *d, rn_value value, const rn_float_form *form, unsigned half) {
   if (!rn_is_half(form->type)) return value;
-  return RN_APPLY(d, rn_is_bfloat(form->type) ? &widen_bf16 : &widen_f16,
+  return RN_APPLY(d,
+                  rn_is_bfloat(form->type) ? &widen_bf16
+                  : form->keeps_nans       ? &widen_f16_as_is
+                                           : &widen_f16,
                   (form->mode & RN_FTZ) | (half ? UPPER : 0U), value);
 }
 

@@ -40,6 +40,13 @@ RN_INLINE f32 rn_f32_result(f32 x, u32 mode) {
   return rn_canonical(rn_flushed(x, mode));
 }
 
+/* A result is flushed if it is below the least normal number when rounded to all 24 digits, which
+ * the same operation at twice the size shows. */
+RN_INLINE f32 rn_flushed_if_tiny(f32 x, f32 doubled, u32 mode) {
+  u32 bits = rn_f32_bits(x), kept = mode & RN_FTZ ? RN_F32_SIGN : UINT32_MAX;
+  return rn_f32_result(rn_as_f32(fabsf(doubled) < 2 * FLT_MIN ? bits & kept : bits), mode);
+}
+
 /* Its f64 arithmetic passes on the payload of a NaN operand: the first of those given here. */
 RN_INLINE f64 rn_f64_result(f64 x, f64 first, f64 second, f64 third) {
   f64 nan = isnan(third) ? third : rn_as_f64(RN_F64_NAN);
@@ -77,6 +84,7 @@ typedef struct rn_float_form {
   rn_type type;
   uint32_t mode;
   bool saturates, relu;
+  bool keeps_nans; /* an f16 NaN is widened with its sign and payload */
 } rn_float_form;
 
 /* Takes the type, and .ftz if that type may have it. */

@@ -78,6 +78,7 @@ typedef struct rn_product {
   rn_fragment d, a, b, c;
   uint32_t mode;     /* a rounding for f64, or RN_SATFINITE for integers */
   bool exclusive;    /* single bits are combined by xor */
+  bool short_groups; /* of 4 products rather than 8, as wmma adds tf32 */
   bool sparse;       /* A holds half of its columns, and a last source says which */
   unsigned selector; /* of the lanes that give that source */
 } rn_product;

@@ -1,5 +1,5 @@
 /* The arithmetic of a tensor core, as measured on compute capability 9.0. */
-#include "cpu/instructions/floating.h"
+#include "cpu/instructions/half.h"
 #include "cpu/instructions/matrix.h"
 
 #define MAX_FACTOR_CELLS (16 * 256)
@@ -33,6 +33,10 @@ static factor split(rn_type type, u64 bits, int fraction_digits) {
 
 static factor factor_of(const rn_element *element, u64 bits) {
   if (element->bits == 64) return (factor){.wide = rn_as_f64(bits)};
+  if (element->floating && element->bits == 8) {
+    rn_real x = rn_real_from(rn_encoding_of(element->floating), bits);
+    return split(RN_F16, rn_real_round(rn_encoding_of(RN_F16), x, RN_TO_NEAREST), FACTOR_DIGITS);
+  }
   if (element->floating) return split(element->floating, bits, FACTOR_DIGITS);
   return (factor){{(s32)rn_part(bits, 0, element->bits, element->has_sign), 0}};
 }
@@ -76,18 +80,40 @@ static rn_real group_sum(const factor *a, const factor *b, unsigned count, facto
 
 /* An f32 sum is cut off too, and yet overflows to infinity. */
 static u64 round_sum(rn_type type, rn_real sum) {
-  if (type == RN_F16) return rn_real_round(rn_encoding_of(type), sum, RN_TO_NEAREST);
+  if (type == RN_F16) {
+    u64 half = rn_real_round(rn_encoding_of(type), sum, RN_TO_NEAREST);
+    return half == 0x8000 ? 0 : half;
+  }
   sum.infinite |= sum.exponent > 64 && sum.digits >> (FLT_MAX_EXP - RN_MIN(sum.exponent, 128));
   return rn_real_round(rn_encoding_of(type), sum, RN_TO_ZERO);
 }
 
+/* Bytes are widened to f16 and multiplied in two passes, each with one half of every word. C comes
+ * last, in an ordinary addition. */
+static u64 byte_dot(const rn_product *p, const factor *a, const factor *b, u64 c) {
+  const rn_type type = p->d.element->floating;
+  const unsigned count = p->a.columns / 2;
+  u64 sum = 0;
+  for (unsigned pass = 0; pass < 2; pass++) {
+    factor left[16], right[16];
+    for (unsigned i = 0; i < count; i++) {
+      left[i] = a[i / 2 * 4 + pass * 2 + i % 2];
+      right[i] = b[i / 2 * 4 + pass * 2 + i % 2];
+    }
+    sum = round_sum(type, group_sum(left, right, count, split(type, sum, KEPT_DIGITS)));
+  }
+  if (type == RN_F16) return rn_add_f16((u16)sum, (u16)c);
+  return rn_f32_bits(rn_canonical(rn_as_f32((u32)sum) + rn_as_f32((u32)c)));
+}
+
 static u64 float_dot(const rn_product *p, const factor *a, const factor *b, u64 sum) {
-  const unsigned group = RN_MIN(GROUP_BITS / RN_MAX(p->a.element->bits, 16), p->a.columns);
-  rn_type type = p->c.element->floating;
-  for (unsigned k = 0; k < p->a.columns; k += group, type = p->d.element->floating)
-    sum = round_sum(p->d.element->floating,
-                    group_sum(a + k, b + k, group, split(type, sum, KEPT_DIGITS)));
-  return sum;
+  if (p->a.element->bits == 8) return byte_dot(p, a, b, sum);
+  const unsigned group = RN_MIN(GROUP_BITS / p->a.element->bits >> p->short_groups, p->a.columns);
+  const rn_type c = p->c.element->floating, d = p->d.element->floating, type = c == d ? d : RN_F32;
+  if (c != type) sum = rn_f32_bits(rn_f32_from_f16((u32)sum));
+  for (unsigned k = 0; k < p->a.columns; k += group)
+    sum = round_sum(type, group_sum(a + k, b + k, group, split(type, sum, KEPT_DIGITS)));
+  return d == type ? sum : rn_f16_from_f32(rn_as_f32((u32)sum));
 }
 
 static u64 wide_dot(const rn_product *p, const factor *a, const factor *b, u64 sum) {

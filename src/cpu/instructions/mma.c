@@ -32,11 +32,14 @@ static f32 quad_cell(const rn_warp *warp, const quad_product *p, unsigned lane, 
   unsigned row = lane % 4 + lane / 16 * 4, c_lane = lane, c_index = column;
   if (p->c_bits == 32) swap_layout(&c_lane, &c_index);
   u32 c = (u32)rn_get_element(warp->in + 4, p->c_bits, c_lane, c_index);
-  f32 sum = p->c_bits == 32 ? rn_as_f32(c) : rn_f32_from_f16(c);
+  f32 start = p->c_bits == 32 ? rn_as_f32(c) : rn_f32_from_f16(c), terms[4];
   for (unsigned k = 0; k < 4; k++)
-    sum += quad_factor(warp->in, p->a_along_k, lane, row, k) *
-           quad_factor(warp->in + 2, p->b_along_k, lane, column, k);
-  return rn_canonical(sum);
+    terms[k] = quad_factor(warp->in, p->a_along_k, lane, row, k) *
+               quad_factor(warp->in + 2, p->b_along_k, lane, column, k);
+  /* Compute capability 9.0 does these in ordinary arithmetic, and in these orders. */
+  if (p->d_bits == 16 && p->b_along_k) return start + (terms[0] + terms[1]) + (terms[2] + terms[3]);
+  f32 sum = p->d_bits == 32 ? 0.0F : -0.0F;
+  return rn_canonical(sum + terms[0] + terms[1] + terms[2] + terms[3] + start);
 }
 
 static bool multiply_quads(const rn_warp *warp) {

@@ -87,7 +87,11 @@ static u64 round_magnitude(rn_encoding e, rn_real x, uint32_t mode) {
   u64 magnitude =
       (scale << e.fraction_bits) + round_quarters((u64)rescaled(x, exponent - 2), mode, x.negative);
   if (magnitude > largest) return rounds_inward(mode, x.negative) ? largest : beyond;
-  return mode & RN_FTZ && !(magnitude >> e.fraction_bits) ? 0 : magnitude;
+  if (!(mode & RN_FTZ) || x.exponent + top_digit(x.digits) >= least_exponent(e) + e.fraction_bits)
+    return magnitude;
+  /* It escapes the flush only by rounding up with all of a normal number's digits. */
+  u64 whole = round_quarters((u64)rescaled(x, exponent - 3), mode, x.negative);
+  return whole >> (e.fraction_bits + 1) ? magnitude : 0;
 }
 
 uint64_t rn_real_round(rn_encoding e, rn_real x, uint32_t mode) {

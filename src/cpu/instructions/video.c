@@ -1,4 +1,7 @@
-/* Video instructions, which work on the bytes and halves of words. */
+/* Video instructions, which work on the bytes and halves of words.
+ *
+ * GPUs no longer have the scalar ones, and what the compiler puts in their place departs from the
+ * ISA at the edges. These follow the GPU, as measured on compute capability 9.0 with CUDA 13.0. */
 #include "cpu/instructions/arithmetic.h"
 
 enum { ADD, SUB, DISTANCE, LEAST, GREATEST, AVERAGE, SHIFT_LEFT, SHIFT_RIGHT, COMPARE, MULTIPLY };
@@ -54,33 +57,50 @@ static s64 act(video_mode m, s64 a, s64 b) {
   case LEAST: return RN_MIN(a, b);
   case GREATEST: return RN_MAX(a, b);
   case AVERAGE: return (a + b + (a + b >= 0)) >> 1;
-  case SHIFT_LEFT: return rn_part((u64)a << count, 0, 34, true);
+  case SHIFT_LEFT:
+    return m.saturates ? rn_part((u64)a << count, 0, 34, true) : (s64)((u64)a << count);
   case SHIFT_RIGHT: return a >> count;
   default: return m.option >> (a < b ? 0 : a == b ? 1 : 2) & 1;
   }
 }
 
+static bool is_shift(video_mode m) {
+  return m.action == SHIFT_LEFT || m.action == SHIFT_RIGHT;
+}
+
+static s64 saturate_scalar(s64 x, video_mode m) {
+  if (is_shift(m) || (m.d_part == WORD && m.d_signed)) return rn_saturate(x, 32, m.d_signed);
+  if (m.d_part == WORD) return x < 0 ? 0 : (u32)x;
+  /* A negative number becomes the largest too. */
+  return (s64)RN_MIN((u64)x, (u64)rn_saturate(INT64_MAX, part_bits(m.d_part), m.d_signed));
+}
+
 static u32 scalar(u32 a, u32 b, u32 c, video_mode m) {
   s64 x = act(m, part_of(a, m.a_part, m.a_signed), part_of(b, m.b_part, m.b_signed));
-  s64 other = part_of(c, WORD, m.d_signed);
-  if (m.saturates) x = rn_saturate(x, part_bits(m.d_part), m.d_signed);
+  if (m.saturates) x = saturate_scalar(x, m);
+  if (m.action <= SUB || (m.saturates && is_shift(m))) x = (s32)x;
+  const bool has_sign = m.action == COMPARE ? m.a_signed : m.d_signed;
+  const bool below_c = has_sign ? x < (s32)c : (u64)x < c;
   switch (m.second) {
-  case THEN_ADD: return (u32)(x + other);
-  case THEN_LEAST: return (u32)RN_MIN(x, other);
-  case THEN_GREATEST: return (u32)RN_MAX(x, other);
-  default: return merged(c, part_index(m.d_part), part_bits(m.d_part), x);
+  case THEN_ADD: return (u32)x + c;
+  case THEN_LEAST: return below_c ? (u32)x : c;
+  case THEN_GREATEST: return below_c ? c : (u32)x;
+  default:
+    return merged(c, part_index(m.d_part), part_bits(m.d_part),
+                  m.d_part == FIRST_HALF + 1 ? x >> 16 : x);
   }
 }
 RN_RARE3(video_scalar, u32, u32, u32, u32, scalar(a, b, c, unpacked(mode)))
 
+/* Whole words are multiplied and added as signed numbers, whatever their types. */
 static u32 multiply_add(u32 a, u32 b, u32 c, video_mode m) {
   bool has_sign = m.a_signed || m.b_signed || m.negates_product || m.negates_c;
-  rn_s128 x = (rn_s128)part_of(a, m.a_part, m.a_signed) * part_of(b, m.b_part, m.b_signed);
-  s64 addend = part_of(c, WORD, has_sign);
+  s64 x = (s64)(s32)part_of(a, m.a_part, m.a_signed) * (s32)part_of(b, m.b_part, m.b_signed);
+  s64 addend = (s32)c;
   x = (m.negates_product ? -x : x) + (m.negates_c ? -addend : addend) + m.plus_one;
-  x >>= m.option ? 8 * m.option - 1 : 0;
-  return (u32)(m.saturates ? rn_saturate((s64)RN_MIN(RN_MAX(x, INT64_MIN), INT64_MAX), 32, has_sign)
-                           : x);
+  unsigned scale = m.option ? 8U * m.option - 1 : 0;
+  x = has_sign ? x >> scale : (s64)((u64)x >> scale);
+  return (u32)(m.saturates ? rn_saturate(x, 32, has_sign) : x);
 }
 RN_RARE3(video_mad, u32, u32, u32, u32, multiply_add(a, b, c, unpacked(mode)))
 

@@ -102,7 +102,8 @@ static bool decode_product(rn_decoder *d, rn_shape shape) {
                                            .d = fragments[0],
                                            .a = fragments[1],
                                            .b = fragments[2],
-                                           .c = fragments[3]});
+                                           .c = fragments[3],
+                                           .short_groups = types[1]->floating == RN_TF32});
 }
 
 static bool decode_wmma(rn_decoder *d) {
