@@ -39,7 +39,6 @@ typedef struct bench_row {
   bench_round *rein, *baseline;
   void *state;
   unsigned rounds; /* of each side, after one to warm up; at most 3 if quick */
-  bool cold;       /* no warming up */
 } bench_row;
 
 /* Runs the two sides in turn, reports the row, and returns its ratio: the median over the rounds.

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "compile/jobs.h"
 #include "compile/tool_load.h"
 #include "compile_work.h"
 #include "runtime/device.h"
@@ -91,27 +92,48 @@ static nvrtc open_nvrtc(const rn_capabilities *device) {
   return api;
 }
 
-double bench_compile_with_nvrtc(const bench *on, const bench_units *units, const char *output) {
+typedef struct raw_build {
+  nvrtc api;
+  const char *arch;
+  const bench_units *sources;
+  bench_units compiled;
+} raw_build;
+
+static rein_status compile_raw_unit(void *state, size_t i) {
+  raw_build *self = state;
+  void *program;
+  BENCH_CHECK(self->api.create(&program, self->sources->texts[i].data, self->sources->names[i], 0,
+                               NULL, NULL) == 0);
+  BENCH_CHECK(self->api.compile(program, 2, REIN_STRINGS(self->arch, "-rdc=true")) == 0);
+  rein_status status = rn_tool_read(&self->api.code, program, &self->compiled.texts[i]);
+  self->api.destroy(&program);
+  return status;
+}
+
+static double compile_raw(unsigned threads, const bench *on, const bench_units *units,
+                          const char *output) {
   bool machine_code = on->driver->capabilities.runs_machine_code;
   rn_device *device;
   char arch[32];
   BENCH_OK(rn_device_get(on->device, &device));
   rn_format(arch, sizeof arch, "-arch=%s_%d", machine_code ? "sm" : "compute", device->target);
-  bench_units compiled = *units;
 
   double start = bench_seconds();
-  nvrtc api = open_nvrtc(&on->driver->capabilities);
-  for (size_t i = 0; i < BENCH_UNITS; i++) {
-    void *program;
-    BENCH_CHECK(api.create(&program, units->texts[i].data, units->names[i], 0, NULL, NULL) == 0);
-    BENCH_CHECK(api.compile(program, 2, REIN_STRINGS(arch, "-rdc=true")) == 0);
-    BENCH_OK(rn_tool_read(&api.code, program, &compiled.texts[i]));
-    api.destroy(&program);
-  }
+  raw_build build = {open_nvrtc(&on->driver->capabilities), arch, units, *units};
+  BENCH_OK(rn_jobs_run(BENCH_UNITS, threads, compile_raw_unit, &build));
   double seconds = bench_seconds() - start;
-  seconds +=
-      link_raw(on, &compiled, machine_code ? RN_CU_JIT_INPUT_CUBIN : RN_CU_JIT_INPUT_PTX, output);
+  seconds += link_raw(on, &build.compiled,
+                      machine_code ? RN_CU_JIT_INPUT_CUBIN : RN_CU_JIT_INPUT_PTX, output);
   for (size_t i = 0; i < BENCH_UNITS; i++)
-    rn_bytes_free(&compiled.texts[i]);
+    rn_bytes_free(&build.compiled.texts[i]);
   return seconds;
+}
+
+double bench_compile_with_nvrtc(const bench *on, const bench_units *units, const char *output) {
+  return compile_raw(1, on, units, output);
+}
+
+double bench_compile_with_nvrtc_on_threads(const bench *on, const bench_units *units,
+                                           const char *output) {
+  return compile_raw(0, on, units, output);
 }

@@ -18,7 +18,15 @@
 #define BUILDER_VARIABLE "REIN_BENCH_BUILDER"
 #define BLOCK 128
 
-enum { OUR_LINK, OUR_DRIVER_LINK, RAW_LINK, OUR_COMPILE, RAW_COMPILE, BUILDER_COUNT };
+enum {
+  OUR_LINK,
+  OUR_DRIVER_LINK,
+  RAW_LINK,
+  OUR_COMPILE,
+  RAW_COMPILE,
+  THREADED_COMPILE,
+  BUILDER_COUNT
+};
 static const struct {
   bench_builder *build;
   const char *reads;
@@ -26,7 +34,8 @@ static const struct {
                 [OUR_DRIVER_LINK] = {bench_link_with_rein_and_driver, "ptx"},
                 [RAW_LINK] = {bench_link_with_driver, "ptx"},
                 [OUR_COMPILE] = {bench_compile_with_rein, "cu"},
-                [RAW_COMPILE] = {bench_compile_with_nvrtc, "cu"}};
+                [RAW_COMPILE] = {bench_compile_with_nvrtc, "cu"},
+                [THREADED_COMPILE] = {bench_compile_with_nvrtc_on_threads, "cu"}};
 
 typedef struct path {
   char text[PATH_MAX];
@@ -151,16 +160,27 @@ static double run_theirs(void *state) {
   return time_kernel(state, RAW_LINK);
 }
 
-static void report_once(const char *name, double target, double ours, double serial) {
-  bench_report(&(bench_row){name, "one cuLink state", BENCH_SPEEDUP, .target = target},
-               BENCH_SECONDS, (bench_figure){ours, 0}, (bench_figure){serial, 0}, serial / ours);
+/* The middle of three, as sixteen threads vary more than the long serial builds do. */
+static double time_parallel_build(const builds *self, size_t builder) {
+  double a = time_build(self, builder);
+  if (self->on->quick) return a;
+  double b = time_build(self, builder), c = time_build(self, builder);
+  return RN_MAX(RN_MIN(a, b), RN_MIN(RN_MAX(a, b), c));
+}
+
+static void report_once(const char *name, const char *against, double target, double ours,
+                        double theirs) {
+  bench_report(&(bench_row){name, against, BENCH_SPEEDUP, .target = target}, BENCH_SECONDS,
+               (bench_figure){ours, 0}, (bench_figure){theirs, 0}, theirs / ours);
 }
 
 static void measure_links(builds *self) {
   double serial = time_build(self, RAW_LINK);
-  report_once("cold link, 16 inputs", 10, time_build(self, OUR_LINK), serial);
+  report_once("cold link, 16 inputs", "one cuLink state", 10, time_parallel_build(self, OUR_LINK),
+              serial);
   self->caches = true; /* but still empty: the driver's carries the work between threads */
-  report_once("cold link, without nvJitLink", 0, time_build(self, OUR_DRIVER_LINK), serial);
+  report_once("cold link, without nvJitLink", "one cuLink state", 0,
+              time_build(self, OUR_DRIVER_LINK), serial);
 
   self->ours = OUR_LINK;
   self->theirs = RAW_LINK;
@@ -176,12 +196,10 @@ static void measure_links(builds *self) {
 /* Without machine code to make, a link takes no time worth measuring. */
 static void measure(builds *self) {
   bool machine_code = self->on->driver->capabilities.runs_machine_code;
-  self->ours = OUR_COMPILE;
-  self->theirs = RAW_COMPILE;
-  bench_compare(self->on,
-                &(bench_row){"cold NVRTC build, 16 units", "one unit after another", BENCH_SPEEDUP,
-                             machine_code ? 10 : 0, .rein = build_ours, .baseline = build_theirs,
-                             .state = self, .rounds = 1, .cold = true});
+  const char *name = "cold NVRTC build, 16 units";
+  double serial = time_build(self, RAW_COMPILE), ours = time_parallel_build(self, OUR_COMPILE);
+  report_once(name, "one unit after another", machine_code ? 10 : 0, ours, serial);
+  report_once(name, "NVRTC on plain threads", 0, ours, time_parallel_build(self, THREADED_COMPILE));
   time_kernel(self, OUR_COMPILE);
   time_kernel(self, RAW_COMPILE);
   if (machine_code) measure_links(self);

@@ -23,6 +23,7 @@ typedef struct bench_units {
 /* Each builds the program, saves it as `output`, and returns the seconds that building took. */
 typedef double bench_builder(const bench *on, const bench_units *units, const char *output);
 bench_builder bench_link_with_rein, bench_link_with_rein_and_driver, bench_link_with_driver;
-bench_builder bench_compile_with_rein, bench_compile_with_nvrtc;
+bench_builder bench_compile_with_rein, bench_compile_with_nvrtc,
+    bench_compile_with_nvrtc_on_threads;
 
 #endif

@@ -189,7 +189,7 @@ static void compare_loading(const cpu *device) {
   write_long_kernel(&l.small, steps);
   write_long_kernel(&l.large, 16 * steps);
   bench_compare(device->on, &(bench_row){"cpu load, each byte of PTX", "a kernel 16 times shorter",
-                                         BENCH_COST, 2, 0, load_large, load_small, &l, 3, false});
+                                         BENCH_COST, 2, 0, load_large, load_small, &l, 3});
   rn_text_free(&l.small);
   rn_text_free(&l.large);
 }

@@ -76,10 +76,8 @@ double bench_compare(const bench *on, const bench_row *row) {
   size_t rounds = on->quick ? RN_MIN(row->rounds, QUICK_ROUNDS) : row->rounds;
   double *ours = bench_alloc(3 * rounds * sizeof *ours), *theirs = ours + rounds,
          *ratios = theirs + rounds;
-  if (!row->cold) {
-    row->rein(row->state);
-    run_baseline(on, row);
-  }
+  row->rein(row->state);
+  run_baseline(on, row);
   for (size_t i = 0; i < rounds; i++) {
     /* Taking turns to go first, and comparing neighbours, cancels a machine's drift. */
     if (i % 2 == 0) theirs[i] = run_baseline(on, row);

@@ -6,7 +6,8 @@
 
 /* Records pass from thread to thread and are never freed, so they can be read without a lock. */
 typedef struct record {
-  _Alignas(RN_CACHE_LINE) rn_hazard hazards[RN_HAZARDS_PER_THREAD + 1]; /* the last is never free */
+  /* The ordinary ones, then one that is never free, then the row. */
+  _Alignas(RN_CACHE_LINE) rn_hazard hazards[RN_HAZARDS_PER_THREAD + 1 + RN_HAZARDS_IN_A_ROW];
   struct record *next;
   atomic_bool taken;
 } record;
@@ -61,7 +62,7 @@ rn_hazard *rn_hazard_find_free(void) {
 
 bool rn_hazard_exists(const void *thing) {
   for (const record *other = atomic_load(&records); other; other = other->next)
-    for (size_t i = 0; i < RN_HAZARDS_PER_THREAD; i++)
+    for (size_t i = 0; i < RN_COUNT(other->hazards); i++)
       if (atomic_load(&other->hazards[i]) == thing) return true;
   return false;
 }

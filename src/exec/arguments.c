@@ -11,10 +11,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 #define KIND(name) (1U << REIN_ARG_##name)
 #define INTEGERS (KIND(SIGNED) | KIND(UNSIGNED))
 #define POINTERS (KIND(BUFFER) | KIND(ADDRESS))
-#define WIDEST_SCALAR 8
 
-/* The kinds of argument that a parameter takes, by its type and size. Any takes bytes. */
-static const uint16_t accepted[][WIDEST_SCALAR + 1] = {
+const uint16_t rn_accepted_kinds[][RN_WIDEST_SCALAR + 1] = {
     [RN_PARAM_UNTYPED] = {[1] = INTEGERS,
                           [2] = INTEGERS | KIND(F16) | KIND(BF16),
                           [4] = INTEGERS | KIND(F32),
@@ -50,18 +48,10 @@ RN_COLD static rein_status fail_type(const rein_arg *arg, const rn_param *param)
                  arg_nouns[arg->kind], param->size, nouns[param->type], remedy);
 }
 
-RN_COLD static rein_status fail_range(const rein_arg *arg, bool negative, unsigned bits) {
+RN_COLD static rein_status fail_range(const rein_arg *arg, unsigned bits) {
+  bool negative = arg->kind == REIN_ARG_SIGNED && (int64_t)arg->value < 0;
   return RN_FAIL(REIN_ERROR_ARGUMENT_MISMATCH, "%s%" PRIu64 " does not fit the %u-bit parameter",
                  negative ? "-" : "", negative ? -arg->value : arg->value, bits);
-}
-
-/* PTX calls a C int unsigned, so a value fits if either reading of the parameter holds it. */
-static rein_status check_integer(const rein_arg *arg, const rn_param *param) {
-  unsigned bits = 8 * param->size;
-  uint64_t high = arg->value >> (bits - 1);
-  if (RN_LIKELY(high <= 1)) return REIN_OK;
-  bool negative = arg->kind == REIN_ARG_SIGNED && (int64_t)arg->value < 0;
-  return negative && ~arg->value >> (bits - 1) == 0 ? REIN_OK : fail_range(arg, negative, bits);
 }
 
 static rein_status check_bytes(const rein_arg *arg, const rn_param *param) {
@@ -123,13 +113,11 @@ static rein_status bind_other(rn_arguments *arguments, rn_context *context, cons
 
 static rein_status bind_one(rn_arguments *arguments, rn_context *context, const rein_arg *arg,
                             const rn_param *param, void **pointer) {
-  if (RN_UNLIKELY((uint32_t)arg->kind > REIN_ARG_BYTES || arg->reserved ||
-                  param->size > WIDEST_SCALAR ||
-                  !(accepted[param->type][param->size] >> arg->kind & 1)))
+  if (RN_UNLIKELY(!rn_param_takes_scalar(param, arg)))
     return bind_other(arguments, context, arg, param, pointer);
   if (arg->kind == REIN_ARG_BUFFER) return bind_buffer(arguments, context, arg, pointer);
   *pointer = (void *)&arg->value;
-  return arg->kind <= REIN_ARG_UNSIGNED ? check_integer(arg, param) : REIN_OK;
+  return rn_param_holds_value(param, arg) ? REIN_OK : fail_range(arg, 8 * param->size);
 }
 
 RN_COLD static rein_status fail_count(const rn_function *function, size_t count) {

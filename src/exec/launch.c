@@ -46,8 +46,8 @@ RN_INLINE rein_status submit(rn_stream *stream, rn_function *function, const rei
   return REIN_OK;
 }
 
-rein_status rein_launch(rein_stream stream, rein_function function, const rein_launch_desc *desc,
-                        const rein_arg *args, size_t count) {
+rein_status rn_launch_in_full(rein_stream stream, rein_function function,
+                              const rein_launch_desc *desc, const rein_arg *args, size_t count) {
   RN_PIN(stream, queue, stream);
   RN_PIN(function, kernel, function);
   REIN_TRY(check_context(kernel, queue));

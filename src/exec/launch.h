@@ -46,6 +46,23 @@ RN_INLINE rein_status rn_blame_launch(const rn_function *function, rein_status s
   return status;
 }
 
+/* The kinds of argument that a parameter takes, by its type and size. Any takes bytes. */
+#define RN_WIDEST_SCALAR 8
+extern const uint16_t rn_accepted_kinds[][RN_WIDEST_SCALAR + 1];
+
+RN_INLINE bool rn_param_takes_scalar(const rn_param *param, const rein_arg *arg) {
+  return (uint32_t)arg->kind <= REIN_ARG_BYTES && !arg->reserved &&
+         param->size <= RN_WIDEST_SCALAR &&
+         rn_accepted_kinds[param->type][param->size] >> arg->kind & 1;
+}
+
+/* PTX calls a C int unsigned, so an integer fits if either reading of the parameter holds it. */
+RN_INLINE bool rn_param_holds_value(const rn_param *param, const rein_arg *arg) {
+  unsigned sign_bit = 8 * param->size - 1;
+  return arg->kind > REIN_ARG_UNSIGNED || arg->value >> sign_bit <= 1 ||
+         (arg->kind == REIN_ARG_SIGNED && ~arg->value >> sign_bit == 0);
+}
+
 /* A texture, a surface or a tensor map counts twice among the `buffers`: itself, and its memory. */
 #define RN_MOST_USED (2 * REIN_MAX_ARGS)
 
@@ -70,5 +87,9 @@ RN_INLINE void rn_arguments_unpin(rn_arguments *arguments) {
   for (size_t i = arguments->buffer_count; i > 0; i--)
     rn_unpin(&arguments->pins[i - 1]);
 }
+
+/* rein_launch() in full, which explains whatever is wrong. */
+rein_status rn_launch_in_full(rein_stream stream, rein_function function,
+                              const rein_launch_desc *desc, const rein_arg *args, size_t count);
 
 #endif

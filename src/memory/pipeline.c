@@ -16,6 +16,8 @@
 #define MOST_UPLOADS_IN_FLIGHT 3
 #define BYTES_PER_THREAD (512 * RN_KIB)
 #define MOST_THREADS 12
+/* From here on the ring is reused so often that stores through the cache are the faster ones. */
+#define LONG_UPLOAD (256 * RN_MIB)
 
 typedef struct pipeline {
   rn_transfer transfer;
@@ -52,8 +54,11 @@ static bool copy_a_grain(pipeline *self) {
 
   char *host = (char *)self->transfer.host + grain * GRAIN, *pinned = in_ring(self, grain);
   bool upload = self->transfer.upload;
-  rn_bulk_copy(upload ? pinned : host, upload ? host : pinned,
-               bytes_between(self, grain, grain + 1));
+  size_t size = bytes_between(self, grain, grain + 1);
+  if (upload && self->transfer.size >= LONG_UPLOAD)
+    memcpy(pinned, host, size);
+  else
+    rn_bulk_copy(upload ? pinned : host, upload ? host : pinned, size);
   atomic_store(&self->latest_copied[grain % RING_GRAINS], grain + 1);
   return true;
 }

@@ -24,6 +24,19 @@ static inline bool rn_stream_is_special(const rn_stream *stream) {
   return (uintptr_t)stream->raw <= (uintptr_t)RN_CU_STREAM_PER_THREAD;
 }
 
+static inline bool rn_stream_may_capture(const rn_stream *stream) {
+  return atomic_load_explicit(&stream->exposed, memory_order_relaxed) ||
+         atomic_load_explicit(&stream->context->tracker.captures, memory_order_relaxed) > 0;
+}
+
+static inline void rn_stream_stamp_all(const rn_stream *stream, rn_resource *const *resources,
+                                       size_t count) {
+  rn_usage usage = {RN_LANE_BIT(stream->lane),
+                    rn_lane_note_use(&stream->context->tracker, stream->lane)};
+  for (size_t i = 0; i < count; i++)
+    rn_resource_stamp(resources[i], usage);
+}
+
 /* To queue work: begin, claim each resource, call the driver, then stamp each resource. */
 typedef struct rn_work {
   rn_scope scope;
@@ -49,9 +62,7 @@ RN_INLINE rein_status rn_work_begin(rn_work *work, rn_stream *stream) {
   work->recording = (rn_recording){0};
   REIN_TRY(rn_scope_admit(&work->scope, context));
   if (RN_UNLIKELY(rn_stream_is_special(stream))) REIN_TRY(rn_scope_activate(&work->scope));
-  bool may_capture = atomic_load_explicit(&stream->exposed, memory_order_relaxed) ||
-                     atomic_load_explicit(&context->tracker.captures, memory_order_relaxed) > 0;
-  return RN_UNLIKELY(may_capture) ? rn_work_find_capture(work) : REIN_OK;
+  return RN_UNLIKELY(rn_stream_may_capture(stream)) ? rn_work_find_capture(work) : REIN_OK;
 }
 
 static inline void rn_work_end(rn_work *work) {
@@ -85,11 +96,7 @@ static inline rein_status rn_work_claim(rn_work *work, rn_resource *resource) {
 
 static inline void rn_work_stamp_all(const rn_work *work, rn_resource *const *resources,
                                      size_t count) {
-  if (work->recording.active) return;
-  unsigned lane = work->stream->lane;
-  rn_usage usage = {RN_LANE_BIT(lane), rn_lane_note_use(&work->stream->context->tracker, lane)};
-  for (size_t i = 0; i < count; i++)
-    rn_resource_stamp(resources[i], usage);
+  if (!work->recording.active) rn_stream_stamp_all(work->stream, resources, count);
 }
 
 static inline void rn_work_stamp(const rn_work *work, rn_resource *resource) {
