@@ -51,4 +51,5 @@ const cli_command cli_cache_command = {
     .operands = "[clear]",
     .max_operands = 1,
     .options = options,
+    .example = "rein cache clear",
     .run = run};

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "suggest.h"
+
 #define EACH_OPTION(option, command)                                                               \
   for (const cli_option *option = (command)->options; option && option->name; option++)
 
@@ -27,12 +29,22 @@ static const cli_option *find_option(const cli_command *command, const char *wor
   return NULL;
 }
 
+static cli_status fail_unknown(const cli_command *command, const char *word) {
+  const char *name = word + strspn(word, "-");
+  cli_suggestion meant = {.typed = name, .length = strcspn(name, "=")};
+  EACH_OPTION(option, command) {
+    cli_consider(&meant, option->name);
+  }
+  if (!meant.best) return cli_usage("there is no option '%s'", word);
+  return cli_usage("there is no option '%s'; did you mean '--%s'?", word, meant.best);
+}
+
 /* Takes the option at `*at`, and moves `*at` to its value if that is the next word. */
 static cli_status take_option(const cli_command *command, size_t count, char **words, size_t *at,
                               cli_arguments *arguments) {
   const char *value = NULL;
   const cli_option *option = find_option(command, words[*at], &value);
-  if (!option) return cli_usage("there is no option '%s'", words[*at]);
+  if (!option) return fail_unknown(command, words[*at]);
   if (!option->value && value) return cli_usage("--%s takes no value", option->name);
   if (option->value && !value && *at + 1 < count) value = words[++*at];
   if (option->value && (!value || !*value))
@@ -65,6 +77,7 @@ cli_status cli_parse(const cli_command *command, size_t count, char **words,
     const char *word = words[at];
     if (options_ended || word[0] != '-' || !word[1]) {
       arguments->operands[arguments->operand_count++] = word;
+      options_ended |= command->ends_at_operand;
     } else if (strcmp(word, "--") == 0) {
       options_ended = true;
     } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
@@ -142,4 +155,5 @@ void cli_print_help(const cli_command *command) {
   }
   print_option(&(cli_option){"help", .help = "print this help", .letter = 'h'});
   if (command->details) printf("\n%s", command->details);
+  printf("\nExample:\n  %s\n", command->example);
 }

@@ -39,8 +39,10 @@ typedef struct cli_command {
   const char *name;
   const char *summary;  /* a phrase for the list of commands */
   const char *details;  /* lines that end the command's help, or NULL */
+  const char *example;  /* a command line */
   const char *operands; /* "FILE...", or NULL for none */
   size_t min_operands, max_operands;
+  bool ends_at_operand;      /* after the first, options are operands too */
   const cli_option *options; /* ends with a row whose name is NULL; or NULL for none */
   cli_status (*run)(const cli_arguments *arguments);
 } cli_command;

@@ -47,4 +47,5 @@ const cli_command cli_compile_command = {
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .options = options,
+    .example = "rein compile blur.cu -o blur.ptx --arch sm_80 -D RADIUS=3",
     .run = run};

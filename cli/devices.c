@@ -63,5 +63,6 @@ const cli_command cli_devices_command = {
     .name = "devices",
     .summary = "list the devices, and say why if there is no GPU",
     .options = (const cli_option[]){CLI_JSON_OPTION, {0}},
+    .example = "rein devices --json",
     .run = list_devices,
 };

@@ -162,4 +162,5 @@ const cli_command cli_inspect_command = {
     .min_operands = 1,
     .max_operands = 1,
     .options = options,
+    .example = "rein inspect libkernels.a --json",
     .run = run};

@@ -77,14 +77,22 @@ static cli_status parse_in(const arg_type *type, const char *value, cli_kernel_a
   return arg->input ? CLI_DONE : cli_fail_memory();
 }
 
+/* A buffer with a type may be only printed, and so needs no path. */
 static cli_status parse_out(const arg_type *type, const char *value, cli_kernel_arg *arg) {
   uint64_t size;
-  const char *colon = strchr(value, ':');
-  if (!colon || !colon[1] || !cli_read_unsigned(value, (size_t)(colon - value), SIZE_MAX, &size))
-    return cli_usage("--arg %s: expected %s:BYTES:PATH, where BYTES is a whole number", arg->text,
-                     type->name);
+  size_t length = strcspn(value, ":");
+  arg->output = value[length] ? value + length + 1 : NULL;
+  bool has_path = arg->output && *arg->output;
+  if (cli_layout_parse(value, length, &arg->layout) && (has_path || !arg->output))
+    return cli_layout_size(&arg->layout, &arg->size)
+               ? CLI_DONE
+               : cli_usage("--arg %s: the shape is too large", arg->text);
+  arg->layout = (cli_layout){0};
+  if (!has_path || !cli_read_unsigned(value, length, SIZE_MAX, &size))
+    return cli_usage("--arg %s: expected %s:BYTES:PATH, where BYTES is a whole number or a shape "
+                     "such as 4x256xf32",
+                     arg->text, type->name);
   arg->size = size;
-  arg->output = colon + 1;
   return CLI_DONE;
 }
 
@@ -138,6 +146,8 @@ static const arg_type types[] = {
 cli_status cli_parse_kernel_arg(const char *text, cli_kernel_arg *arg) {
   arg->text = text;
   size_t length = strcspn(text, ":");
+  arg->layout.element = cli_element_named(text, length);
+  arg->is_buffer = !arg->layout.element.kind;
   for (const arg_type *type = types; type < types + sizeof types / sizeof *types; type++)
     if (text[length] && strlen(type->name) == length && strncmp(text, type->name, length) == 0)
       return type->parse(type, text + length + 1, arg);

@@ -4,11 +4,14 @@
 
 #include <rein/args.h>
 
+#include "array.h"
 #include "report.h"
 
-/* A number, or a buffer if it has an input or an output. */
+/* A number or a buffer. */
 typedef struct cli_kernel_arg {
   const char *text;
+  bool is_buffer;
+  cli_layout layout; /* if it is known; of a number, only the element */
   rein_arg number;
   char *input;        /* the file that fills the buffer, for free(); or NULL */
   const char *output; /* the file that receives the buffer, or NULL */

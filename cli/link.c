@@ -26,4 +26,5 @@ const cli_command cli_link_command = {
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .options = options,
+    .example = "rein link kernel.ptx helpers.cu -o app.cubin --arch sm_90",
     .run = run};

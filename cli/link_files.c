@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "link.h"
 #include "output.h"
+#include "terminal.h"
 
 #define CLEAR_LINE "\r\033[K"
 
@@ -15,16 +15,11 @@ static void show_progress(size_t done, size_t total, const char *name, void *use
   fprintf(stderr, CLEAR_LINE "rein: compiled %zu of %zu", done, total);
 }
 
-static bool is_watched(void) {
-  const char *terminal = getenv("TERM");
-  return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-}
-
 cli_status cli_link_files(const cli_build *build, const char *const *paths, size_t count,
                           rein_image *image) {
   REIN_SCOPED(rein_linker, linker);
   rein_jit_desc jit = build->jit;
-  if (is_watched()) jit.progress = show_progress;
+  if (cli_is_terminal(stderr)) jit.progress = show_progress;
   CLI_TRY_REIN(rein_linker_create(build->context, &jit, &linker));
   for (size_t i = 0; i < count; i++)
     CLI_TRY_REIN(rein_linker_add_file(linker, paths[i], &build->source));

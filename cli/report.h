@@ -5,7 +5,13 @@
 
 #include <rein/error.h>
 
-typedef enum cli_status { CLI_DONE = 0, CLI_FAILED = 1, CLI_BAD_USAGE = 2 } cli_status;
+typedef enum cli_status {
+  CLI_DONE = 0,
+  CLI_FAILED = 1,
+  CLI_BAD_USAGE = 2,
+  CLI_CANNOT_EXECUTE = 126, /* these two as a shell has them */
+  CLI_NO_SUCH_PROGRAM = 127,
+} cli_status;
 
 #define CLI_PRINTF __attribute__((format(printf, 1, 2)))
 

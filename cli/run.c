@@ -1,128 +1,225 @@
 /* rein run */
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <rein/rein.h>
-
 #include "device.h"
 #include "input.h"
-#include "kernel_arg.h"
+#include "job.h"
 #include "link.h"
+#include "npy.h"
 #include "output.h"
 
-typedef struct parameter {
-  cli_kernel_arg arg;
-  char *bytes; /* the host's copy of a buffer */
-  rein_buffer buffer;
-} parameter;
+#define EACH(type, item, items, count) for (type *item = (items); item < (items) + (count); item++)
+#define EACH_ARGUMENT(slot, job) EACH(cli_slot, slot, (job)->arguments, (job)->argument_count)
+#define EACH_PRINTOUT(printout, job)                                                               \
+  EACH(cli_printout, printout, (job)->printouts, (job)->printout_count)
 
-typedef struct job {
-  rein_launch_desc shape;
-  parameter parameters[REIN_MAX_ARGS];
-  size_t count;
-} job;
+typedef struct target {
+  rein_context context;
+  rein_stream stream;
+  rein_module module;
+  rein_function kernel;
+} target;
 
-static cli_status parse_dim(const cli_arguments *arguments, const char *option, rein_dim *dim) {
-  const char *text = cli_value(arguments, option);
-  int64_t *sizes[] = {&dim->x, &dim->y, &dim->z};
-  *dim = (rein_dim){0, 1, 1, 1};
-  for (const char *at = text; dim->rank < 3; at++) {
-    uint64_t size;
-    size_t length = strcspn(at, ",");
-    if (!cli_read_unsigned(at, length, INT64_MAX, &size)) break;
-    *sizes[dim->rank++] = (int64_t)size;
-    at += length;
-    if (!*at) return CLI_DONE;
-  }
-  return cli_usage("--%s %s: expected X, X,Y or X,Y,Z in whole numbers", option, text);
-}
-
-static cli_status parse_job(const cli_arguments *arguments, job *work) {
-  work->shape.struct_size = sizeof work->shape;
-  CLI_TRY(parse_dim(arguments, "grid", &work->shape.grid));
-  CLI_TRY(parse_dim(arguments, "block", &work->shape.block));
-  CLI_TRY(cli_unsigned_value(arguments, "shared", UINT64_MAX, &work->shape.shared_bytes));
-  size_t count = cli_count(arguments, "arg");
-  if (count > REIN_MAX_ARGS)
-    return cli_usage("--arg is given %zu times, and the limit is %d", count, REIN_MAX_ARGS);
-  work->count = count;
-  for (size_t i = 0; i < count; i++)
-    CLI_TRY(cli_parse_kernel_arg(cli_value_at(arguments, "arg", i), &work->parameters[i].arg));
-  return CLI_DONE;
-}
-
-static cli_status with_outputs(const job *work, cli_status (*use)(const cli_output *, size_t)) {
+static cli_status with_outputs(const cli_job *job, cli_status (*use)(const cli_output *, size_t)) {
   cli_output outputs[REIN_MAX_ARGS] = {{0}};
   size_t count = 0;
-  for (const parameter *p = work->parameters; p < work->parameters + work->count; p++)
-    if (p->arg.output) outputs[count++] = (cli_output){p->arg.output, p->bytes, p->arg.size};
+  EACH_ARGUMENT(slot, job) {
+    if (slot->arg.output)
+      outputs[count++] = (cli_output){slot->arg.output, slot->bytes, slot->arg.size};
+  }
   return use(outputs, count);
 }
 
-static cli_status read_inputs(job *work, rein_device device) {
+static cli_status read_inputs(cli_job *job, rein_device device) {
   size_t device_bytes;
   CLI_TRY_REIN(rein_device_memory(device, NULL, &device_bytes));
-  for (parameter *p = work->parameters; p < work->parameters + work->count; p++)
-    if (p->arg.input) CLI_TRY(cli_read_input(p->arg.input, device_bytes, &p->bytes, &p->arg.size));
+  EACH(cli_slot, slot, job->arguments, job->argument_count + job->setting_count) {
+    cli_kernel_arg *arg = &slot->arg;
+    if (!arg->input) continue;
+    CLI_TRY(cli_read_input(arg->input, device_bytes, &slot->bytes, &arg->size));
+    if (cli_is_npy(arg->input))
+      CLI_TRY(cli_npy_decode(arg->input, &slot->bytes, &arg->size, &arg->layout));
+  }
   return CLI_DONE;
 }
 
 /* The label makes a fault's message name the buffer as the user wrote it. */
-static cli_status create_buffer(rein_stream stream, parameter *p) {
-  size_t size = p->arg.size;
-  if (rein_buffer_create(stream, size, REIN_BUFFER(.label = p->arg.text), &p->buffer) != REIN_OK)
-    return cli_fail("--arg %s: %s", p->arg.text, rein_last_error()->message);
-  if (p->arg.input) {
-    CLI_TRY_REIN(rein_upload(stream, p->buffer, 0, p->bytes, size));
-    return CLI_DONE;
+static cli_status create_buffers(cli_job *job, const target *on) {
+  EACH_ARGUMENT(slot, job) {
+    if (slot->arg.is_buffer &&
+        rein_buffer_create(on->stream, slot->arg.size, REIN_BUFFER(.label = slot->arg.text),
+                           &slot->buffer) != REIN_OK)
+      return cli_fail("--arg %s: %s", slot->arg.text, rein_last_error()->message);
   }
-  CLI_TRY_REIN(rein_fill(stream, p->buffer, 0, &(char){0}, 1, size));
-  p->bytes = malloc(size + 1);
-  return p->bytes ? CLI_DONE : cli_fail_memory();
-}
-
-static cli_status launch(job *work, rein_context context, rein_function kernel) {
-  REIN_SCOPED(rein_stream, stream);
-  rein_arg args[REIN_MAX_ARGS] = {{0}};
-  CLI_TRY_REIN(rein_stream_create(context, NULL, &stream));
-  for (size_t i = 0; i < work->count; i++) {
-    parameter *p = &work->parameters[i];
-    bool is_buffer = p->arg.input || p->arg.output;
-    if (is_buffer) CLI_TRY(create_buffer(stream, p));
-    args[i] = is_buffer ? rein_arg_buffer(p->buffer) : p->arg.number;
+  EACH(cli_slot, slot, job->settings, job->setting_count) {
+    size_t size, given = slot->arg.is_buffer ? slot->arg.size : slot->arg.layout.element.size;
+    CLI_TRY_REIN(rein_module_global(on->module, slot->global, &slot->buffer));
+    CLI_TRY_REIN(rein_buffer_size(slot->buffer, &size));
+    if (given > size || (given < size && !slot->arg.is_buffer))
+      return cli_fail("--set %s=%s: the value has %zu bytes, but the global has %zu", slot->global,
+                      slot->arg.text, given, size);
+    slot->arg.size = given;
   }
-  CLI_TRY_REIN(rein_launch(stream, kernel, &work->shape, args, work->count));
-  CLI_TRY_REIN(rein_stream_synchronize(stream));
-  for (parameter *p = work->parameters; p < work->parameters + work->count; p++)
-    if (p->arg.output) CLI_TRY_REIN(rein_download(stream, p->bytes, p->buffer, 0, p->arg.size));
   return CLI_DONE;
 }
 
-static cli_status run_job(const cli_arguments *arguments, job *work) {
-  REIN_SCOPED(rein_context, context);
-  REIN_SCOPED(rein_module, module);
-  REIN_SCOPED(rein_function, kernel);
-  rein_device device;
-  CLI_TRY(parse_job(arguments, work));
-  CLI_TRY(with_outputs(work, cli_check_outputs));
-  CLI_TRY(cli_find_device(arguments, &device));
-  CLI_TRY(read_inputs(work, device));
-  CLI_TRY_REIN(rein_primary_retain(device, &context));
-  CLI_TRY(cli_load_files(context, arguments->operands, arguments->operand_count, &module));
-  CLI_TRY_REIN(rein_module_function(module, cli_value(arguments, "kernel"), &kernel));
-  CLI_TRY(launch(work, context, kernel));
-  return with_outputs(work, cli_write_outputs);
+static cli_status fill_buffers(const cli_job *job, rein_stream stream) {
+  EACH(cli_slot, slot, job->arguments, job->argument_count + job->setting_count) {
+    const void *value = slot->arg.input ? (void *)slot->bytes
+                        : slot->global  ? &slot->arg.number.value
+                                        : NULL;
+    if (value)
+      CLI_TRY_REIN(rein_upload(stream, slot->buffer, 0, value, slot->arg.size));
+    else if (slot->arg.is_buffer)
+      CLI_TRY_REIN(rein_fill(stream, slot->buffer, 0, "", 1, slot->arg.size));
+  }
+  return CLI_DONE;
+}
+
+static cli_status launch(const cli_job *job, const target *on) {
+  rein_arg args[REIN_MAX_ARGS];
+  EACH_ARGUMENT(slot, job) {
+    args[slot - job->arguments] =
+        slot->arg.is_buffer ? rein_arg_buffer(slot->buffer) : slot->arg.number;
+  }
+  CLI_TRY_REIN(rein_launch(on->stream, on->kernel, &job->shape, args, job->argument_count));
+  return CLI_DONE;
+}
+
+static cli_status download(rein_stream stream, rein_buffer buffer, char **bytes, size_t *size) {
+  CLI_TRY_REIN(rein_buffer_size(buffer, size));
+  if (!(*bytes = malloc(*size + 1))) return cli_fail_memory();
+  CLI_TRY_REIN(rein_download(stream, *bytes, buffer, 0, *size));
+  return CLI_DONE;
+}
+
+static cli_status take_printout(cli_printout *printout, const target *on) {
+  REIN_SCOPED(rein_buffer, global);
+  const cli_slot *argument = printout->argument;
+  if (!argument) CLI_TRY_REIN(rein_module_global(on->module, printout->global, &global));
+  CLI_TRY(download(on->stream, argument ? argument->buffer : global, &printout->bytes,
+                   &printout->size));
+  cli_element asked = printout->layout.element;
+  if (asked.kind && printout->size % asked.size)
+    return cli_fail("--print %s: %zu bytes are not a whole number of those", printout->text,
+                    printout->size);
+  if (asked.kind || argument)
+    printout->layout = asked.kind ? cli_layout_flat(asked, printout->size) : argument->arg.layout;
+  if (cli_can_print(printout->layout.element)) return CLI_DONE;
+  return cli_usage("--print %s: say what it holds, as in %s:f32", printout->text, printout->text);
+}
+
+/* Repeats need the inputs again, so the results wait in `results` until those are over. */
+static cli_status take_results(cli_job *job, const target *on, char *results[REIN_MAX_ARGS]) {
+  CLI_TRY_REIN(rein_stream_synchronize(on->stream));
+  EACH_PRINTOUT(printout, job) {
+    CLI_TRY(take_printout(printout, on));
+  }
+  EACH_ARGUMENT(slot, job) {
+    if (slot->arg.output)
+      CLI_TRY(download(on->stream, slot->buffer, &results[slot - job->arguments], &(size_t){0}));
+  }
+  return CLI_DONE;
+}
+
+static cli_status time_repeats(const cli_job *job, const target *on, float *milliseconds) {
+  REIN_SCOPED(rein_event, start);
+  REIN_SCOPED(rein_event, stop);
+  CLI_TRY_REIN(rein_event_create(on->context, REIN_EVENT_DEFAULT, &start));
+  CLI_TRY_REIN(rein_event_create(on->context, REIN_EVENT_DEFAULT, &stop));
+  for (uint64_t i = 0; i < job->repeats; i++) {
+    CLI_TRY(fill_buffers(job, on->stream));
+    CLI_TRY_REIN(rein_event_record(start, on->stream));
+    CLI_TRY(launch(job, on));
+    CLI_TRY_REIN(rein_event_record(stop, on->stream));
+    CLI_TRY_REIN(rein_event_synchronize(stop));
+    CLI_TRY_REIN(rein_event_elapsed_ms(start, stop, &milliseconds[i]));
+  }
+  return CLI_DONE;
+}
+
+static cli_status execute(cli_job *job, const target *on, float *milliseconds) {
+  char *results[REIN_MAX_ARGS] = {0};
+  CLI_TRY(create_buffers(job, on));
+  CLI_TRY(fill_buffers(job, on->stream));
+  CLI_TRY(launch(job, on));
+  cli_status status = take_results(job, on, results);
+  if (status == CLI_DONE) status = time_repeats(job, on, milliseconds);
+  EACH_ARGUMENT(slot, job) {
+    free(slot->bytes);
+    slot->bytes = results[slot - job->arguments];
+  }
+  return status;
+}
+
+static cli_status encode_outputs(cli_job *job) {
+  EACH_ARGUMENT(slot, job) {
+    cli_kernel_arg *arg = &slot->arg;
+    if (!arg->output || !cli_is_npy(arg->output)) continue;
+    if (!arg->layout.element.kind) arg->layout = cli_layout_flat((cli_element){'u', 1}, arg->size);
+    CLI_TRY(cli_npy_encode(&arg->layout, &slot->bytes, &arg->size));
+  }
+  return CLI_DONE;
+}
+
+static int compare_floats(const void *a, const void *b) {
+  return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+static void print_times(const cli_job *job, float *times) {
+  size_t count = job->repeats;
+  qsort(times, count, sizeof *times, compare_floats);
+  printf(job->json ? ", \"time_ms\": {\"launches\": %zu, \"median\": %.4g, \"lower_quartile\": "
+                     "%.4g, \"upper_quartile\": %.4g, \"least\": %.4g, \"most\": %.4g}"
+                   : "%zu launches: median %.4g ms, middle half %.4g to %.4g, all %.4g to %.4g\n",
+         count, (times[(count - 1) / 2] + times[count / 2]) / 2, times[count / 4],
+         times[count - 1 - count / 4], times[0], times[count - 1]);
+}
+
+static void print_report(const cli_job *job, float *milliseconds) {
+  if (job->json) fputs("{\"printed\": [", stdout);
+  EACH_PRINTOUT(printout, job) {
+    if (job->json && printout > job->printouts) fputs(", ", stdout);
+    cli_print_array(&printout->layout, printout->bytes, printout->size, job->json);
+  }
+  if (job->json) putchar(']');
+  if (job->repeats) print_times(job, milliseconds);
+  if (job->json) puts("}");
+}
+
+static void release_target(target *on) {
+  rein_scope_exit(&on->kernel);
+  rein_scope_exit(&on->module);
+  rein_scope_exit(&on->stream);
+  rein_scope_exit(&on->context);
+}
+
+static void free_times(float **times) {
+  free(*times);
 }
 
 static cli_status run(const cli_arguments *arguments) {
-  job work = {0};
-  cli_status status = run_job(arguments, &work);
-  for (parameter *p = work.parameters; p < work.parameters + work.count; p++) {
-    rein_scope_exit(&p->buffer);
-    free(p->bytes);
-    free(p->arg.input);
-  }
-  return status;
+  __attribute__((cleanup(release_target))) target on = {0};
+  __attribute__((cleanup(cli_job_free))) cli_job job = {0};
+  rein_device device;
+  CLI_TRY(cli_job_parse(arguments, &job));
+  __attribute__((cleanup(free_times))) float *milliseconds = calloc(job.repeats + 1, sizeof(float));
+  if (!milliseconds) return cli_fail_memory();
+  CLI_TRY(with_outputs(&job, cli_check_outputs));
+  CLI_TRY(cli_find_device(arguments, &device));
+  CLI_TRY(read_inputs(&job, device));
+  CLI_TRY_REIN(rein_primary_retain(device, &on.context));
+  CLI_TRY_REIN(rein_stream_create(on.context, NULL, &on.stream));
+  CLI_TRY(cli_load_files(on.context, arguments->operands, arguments->operand_count, &on.module));
+  CLI_TRY_REIN(rein_module_function(on.module, cli_value(arguments, "kernel"), &on.kernel));
+  CLI_TRY(execute(&job, &on, milliseconds));
+  CLI_TRY(encode_outputs(&job));
+  print_report(&job, milliseconds);
+  if (fflush(stdout) != 0) return cli_fail("cannot write to stdout: %s", strerror(errno));
+  return with_outputs(&job, cli_write_outputs);
 }
 
 static const cli_option options[] = {
@@ -132,19 +229,27 @@ static const cli_option options[] = {
     {"shared", "BYTES", .help = "dynamic shared memory for each block (default: 0)"},
     CLI_DEVICE_OPTION,
     {"arg", "A", "the kernel's next argument", .repeats = true},
+    {"set", "NAME=A", "set a global first, to a number or from in:PATH", .repeats = true},
+    {"print", "WHAT[:TYPE]", "print an argument, counted from 1, or a global", .repeats = true},
+    {"repeat", "N", .help = "time N more launches, each on the same inputs"},
+    CLI_JSON_OPTION,
     {0},
 };
 
 const cli_command cli_run_command = {
     .name = "run",
     .summary = "launch a kernel on numbers and files",
-    .details = "Several FILEs are linked. A is one of:\n"
-               "  TYPE:NUMBER      TYPE is i8, i16, i32, i64, u8, u16, u32, u64,\n"
-               "                   f16, bf16, f32 or f64\n"
-               "  in:PATH          a buffer with the file's bytes\n"
-               "  out:BYTES:PATH   a zeroed buffer, saved to PATH afterwards\n"
-               "  inout:PATH:PATH  a buffer read from the first file and saved to the second\n"
-               "If anything fails, no output file is touched.\n",
+    .details =
+        "Several FILEs are linked. A is one of:\n"
+        "  TYPE:NUMBER      TYPE is i8, i16, i32, i64, u8, u16, u32, u64,\n"
+        "                   f16, bf16, f32 or f64\n"
+        "  in:PATH          a buffer with the file's bytes\n"
+        "  out:BYTES:PATH   a zeroed buffer, saved to PATH afterwards\n"
+        "  out:SHAPE[:PATH] the same with a type, as in 4x256xf32\n"
+        "  inout:PATH:PATH  a buffer read from the first file and saved to the second\n"
+        "A PATH that ends in .npy is a NumPy file. If anything fails, no output file is touched.\n",
+    .example = "rein run saxpy.cu --kernel saxpy --grid 4 --block 256 --repeat 100 \\\n"
+               "    --arg f32:2 --arg in:x.npy --arg inout:y.npy:result.npy --arg i32:1024",
     .operands = "FILE...",
     .min_operands = 1,
     .max_operands = SIZE_MAX,

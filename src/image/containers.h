@@ -16,6 +16,9 @@ rein_status rn_archive_read(rn_span bytes, const char *name, rn_contents *conten
 /* A copy of PTX or a cubin, decompressed. PTX comes out clean. */
 rein_status rn_code_unpack(const rn_code *code, const char *name, rn_bytes *bytes);
 
+/* The size that a fatbin's header gives, for one that comes with no other. */
+size_t rn_fatbin_stated_size(const char *fatbin);
+
 rein_status rn_fail_unpacked_size(const char *name, uint64_t size);
 
 #endif

@@ -78,6 +78,12 @@ static rein_status read_entries(rn_span fatbin, size_t at, const char *name,
   return REIN_OK;
 }
 
+size_t rn_fatbin_stated_size(const char *fatbin) {
+  fatbin_header header;
+  memcpy(&header, fatbin, sizeof header);
+  return header.header_size + RN_MIN(header.body_size, REIN_IMAGE_SIZE_LIMIT);
+}
+
 /* A host linker lays fatbins end to end, with zeros between them. */
 rein_status rn_fatbins_read(rn_span bytes, const char *name, rn_contents *contents) {
   for (size_t at = 0; at < bytes.size;) {

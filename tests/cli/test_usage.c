@@ -1,4 +1,5 @@
 /* What all commands share: help, options, and the choice of a device. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,6 +38,49 @@ static void bad_usage_exits_with_2_and_points_to_help(void **state) {
   assert_exits(RUN(RUN_NOTHING, "--device=tpu"), 2, "tpu");
   assert_exits(RUN_REIN("devices", "--json=yes"), 2, "takes no value");
   assert_exits(RUN_REIN("devices", "all"), 2, "unexpected argument 'all'");
+}
+
+static void a_mistyped_word_gets_a_suggestion(void **state) {
+  (void)state;
+  assert_exits(RUN_REIN("docter"), 2, "did you mean 'doctor'");
+  assert_exits(RUN_REIN("lnik"), 2, "did you mean 'link'");
+  assert_exits(RUN_REIN("dev"), 2, "did you mean 'devices'");
+  assert_exits(RUN_REIN("run", "--kernal=k"), 2, "did you mean '--kernel'");
+  assert_null(strstr(RUN_REIN("frobnicate")->err, "did you mean"));
+}
+
+static void each_command_has_an_example_and_a_place_in_the_manual(void **state) {
+  (void)state;
+  const char *const names[] = {
+#define COMMAND(name) #name,
+#include "../../cli/commands.def"
+#undef COMMAND
+  };
+  char *page = test_read_file(TEST_SOURCE_DIR "/../cli/rein.1", NULL), words[64];
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    snprintf(words, sizeof words, "Example:\n  rein %s", names[i]);
+    assert_contains(RUN_REIN(names[i], "--help")->out, words);
+    assert_contains(page, strstr(words, "rein"));
+  }
+  free(page);
+}
+
+static void doctor_runs_a_kernel_and_says_what_to_mend(void **state) {
+  (void)state;
+  const test_result *result = RUN_REIN("doctor");
+  assert_exits(result, 0, "");
+  assert_contains(result->out,
+                  test_find_device().kind == REIN_GPU ? "ok      gpu:0" : "ok      cpu:0");
+  assert_null(strchr(result->out, '\033'));
+  test_write_text("a file", "");
+  result = RUN("env", "REIN_DRIVER=/no/\"driver", "REIN_CUDA_PATH=/nowhere",
+               "REIN_CACHE_DIR=a file/below", "REIN_DEVICE=gpu", TEST_REIN, "doctor", "--json");
+  assert_exits(result, 1, "broken");
+  assert_contains(result->out, "{\"check\": \"driver\", \"status\": \"missing\"");
+  assert_contains(result->out, "/no/\\\"driver");
+  assert_contains(result->out, "{\"check\": \"nvrtc\", \"status\": \"missing\"");
+  assert_contains(result->out, "{\"check\": \"default\", \"status\": \"broken\"");
+  assert_contains(result->out, "REIN_CACHE_DIR");
 }
 
 static void too_many_arguments_are_refused(void **state) {
@@ -96,6 +140,9 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(help_goes_to_stdout_when_asked_for),
       SCRATCH_TEST(bad_usage_exits_with_2_and_points_to_help),
+      SCRATCH_TEST(a_mistyped_word_gets_a_suggestion),
+      SCRATCH_TEST(each_command_has_an_example_and_a_place_in_the_manual),
+      SCRATCH_TEST(doctor_runs_a_kernel_and_says_what_to_mend),
       SCRATCH_TEST(too_many_arguments_are_refused),
       SCRATCH_TEST(only_auto_chooses_the_cpu_and_says_so),
       SCRATCH_TEST(a_compilers_complaint_gives_the_file_and_line),

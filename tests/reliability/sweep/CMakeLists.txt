@@ -1,17 +1,4 @@
-# A wrapper needs each entry's argument names, which the preprocessor cannot pick out of driver.def.
-set(entries_file ${PROJECT_SOURCE_DIR}/src/driver/driver.def)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${entries_file})
-file(READ ${entries_file} text)
-string(REGEX MATCHALL "RN_ENTRY\\(cu[^()]*\\([^()]*\\)" entries "${text}")
-set(forwards "")
-foreach(entry ${entries})
-  string(REGEX MATCH "\\(([^()]*)\\)$" parameters "${entry}")
-  string(REGEX REPLACE "[^,]*[ *]([a-z_]+)" "\\1" arguments "${CMAKE_MATCH_1}")
-  string(REGEX REPLACE "^void$" "" arguments "${arguments}")
-  string(APPEND forwards "${entry}, (${arguments}))\n")
-endforeach()
-file(CONFIGURE OUTPUT forwards.def CONTENT "${forwards}")
-
+rein_write_forwards(${PROJECT_SOURCE_DIR}/src/driver/driver.def)
 include_directories(${CMAKE_CURRENT_BINARY_DIR})
 add_link_options(-Wl,--wrap=rn_cpu_driver,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free)
 rein_test_folder(SOURCES calls.c faults.c pretence.c samples.c scenarios.c ../../graphs/words.c)

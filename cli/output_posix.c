@@ -46,8 +46,7 @@ static bool locate(const char *path, target *to) {
   if (!*name) return fail_with(slash ? EISDIR : ENOENT);
   if (!join(copy, "", path) || !realpath(dirname(copy), to->folder)) return false;
   bool names_descriptor = name[strspn(name, "0123456789")] == '\0' && strlen(name) < 10 &&
-                          realpath("/proc/self/fd", descriptors) &&
-                          strcmp(to->folder, descriptors) == 0;
+                          realpath("/dev/fd", descriptors) && strcmp(to->folder, descriptors) == 0;
   to->descriptor = names_descriptor ? (int)strtol(name, NULL, 10) : -1;
   return join(to->path, to->folder, name);
 }
@@ -139,7 +138,11 @@ static cli_status rehearse(const cli_output *outputs, size_t count, target *targ
 }
 
 static bool swap_with_staged(const target *to) {
+#ifdef __APPLE__
+  return renamex_np(to->staged, to->path, RENAME_SWAP) == 0;
+#else
   return renameat2(AT_FDCWD, to->staged, AT_FDCWD, to->path, RENAME_EXCHANGE) == 0;
+#endif
 }
 
 /* Where the file system can swap, the old contents wait in the temporary file for an undo. */

@@ -1,0 +1,52 @@
+/* Running a program with the CPU device as its libcuda.so.1. */
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "exec.h"
+
+#define DRIVER "/libcuda.so.1"
+
+/* Beside the program in a build folder, or where it is installed. */
+static cli_status find_drop_in(char folder[PATH_MAX]) {
+  static const char *const places[] = {"drop-in", CLI_DROP_IN_FOLDER};
+  char program[PATH_MAX], guess[2 * PATH_MAX];
+  if (!realpath("/proc/self/exe", program))
+    return cli_fail("cannot find this program: %s", strerror(errno));
+  const char *home = dirname(program);
+  for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+    snprintf(guess, sizeof guess, "%s/%s" DRIVER, home, places[i]);
+    if (access(guess, R_OK) != 0 || !realpath(dirname(guess), folder)) continue;
+    if (!strpbrk(folder, ":;$")) return CLI_DONE;
+    return cli_fail("the loader cannot search '%s', whose name has a ':', ';' or '$'; move rein",
+                    folder);
+  }
+  return cli_fail("'%s' is missing; build and install rein with its CPU device", guess);
+}
+
+static cli_status put_first(const char *variable, const char *item) {
+  const char *old = getenv(variable);
+  char *value;
+  if (asprintf(&value, "%s%s%s", item, old && *old ? ":" : "", old ? old : "") < 0)
+    return cli_fail_memory();
+  int failed = setenv(variable, value, 1);
+  free(value);
+  return failed ? cli_fail_memory() : CLI_DONE;
+}
+
+cli_status cli_exec_on_cpu(const char *const *words) {
+  char folder[PATH_MAX];
+  CLI_TRY(find_drop_in(folder));
+  CLI_TRY(put_first("LD_LIBRARY_PATH", folder));
+  if (setenv("REIN_LOG", "error", 0) != 0) return cli_fail_memory();
+  signal(SIGXFSZ, SIG_DFL);
+  execvp(words[0], (char *const *)words);
+  int cause = errno;
+  cli_note("cannot run '%s': %s", words[0], strerror(cause));
+  return cause == ENOENT ? CLI_NO_SUCH_PROGRAM : CLI_CANNOT_EXECUTE;
+}

@@ -1,0 +1,13 @@
+#ifndef CLI_TERMINAL_H
+#define CLI_TERMINAL_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Whether a person is reading the stream on a terminal that takes control codes. */
+bool cli_is_terminal(FILE *stream);
+
+/* The same, unless $NO_COLOR is set. */
+bool cli_wants_colour(FILE *stream);
+
+#endif
