@@ -13,7 +13,11 @@ typedef enum cli_status {
   CLI_NO_SUCH_PROGRAM = 127,
 } cli_status;
 
+#ifdef __MINGW32__
+#define CLI_PRINTF __attribute__((format(gnu_printf, 1, 2)))
+#else
 #define CLI_PRINTF __attribute__((format(printf, 1, 2)))
+#endif
 
 /* Each prints "rein: " and a line. */
 CLI_PRINTF void cli_note(const char *format, ...);

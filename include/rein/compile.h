@@ -8,7 +8,8 @@
 
 /** A source file or a header, in memory. */
 typedef struct rein_source {
-  const char *name; /**< For errors and #include. A source's own folder is searched for headers. */
+  const char
+      *name; /**< For errors and `#include`. A source's own folder is searched for headers. */
   const char *text;
   size_t size; /**< 0 means that `text` ends at its NUL. */
 } rein_source;

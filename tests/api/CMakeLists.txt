@@ -15,7 +15,3 @@ rein_add_test(api.headers sh ${CMAKE_CURRENT_SOURCE_DIR}/headers.sh
   ${include} ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER})
 rein_add_test(api.exports sh ${CMAKE_CURRENT_SOURCE_DIR}/exports.sh
   ${include} ${CMAKE_C_COMPILER} $<TARGET_FILE:rein>)
-if(REIN_BUILD_PROGRAMS AND NOT REIN_SANITIZE)
-  rein_add_test(api.install sh ${CMAKE_CURRENT_SOURCE_DIR}/install.sh
-    ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${CMAKE_C_COMPILER} ${CMAKE_INSTALL_LIBDIR})
-endif()

@@ -1,6 +1,8 @@
 #include "suite.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -119,7 +121,7 @@ void assert_context_works(rein_context context) {
 
 typedef struct runner {
   pthread_t thread;
-  pthread_barrier_t *start;
+  atomic_uint *absent; /* threads that have yet to start */
   void (*body)(void *user, unsigned index);
   void *user;
   unsigned index;
@@ -127,23 +129,22 @@ typedef struct runner {
 
 static void *run_body(void *user) {
   const runner *self = user;
-  pthread_barrier_wait(self->start);
+  for (--*self->absent; *self->absent > 0;)
+    sched_yield();
   self->body(self->user, self->index);
   return NULL;
 }
 
 void run_threads(unsigned count, void (*body)(void *user, unsigned index), void *user) {
   runner runners[16];
-  pthread_barrier_t start;
+  atomic_uint absent = count;
   assert_in_range(count, 1, RN_COUNT(runners));
-  pthread_barrier_init(&start, NULL, count);
   for (unsigned i = 0; i < count; i++) {
-    runners[i] = (runner){.start = &start, .body = body, .user = user, .index = i};
+    runners[i] = (runner){.absent = &absent, .body = body, .user = user, .index = i};
     assert_int_equal(pthread_create(&runners[i].thread, NULL, run_body, &runners[i]), 0);
   }
   for (unsigned i = 0; i < count; i++)
     pthread_join(runners[i].thread, NULL);
-  pthread_barrier_destroy(&start);
 }
 
 void check_message_number(long long number, const char *file, int line) {

@@ -141,7 +141,7 @@ static void wrapping_finds_the_kind_of_memory(void **state) {
 static void registered_memory_may_be_freed_after_its_release(void **state) {
   const test_device *on = *state;
   HOLD(rein_buffer, source, new_zeroed(on->stream, 4096));
-  uint32_t *words = aligned_alloc(4096, 4096);
+  uint32_t *words = malloc(4096);
   rein_buffer pinned, again;
   assert_ok(rein_buffer_register(on->context, words, 4096, 0, &pinned));
   assert_ptr_equal(host_of(pinned), words);

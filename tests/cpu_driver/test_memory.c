@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "base/page_store.h"
 #include "cpu_driver/raw.h"
 
 static void allocation_edges(void **state) {
@@ -108,7 +109,7 @@ static void pointers_are_described(void **state) {
 
 static void host_memory_is_registered_once(void **state) {
   (void)state;
-  char *pages = aligned_alloc(4096, 8192);
+  static _Alignas(4096) char pages[8192];
   rn_cu_address address;
   answers(cuMemHostGetDevicePointer(&address, pages, 0), INVALID_VALUE);
   answers(cuMemHostUnregister(pages), HOST_MEMORY_NOT_REGISTERED);
@@ -120,11 +121,11 @@ static void host_memory_is_registered_once(void **state) {
   succeeds(cuMemsetD8Async(address, 3, 8192, stream));
   succeeds(cuMemHostUnregister(pages));
   expect_equal(pages[8191], 3);
-  free(pages);
 }
 
 static void virtual_memory_joins_and_aliases(void **state) {
   (void)state;
+  if (!rn_page_store_remaps) skip();
   const rn_cu_location device = {RN_CU_MEM_LOCATION_TYPE_DEVICE, 0};
   const rn_cu_physical_properties properties = {.type = RN_CU_MEM_ALLOCATION_TYPE_PINNED,
                                                 .location = device};

@@ -4,3 +4,8 @@ foreach(device cpu gpu)
   rein_add_test(differential.${device} differential_instructions)
   set_property(TEST differential.${device} APPEND PROPERTY ENVIRONMENT REIN_DEVICE=${device})
 endforeach()
+foreach(vectors baseline avx2)
+  rein_add_test(differential.${vectors} differential_instructions)
+  set_property(TEST differential.${vectors} APPEND PROPERTY ENVIRONMENT
+    REIN_DEVICE=cpu REIN_CPU_VECTORS=${vectors})
+endforeach()

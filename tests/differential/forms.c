@@ -1,7 +1,6 @@
 #include "forms.h"
 
 #include <math.h>
-#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,7 +58,7 @@ typedef struct span {
 
 typedef struct expansion {
   form_list forms;
-  regex_t filter;
+  const char *filter;
   span names[MAX_NAMES], meanings[MAX_NAMES], chosen[MAX_CHOICES];
   size_t name_count;
   form row;
@@ -67,7 +66,7 @@ typedef struct expansion {
 } expansion;
 
 static void add_form(expansion *e) {
-  if (regexec(&e->filter, e->text, 0, NULL, 0) != 0) return;
+  if (!strstr(e->text, e->filter)) return;
   assert_true(RN_RESERVE(e->forms.items, e->forms.capacity, e->forms.count + 1));
   form *f = &e->forms.items[e->forms.count++];
   *f = e->row;
@@ -129,10 +128,9 @@ static void read_row(expansion *e, char *line) {
 form_list read_forms(const char *path, const char *filter) {
   expansion e = {0};
   char *table = test_read_file(path, NULL), *position;
-  assert_int_equal(regcomp(&e.filter, filter, REG_EXTENDED | REG_NOSUB), 0);
+  e.filter = filter;
   for (char *line = strtok_r(table, "\n", &position); line; line = strtok_r(NULL, "\n", &position))
     if (*line != '#') read_row(&e, line);
-  regfree(&e.filter);
   free(table);
   return e.forms;
 }

@@ -152,7 +152,7 @@ static uint64_t random_float(uint64_t *state, const operand_kind *kind) {
 
 /* Each warp multiplies matrices of one style. */
 static uint64_t random_factor(uint64_t *state, const operand_kind *kind, unsigned warp) {
-  enum { CLOSE, SPREAD, SPARSE, MOSTLY_ZERO, TINY, HUGE, WITH_EDGES, MIXED, STYLES };
+  enum { CLOSE, SPREAD, SPARSE, MOSTLY_ZERO, TINY, VAST, WITH_EDGES, MIXED, STYLES };
   const unsigned style = warp % STYLES;
   /* The product of two such factors is at the limit of an f32 or f64 sum. */
   const bool squared = kind->exponent_bits >= 8 && strcmp(kind->name, "mf32") != 0;
@@ -161,7 +161,7 @@ static uint64_t random_factor(uint64_t *state, const operand_kind *kind, unsigne
   if (style == WITH_EDGES && !below(state, 16)) return float_edge(kind, below(state, EDGES));
   if (style == SPARSE && below(state, 2)) return sign;
   if (style == MOSTLY_ZERO && below(state, 8)) return warp & 8 ? sign : 0;
-  int middle = style == TINY ? -limit - (int)(warp / 8 * 2) : style == HUGE ? limit - 2 : 0;
+  int middle = style == TINY ? -limit - (int)(warp / 8 * 2) : style == VAST ? limit - 2 : 0;
   if (style == MIXED) middle = below(state, 2) ? -bias_of(kind) : warp & 8 ? 4 : -6;
   int exponent = around(state, middle, style == SPREAD || style == SPARSE ? 6 : 2);
   return sign | make_float(kind, exponent, bits_with_run(state, fraction_bits(kind)));

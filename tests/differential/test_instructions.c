@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "answers.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "base/workers.h"
 #include "support/device.h"
 
@@ -172,10 +172,10 @@ static void every_form_gives_the_gpus_results(void **state) {
   if (on->driver != test_driver(cpu) && !s.in_full)
     assert_ok(rein_primary_retain(cpu, &s.reference));
   if (!s.record_path) s.book = read_answers(setting("DIFFERENTIAL_ANSWERS", FOLDER "answers.txt"));
-  form_list forms = read_forms(FOLDER "forms.txt", setting("DIFFERENTIAL_FORMS", "."));
+  form_list forms = read_forms(FOLDER "forms.txt", setting("DIFFERENTIAL_FORMS", ""));
   assert_true(forms.count > 0);
   divide(&s, &forms);
-  rn_parallel((unsigned)RN_MIN(RN_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1), MAX_THREADS), work, &s);
+  rn_parallel(RN_MIN(rn_cpu_allowance(), MAX_THREADS), work, &s);
   size_t failures = conclude(&s);
   print_message("%zu of %zu forms agree\n", forms.count - failures, forms.count);
   free_forms(&forms);

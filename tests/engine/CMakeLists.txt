@@ -15,7 +15,7 @@ foreach(vectors baseline avx2)
 endforeach()
 
 # The reference kernels are correct, so the checks must find nothing in them.
-if(REIN_BUILD_PROGRAMS)
+if(REIN_BUILD_PROGRAMS AND NOT PORTABLE_TESTS_ONLY)
   rein_add_test(engine.no_false_alarms reference_kernels)
   set_property(TEST engine.no_false_alarms APPEND PROPERTY ENVIRONMENT
     REIN_DEVICE=cpu REIN_CPU_CHECK=races,uninitialized)

@@ -1,2 +1,4 @@
 rein_test_folder(DEVICES cpu gpu SOURCES words.c)
-target_link_options(graphs_failures PRIVATE -Wl,--wrap=calloc,--wrap=realloc)
+if(LINUX)
+  target_link_options(graphs_failures PRIVATE -Wl,--wrap=calloc,--wrap=realloc)
+endif()

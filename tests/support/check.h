@@ -9,6 +9,12 @@
 
 #include <cmocka.h>
 
+#ifdef _WIN32
+#include <stdlib.h>
+#define setenv(name, value, replaces) ((replaces) || !getenv(name) ? _putenv_s(name, value) : 0)
+#define unsetenv(name) _putenv_s(name, "")
+#endif
+
 #include <rein/error.h>
 
 /* The exit status of a test program that cannot run on this machine. */

@@ -137,5 +137,8 @@ rein_status rn_sw_cuDeviceGetAttribute(int *value, int attribute, rn_cu_device d
 
 rein_status rn_sw_cuDeviceTotalMem(size_t *bytes, rn_cu_device device) {
   REIN_TRY(check_query(bytes, device));
-  return rn_sw_device_memory(bytes);
+  uint64_t total;
+  REIN_TRY(rn_sw_device_memory(&total));
+  *bytes = total;
+  return REIN_OK;
 }

@@ -22,13 +22,9 @@ static uint32_t add_f32(uint32_t a, uint32_t b, bool flush) {
 }
 
 static uint64_t add_f64(uint64_t a, uint64_t b, bool keeps_nans) {
-  double x, y;
-  memcpy(&x, &a, sizeof x);
-  memcpy(&y, &b, sizeof y);
+  f64 x = rn_as_f64(a), y = rn_as_f64(b);
   if (keeps_nans && isunordered(x, y)) return isnan(y) ? b : a;
-  x += y;
-  memcpy(&a, &x, sizeof a);
-  return a;
+  return rn_f64_bits(rn_f64_result(x + y, x, y, 0));
 }
 
 static uint64_t add_halves(uint16_t (*add_one)(uint16_t, uint16_t), uint64_t a, uint64_t b) {

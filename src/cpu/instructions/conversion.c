@@ -123,7 +123,7 @@ static u64 nan_from_f64(u64 bits, rn_encoding to) {
 
 /* The compiler builds .rna from integer steps, which cut a NaN short and treat it as too large. */
 static u64 tf32_from_nan(u64 bits, u32 mode) {
-  const u32 unit = 1U << 13;
+  const u64 unit = 1U << 13;
   return (bits & -unit) - (mode & RN_SATFINITE ? unit : 0);
 }
 

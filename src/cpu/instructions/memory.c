@@ -271,7 +271,7 @@ static bool decode_st(rn_decoder *d) {
  */
 static const rn_op *op_fence(rn_block *block, const rn_op *op) {
   static atomic_uint fences;
-  fences++;
+  atomic_fetch_add(&fences, 1);
   block->communicated = true;
   return op + 1;
 }
