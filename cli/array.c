@@ -62,7 +62,7 @@ static double float_of(cli_element element, uint64_t bits) {
     return wide;
   }
   if (element.kind == 'f' && element.size == 2) {
-    int exponent = bits >> 10 & 31;
+    int exponent = (int)(bits >> 10 & 31);
     double fraction = (double)(bits & 1023);
     wide = exponent == 31 ? (fraction != 0 ? NAN : INFINITY)
            : exponent     ? ldexp(1024 + fraction, exponent - 25)

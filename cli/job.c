@@ -100,4 +100,5 @@ void cli_job_free(cli_job *job) {
   }
   free(job->arguments);
   free(job->printouts);
+  free(job->milliseconds);
 }

@@ -30,6 +30,7 @@ typedef struct cli_job {
   cli_printout *printouts;
   size_t argument_count, setting_count, printout_count;
   uint64_t repeats;
+  float *milliseconds; /* room for the time of each repeat */
   bool json;
 } cli_job;
 

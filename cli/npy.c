@@ -103,7 +103,7 @@ cli_status cli_npy_decode(const char *path, char **data, size_t *size, cli_layou
   if (!cli_layout_size(layout, &needed) || needed != *size - found.size)
     return cli_fail("'%s' has %zu bytes of elements, which is not what its shape needs", path,
                     *size - found.size);
-  char *elements = found.column_major ? malloc(needed + 1) : *data;
+  char *elements = found.column_major ? calloc(needed + 1, 1) : *data;
   if (!elements) return cli_fail_memory();
   if (found.column_major) {
     copy_by_rows(layout, elements, *data + found.size, needed);

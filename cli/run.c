@@ -125,7 +125,7 @@ static cli_status take_results(cli_job *job, const target *on, char *results[REI
   return CLI_DONE;
 }
 
-static cli_status time_repeats(const cli_job *job, const target *on, float *milliseconds) {
+static cli_status time_repeats(const cli_job *job, const target *on) {
   REIN_SCOPED(rein_event, start);
   REIN_SCOPED(rein_event, stop);
   CLI_TRY_REIN(rein_event_create(on->context, REIN_EVENT_DEFAULT, &start));
@@ -136,18 +136,18 @@ static cli_status time_repeats(const cli_job *job, const target *on, float *mill
     CLI_TRY(launch(job, on));
     CLI_TRY_REIN(rein_event_record(stop, on->stream));
     CLI_TRY_REIN(rein_event_synchronize(stop));
-    CLI_TRY_REIN(rein_event_elapsed_ms(start, stop, &milliseconds[i]));
+    CLI_TRY_REIN(rein_event_elapsed_ms(start, stop, &job->milliseconds[i]));
   }
   return CLI_DONE;
 }
 
-static cli_status execute(cli_job *job, const target *on, float *milliseconds) {
+static cli_status execute(cli_job *job, const target *on) {
   char *results[REIN_MAX_ARGS] = {0};
   CLI_TRY(create_buffers(job, on));
   CLI_TRY(fill_buffers(job, on->stream));
   CLI_TRY(launch(job, on));
   cli_status status = take_results(job, on, results);
-  if (status == CLI_DONE) status = time_repeats(job, on, milliseconds);
+  if (status == CLI_DONE) status = time_repeats(job, on);
   EACH_ARGUMENT(slot, job) {
     free(slot->bytes);
     slot->bytes = results[slot - job->arguments];
@@ -169,7 +169,8 @@ static int compare_floats(const void *a, const void *b) {
   return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-static void print_times(const cli_job *job, float *times) {
+static void print_times(const cli_job *job) {
+  float *times = job->milliseconds;
   size_t count = job->repeats;
   qsort(times, count, sizeof *times, compare_floats);
   printf(job->json ? ", \"time_ms\": {\"launches\": %zu, \"median\": %.4g, \"lower_quartile\": "
@@ -179,14 +180,14 @@ static void print_times(const cli_job *job, float *times) {
          times[count - 1 - count / 4], times[0], times[count - 1]);
 }
 
-static void print_report(const cli_job *job, float *milliseconds) {
+static void print_report(const cli_job *job) {
   if (job->json) fputs("{\"printed\": [", stdout);
   EACH_PRINTOUT(printout, job) {
     if (job->json && printout > job->printouts) fputs(", ", stdout);
     cli_print_array(&printout->layout, printout->bytes, printout->size, job->json);
   }
   if (job->json) putchar(']');
-  if (job->repeats) print_times(job, milliseconds);
+  if (job->repeats) print_times(job);
   if (job->json) puts("}");
 }
 
@@ -197,17 +198,13 @@ static void release_target(target *on) {
   rein_scope_exit(&on->context);
 }
 
-static void free_times(float **times) {
-  free(*times);
-}
-
 static cli_status run(const cli_arguments *arguments) {
   __attribute__((cleanup(release_target))) target on = {0};
   __attribute__((cleanup(cli_job_free))) cli_job job = {0};
   rein_device device;
   CLI_TRY(cli_job_parse(arguments, &job));
-  __attribute__((cleanup(free_times))) float *milliseconds = calloc(job.repeats + 1, sizeof(float));
-  if (!milliseconds) return cli_fail_memory();
+  job.milliseconds = calloc(job.repeats + 1, sizeof *job.milliseconds);
+  if (!job.milliseconds) return cli_fail_memory();
   CLI_TRY(with_outputs(&job, cli_check_outputs));
   CLI_TRY(cli_find_device(arguments, &device));
   CLI_TRY(read_inputs(&job, device));
@@ -215,9 +212,9 @@ static cli_status run(const cli_arguments *arguments) {
   CLI_TRY_REIN(rein_stream_create(on.context, NULL, &on.stream));
   CLI_TRY(cli_load_files(on.context, arguments->operands, arguments->operand_count, &on.module));
   CLI_TRY_REIN(rein_module_function(on.module, cli_value(arguments, "kernel"), &on.kernel));
-  CLI_TRY(execute(&job, &on, milliseconds));
+  CLI_TRY(execute(&job, &on));
   CLI_TRY(encode_outputs(&job));
-  print_report(&job, milliseconds);
+  print_report(&job);
   if (fflush(stdout) != 0) return cli_fail("cannot write to stdout: %s", strerror(errno));
   return with_outputs(&job, cli_write_outputs);
 }

@@ -153,7 +153,7 @@ class Floats:
 
     def __dlpack__(
         self, stream: int | None = None, max_version: tuple[int, int] | None = None, **_: object
-    ) -> object:
+    ) -> Any:
         self.precede(stream)
         name = VERSIONED if max_version and max_version[0] >= 1 else LEGACY
         function = "buffer_to_dlpack" if name == VERSIONED else "buffer_to_dlpack_legacy"

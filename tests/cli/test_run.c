@@ -13,15 +13,16 @@
 
 static const char kernels[] = TEST_SOURCE_DIR "/conformance/kernels.ptx";
 
-#define ONE_THREAD "--grid", "1", "--block", "1"
-#define RUN_KERNEL(name, ...) RUN_REIN("run", kernels, "--kernel", name, ONE_THREAD, __VA_ARGS__)
+#define ONE_THREAD_FLAGS "--grid", "1", "--block", "1"
+#define RUN_KERNEL(name, ...)                                                                      \
+  RUN_REIN("run", kernels, "--kernel", name, ONE_THREAD_FLAGS, __VA_ARGS__)
 
 /* Stores the bytes "done" at the start of `buffer`. */
 #define STORE(buffer) RUN_KERNEL("store", "--arg", buffer, "--arg", "u32:0x656e6f64")
 
 /* The same from a shell, where "$@" is the command up to its buffer. */
 #define STORE_IN_SHELL(script)                                                                     \
-  RUN("sh", "-c", (script), "sh", TEST_REIN, "run", kernels, "--kernel", "store", ONE_THREAD)
+  RUN("sh", "-c", (script), "sh", TEST_REIN, "run", kernels, "--kernel", "store", ONE_THREAD_FLAGS)
 #define DONE " --arg u32:0x656e6f64"
 
 static size_t count_files(void) {
@@ -198,7 +199,7 @@ static void unreadable_inputs_are_named(void **state) {
   assert_exits(STORE("in:absent"), 1, "'absent': No such file");
   assert_exits(STORE("inout:absent:out"), 1, "'absent': No such file");
   assert_exits(STORE("in:."), 1, "Is a directory");
-  assert_exits(RUN_REIN("run", "absent.ptx", "--kernel=k", ONE_THREAD), 1, "absent.ptx");
+  assert_exits(RUN_REIN("run", "absent.ptx", "--kernel=k", ONE_THREAD_FLAGS), 1, "absent.ptx");
   assert_exits(STORE("out:1125899906842624:out"), 1, "out:1125899906842624:out");
   assert_exits(STORE("out:18446744073709551615:out"), 1, "out:18446744073709551615:out");
   assert_int_equal(count_files(), 0);
@@ -226,7 +227,8 @@ static void a_failure_touches_no_output(void **state) {
   assert_exits(RUN_KERNEL("copy_word", "--arg=inout:old:old", "--arg=u64:0"), 1, "rein: ");
   assert_exits(RUN_KERNEL("copy_word", "--arg=out:4:old", "--arg=out:4:/dev/full"), 1, "No space");
   assert_exits(RUN("sh", "-c", "ulimit -f 4096; exec \"$@\"", "sh", TEST_REIN, "run", kernels,
-                   ONE_THREAD, "--kernel=copy_word", "--arg=out:4:old", "--arg=out:8000000:large"),
+                   ONE_THREAD_FLAGS, "--kernel=copy_word", "--arg=out:4:old",
+                   "--arg=out:8000000:large"),
                1, "File too large");
   assert_file_equal("old", "precious", 8);
   assert_int_equal(count_files(), 1);
@@ -242,8 +244,8 @@ static void a_failure_at_the_last_moment_is_undone(void **state) {
   assert_int_equal(mkfifo("fifo", 0600), 0);
   for (int swaps = 0; swaps < 2; swaps++)
     if (renameat2(AT_FDCWD, "old", AT_FDCWD, "k.ptx", RENAME_EXCHANGE) != 0) skip();
-  assert_exits(RUN("sh", "-c", script, "sh", TEST_REIN, "run", "k.ptx", "--kernel=k", ONE_THREAD,
-                   "--arg=out:4000000:fifo", "--arg=out:4:old", "--arg=out:4:new",
+  assert_exits(RUN("sh", "-c", script, "sh", TEST_REIN, "run", "k.ptx", "--kernel=k",
+                   ONE_THREAD_FLAGS, "--arg=out:4000000:fifo", "--arg=out:4:old", "--arg=out:4:new",
                    "--arg=out:4:late"),
                1, "'late': Is a directory");
   assert_file_equal("old", "precious", 8);

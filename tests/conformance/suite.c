@@ -62,12 +62,6 @@ void fill_words(rein_stream stream, rein_buffer buffer, uint32_t word) {
   assert_ok(rein_fill(stream, buffer, 0, &word, sizeof word, size));
 }
 
-uint64_t address_of(rein_buffer buffer) {
-  uint64_t address;
-  assert_ok(rein_buffer_raw(buffer, &address));
-  return address;
-}
-
 void *host_of(rein_buffer buffer) {
   void *host;
   assert_ok(rein_buffer_host(buffer, &host));

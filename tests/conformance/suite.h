@@ -7,13 +7,6 @@
 #include "base/macros.h"
 #include "support/device.h"
 
-#define ONE_THREAD REIN_LAUNCH(.grid = REIN_DIM(1), .block = REIN_DIM(1))
-
-/* Declares a scoped handle with a value. */
-#define HOLD(type, name, value)                                                                    \
-  REIN_SCOPED(type, name);                                                                         \
-  name = value
-
 /* Each gives a new handle. Modules and kernels are those of kernels.ptx. */
 rein_module new_module(rein_context context);
 rein_function new_kernel(rein_context context, const char *name);
@@ -25,7 +18,6 @@ rein_buffer new_zeroed(rein_stream stream, size_t size);
 
 uint32_t read_word(rein_stream stream, rein_buffer buffer, size_t index);
 void fill_words(rein_stream stream, rein_buffer buffer, uint32_t word);
-uint64_t address_of(rein_buffer buffer);
 void *host_of(rein_buffer buffer);
 void *raw_context(rein_context context);
 rn_cu_device raw_device(rein_device device);

@@ -77,7 +77,7 @@ static void add_form(expansion *e) {
 
 static size_t put(expansion *e, size_t length, span more) {
   assert_true(length + more.length < sizeof e->text);
-  memcpy(e->text + length, more.text, more.length);
+  if (more.length) memcpy(e->text + length, more.text, more.length);
   e->text[length + more.length] = '\0';
   return length + more.length;
 }

@@ -48,7 +48,8 @@ static void unchanged_programs_run(void **state) {
 static void a_fault_is_explained_and_a_lacking_entry_refuses(void **state) {
   (void)state;
   if (!test_file_exists(PROGRAM("program"))) skip();
-  assert_exits(RUN("env", "STORE_TO_NULL=1", TEST_REIN, "exec", PROGRAM("program"), kernels), 7,
+  const char *program = PROGRAM("program");
+  assert_exits(RUN("env", "STORE_TO_NULL=1", TEST_REIN, "exec", program, kernels), 7,
                "kernel `store`, block (0,0,0)");
 }
 

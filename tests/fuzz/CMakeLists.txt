@@ -1,12 +1,8 @@
 if(NOT LINUX OR NOT TARGET rein_cli)
   return()
 endif()
-get_target_property(command rein_cli SOURCES)
-list(REMOVE_ITEM command main.c)
-list(TRANSFORM command PREPEND ${PROJECT_SOURCE_DIR}/cli/)
-rein_test_folder(SOURCES target.c mutate.c ptx.c kernel.c image.c cache_entry.c command_line.c
-  ${command})
-target_compile_definitions(fuzz_shared PRIVATE $<TARGET_PROPERTY:rein_cli,COMPILE_DEFINITIONS>)
+rein_test_folder(SOURCES target.c mutate.c ptx.c kernel.c image.c cache_entry.c command_line.c)
+target_sources(fuzz_shared INTERFACE $<TARGET_OBJECTS:rein_commands>)
 
 # Always compiled, so that it cannot rot; `make fuzz` links it.
 add_library(fuzz_entry OBJECT libfuzzer.c)

@@ -6,8 +6,8 @@
 
 #define GRAPH_FIXTURE                                                                              \
   const test_device *on = *state;                                                                  \
-  HELD(rein_function, add, word_kernel(on->context, "add"));                                       \
-  HELD(rein_buffer, words, make_words(on->stream, 2, 1));                                          \
+  HOLD(rein_function, add, word_kernel(on->context, "add"));                                       \
+  HOLD(rein_buffer, words, make_words(on->stream, 2, 1));                                          \
   REIN_SCOPED(rein_graph, graph);                                                                  \
   assert_ok(rein_graph_create(on->context, &graph))
 

@@ -4,8 +4,8 @@
 
 static void captured_work_runs_at_each_launch_and_not_before(void **state) {
   const test_device *on = *state;
-  HELD(rein_function, add, word_kernel(on->context, "add"));
-  HELD(rein_buffer, words, make_words(on->stream, 3, 1));
+  HOLD(rein_function, add, word_kernel(on->context, "add"));
+  HOLD(rein_buffer, words, make_words(on->stream, 3, 1));
   REIN_SCOPED(rein_capture, capture);
   atomic_int calls = 0;
   uint32_t nine = 9;
@@ -14,7 +14,7 @@ static void captured_work_runs_at_each_launch_and_not_before(void **state) {
   assert_ok(rein_copy(on->stream, words, 4, words, 0, 4));
   assert_ok(rein_fill(on->stream, words, 8, &nine, 4, 4));
   assert_ok(rein_stream_callback(on->stream, count_call, &calls));
-  HELD(rein_executable, executable, finish_capture(&capture));
+  HOLD(rein_executable, executable, finish_capture(&capture));
   assert_int_equal(capture.id, 0);
   assert_int_equal(word_at(on->stream, words, 0), 1);
 
@@ -34,9 +34,9 @@ static void follow(const test_device *on, rein_stream follower, rein_stream lead
 
 static void streams_fork_and_join(void **state) {
   const test_device *on = *state;
-  HELD(rein_function, add, word_kernel(on->context, "add"));
-  HELD(rein_function, scale, word_kernel(on->context, "scale"));
-  HELD(rein_buffer, word, make_words(on->stream, 1, 1));
+  HOLD(rein_function, add, word_kernel(on->context, "add"));
+  HOLD(rein_function, scale, word_kernel(on->context, "scale"));
+  HOLD(rein_buffer, word, make_words(on->stream, 1, 1));
   REIN_SCOPED(rein_stream, side);
   REIN_SCOPED(rein_capture, capture);
   REIN_SCOPED(rein_graph, graph);
@@ -63,7 +63,7 @@ static void streams_fork_and_join(void **state) {
 
 static void an_unjoined_capture_fails_and_frees_its_streams(void **state) {
   const test_device *on = *state;
-  HELD(rein_buffer, words, make_words(on->stream, 2, 1));
+  HOLD(rein_buffer, words, make_words(on->stream, 2, 1));
   REIN_SCOPED(rein_stream, side);
   rein_capture capture;
   rein_graph graph;
@@ -79,7 +79,7 @@ static void an_unjoined_capture_fails_and_frees_its_streams(void **state) {
 
 static void releasing_abandons(void **state) {
   const test_device *on = *state;
-  HELD(rein_buffer, word, make_words(on->stream, 1, 1));
+  HOLD(rein_buffer, word, make_words(on->stream, 1, 1));
   {
     REIN_SCOPED(rein_capture, capture);
     assert_ok(rein_capture_begin(on->stream, &capture));
@@ -92,7 +92,7 @@ static void releasing_abandons(void **state) {
 
 static void calls_that_would_break_it_are_refused_first(void **state) {
   const test_device *on = *state;
-  HELD(rein_buffer, word, make_words(on->stream, 1, 1));
+  HOLD(rein_buffer, word, make_words(on->stream, 1, 1));
   REIN_SCOPED(rein_stream, null_stream);
   REIN_SCOPED(rein_event, earlier);
   REIN_SCOPED(rein_capture, capture);
@@ -104,7 +104,7 @@ static void calls_that_would_break_it_are_refused_first(void **state) {
   assert_ok(rein_event_create(on->context, REIN_EVENT_DEFAULT, &earlier));
   assert_ok(rein_event_record(earlier, on->stream));
   assert_ok(rein_capture_begin(on->stream, &capture));
-  HELD(rein_executable, nothing, finish_capture(&capture));
+  HOLD(rein_executable, nothing, finish_capture(&capture));
 
   assert_ok(rein_capture_begin(on->stream, &capture));
   assert_ok(rein_fill(on->stream, word, 0, "", 1, 4));
@@ -118,14 +118,14 @@ static void calls_that_would_break_it_are_refused_first(void **state) {
                "outside");
   assert_fails(rein_fill(null_stream, word, 0, "", 1, 4), REIN_ERROR_STREAM_CAPTURE_IMPLICIT, "");
   assert_ok(rein_event_synchronize(earlier));
-  HELD(rein_executable, executable, finish_capture(&capture));
+  HOLD(rein_executable, executable, finish_capture(&capture));
   assert_ok(rein_executable_launch(executable, on->stream));
   assert_int_equal(word_at(on->stream, word, 0), 0);
 }
 
 static void a_capture_that_another_library_broke_leaves_the_stream_usable(void **state) {
   const test_device *on = *state;
-  HELD(rein_buffer, word, make_words(on->stream, 1, 1));
+  HOLD(rein_buffer, word, make_words(on->stream, 1, 1));
   const rein_status broken = REIN_ERROR_STREAM_CAPTURE_INVALIDATED;
   rein_capture capture;
   rein_graph graph;

@@ -15,10 +15,10 @@ static const char decide_ptx[] = TEST_PTX_HEADER
 #define CONDITIONAL_FIXTURE                                                                        \
   const test_device *on = *state;                                                                  \
   if (!on->driver->cuGraphConditionalHandleCreate) skip();                                         \
-  HELD(rein_function, add, word_kernel(on->context, "add"));                                       \
-  HELD(rein_function, decide, test_load_kernel(on->context, decide_ptx, "decide"));                \
-  HELD(rein_buffer, counter, make_words(on->stream, 1, 0));                                        \
-  HELD(rein_buffer, tally, make_words(on->stream, 1, 0));                                          \
+  HOLD(rein_function, add, word_kernel(on->context, "add"));                                       \
+  HOLD(rein_function, decide, test_load_kernel(on->context, decide_ptx, "decide"));                \
+  HOLD(rein_buffer, counter, make_words(on->stream, 1, 0));                                        \
+  HOLD(rein_buffer, tally, make_words(on->stream, 1, 0));                                          \
   REIN_SCOPED(rein_graph, graph);                                                                  \
   REIN_SCOPED(rein_graph, body);                                                                   \
   uint64_t condition;                                                                              \

@@ -55,7 +55,7 @@ static rein_status use_everything(const test_device *on, rein_function add, rein
 
 static void any_allocation_may_fail(void **state) {
   const test_device *on = *state;
-  HELD(rein_function, add, word_kernel(on->context, "add"));
+  HOLD(rein_function, add, word_kernel(on->context, "add"));
   long nth = 0;
   for (bool reached = true; reached;) {
     rein_buffer word = make_words(on->stream, 1, 0);
@@ -77,8 +77,8 @@ static void any_allocation_may_fail(void **state) {
 static void a_reset_ends_them_all_cleanly(void **state) {
   const test_device *on = *state;
   const rein_status reset = REIN_ERROR_CONTEXT_IS_DESTROYED;
-  HELD(rein_function, add, word_kernel(on->context, "add"));
-  HELD(rein_buffer, word, make_words(on->stream, 1, 0));
+  HOLD(rein_function, add, word_kernel(on->context, "add"));
+  HOLD(rein_buffer, word, make_words(on->stream, 1, 0));
   rein_graph graph = {0}, none;
   rein_executable executable;
   rein_capture capture;

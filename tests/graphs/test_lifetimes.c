@@ -27,9 +27,9 @@ static void queue_move(const test_device *on, rein_function *move, rein_buffer *
 
 #define MOVE_FIXTURE                                                                               \
   const test_device *on = *state;                                                                  \
-  HELD(rein_buffer, result, make_words(on->stream, 1, 0));                                         \
-  HELD(rein_buffer, source, make_words(on->stream, 1, 7));                                         \
-  HELD(rein_function, move, word_kernel(on->context, "move"))
+  HOLD(rein_buffer, result, make_words(on->stream, 1, 0));                                         \
+  HOLD(rein_buffer, source, make_words(on->stream, 1, 7));                                         \
+  HOLD(rein_function, move, word_kernel(on->context, "move"))
 
 static void a_queued_launch_outlives_every_handle(void **state) {
   MOVE_FIXTURE;
@@ -166,7 +166,7 @@ static void releases_on_another_thread_do_not_break_a_capture(void **state) {
   queue_move(on, &move, &scratch, result);
   pthread_join(thread, NULL);
   assert_int_equal(all.failures, 0);
-  HELD(rein_executable, executable, finish_capture(&capture));
+  HOLD(rein_executable, executable, finish_capture(&capture));
   assert_ok(rein_executable_launch(executable, on->stream));
   assert_int_equal(word_at(on->stream, result, 0), 7);
 }

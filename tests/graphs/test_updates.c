@@ -17,13 +17,13 @@ static rein_graph capture_launches(rein_stream stream, rein_function kernel, rei
 /* `executable` adds 1 to `first` twice; `node` is the second time. Its graph is gone. */
 #define UPDATE_FIXTURE                                                                             \
   const test_device *on = *state;                                                                  \
-  HELD(rein_function, add, word_kernel(on->context, "add"));                                       \
-  HELD(rein_function, scale, word_kernel(on->context, "scale"));                                   \
-  HELD(rein_buffer, first, make_words(on->stream, 1, 0));                                          \
-  HELD(rein_buffer, second, make_words(on->stream, 1, 1));                                         \
+  HOLD(rein_function, add, word_kernel(on->context, "add"));                                       \
+  HOLD(rein_function, scale, word_kernel(on->context, "scale"));                                   \
+  HOLD(rein_buffer, first, make_words(on->stream, 1, 0));                                          \
+  HOLD(rein_buffer, second, make_words(on->stream, 1, 1));                                         \
   REIN_SCOPED(rein_executable, executable);                                                        \
   rein_node node;                                                                                  \
-  HELD(rein_graph, graph, capture_launches(on->stream, add, first, 1, 2, &node));                  \
+  HOLD(rein_graph, graph, capture_launches(on->stream, add, first, 1, 2, &node));                  \
   assert_ok(rein_graph_instantiate(graph, &executable));                                           \
   assert_ok(rein_graph_release(&graph))
 
@@ -67,7 +67,7 @@ static void one_captured_node_gets_new_arguments(void **state) {
   assert_int_equal(word_at(on->stream, first, 0), 30);
 
   for (int i = 0; i < 20; i++) {
-    HELD(rein_buffer, passing, make_words(on->stream, 1, 0));
+    HOLD(rein_buffer, passing, make_words(on->stream, 1, 0));
     assert_ok(rein_executable_set_kernel(executable, node, add, ONE_THREAD, REIN_ARGS(passing, i)));
     assert_ok(rein_executable_launch(executable, on->stream));
   }

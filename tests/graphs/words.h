@@ -6,13 +6,6 @@
 
 #include "support/device.h"
 
-/* A handle that starts with a value and is released at the end of its scope. */
-#define HELD(type, name, value)                                                                    \
-  REIN_SCOPED(type, name);                                                                         \
-  name = value
-
-#define ONE_THREAD REIN_LAUNCH(.grid = REIN_DIM(1), .block = REIN_DIM(1))
-
 /* add(word, amount) adds on each thread; scale(word, factor) multiplies; move(to, from) copies. */
 rein_function word_kernel(rein_context context, const char *name);
 

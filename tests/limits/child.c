@@ -19,7 +19,7 @@ static bool redirect(int descriptor, const char *path) {
   return dup2(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), descriptor) >= 0;
 }
 
-static bool cap(int resource, rlim_t most) {
+static bool cap(__typeof__(RLIMIT_AS) resource, rlim_t most) {
   return setrlimit(resource, &(struct rlimit){most, most}) == 0;
 }
 

@@ -40,12 +40,6 @@ uint32_t word_at(rein_stream stream, rein_buffer buffer, size_t offset) {
   return word;
 }
 
-uint64_t address_of(rein_buffer buffer) {
-  uint64_t address;
-  assert_ok(rein_buffer_raw(buffer, &address));
-  return address;
-}
-
 rein_pool_stats device_stats(rein_context context) {
   rein_pool_stats stats = REIN_POOL_STATS_INIT;
   assert_ok(rein_pool_get_stats(context, REIN_MEMORY_DEVICE, &stats));

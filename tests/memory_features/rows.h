@@ -7,8 +7,6 @@
 #include "base/macros.h"
 #include "support/device.h"
 
-#define ONE_THREAD REIN_LAUNCH(.grid = REIN_DIM(1), .block = REIN_DIM(1))
-
 /* The kernel adds MARK(x, y) to word x of row y. */
 #define MARK(x, y) (1000U * (unsigned)(y) + (unsigned)(x) + 1)
 rein_function new_marker(rein_context context);
@@ -17,7 +15,6 @@ void mark_rows(rein_stream stream, rein_function marker, rein_buffer buffer, siz
 
 rein_buffer new_zeroed(rein_stream stream, size_t size, const rein_buffer_desc *desc);
 uint32_t word_at(rein_stream stream, rein_buffer buffer, size_t offset);
-uint64_t address_of(rein_buffer buffer);
 rein_pool_stats device_stats(rein_context context);
 
 /* A kernel of tests/memory_features/FILE. */

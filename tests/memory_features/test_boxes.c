@@ -5,10 +5,10 @@ static void a_kernel_fills_pitched_rows(void **state) {
   const test_device *on = *state;
   enum { WORDS = 130, ROWS = 7 };
   REIN_SCOPED(rein_function, marker);
-  REIN_SCOPED(rein_buffer, small);
   REIN_SCOPED(rein_buffer, rows);
   marker = new_marker(on->context);
-  small = new_zeroed(on->stream, 1, NULL);
+  REIN_SCOPED(rein_buffer, small); /* so that the rows do not start a block of the pool */
+  assert_ok(rein_buffer_create(on->stream, 1, NULL, &small));
   size_t pitch;
   uint32_t host[ROWS][WORDS] = {{0}};
   assert_ok(rein_buffer_create_pitched(on->stream, sizeof *host, ROWS, NULL, &rows, &pitch));

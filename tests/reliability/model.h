@@ -15,6 +15,6 @@ typedef struct model_plan {
 } model_plan;
 
 /* Ends the program at the first wrong status or word, and leaves no handle behind. */
-void model_run(model_plan plan);
+void model_run(model_plan wanted);
 
 #endif

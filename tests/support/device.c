@@ -134,3 +134,9 @@ void test_flush_freed_regions(const rn_driver *driver) {
   }
   assert_ok(driver->cuCtxSynchronize());
 }
+
+uint64_t address_of(rein_buffer buffer) {
+  uint64_t address;
+  assert_ok(rein_buffer_raw(buffer, &address));
+  return address;
+}

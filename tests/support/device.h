@@ -66,6 +66,15 @@ size_t test_live_handles(void);
  * that memory with small ones, so that it neither grows nor holds much. A context is current. */
 void test_flush_freed_regions(const rn_driver *driver);
 
+uint64_t address_of(rein_buffer buffer);
+
+/* Declares a scoped handle with a value. */
+#define HOLD(type, name, value)                                                                    \
+  REIN_SCOPED(type, name);                                                                         \
+  name = value
+
+#define ONE_THREAD REIN_LAUNCH(.grid = REIN_DIM(1), .block = REIN_DIM(1))
+
 /* The first lines of a module that every supported device loads. */
 #define TEST_PTX_HEADER ".version 7.0\n.target sm_52\n.address_size 64\n"
 

@@ -9,7 +9,7 @@ typedef struct sw_library {
   char *text;
   rn_cpu_program *sample; /* never runs: it describes the kernels where there is no context */
   rn_link kernels;        /* in the program's order */
-  rn_cu_module *modules;  /* those that ended with their context are stale */
+  void **modules;         /* their handles; those that ended with their context are stale */
   size_t module_count, module_capacity;
 } sw_library;
 

@@ -81,8 +81,8 @@ static void the_oldest_driver_checks_arguments_from_the_image(void **state) {
   REIN_SCOPED(rein_stream, stream);
   assert_ok(rein_primary_retain(CPU, &context));
   assert_ok(rein_stream_create(context, NULL, &stream));
-  HELD(rein_function, add, word_kernel(context, "add"));
-  HELD(rein_buffer, word, make_words(stream, 1, 1));
+  HOLD(rein_function, add, word_kernel(context, "add"));
+  HOLD(rein_buffer, word, make_words(stream, 1, 1));
   const rein_status mismatch = REIN_ERROR_ARGUMENT_MISMATCH;
   assert_fails(rein_launch(stream, add, ONE_THREAD, REIN_ARGS(word)), mismatch, "takes 2");
   assert_fails(rein_launch(stream, add, ONE_THREAD, REIN_ARGS(word, 2.0F)), mismatch, "a float");
