@@ -133,6 +133,26 @@ static void an_mbarrier_counts_and_drops_arrivals(void **state) {
   assert_results(1, 64);
 }
 
+/* A is all ones, C is 2^15, and B's rows are -2^15, 0, 2^-14 and 0. The small term is lost unless
+ * the first two products are added to C before it. */
+static void half_precision_quads_add_in_the_gpus_order(void **state) {
+  static const char by_column[] = "mov.b32 %r2, 0xf800; mov.b32 %r3, 0x400;";
+  static const char by_row[] =
+      "and.b32 %r9, %t, 3; setp.eq.u32 %p0, %r9, 0; setp.eq.u32 %p1, %r9, 2;"
+      "selp.b32 %r2, 0xf800f800, 0, %p0; @%p1 mov.b32 %r2, 0x04000400; mov.b32 %r3, %r2;";
+  for (unsigned layouts = 0; layouts < 4; layouts++) {
+    char body[512];
+    rn_format(body, sizeof body,
+              "%s mov.b32 %%r1, 0x3c003c00; mov.b32 %%r4, 0x78007800;"
+              "mma.sync.aligned.m8n8k4.%s.%s.f16.f16.f16.f16 {%%r0, %%r5, %%r6, %%r7},"
+              "{%%r1, %%r1}, {%%r2, %%r3}, {%%r4, %%r4, %%r4, %%r4};",
+              layouts & 1 ? by_row : by_column, layouts & 2 ? "row" : "col",
+              layouts & 1 ? "row" : "col");
+    RUN(body, .threads = 32);
+    assert_results(32, 0x04000400);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(shuffles_keep_to_their_segments),
@@ -141,6 +161,7 @@ int main(void) {
       DEVICE_TEST(each_half_of_a_warp_has_its_own_vote),
       DEVICE_TEST(lanes_that_have_exited_are_not_waited_for),
       DEVICE_TEST(matches_and_reductions),
+      DEVICE_TEST(half_precision_quads_add_in_the_gpus_order),
       DEVICE_TEST(a_barrier_counts_votes),
       DEVICE_TEST(a_producer_and_a_consumer_use_named_barriers),
       DEVICE_TEST(pairs_of_warps_choose_their_barriers_at_run_time),

@@ -48,11 +48,11 @@ static uint64_t element(const void *from, rn_type type) {
                           : value;
 }
 
-/* Compilers pass packed structures with members at any offset, as a GPU keeps them in registers. */
+/* A kernel's own parameters are read at any offset, as op_kernel_param() reads them. */
 static rn_access step_access(const rn_step *step, unsigned kind) {
   rn_memory_mode mode = rn_mode_of(step->op);
   rn_access access = rn_access_of(step->op, kind | mode.action, step->in[0]);
-  if (mode.space == RN_SPACE_PARAM && !mode.action) access.alignment = 1;
+  if (mode.space == RN_SPACE_PARAM && (uint32_t)step->in[0] >= RN_PARAM_START) access.alignment = 1;
   return access;
 }
 

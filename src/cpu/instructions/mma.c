@@ -37,9 +37,8 @@ static f32 quad_cell(const rn_warp *warp, const quad_product *p, unsigned lane, 
     terms[k] = quad_factor(warp->in, p->a_along_k, lane, row, k) *
                quad_factor(warp->in + 2, p->b_along_k, lane, column, k);
   /* Compute capability 9.0 does these in ordinary arithmetic, and in these orders. */
-  if (p->d_bits == 16 && p->b_along_k) return start + (terms[0] + terms[1]) + (terms[2] + terms[3]);
-  f32 sum = p->d_bits == 32 ? 0.0F : -0.0F;
-  return rn_canonical(sum + terms[0] + terms[1] + terms[2] + terms[3] + start);
+  if (p->d_bits == 16) return start + (terms[0] + terms[1]) + (terms[2] + terms[3]);
+  return rn_canonical(0.0F + terms[0] + terms[1] + terms[2] + terms[3] + start);
 }
 
 static bool multiply_quads(const rn_warp *warp) {

@@ -53,6 +53,18 @@ static void alignment_is_that_of_the_whole_access(void **state) {
                "mad.lo.u32 %r1, %t, 6, %s; st.shared.u32 [%r1], 1;", .threads = 32);
 }
 
+/* clang 14 passes a packed structure like this, and a GPU silently delivers other bytes. */
+static void a_misaligned_member_of_an_argument_is_a_fault(void **state) {
+  (void)state;
+  assert_stops(MISALIGNED_ADDRESS, "misaligned write of 8 bytes",
+               "{ .param .align 4 .b8 packed[11]; st.param.b64 [packed+1], %mem; }");
+  assert_runs("{ .param .b8 a[1]; .param .align 1 .b8 b[12]; st.param.b32 [b+4], 7;"
+              "call (%r0), second, (a, b); }",
+              ".func (.reg .b32 r) second(.param .b8 a[1], .param .align 1 .b8 b[12])"
+              "{ ld.param.b32 r, [b+4]; ret; }");
+  assert_int_equal(ran.results[0], 7);
+}
+
 static void a_returned_frame_and_a_freed_block_are_gone(void **state) {
   (void)state;
   assert_stops(ILLEGAL_ADDRESS, "local memory", "call (%d0), leak; ld.u32 %r0, [%d0];",
@@ -136,6 +148,7 @@ int main(void) {
       SWITCH_TEST(every_space_has_bounds),
       SWITCH_TEST(only_active_threads_addresses_count),
       SWITCH_TEST(alignment_is_that_of_the_whole_access),
+      DEVICE_TEST(a_misaligned_member_of_an_argument_is_a_fault),
       SWITCH_TEST(a_returned_frame_and_a_freed_block_are_gone),
       SWITCH_TEST(a_barrier_that_can_never_complete_is_reported),
       SWITCH_TEST(the_stack_overflows_by_depth_or_by_size),
