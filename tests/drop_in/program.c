@@ -1,4 +1,5 @@
-/* An ordinary program on cuda.h, which knows nothing of rein: program PTX [FATBIN KERNEL]. */
+/* An ordinary program on cuda.h, which knows nothing of rein:
+ *   program PTX [FATBIN RELOCATABLE_FATBIN KERNEL] */
 #include <cuda.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,12 @@ static void require(int holds, const char *what, int line) {
   exit(EXIT_FAILURE);
 }
 #define REQUIRE(condition) require(condition, #condition, __LINE__)
-#define OK(call) require((call) == CUDA_SUCCESS, #call, __LINE__)
+
+static void require_success(CUresult result, const char *call, int line) {
+  if (result != CUDA_SUCCESS) fprintf(stderr, "error %d at ", (int)result);
+  require(result == CUDA_SUCCESS, call, line);
+}
+#define OK(call) require_success(call, #call, __LINE__)
 
 static char *read_file(const char *path, size_t *size) {
   static _Alignas(16) char bytes[1 << 20];
@@ -126,29 +132,35 @@ static void launch_and_time(CUfunction store, CUdevice device) {
   OK(cuMemFreeAsync(out, stream));
 }
 
-static void load_every_way(const char *path, CUjitInputType kind, const char *kernel) {
-  size_t size;
-  void *bytes = read_file(path, &size), *linked;
-  CUmodule modules[4];
-  CUlinkState links[2];
+static void load_every_way(const char *path, const char *kernel) {
+  CUmodule modules[2];
   CUlibrary library;
-  CUfunction function;
   OK(cuModuleLoad(&modules[0], path));
-  OK(cuModuleLoadData(&modules[1], bytes));
-  for (int i = 0; i < 2; i++) {
-    OK(cuLinkCreate(0, NULL, NULL, &links[i]));
-    OK(i ? cuLinkAddFile(links[i], kind, path, 0, NULL, NULL)
-         : cuLinkAddData(links[i], kind, bytes, size + (kind == CU_JIT_INPUT_PTX), "input", 0, NULL,
-                         NULL));
-    OK(cuLinkComplete(links[i], &linked, &(size_t){0}));
-    OK(cuModuleLoadData(&modules[2 + i], linked));
-    OK(cuLinkDestroy(links[i]));
-  }
-  for (int i = 0; i < 4; i++)
-    OK(cuModuleGetFunction(&function, modules[i], kernel));
+  OK(cuModuleLoadData(&modules[1], read_file(path, &(size_t){0})));
+  for (int i = 0; i < 2; i++)
+    OK(cuModuleGetFunction(&(CUfunction){0}, modules[i], kernel));
   OK(cuLibraryLoadFromFile(&library, path, NULL, NULL, 0, NULL, NULL, 0));
   OK(cuLibraryGetKernel(&(CUkernel){0}, library, kernel));
   REQUIRE(cuModuleLoad(modules, "no such file") == CUDA_ERROR_FILE_NOT_FOUND);
+}
+
+static void link_both_ways(const char *path, CUjitInputType kind, const char *kernel) {
+  size_t size;
+  void *bytes = read_file(path, &size), *linked;
+  for (int from_file = 0; from_file < 2; from_file++) {
+    CUlinkState link;
+    CUmodule module;
+    OK(cuLinkCreate(0, NULL, NULL, &link));
+    if (from_file)
+      OK(cuLinkAddFile(link, kind, path, 0, NULL, NULL));
+    else
+      OK(cuLinkAddData(link, kind, bytes, size + (kind == CU_JIT_INPUT_PTX), "input", 0, NULL,
+                       NULL));
+    OK(cuLinkComplete(link, &linked, &(size_t){0}));
+    OK(cuModuleLoadData(&module, linked));
+    OK(cuLinkDestroy(link));
+    OK(cuModuleGetFunction(&(CUfunction){0}, module, kernel));
+  }
 }
 
 int main(int argc, char **argv) {
@@ -173,8 +185,12 @@ int main(int argc, char **argv) {
   ask_about(device, context);
   copy_and_fill();
   launch_and_time(store, device);
-  load_every_way(argv[1], CU_JIT_INPUT_PTX, "store");
-  if (argc > 3) load_every_way(argv[2], CU_JIT_INPUT_FATBINARY, argv[3]);
+  load_every_way(argv[1], "store");
+  link_both_ways(argv[1], CU_JIT_INPUT_PTX, "store");
+  if (argc > 4) {
+    load_every_way(argv[2], argv[4]);
+    link_both_ways(argv[3], CU_JIT_INPUT_FATBINARY, argv[4]);
+  }
   OK(cuCtxDestroy(context));
   return EXIT_SUCCESS;
 }

@@ -9,6 +9,7 @@
 #define DRIVER TEST_BUILD_DIR "/../drop-in/libcuda.so.1"
 static const char kernels[] = TEST_SOURCE_DIR "/conformance/kernels.ptx";
 static const char fatbin[] = TEST_BUILD_DIR "/image/built/whole.lz4.fatbin";
+static const char relocatable[] = TEST_BUILD_DIR "/image/built/whole.relocatable.fatbin";
 
 static void arguments_and_the_exit_status_pass_through(void **state) {
   (void)state;
@@ -37,8 +38,8 @@ static void unchanged_programs_run(void **state) {
   if (!test_file_exists(programs[0])) skip();
   for (size_t i = 0; i < 2; i++) {
     const char *words[] = {
-        TEST_REIN, "exec", programs[i], kernels, test_file_exists(fatbin) ? fatbin : NULL,
-        "large",   NULL};
+        TEST_REIN,   "exec",  programs[i], kernels, test_file_exists(fatbin) ? fatbin : NULL,
+        relocatable, "large", NULL};
     const test_result *result = test_run(test_find_device().kind == REIN_GPU ? words + 2 : words);
     assert_exits(result, 0, "");
     assert_string_equal(result->err, "");
