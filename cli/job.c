@@ -83,6 +83,8 @@ cli_status cli_job_parse(const cli_arguments *arguments, cli_job *job) {
   CLI_TRY(parse_dim(arguments, "block", &job->shape.block));
   CLI_TRY(cli_unsigned_value(arguments, "shared", UINT64_MAX, &job->shape.shared_bytes));
   CLI_TRY(cli_unsigned_value(arguments, "repeat", CLI_MOST_REPEATS, &job->repeats));
+  job->milliseconds = calloc(job->repeats + 1, sizeof *job->milliseconds);
+  if (!job->milliseconds) return cli_fail_memory();
   return parse_lists(arguments, job);
 }
 

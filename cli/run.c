@@ -203,8 +203,6 @@ static cli_status run(const cli_arguments *arguments) {
   __attribute__((cleanup(cli_job_free))) cli_job job = {0};
   rein_device device;
   CLI_TRY(cli_job_parse(arguments, &job));
-  job.milliseconds = calloc(job.repeats + 1, sizeof *job.milliseconds);
-  if (!job.milliseconds) return cli_fail_memory();
   CLI_TRY(with_outputs(&job, cli_check_outputs));
   CLI_TRY(cli_find_device(arguments, &device));
   CLI_TRY(read_inputs(&job, device));

@@ -66,3 +66,9 @@ bool rn_hazard_exists(const void *thing) {
       if (atomic_load(&other->hazards[i]) == thing) return true;
   return false;
 }
+
+bool rn_hazard_is_own(const void *thing) {
+  for (size_t i = 0; rn_own_hazards && i < RN_COUNT(((record *)0)->hazards); i++)
+    if (atomic_load(&rn_own_hazards[i]) == thing) return true;
+  return false;
+}

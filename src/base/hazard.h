@@ -56,5 +56,6 @@ static inline rn_hazard *rn_hazard_row(void) {
 void rn_hazard_barrier(void);
 
 bool rn_hazard_exists(const void *thing);
+bool rn_hazard_is_own(const void *thing);
 
 #endif

@@ -222,6 +222,9 @@ static rein_status compile(rein_context context, const rein_source *sources, siz
   RN_OUTPUT(image);
   RN_REQUIRE(sources);
   if (count == 0) return RN_FAIL(REIN_ERROR_INVALID_VALUE, "there are no sources to compile");
+  if (count > REIN_LINKER_INPUT_LIMIT)
+    return RN_FAIL(REIN_ERROR_LIMIT_EXCEEDED, "%zu sources are more than the limit of %d", count,
+                   REIN_LINKER_INPUT_LIMIT);
   REIN_SCOPED(rein_linker, linker);
   REIN_TRY(rein_linker_create(context, jit, &linker));
   for (size_t i = 0; i < count; i++)

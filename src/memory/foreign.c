@@ -97,6 +97,7 @@ static rein_status destroy_registered(rn_object *object) {
   rn_buffer *buffer = (rn_buffer *)object;
   rn_context *context = buffer->resource.context;
   rein_status status = unregister(buffer);
+  rn_context_await_reset(context);
   rn_free(buffer);
   return rn_context_finish(context, status);
 }

@@ -46,6 +46,7 @@ static rein_status destroy(rn_object *object) {
   /* The pinning holds the context, so it cannot wait among that context's retirees. */
   rn_context *context = resource->context;
   rein_status status = wait_for_work(resource);
+  rn_context_await_reset(context);
   rn_lock(&pinners_lock);
   rn_list_remove(&self->link);
   rn_unlock(&pinners_lock);

@@ -52,13 +52,14 @@ static rein_status parse_register(body *b, const rn_ptx_variable *type) {
 static void place_argument(rn_scopes *scopes, rn_ptx_variable *argument) {
   rn_ptx_function *function = scopes->function;
   uint32_t *used = &scopes->open[scopes->depth].scoped_bytes;
-  uint64_t offset = rn_align_up(*used, argument->alignment);
+  uint32_t alignment = rn_ptx_argument_alignment(argument);
+  uint64_t offset = rn_align_up(*used, alignment);
   if (offset + argument->size > RN_PTX_MAX_PARAM_BYTES) return;
   argument->scoped = true;
   argument->offset = (uint32_t)offset;
   *used = (uint32_t)(offset + argument->size);
   function->scoped_bytes = RN_MAX(function->scoped_bytes, *used);
-  function->scoped_alignment = RN_MAX(function->scoped_alignment, argument->alignment);
+  function->scoped_alignment = RN_MAX(function->scoped_alignment, alignment);
 }
 
 static rein_status parse_variable(body *b, const rn_ptx_variable *type) {

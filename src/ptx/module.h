@@ -33,6 +33,16 @@ typedef struct rn_ptx_variable {
   const struct rn_ptx_operand *registers; /* of a parameter in the .reg space */
 } rn_ptx_variable;
 
+/* Where a call's argument is placed. A GPU passes a structure in registers, so whatever alignment
+ * it declares, only the offset of an access can be misaligned. */
+static inline uint32_t rn_ptx_argument_alignment(const rn_ptx_variable *argument) {
+  enum { WIDEST_ACCESS = 16 };
+  uint32_t alignment = argument->alignment;
+  while (alignment < WIDEST_ACCESS && 2 * (uint64_t)alignment <= argument->size)
+    alignment *= 2;
+  return alignment;
+}
+
 typedef enum rn_operand_kind {
   RN_OPERAND_NONE,
   RN_OPERAND_REGISTER, /* `index` */

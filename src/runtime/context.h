@@ -49,6 +49,7 @@ struct rn_context {
   rn_tracker tracker;
   atomic_size_t stream_count;
   atomic_uint counted_scopes; /* open scopes that could not have a hazard */
+  atomic_bool resetting;      /* it is lost already, but the driver may still be running its work */
 };
 
 typedef struct rn_scope {
@@ -107,11 +108,16 @@ RN_INLINE rein_status rn_context_check(rn_context *context) {
   return RN_UNLIKELY(rn_context_lost(context)) ? rn_context_fail_lost(context) : REIN_OK;
 }
 
+/* The thread's share of all contexts' `counted_scopes`. */
+extern _Thread_local unsigned rn_own_counted_scopes;
+
 /* Comes before `lost` is read, so that either this thread sees a reset or the reset waits for it.
  */
 RN_INLINE void rn_scope_announce(rn_scope *scope, rn_context *context) {
   *scope = (rn_scope){.context = context, .hazard = rn_hazard_set(context)};
-  if (RN_UNLIKELY(!scope->hazard)) atomic_fetch_add(&context->counted_scopes, 1);
+  if (RN_LIKELY(scope->hazard)) return;
+  atomic_fetch_add(&context->counted_scopes, 1);
+  rn_own_counted_scopes++;
 }
 
 /* rn_scope_begin() in two steps, for hot paths that can often do without the second: admitting
@@ -194,8 +200,12 @@ static inline rein_status rn_query_result(rn_context *context, rein_status statu
 /* Marks the context as lost, if `status` means that. True if it does. */
 bool rn_context_note_loss(rn_context *context, rein_status status);
 
-/* Marks the context as reset, and waits for the calls inside it to leave. */
+/* Marks the context as reset and `resetting`, and waits for the calls inside it to leave. */
 void rn_context_evacuate(rn_context *context);
+
+/* Waits until a reset has stopped the context's work, unless that reset is waiting for this thread.
+ * No lock is held. */
+void rn_context_await_reset(rn_context *context);
 
 /* Calls an optional hook of every attachment. */
 #define RN_TELL_ATTACHMENTS(context, hook)                                                         \

@@ -107,9 +107,10 @@ static void take_disposable(rn_context *context, rn_collect_mode mode, rn_link *
   rn_retirees *retirees = &context->retirees;
   RN_LOCKED(&retirees->lock);
   refile_waiting(context);
-  /* Work that a lost context dropped will never finish. */
-  bool all =
-      mode == RN_COLLECT_FINAL || atomic_load(&context->lost) == REIN_ERROR_CONTEXT_IS_DESTROYED;
+  /* Work that a reset dropped will never finish, but it may run for as long as the reset does. */
+  bool was_reset = atomic_load(&context->lost) == REIN_ERROR_CONTEXT_IS_DESTROYED;
+  if (atomic_load(&context->resetting)) return;
+  bool all = mode == RN_COLLECT_FINAL || was_reset;
   rn_list_splice(taken, &retirees->finished);
   if (all || may_stall(context, mode)) rn_list_splice(taken, &retirees->stalling);
   if (all) rn_list_splice(taken, &retirees->waiting);

@@ -1,11 +1,20 @@
 /* Entering and leaving a context around calls into the driver. */
 #include "runtime/context.h"
 
+_Thread_local unsigned rn_own_counted_scopes;
+
 void rn_context_evacuate(rn_context *context) {
+  atomic_store(&context->resetting, true);
   rn_context_note_loss(context, REIN_ERROR_CONTEXT_IS_DESTROYED);
   rn_hazard_barrier();
   while (rn_hazard_exists(context) || atomic_load(&context->counted_scopes) > 0)
     rn_thread_yield();
+}
+
+void rn_context_await_reset(rn_context *context) {
+  if (!atomic_load(&context->resetting)) return;
+  if (rn_in_callback || rn_own_counted_scopes > 0 || rn_hazard_is_own(context)) return;
+  RN_LOCKED(&context->device->lock); /* which a reset holds throughout */
 }
 
 void rn_context_note_probe(rn_context *context, rein_status status) {
@@ -18,6 +27,7 @@ void rn_context_note_probe(rn_context *context, rein_status status) {
 bool rn_context_was_reset(rn_context *context) {
   if (!rn_in_callback) rn_context_probe(context);
   rein_status lost = atomic_load(&context->lost);
+  rn_context_await_reset(context);
   return lost == REIN_ERROR_CONTEXT_IS_DESTROYED || lost == REIN_ERROR_DEINITIALIZED;
 }
 
@@ -64,10 +74,12 @@ void rn_scope_end_fully(rn_scope *scope) {
   /* These undo calls that succeeded, and fail only once the driver has shut down. */
   if (scope->active) driver->cuThreadExchangeStreamCaptureMode(&scope->capture_mode);
   if (scope->pushed) driver->cuCtxPopCurrent(&popped);
-  if (RN_LIKELY(scope->hazard))
+  if (RN_LIKELY(scope->hazard)) {
     rn_hazard_clear(scope->hazard);
-  else
+  } else {
     atomic_fetch_sub(&scope->context->counted_scopes, 1);
+    rn_own_counted_scopes--;
+  }
   /* Last, because ending a context takes the lock that a waiting reset holds. */
   if (scope->waited) rn_destroy_postponed();
 }

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "memory/tensor.h"
 #include "suite.h"
 
 #define assert_was_reset(call) assert_fails(call, REIN_ERROR_CONTEXT_IS_DESTROYED, "reset")
@@ -182,6 +183,54 @@ static void reset_may_race_with_work(void **state) {
   release_objects(&all);
 }
 
+typedef struct interruption {
+  objects all;
+  test_gate *gate;
+  rein_buffer registered;
+  rn_dl_legacy tensor;
+  rein_buffer borrowed;
+} interruption;
+
+static void expect_no_running_work(rn_dl_legacy *tensor) {
+  assert_int_equal(test_gates_shut(), 0);
+  tensor->deleter = NULL;
+}
+
+static void release_or_reset(void *user, unsigned index) {
+  interruption *it = user;
+  rein_device device;
+  assert_ok(rein_context_device(it->all.context, &device));
+  if (index == 0) {
+    assert_ok(rein_primary_reset(device));
+    return;
+  }
+  for (bool lost = false; !lost; usleep(1000))
+    assert_ok(rein_context_is_lost(it->all.context, &lost, NULL));
+  assert_ok(rein_buffer_release(&it->borrowed));
+  test_gate_open_after(it->gate, 50);
+  assert_ok(rein_buffer_release(&it->registered));
+  assert_int_equal(test_gates_shut(), 0);
+}
+
+static void memory_is_not_given_back_while_a_reset_waits_for_work(void **state) {
+  const test_device *on = *state;
+  if (on->device.kind == REIN_GPU)
+    skip(); /* NVIDIA's reset does not promise to wait for a callback */
+  static _Alignas(4096) char page[4096];
+  interruption it = {.all = make_objects(on->device)};
+  it.tensor = (rn_dl_legacy){
+      .tensor = {host_of(it.all.pinned), RN_DL_CPU, 0, 1, 0, 32, 1, (int64_t[]){1}, NULL, 0},
+      .deleter = expect_no_running_work};
+  assert_ok(rein_buffer_from_dlpack_legacy(it.all.context, &it.tensor, NULL, &it.borrowed));
+  assert_ok(rein_buffer_register(it.all.context, page, sizeof page, 0, &it.registered));
+  it.gate = test_gate_shut(it.all.stream);
+  assert_ok(rein_copy(it.all.stream, it.registered, 0, it.borrowed, 0, 4));
+  usleep(50000); /* until the gate's callback has begun */
+  run_threads(2, release_or_reset, &it);
+  release_objects(&it.all);
+  assert_null(it.tensor.deleter);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       IDLE_TEST(older_objects_fail_and_release_cleanly),
@@ -192,6 +241,7 @@ int main(void) {
       IDLE_TEST(reset_frees_memory_that_handles_still_name),
       IDLE_TEST(reset_spares_private_contexts_and_needs_no_holder),
       IDLE_TEST(reset_may_race_with_work),
+      IDLE_TEST(memory_is_not_given_back_while_a_reset_waits_for_work),
   };
   return RUN_IDLE_TESTS(tests);
 }

@@ -19,14 +19,12 @@ static bool redirect(int descriptor, const char *path) {
   return dup2(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), descriptor) >= 0;
 }
 
-static bool cap(__typeof__(RLIMIT_AS) resource, rlim_t most) {
-  return setrlimit(resource, &(struct rlimit){most, most}) == 0;
-}
+#define CAP(resource, most) (setrlimit(resource, &(struct rlimit){most, most}) == 0)
 
 static _Noreturn void become(bool (*prepare)(void), const char *const *words) {
   if (!redirect(STDOUT_FILENO, OUT_PATH) || !redirect(STDERR_FILENO, ERR_PATH)) _exit(126);
-  if (!cap(RLIMIT_CORE, 0) || !cap(RLIMIT_CPU, 60) ||
-      (!is_sanitized && !cap(RLIMIT_AS, 4000000000)) || (prepare && !prepare()))
+  if (!CAP(RLIMIT_CORE, 0) || !CAP(RLIMIT_CPU, 60) ||
+      (!is_sanitized && !CAP(RLIMIT_AS, 4000000000)) || (prepare && !prepare()))
     _exit(TEST_SKIPPED);
   execv(words[0], (char *const *)words);
   _exit(127);

@@ -4,8 +4,6 @@
 #include "cpu/engine/system.h"
 #include "cpu/engine/translation.h"
 
-#define WIDEST_ACCESS 16
-
 #define MAX_CONSTANT_BYTES 65536
 
 static rein_status fail_undefined(const rn_loader *loader, const rn_ptx_symbol *symbol) {
@@ -63,9 +61,8 @@ static rein_status place_variable(rn_loader *loader, const rn_ptx_symbol *symbol
   if (space == RN_SPACE_SHARED || !function || variable->scoped) return REIN_OK;
   if (space == RN_SPACE_PARAM && !variable->size)
     entity->size = entity->alignment = sizeof(uint32_t);
-  /* A GPU passes a structure in registers, so only the offset of an access can be misaligned. */
-  while (space == RN_SPACE_PARAM && entity->alignment < RN_MIN(entity->size, WIDEST_ACCESS))
-    entity->alignment *= 2;
+  else if (space == RN_SPACE_PARAM)
+    entity->alignment = rn_ptx_argument_alignment(variable);
   return place_in_frame(loader, symbol, entity->size, entity->alignment, function,
                         &entity->address);
 }
