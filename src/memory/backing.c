@@ -129,6 +129,10 @@ rein_status rn_backing_clear(rn_backing *backing) {
                     context, context->driver->cuMemAddressFree(backing->range, backing->range_size),
                     "cuMemAddressFree"));
   rn_free(backing->chunks);
-  *backing = (rn_backing){.context = context, .kind = backing->kind};
+  /* Not the context or the kind, which other threads read with no lock. */
+  backing->chunks = NULL;
+  backing->capacity = backing->range_size = 0;
+  backing->range = 0;
+  backing->tried_to_reserve = false;
   return status;
 }
