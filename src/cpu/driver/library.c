@@ -79,11 +79,12 @@ rein_status rn_sw_cuLibraryLoadData(rn_cu_library *library, const void *image, i
 rein_status rn_sw_cuLibraryUnload(rn_cu_library library) {
   RN_SW_ENTER();
   LIBRARY(self, library);
+  rn_sw_retire(rn_sw_retain(self)); /* first, as unloading may wait */
   for (size_t i = 0; i < self->module_count; i++) {
     rn_sw_module *module = rn_sw_find(self->modules[i], &rn_sw_module_class);
-    if (module) REIN_TRY(rn_sw_module_unload(module));
+    if (module) rn_sw_module_unload(module);
   }
-  rn_sw_retire(self);
+  rn_sw_release(self);
   return REIN_OK;
 }
 

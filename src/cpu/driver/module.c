@@ -83,11 +83,13 @@ rein_status rn_sw_cuModuleLoadDataEx(rn_cu_module *module, const void *image, un
   return REIN_OK;
 }
 
-rein_status rn_sw_module_unload(rn_sw_module *module) {
+void rn_sw_module_unload(rn_sw_module *module) {
   rn_sw_stream *barrier = module->context->barrier;
-  if (!rn_sw_stream_idle(barrier)) REIN_TRY(rn_sw_enqueue(barrier, &(rn_sw_work){.kept = module}));
-  rn_sw_retire(module);
-  return REIN_OK;
+  rn_sw_retire(rn_sw_retain(module));
+  if (!rn_sw_stream_idle(barrier) &&
+      rn_sw_enqueue(barrier, &(rn_sw_work){.kept = module}) != REIN_OK)
+    (void)rn_sw_stream_wait(barrier);
+  rn_sw_release(module);
 }
 
 rein_status rn_sw_cuModuleUnload(rn_cu_module module) {
@@ -95,9 +97,9 @@ rein_status rn_sw_cuModuleUnload(rn_cu_module module) {
   RN_SW_FIND(rn_sw_module, self, module, &rn_sw_module_class);
   if (self->of_library)
     return RN_SW_FAIL(REIN_ERROR_NOT_PERMITTED, "the module is unloaded with its library");
-  const rn_sw_context *context = self->context;
-  REIN_TRY(rn_sw_module_unload(self));
-  return rn_sw_context_status(context);
+  rein_status status = rn_sw_context_status(self->context);
+  rn_sw_module_unload(self);
+  return status;
 }
 
 rein_status rn_sw_cuModuleGetLoadingMode(int *mode) {

@@ -40,8 +40,9 @@ rein_status rn_sw_compile(const void *owner, const char *text, rn_sw_jit *jit,
 rein_status rn_sw_module_new(rn_sw_context *context, rn_cpu_program *program,
                              rn_sw_module **module);
 
-/* Ends the handle, and keeps the code for queued work. */
-rein_status rn_sw_module_unload(rn_sw_module *module);
+/* Ends the handle, and keeps the code for queued work. With no memory for that, it gives up the
+ * lock and waits for the work. */
+void rn_sw_module_unload(rn_sw_module *module);
 
 rein_status rn_sw_module_function(const rn_sw_module *module, const char *name,
                                   rn_sw_function **function);

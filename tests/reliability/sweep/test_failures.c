@@ -1,6 +1,7 @@
 /* Failing the Nth allocation and the Nth driver call, for every N, once and from then on. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "reliability/sweep/calls.h"
 #include "reliability/sweep/scenarios.h"
@@ -116,10 +117,33 @@ static void anything_may_fail_in_a_chain_of_calls_and_its_clean_up(void **state)
   assert_true(placed > 500);
 }
 
+static void dawdle(void *unused) {
+  (void)unused;
+  usleep(50000);
+}
+
+/* The sweeps find the device busy at an unload only by chance. */
+static void a_busy_device_unloads_with_no_memory_to_spare(void **state) {
+  (void)state;
+  const rn_driver *driver = wrapped_driver();
+  rn_cu_module module;
+  assert_ok(driver->cuModuleLoadDataEx(&module, PTX, 0, NULL, NULL));
+  assert_ok(driver->cuLaunchHostFunc(RN_CU_STREAM_LEGACY, dawdle, NULL));
+  planned_fault = (fault_plan){.site = FAULT_IN_ALLOCATOR,
+                               .nth = 1,
+                               .from_then_on = true,
+                               .status = REIN_ERROR_OUT_OF_MEMORY};
+  rein_status status = driver->cuModuleUnload(module);
+  planned_fault.site = FAULT_NOWHERE;
+  assert_int_equal(status, REIN_OK);
+  assert_int_equal(driver->cuModuleUnload(module), REIN_ERROR_INVALID_HANDLE);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       CALLS_TEST(anything_may_fail_in_a_chain_of_calls_and_its_clean_up),
       CALLS_TEST(anything_may_fail_in_any_function),
+      cmocka_unit_test(a_busy_device_unloads_with_no_memory_to_spare),
   };
   cmocka_set_test_filter(getenv("TEST_FILTER"));
   return cmocka_run_group_tests(tests, scenarios_setup, scenarios_teardown);
