@@ -10,7 +10,7 @@ static const char ptx[] = ".version 7.0\n.target sm_52\n.address_size 64\n"
 
 bench_counter bench_counter_create(const bench *on) {
   REIN_SCOPED(rein_module, module);
-  bench_counter counter = {.step = 1};
+  bench_counter counter;
   const uint32_t zero = 0;
   void *raw;
   uint64_t address;
@@ -27,17 +27,17 @@ bench_counter bench_counter_create(const bench *on) {
   return counter;
 }
 
-void bench_counter_launch(const bench_counter *counter, rein_stream stream, unsigned count) {
+void bench_counter_launch(const bench_counter *counter, rein_stream stream, int step,
+                          unsigned count) {
   for (unsigned i = 0; i < count; i++)
     BENCH_OK(rein_launch(stream, counter->kernel,
                          REIN_LAUNCH(.grid = REIN_DIM(1), .block = REIN_DIM(1)),
-                         REIN_ARGS(2.0F, counter->total, counter->unused, counter->step)));
+                         REIN_ARGS(2.0F, counter->total, counter->unused, step)));
 }
 
 void bench_counter_launch_raw(const bench *on, const bench_counter *counter, rn_cu_stream stream,
-                              unsigned count) {
+                              int step, unsigned count) {
   float a = 2;
-  int step = counter->step;
   rn_cu_address total = counter->raw_total;
   void *params[] = {&a, &total, &total, &step};
   rn_cu_launch_config config = {.grid = {1, 1, 1}, .block = {1, 1, 1}, .stream = stream};

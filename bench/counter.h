@@ -11,15 +11,15 @@ typedef struct bench_counter {
   rein_buffer total, unused;
   rn_cu_function raw_kernel;
   rn_cu_address raw_total;
-  int step; /* 1 at first */
 } bench_counter;
 
 bench_counter bench_counter_create(const bench *on);
 
 /* Launches it `count` times. */
-void bench_counter_launch(const bench_counter *counter, rein_stream stream, unsigned count);
+void bench_counter_launch(const bench_counter *counter, rein_stream stream, int step,
+                          unsigned count);
 void bench_counter_launch_raw(const bench *on, const bench_counter *counter, rn_cu_stream stream,
-                              unsigned count);
+                              int step, unsigned count);
 
 /* Waits for the device, checks that the steps add up to `expected`, and releases the kernel. */
 void bench_counter_finish(const bench *on, bench_counter *counter, uint64_t expected);

@@ -16,23 +16,15 @@ typedef struct graphs {
   uint64_t total;
 } graphs;
 
-static bench_counter empty_kernel(const graphs *self) {
-  bench_counter empty = self->counter;
-  empty.step = 0;
-  return empty;
-}
-
 static void launch_nodes(const graphs *self) {
-  bench_counter empty = empty_kernel(self);
-  bench_counter_launch(&empty, self->on->stream, self->empty_nodes);
-  bench_counter_launch(&self->counter, self->on->stream, self->nodes - self->empty_nodes);
+  bench_counter_launch(&self->counter, self->on->stream, 0, self->empty_nodes);
+  bench_counter_launch(&self->counter, self->on->stream, 1, self->nodes - self->empty_nodes);
 }
 
 static void launch_raw_nodes(const graphs *self) {
   const bench *on = self->on;
-  bench_counter empty = empty_kernel(self);
-  bench_counter_launch_raw(on, &empty, on->raw_stream, self->empty_nodes);
-  bench_counter_launch_raw(on, &self->counter, on->raw_stream, self->nodes - self->empty_nodes);
+  bench_counter_launch_raw(on, &self->counter, on->raw_stream, 0, self->empty_nodes);
+  bench_counter_launch_raw(on, &self->counter, on->raw_stream, 1, self->nodes - self->empty_nodes);
 }
 
 static void make_rein_graph(graphs *self, unsigned extra_buffers) {
@@ -139,8 +131,7 @@ void bench_graph(const bench *on) {
                              .baseline = raw_launches_round});
   release_graphs(&self);
 
-  /* Each atomic add must land before the next kernel starts. Without them only launching is timed.
-   */
+  /* Each atomic add must land before the next kernel starts, so time launching alone too. */
   make_graphs(&self, NODES, NODES - 1, 0);
   compare(&self, (bench_row){"graph of 1,000 empty launches", "raw launches", BENCH_SPEEDUP, 8,
                              .baseline = raw_launches_round});
