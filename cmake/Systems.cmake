@@ -39,3 +39,13 @@ elseif(WIN32)
     add_compile_options(-Wa,-muse-unaligned-vector-move)
   endif()
 endif()
+
+# GCC 13 keeps values in MMX registers and never clears them. The thread's next x87 operation, be it
+# our fmod or a user's long double, then gives NaN.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  include(CheckCCompilerFlag)
+  check_c_compiler_flag(-mno-mmx REIN_COMPILER_HAS_MMX)
+  if(REIN_COMPILER_HAS_MMX)
+    add_compile_options($<$<COMPILE_LANGUAGE:C>:-mno-mmx>)
+  endif()
+endif()
