@@ -54,13 +54,16 @@ static void a_fault_is_explained_and_a_lacking_entry_refuses(void **state) {
                "kernel `store`, block (0,0,0)");
 }
 
+/* But for the debugger's own hooks, cudbg*, which no program calls. */
 static void it_exports_all_that_the_toolkits_stub_does(void **state) {
   (void)state;
   if (!test_file_exists(STUB_LIBRARY)) skip();
-  const char *script = "names() { nm -D --defined-only \"$1\" | awk '$3 ~ /^cu/ { print $3 }'; }; "
+  const char *script = "names() { nm -D --defined-only \"$1\" | awk '$3 ~ /^cu[A-Z]/ { print $3 }'; }; "
                        "names \"$2\" >ours; names \"$1\" | grep -vxFf ours";
   assert_string_equal(RUN("sh", "-c", script, "sh", STUB_LIBRARY, (DRIVER))->out, "");
-  assert_contains(RUN("cat", "ours")->out, "cuLaunchKernel_ptsz");
+  const char *ours = RUN("cat", "ours")->out;
+  assert_contains(ours, "cuLaunchKernel_ptsz");
+  assert_contains(ours, "cuGraphicsGLRegisterBuffer"); /* declared outside cuda.h */
 }
 
 int main(void) {
