@@ -1,17 +1,20 @@
 /* The CPU device against scalar C, across cores, and as its input grows. It is measured whichever
  * device the other groups use. */
 #include <math.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/process.h"
 #include "base/text.h"
+#include "base/workers.h"
 #include "bench.h"
 #include "cpu_kernels.inc"
 #include "cpu_scalar.h"
 
 #define ROUNDS 9
+#define SLICE 1024 /* words */
 
 typedef enum shape { BY_ELEMENT, BY_TILE, FOUR_BLOCKS } shape;
 
@@ -50,6 +53,10 @@ typedef struct trial {
   rein_buffer in, out;
   rein_function function;
 } trial;
+
+static size_t size_of(const cpu *device, const kernel *k, size_t scale) {
+  return device->on->quick ? RN_MAX(k->n / 64, 4096) : k->n * scale;
+}
 
 static trial prepare(const cpu *device, const kernel *k, size_t n) {
   REIN_SCOPED(rein_module, module);
@@ -130,7 +137,7 @@ static void compare_kernels(const cpu *device, const char *title, size_t scale, 
   row.target = 0;
   for (const kernel *k = kernels; k < kernels + RN_COUNT(kernels); k++) {
     if (row.goal == BENCH_SPEEDUP && k->shape == FOUR_BLOCKS) continue;
-    trial t = prepare(device, k, device->on->quick ? RN_MAX(k->n / 64, 4096) : k->n * scale);
+    trial t = prepare(device, k, size_of(device, k, scale));
     rn_format(name, sizeof name, "cpu %s, %s", k->name, title);
     row.state = &t;
     ratios += log(bench_compare(device->on, &row));
@@ -144,6 +151,40 @@ static void compare_kernels(const cpu *device, const char *title, size_t scale, 
   row.target = target;
   bench_report(&row, BENCH_SECONDS, (bench_figure){exp(ours / count), 0},
                (bench_figure){exp(theirs / count), 0}, exp(ratios / count));
+}
+
+typedef struct shared_trial {
+  trial trial;
+  atomic_size_t claimed;
+} shared_trial;
+
+static void take_slices(void *state, unsigned thread) {
+  (void)thread;
+  shared_trial *self = state;
+  const trial *t = &self->trial;
+  for (size_t at; (at = atomic_fetch_add(&self->claimed, SLICE)) < t->n;)
+    t->kernel->scalar(t->input + at, t->expected + at, SLICE);
+}
+
+static double in_scalar_c_on_every_core(void *state) {
+  shared_trial *self = state;
+  self->claimed = 0;
+  double start = bench_seconds();
+  rn_parallel(rn_cpu_allowance(), take_slices, self);
+  return bench_seconds() - start;
+}
+
+/* What the host gives to code that shares nothing: virtual cores are often halves of real ones. */
+static void compare_scalar_scaling(const cpu *device, size_t scale) {
+  const kernel *collatz = kernels;
+  while (collatz->scalar != scalar_collatz)
+    collatz++;
+  shared_trial self = {.trial = prepare(device, collatz, size_of(device, collatz, scale))};
+  bench_compare(device->on, &(bench_row){"scalar C collatz, all cores", "1 thread", BENCH_SPEEDUP,
+                                         .rein = in_scalar_c_on_every_core, .baseline = in_scalar_c,
+                                         .state = &self, .rounds = 3});
+  on_every_core(&self.trial);
+  check_and_end(&self.trial);
 }
 
 typedef struct loading {
@@ -261,6 +302,7 @@ void bench_cpu(const bench *on) {
                                 .rein = on_every_core,
                                 .baseline = on_one_thread,
                                 .rounds = 3});
+    compare_scalar_scaling(&device, RN_MIN(cores, 8));
   }
   compare_loading(&device);
   rein_stream_release(&device.stream);
