@@ -4,8 +4,7 @@
 
 #include "bench.h"
 
-/* count(float a, unsigned *total, const void *unused, int step) adds `step` to `*total`.
- * With a step of 0 it touches no memory. */
+/* count(float a, unsigned *total, const void *unused, int step) adds `step` to `*total`. */
 typedef struct bench_counter {
   rein_function kernel;
   rein_buffer total, unused;
@@ -13,15 +12,15 @@ typedef struct bench_counter {
   rn_cu_address raw_total;
 } bench_counter;
 
-bench_counter bench_counter_create(const bench *on);
+/* `kernel` is "count", or "idle" for one with the same parameters and no body. */
+bench_counter bench_counter_create(const bench *on, const char *kernel);
 
-/* Launches it `count` times. */
-void bench_counter_launch(const bench_counter *counter, rein_stream stream, int step,
-                          unsigned count);
+/* Launches it `count` times, with a step of 1. */
+void bench_counter_launch(const bench_counter *counter, rein_stream stream, unsigned count);
 void bench_counter_launch_raw(const bench *on, const bench_counter *counter, rn_cu_stream stream,
-                              int step, unsigned count);
+                              unsigned count);
 
-/* Waits for the device, checks that the steps add up to `expected`, and releases the kernel. */
-void bench_counter_finish(const bench *on, bench_counter *counter, uint64_t expected);
+/* Waits for the device, checks that `launches` were counted, and releases the kernel. */
+void bench_counter_finish(const bench *on, bench_counter *counter, uint64_t launches);
 
 #endif

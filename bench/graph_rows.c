@@ -10,29 +10,17 @@ typedef struct graphs {
   const bench *on;
   bench_counter counter;
   unsigned nodes;
-  unsigned empty_nodes; /* the first so many touch no memory */
   rein_executable executable;
   rn_cu_executable raw;
   uint64_t total;
 } graphs;
-
-static void launch_nodes(const graphs *self) {
-  bench_counter_launch(&self->counter, self->on->stream, 0, self->empty_nodes);
-  bench_counter_launch(&self->counter, self->on->stream, 1, self->nodes - self->empty_nodes);
-}
-
-static void launch_raw_nodes(const graphs *self) {
-  const bench *on = self->on;
-  bench_counter_launch_raw(on, &self->counter, on->raw_stream, 0, self->empty_nodes);
-  bench_counter_launch_raw(on, &self->counter, on->raw_stream, 1, self->nodes - self->empty_nodes);
-}
 
 static void make_rein_graph(graphs *self, unsigned extra_buffers) {
   const bench *on = self->on;
   REIN_SCOPED(rein_graph, graph);
   rein_capture capture;
   BENCH_OK(rein_capture_begin(on->stream, &capture));
-  launch_nodes(self);
+  bench_counter_launch(&self->counter, on->stream, self->nodes);
   BENCH_OK(rein_capture_end(&capture, &graph));
   for (unsigned i = 0; i < extra_buffers; i++) {
     REIN_SCOPED(rein_buffer, buffer);
@@ -47,17 +35,15 @@ static void make_raw_graph(graphs *self) {
   rn_cu_graph graph;
   bench_push_context(on);
   BENCH_RAW(on, cuStreamBeginCapture, on->raw_stream, RN_CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
-  launch_raw_nodes(self);
+  bench_counter_launch_raw(on, &self->counter, on->raw_stream, self->nodes);
   BENCH_RAW(on, cuStreamEndCapture, on->raw_stream, &graph);
   BENCH_RAW(on, cuGraphInstantiateWithFlags, &self->raw, graph, 0);
   BENCH_RAW(on, cuGraphDestroy, graph);
   bench_pop_context(on);
 }
 
-static void make_graphs(graphs *self, unsigned nodes, unsigned empty_nodes,
-                        unsigned extra_buffers) {
+static void make_graphs(graphs *self, unsigned nodes, unsigned extra_buffers) {
   self->nodes = nodes;
-  self->empty_nodes = empty_nodes;
   make_rein_graph(self, extra_buffers);
   make_raw_graph(self);
 }
@@ -70,7 +56,7 @@ static void release_graphs(graphs *self) {
 /* A large graph is timed to its completion, and a small one for the host's cost of queueing it. */
 static unsigned launches_in_round(graphs *self) {
   unsigned launches = self->nodes == NODES ? 1 : QUEUED;
-  self->total += launches * (self->nodes - self->empty_nodes);
+  self->total += launches * self->nodes;
   return launches;
 }
 
@@ -94,12 +80,10 @@ static double raw_round(graphs *self, bool as_graph) {
   unsigned launches = launches_in_round(self);
   bench_push_context(on);
   double start = bench_seconds();
-  for (unsigned i = 0; i < launches; i++) {
-    if (as_graph)
-      BENCH_RAW(on, cuGraphLaunch, self->raw, on->raw_stream);
-    else
-      launch_raw_nodes(self);
-  }
+  for (unsigned i = 0; as_graph && i < launches; i++)
+    BENCH_RAW(on, cuGraphLaunch, self->raw, on->raw_stream);
+  if (!as_graph)
+    bench_counter_launch_raw(on, &self->counter, on->raw_stream, launches * self->nodes);
   double queued = bench_seconds();
   BENCH_RAW(on, cuStreamSynchronize, on->raw_stream);
   double seconds = seconds_each(launches, start, queued);
@@ -122,29 +106,34 @@ static void compare(graphs *self, bench_row row) {
   bench_compare(self->on, &row);
 }
 
+/* A kernel that writes memory holds up the next until the write lands, so time launching alone. */
+static void compare_empty_kernels(const bench *on) {
+  graphs self = {.on = on, .counter = bench_counter_create(on, "idle")};
+  make_graphs(&self, NODES, 0);
+  compare(&self, (bench_row){"graph of 1,000 empty launches", "raw launches", BENCH_SPEEDUP, 8,
+                             .baseline = raw_launches_round});
+  release_graphs(&self);
+  bench_counter_finish(on, &self.counter, 0);
+}
+
 void bench_graph(const bench *on) {
-  graphs self = {.on = on, .counter = bench_counter_create(on)};
-  make_graphs(&self, NODES, 0, 0);
+  graphs self = {.on = on, .counter = bench_counter_create(on, "count")};
+  make_graphs(&self, NODES, 0);
   compare(&self, (bench_row){"graph of 1,000 launches", "raw graph", BENCH_COST, 1.02,
                              .baseline = raw_graph_round});
   compare(&self, (bench_row){"graph of 1,000 launches", "raw launches", BENCH_SPEEDUP, 8,
                              .baseline = raw_launches_round});
   release_graphs(&self);
 
-  /* Each atomic add must land before the next kernel starts, so time launching alone too. */
-  make_graphs(&self, NODES, NODES - 1, 0);
-  compare(&self, (bench_row){"graph of 1,000 empty launches", "raw launches", BENCH_SPEEDUP, 8,
-                             .baseline = raw_launches_round});
-  release_graphs(&self);
-
-  make_graphs(&self, 1, 0, 0);
+  make_graphs(&self, 1, 0);
   compare(&self, (bench_row){"queue a graph, 2 buffers", "cuGraphLaunch", BENCH_COST,
                              .baseline = raw_graph_round});
   release_graphs(&self);
 
-  make_graphs(&self, 1, 0, MANY_BUFFERS);
+  make_graphs(&self, 1, MANY_BUFFERS);
   compare(&self, (bench_row){"queue a graph, 10,000 buffers", "cuGraphLaunch", BENCH_COST,
                              .baseline = raw_graph_round});
   release_graphs(&self);
   bench_counter_finish(on, &self.counter, self.total);
+  compare_empty_kernels(on);
 }

@@ -19,7 +19,7 @@ typedef struct launches {
 static void rein_thread(void *state, unsigned index) {
   launches *self = state;
   double start = bench_seconds();
-  bench_counter_launch(&self->counter, self->streams[index], 1, LAUNCHES);
+  bench_counter_launch(&self->counter, self->streams[index], LAUNCHES);
   self->seconds[index] = bench_seconds() - start;
 }
 
@@ -27,7 +27,7 @@ static void raw_thread(void *state, unsigned index) {
   launches *self = state;
   bench_push_context(self->on);
   double start = bench_seconds();
-  bench_counter_launch_raw(self->on, &self->counter, self->raw_streams[index], 1, LAUNCHES);
+  bench_counter_launch_raw(self->on, &self->counter, self->raw_streams[index], LAUNCHES);
   self->seconds[index] = bench_seconds() - start;
   bench_pop_context(self->on);
 }
@@ -51,7 +51,7 @@ static double raw_round(void *state) {
 }
 
 void bench_launch(const bench *on) {
-  launches self = {.on = on, .counter = bench_counter_create(on)};
+  launches self = {.on = on, .counter = bench_counter_create(on, "count")};
   for (unsigned i = 0; i < MOST_THREADS; i++) {
     BENCH_OK(rein_stream_create(on->context, REIN_STREAM(.flags = REIN_STREAM_NON_BLOCKING),
                                 &self.streams[i]));
