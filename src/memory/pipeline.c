@@ -16,13 +16,14 @@
 #define MOST_UPLOADS_IN_FLIGHT 3
 #define BYTES_PER_THREAD (512 * RN_KIB)
 #define MOST_THREADS 12
-/* From here on the ring is reused so often that stores through the cache are the faster ones. */
-#define LONG_UPLOAD (256 * RN_MIB)
+
+enum { PAST_THE_CACHE, THROUGH_THE_CACHE };
 
 typedef struct pipeline {
   rn_transfer transfer;
   size_t grains;
   const rn_ring *ring;
+  unsigned stores;
 
   _Alignas(RN_CACHE_LINE) _Atomic size_t claimed;   /* by host threads */
   _Alignas(RN_CACHE_LINE) _Atomic size_t claimable; /* what the bus's progress allows them */
@@ -55,7 +56,7 @@ static bool copy_a_grain(pipeline *self) {
   char *host = (char *)self->transfer.host + grain * GRAIN, *pinned = in_ring(self, grain);
   bool upload = self->transfer.upload;
   size_t size = bytes_between(self, grain, grain + 1);
-  if (upload && self->transfer.size >= LONG_UPLOAD)
+  if (self->stores == THROUGH_THE_CACHE)
     memcpy(pinned, host, size);
   else
     rn_bulk_copy(upload ? pinned : host, upload ? host : pinned, size);
@@ -138,10 +139,13 @@ static void take_part(void *argument, unsigned index) {
   help(self);
 }
 
-rein_status rn_pipeline_run(rn_stream *stream, const rn_ring *ring, const rn_transfer *transfer) {
+rein_status rn_pipeline_run(rn_stream *stream, rn_ring *ring, const rn_transfer *transfer) {
+  bool competes = transfer->upload && transfer->size >= RN_LONG_UPLOAD;
+  uint64_t start = rn_now_ns();
   pipeline self = {.transfer = *transfer,
                    .grains = (transfer->size + GRAIN - 1) / GRAIN,
                    .ring = ring,
+                   .stores = competes ? rn_contest_pick(&ring->long_uploads) : PAST_THE_CACHE,
                    .stream = stream};
   if (transfer->upload) atomic_init(&self.claimable, RN_MIN(self.grains, RING_GRAINS));
   self.status = send_batches(&self); /* a download gets going while the threads wake */
@@ -149,6 +153,10 @@ rein_status rn_pipeline_run(rn_stream *stream, const rn_ring *ring, const rn_tra
       RN_MIN(RN_MIN(rn_cpu_allowance(), MOST_THREADS), transfer->size / BYTES_PER_THREAD);
   if (self.status == REIN_OK) rn_parallel((unsigned)threads, take_part, &self);
   /* The ring must not be reused while the bus has it. */
-  if (self.status != REIN_OK) stream->context->driver->cuStreamSynchronize(stream->raw);
+  if (self.status != REIN_OK)
+    stream->context->driver->cuStreamSynchronize(stream->raw);
+  else if (competes)
+    rn_contest_score(&ring->long_uploads, self.stores,
+                     (double)(rn_now_ns() - start) / (double)transfer->size);
   return self.status;
 }

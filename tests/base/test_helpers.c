@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/biased_lock.h"
 #include "base/bulk_copy.h"
+#include "base/contest.h"
 #include "base/error.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -116,12 +117,36 @@ static void parallel_calls_each_get_a_thread_and_may_nest(void **state) {
     assert_int_equal(meetings[i], (1U << TEAM) - 1);
 }
 
+/* How many of the rounds went to way 1. */
+static unsigned play(rn_contest *contest, unsigned rounds, double cost_0, double cost_1) {
+  unsigned ones = 0;
+  while (rounds--) {
+    unsigned way = rn_contest_pick(contest);
+    rn_contest_score(contest, way, way ? cost_1 : cost_0);
+    ones += way;
+  }
+  return ones;
+}
+
+static void a_contest_tries_both_ways_and_follows_the_faster(void **state) {
+  (void)state;
+  const unsigned set = RN_CONTEST_REMATCH;
+  rn_contest contest = {0};
+  assert_int_equal(play(&contest, 1, 2, 3), 0);
+  assert_int_equal(play(&contest, 1, 2, 3), 1);
+  assert_int_equal(play(&contest, set, 2, 3), 1);
+  play(&contest, set, 2, 1); /* the loser has become faster, unseen */
+  assert_int_equal(play(&contest, set, 2, 1), set - 1);
+  assert_int_equal(play(&contest, 2, 2, 5), 1); /* a leader that slows is dropped at once */
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(truncation_keeps_whole_characters),
       cmocka_unit_test(a_long_log_is_kept_whole_across_a_diversion),
       cmocka_unit_test(sizes_that_overflow_are_refused),
       cmocka_unit_test(a_bulk_copy_is_exact_at_any_alignment),
+      cmocka_unit_test(a_contest_tries_both_ways_and_follows_the_faster),
       cmocka_unit_test(a_biased_lock_excludes_whoever_it_favours),
       cmocka_unit_test(parallel_calls_each_get_a_thread_and_may_nest),
   };

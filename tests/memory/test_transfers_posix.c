@@ -41,6 +41,23 @@ static void every_size_and_alignment_arrives_exactly(void **state) {
   free(back);
 }
 
+/* The first two are copied in different ways. */
+static void long_uploads_arrive_exactly(void **state) {
+  const pooled *on = *state;
+  const size_t size = RN_LONG_UPLOAD + 77;
+  uint8_t *source = random_bytes(size + 1, 9), *back = malloc(size);
+  assert_non_null(back);
+  rein_buffer buffer = new_buffer(on->stream, size);
+  for (size_t skew = 0; skew < 2; skew++) {
+    assert_ok(rein_upload(on->stream, buffer, 0, source + skew, size));
+    assert_ok(rein_download(on->stream, back, buffer, 0, size));
+    assert_int_equal(memcmp(back, source + skew, size), 0);
+  }
+  assert_ok(rein_buffer_release(&buffer));
+  free(source);
+  free(back);
+}
+
 static void large_transfers_keep_their_place_in_the_stream(void **state) {
   const pooled *on = *state;
   rein_buffer buffer = new_buffer(on->stream, LARGE), earlier = new_buffer(on->stream, LARGE);
@@ -241,6 +258,7 @@ static void a_read_only_mapping_can_be_registered(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       POOLED_TEST(every_size_and_alignment_arrives_exactly),
+      POOLED_TEST(long_uploads_arrive_exactly),
       POOLED_TEST(large_transfers_keep_their_place_in_the_stream),
       POOLED_TEST(a_pinned_source_may_be_reused_when_upload_returns),
       POOLED_TEST(transfers_disturb_neither_a_capture_nor_the_current_context),
