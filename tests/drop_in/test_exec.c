@@ -58,8 +58,9 @@ static void a_fault_is_explained_and_a_lacking_entry_refuses(void **state) {
 static void it_exports_all_that_the_toolkits_stub_does(void **state) {
   (void)state;
   if (!test_file_exists(STUB_LIBRARY)) skip();
-  const char *script = "names() { nm -D --defined-only \"$1\" | awk '$3 ~ /^cu[A-Z]/ { print $3 }'; }; "
-                       "names \"$2\" >ours; names \"$1\" | grep -vxFf ours";
+  const char *script =
+      "names() { nm -D --defined-only \"$1\" | awk '$3 ~ /^cu[A-Z]/ { print $3 }'; }; "
+      "names \"$2\" >ours; names \"$1\" | grep -vxFf ours";
   assert_string_equal(RUN("sh", "-c", script, "sh", STUB_LIBRARY, (DRIVER))->out, "");
   const char *ours = RUN("cat", "ours")->out;
   assert_contains(ours, "cuLaunchKernel_ptsz");
