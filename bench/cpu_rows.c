@@ -1,15 +1,14 @@
 /* The CPU device against scalar C, across cores, and as its input grows. It is measured whichever
  * device the other groups use. */
 #include <math.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/process.h"
 #include "base/text.h"
-#include "base/workers.h"
 #include "bench.h"
+#include "compile/jobs.h"
 #include "cpu_kernels.inc"
 #include "cpu_scalar.h"
 
@@ -153,24 +152,16 @@ static void compare_kernels(const cpu *device, const char *title, size_t scale, 
                (bench_figure){exp(theirs / count), 0}, exp(ratios / count));
 }
 
-typedef struct shared_trial {
-  trial trial;
-  atomic_size_t claimed;
-} shared_trial;
-
-static void take_slices(void *state, unsigned thread) {
-  (void)thread;
-  shared_trial *self = state;
-  const trial *t = &self->trial;
-  for (size_t at; (at = atomic_fetch_add(&self->claimed, SLICE)) < t->n;)
-    t->kernel->scalar(t->input + at, t->expected + at, SLICE);
+static rein_status run_slice(void *state, size_t index) {
+  const trial *t = state;
+  t->kernel->scalar(t->input + index * SLICE, t->expected + index * SLICE, SLICE);
+  return REIN_OK;
 }
 
 static double in_scalar_c_on_every_core(void *state) {
-  shared_trial *self = state;
-  self->claimed = 0;
+  trial *t = state;
   double start = bench_seconds();
-  rn_parallel(rn_cpu_allowance(), take_slices, self);
+  BENCH_OK(rn_jobs_run(t->n / SLICE, 0, run_slice, t));
   return bench_seconds() - start;
 }
 
@@ -179,12 +170,12 @@ static void compare_scalar_scaling(const cpu *device, size_t scale) {
   const kernel *collatz = kernels;
   while (collatz->scalar != scalar_collatz)
     collatz++;
-  shared_trial self = {.trial = prepare(device, collatz, size_of(device, collatz, scale))};
+  trial t = prepare(device, collatz, size_of(device, collatz, scale));
   bench_compare(device->on, &(bench_row){"scalar C collatz, all cores", "1 thread", BENCH_SPEEDUP,
                                          .rein = in_scalar_c_on_every_core, .baseline = in_scalar_c,
-                                         .state = &self, .rounds = 3});
-  on_every_core(&self.trial);
-  check_and_end(&self.trial);
+                                         .state = &t, .rounds = 3});
+  on_every_core(&t);
+  check_and_end(&t);
 }
 
 typedef struct loading {
