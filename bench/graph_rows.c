@@ -80,10 +80,12 @@ static double raw_round(graphs *self, bool as_graph) {
   unsigned launches = launches_in_round(self);
   bench_push_context(on);
   double start = bench_seconds();
-  for (unsigned i = 0; as_graph && i < launches; i++)
-    BENCH_RAW(on, cuGraphLaunch, self->raw, on->raw_stream);
-  if (!as_graph)
-    bench_counter_launch_raw(on, &self->counter, on->raw_stream, launches * self->nodes);
+  for (unsigned i = 0; i < launches; i++) {
+    if (as_graph)
+      BENCH_RAW(on, cuGraphLaunch, self->raw, on->raw_stream);
+    else
+      bench_counter_launch_raw(on, &self->counter, on->raw_stream, self->nodes);
+  }
   double queued = bench_seconds();
   BENCH_RAW(on, cuStreamSynchronize, on->raw_stream);
   double seconds = seconds_each(launches, start, queued);
