@@ -41,7 +41,7 @@ static const cli_option options[] = {
 
 const cli_command cli_compile_command = {
     .name = "compile",
-    .summary = "compile CUDA C with NVRTC",
+    .summary = "compile CUDA C, with NVRTC or nvcc",
     .details = "OUT is a cubin, or PTX if the device is the CPU. Several FILEs are linked.\n",
     .operands = "FILE.cu...",
     .min_operands = 1,

@@ -196,6 +196,8 @@ static cli_status run(const cli_arguments *arguments) {
   bool has_driver = check_tool(&so_far, "driver", REIN_TOOL_DRIVER);
   bool compiles = check_tool(&so_far, "nvrtc", REIN_TOOL_NVRTC);
   if (compiles) check_tool(&so_far, "headers", REIN_TOOL_HEADERS);
+  if (compiles) check_tool(&so_far, "worker", REIN_TOOL_COMPILE_WORKER);
+  check_tool(&so_far, "nvcc", REIN_TOOL_NVCC);
   check_tool(&so_far, "nvjitlink", REIN_TOOL_NVJITLINK);
   check_tool(&so_far, "cudadevrt", REIN_TOOL_DEVICE_RUNTIME);
   check_cache(&so_far);

@@ -1,6 +1,8 @@
 /* rein inspect */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "json.h"
 #include "link.h"
@@ -81,14 +83,35 @@ static cli_status print_params(const report *self, size_t kernel, size_t count) 
   return CLI_DONE;
 }
 
-static cli_status print_symbol(const report *self, size_t index, const rein_image_symbol *symbol) {
+static void print_harmless(const char *text) {
+  for (const char *at = text; *at; at++)
+    putchar(*at >= ' ' && *at <= '~' ? *at : '?');
+}
+
+/* A C++ name has a line of its own, above the symbol. */
+static cli_status print_names(const report *self, const char *symbol) {
+  size_t length;
+  CLI_TRY_REIN(rein_symbol_readable_name(symbol, NULL, 0, &length));
+  char *readable = malloc(length + 1);
+  if (!readable) return cli_fail_memory();
+  rein_status status = rein_symbol_readable_name(symbol, readable, length + 1, NULL);
+  bool is_mangled = strcmp(readable, symbol) != 0;
   if (self->json) {
     printf("\"name\": ");
-    cli_print_json_string(symbol->name);
+    cli_print_json_string(symbol);
+    if (is_mangled) printf(", \"readable_name\": ");
+    if (is_mangled) cli_print_json_string(readable);
   } else {
-    for (const char *at = symbol->name; *at; at++)
-      putchar(*at >= ' ' && *at <= '~' ? *at : '?');
+    if (is_mangled) print_harmless(readable);
+    if (is_mangled) printf("\n    ");
+    print_harmless(symbol);
   }
+  free(readable);
+  return status == REIN_OK ? CLI_DONE : cli_fail_rein();
+}
+
+static cli_status print_symbol(const report *self, size_t index, const rein_image_symbol *symbol) {
+  CLI_TRY(print_names(self, symbol->name));
   if (symbol->defined && symbol->kind == REIN_SYMBOL_KERNEL)
     CLI_TRY(print_params(self, index, symbol->param_count));
   if (symbol->defined && symbol->kind == REIN_SYMBOL_VARIABLE)
@@ -129,7 +152,7 @@ static cli_status run(const cli_arguments *arguments) {
   REIN_SCOPED(rein_image, compiled);
   rein_source source;
   rein_image_kind kind;
-  CLI_TRY(cli_read_source_options(arguments, &build));
+  CLI_TRY(cli_read_code_options(arguments, &build));
   CLI_TRY(cli_read_source(*arguments->operands, &file, &source));
   CLI_TRY_REIN(rein_image_get_kind(file, &kind));
   if (kind == REIN_IMAGE_SOURCE) {
@@ -140,6 +163,11 @@ static cli_status run(const cli_arguments *arguments) {
 
   report self = {compiled.id ? compiled : file, cli_count(arguments, "json") > 0, 0};
   printf(self.json ? "{\n  \"kind\": \"%s\"" : "kind: %s\n", rein_image_kind_name(kind));
+  rein_compiler compiler;
+  CLI_TRY_REIN(rein_image_compiler(self.image, &compiler));
+  if (compiler)
+    printf(self.json ? ",\n  \"compiler\": \"%s\"" : "compiler: %s\n",
+           rein_compiler_name(compiler));
   CLI_TRY(print_targets(&self));
   CLI_TRY(print_symbols(&self));
   if (self.json) printf("\n}\n");
@@ -156,6 +184,7 @@ const cli_command cli_inspect_command = {
     .name = "inspect",
     .summary = "list a file's targets, kernels, globals and undefined symbols",
     .details =
+        "A C++ name is followed by its symbol.\n"
         "A parameter is i32 (an integer or pointer of 32 bits), f32 (a float), or a size in\n"
         "bytes if the file does not give its type. No device is needed.\n",
     .operands = "FILE",

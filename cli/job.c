@@ -34,8 +34,16 @@ static cli_status parse_setting(const char *text, cli_slot *setting) {
   return cli_parse_kernel_arg(value, &setting->arg);
 }
 
+/* Up to the first colon that is not half of a C++ "::". */
+static size_t subject_size(const char *text) {
+  size_t size = strcspn(text, ":");
+  while (text[size] && text[size + 1] == ':')
+    size += 2 + strcspn(text + size + 2, ":");
+  return size;
+}
+
 static cli_status parse_printout(const char *text, const cli_job *job, cli_printout *printout) {
-  size_t length = strcspn(text, ":");
+  size_t length = subject_size(text);
   uint64_t position;
   printout->text = text;
   if (text[length])

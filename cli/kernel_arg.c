@@ -77,6 +77,11 @@ static cli_status parse_in(const arg_type *type, const char *value, cli_kernel_a
   return arg->input ? CLI_DONE : cli_fail_memory();
 }
 
+static cli_status parse_bytes(const arg_type *type, const char *value, cli_kernel_arg *arg) {
+  arg->is_buffer = false;
+  return parse_in(type, value, arg);
+}
+
 /* A buffer with a type may be only printed, and so needs no path. */
 static cli_status parse_out(const arg_type *type, const char *value, cli_kernel_arg *arg) {
   uint64_t size;
@@ -138,6 +143,7 @@ static const arg_type types[] = {
     {"bf16", parse_float, 0x7f80, round_to_bf16},
     {"f32", parse_float, 0x7f800000, round_to_f32},
     {"f64", parse_float, 0x7ff0000000000000, round_to_f64},
+    {"bytes", parse_bytes, 0, NULL},
     {"in", parse_in, 0, NULL},
     {"out", parse_out, 0, NULL},
     {"inout", parse_inout, 0, NULL},
@@ -151,7 +157,8 @@ cli_status cli_parse_kernel_arg(const char *text, cli_kernel_arg *arg) {
   for (const arg_type *type = types; type < types + sizeof types / sizeof *types; type++)
     if (text[length] && strlen(type->name) == length && strncmp(text, type->name, length) == 0)
       return type->parse(type, text + length + 1, arg);
-  return cli_usage("--arg %s: expected a type and a value, such as i32:7, f32:2.5, in:PATH, "
-                   "out:BYTES:PATH or inout:PATH:PATH",
-                   text);
+  return cli_usage(
+      "--arg %s: expected a type and a value, such as i32:7, f32:2.5, bytes:PATH, in:PATH, "
+      "out:BYTES:PATH or inout:PATH:PATH",
+      text);
 }

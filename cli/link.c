@@ -5,17 +5,11 @@ static cli_status run(const cli_arguments *arguments) {
   CLI_SCOPED_BUILD(build);
   REIN_SCOPED(rein_image, image);
   CLI_TRY(cli_read_build_options(arguments, &build));
-  if (cli_count(arguments, "prefer-ptx")) build.jit.prefer = REIN_PREFER_PTX;
-  if (cli_count(arguments, "driver-linker")) build.jit.route = REIN_ROUTE_DRIVER;
   CLI_TRY(cli_link_files(&build, arguments->operands, arguments->operand_count, &image));
   return cli_finish_build(&build, image);
 }
 
-static const cli_option options[] = {
-    CLI_BUILD_OPTIONS,
-    {"prefer-ptx", .help = "compile an input's PTX even if it has machine code"},
-    {"driver-linker", .help = "link with the driver rather than nvJitLink"},
-    {0}};
+static const cli_option options[] = {CLI_BUILD_OPTIONS, CLI_LINK_OPTIONS, {0}};
 
 const cli_command cli_link_command = {
     .name = "link",

@@ -13,21 +13,30 @@
   {"define", "NAME[=VALUE]", "define a macro in CUDA C", 'D', .repeats = true},                    \
   {"include", "FOLDER", "search a folder for headers", 'I', .repeats = true},                      \
   {"name", "NAME", "instantiate a C++ name, such as 'scale<float>'", .repeats = true},             \
-  {"nvrtc", "OPTION", "pass an option to NVRTC, as --nvrtc=--use_fast_math", .repeats = true}
+  {"compiler", "C", .help = "auto, nvrtc or nvcc (default: $REIN_COMPILER, else auto)"},           \
+  {"nvrtc", "OPTION", "pass an option to either compiler, as --nvrtc=--use_fast_math",             \
+   .repeats = true}
 
-#define CLI_BUILD_OPTIONS                                                                          \
-  {"output", "OUT", "the file to write", 'o', .required = true},                                   \
-  {"arch", "ARCH", "build for a GPU such as sm_90, with no device needed", .required = false},     \
-  CLI_DEVICE_OPTION,                                                                               \
+#define CLI_CODE_OPTIONS                                                                           \
   {"optimize", "LEVEL", "0 to 4 (default: 4)", .letter = 'O'},                                     \
   {"max-registers", "N", .help = "the most registers for each thread"},                            \
   {"lto", .help = "optimise across sources at link time"},                                         \
   {"debug", .help = "keep debug information", .letter = 'G'},                                      \
   {"line-info", .help = "keep line numbers"},                                                      \
-  {"verbose", .help = "print each kernel's registers and memory", .letter = 'v'},                  \
+  {"verbose", .help = "print the compiler, and each kernel's registers and memory", .letter = 'v'},\
   {"jobs", "N", "inputs to compile at once (default: one for each core)", .letter = 'j'},          \
   {"no-cache", .help = "neither read nor write the cache"},                                        \
   CLI_SOURCE_OPTIONS
+
+#define CLI_LINK_OPTIONS                                                                           \
+  {"prefer-ptx", .help = "compile an input's PTX even if it has machine code"},                    \
+  {"driver-linker", .help = "link with the driver rather than nvJitLink"}
+
+#define CLI_BUILD_OPTIONS                                                                          \
+  {"output", "OUT", "the file to write", 'o', .required = true},                                   \
+  {"arch", "ARCH", "build for a GPU such as sm_90, with no device needed", .required = false},     \
+  CLI_DEVICE_OPTION,                                                                               \
+  CLI_CODE_OPTIONS
 // clang-format on
 
 /* Those options, read. Zero is empty. */
@@ -39,8 +48,9 @@ typedef struct cli_build {
   const char *output;
 } cli_build;
 
-/* CLI_SOURCE_OPTIONS alone, or all of CLI_BUILD_OPTIONS. Free `build` either way. */
-cli_status cli_read_source_options(const cli_arguments *arguments, cli_build *build);
+/* The first reads whichever of those a command has, but for the output and the device, which the
+ * second reads too. Free `build` either way. */
+cli_status cli_read_code_options(const cli_arguments *arguments, cli_build *build);
 cli_status cli_read_build_options(const cli_arguments *arguments, cli_build *build);
 void cli_build_free(cli_build *build);
 #define CLI_SCOPED_BUILD(name) __attribute__((cleanup(cli_build_free))) cli_build name = {0}
@@ -55,8 +65,7 @@ cli_status cli_read_source(const char *path, rein_image *image, rein_source *sou
 /* Writes the output, and prints the logs and the symbol of each --name. */
 cli_status cli_finish_build(const cli_build *build, rein_image image);
 
-/* Loads FILEs of any kind, CUDA C too. Several are linked. */
-cli_status cli_load_files(rein_context context, const char *const *paths, size_t count,
-                          rein_module *module);
+/* Prints what the compiler and the linker said. */
+cli_status cli_print_logs(const cli_build *build, rein_image image);
 
 #endif

@@ -38,8 +38,11 @@ cli_status cli_read_source(const char *path, rein_image *image, rein_source *sou
   return CLI_DONE;
 }
 
-static cli_status print_logs(rein_image image) {
+cli_status cli_print_logs(const cli_build *build, rein_image image) {
   const char *info, *warnings;
+  rein_compiler compiler;
+  CLI_TRY_REIN(rein_image_compiler(image, &compiler));
+  if (compiler && build->jit.verbose) cli_note("compiled by %s", rein_compiler_name(compiler));
   CLI_TRY_REIN(rein_image_info_log(image, &info));
   CLI_TRY_REIN(rein_image_error_log(image, &warnings));
   fputs(info, stderr);
@@ -48,7 +51,7 @@ static cli_status print_logs(rein_image image) {
 }
 
 cli_status cli_finish_build(const cli_build *build, rein_image image) {
-  CLI_TRY(print_logs(image));
+  CLI_TRY(cli_print_logs(build, image));
   for (const char *const *name = build->source.names; *name; name++) {
     const char *symbol;
     CLI_TRY_REIN(rein_image_lowered_name(image, *name, &symbol));
@@ -57,30 +60,4 @@ cli_status cli_finish_build(const cli_build *build, rein_image image) {
   cli_output output = {.path = build->output};
   CLI_TRY_REIN(rein_image_bytes(image, &output.data, &output.size));
   return cli_write_outputs(&output, 1);
-}
-
-/* One file of compiled code loads as it is, which is how it runs fastest. */
-static cli_status read_one(rein_context context, const char *path, rein_image *image) {
-  REIN_SCOPED(rein_image, file);
-  rein_source source;
-  rein_image_kind kind;
-  CLI_TRY(cli_read_source(path, &file, &source));
-  CLI_TRY_REIN(rein_image_get_kind(file, &kind));
-  CLI_TRY_REIN(kind == REIN_IMAGE_SOURCE ? rein_compile(context, &source, 1, NULL, NULL, image)
-                                         : rein_image_clone(file, image));
-  return CLI_DONE;
-}
-
-cli_status cli_load_files(rein_context context, const char *const *paths, size_t count,
-                          rein_module *module) {
-  REIN_SCOPED(rein_image, image);
-  const cli_build build = {.context = context,
-                           .jit = {.struct_size = sizeof build.jit},
-                           .source = {.struct_size = sizeof build.source}};
-  CLI_TRY(count == 1 ? read_one(context, *paths, &image)
-                     : cli_link_files(&build, paths, count, &image));
-  CLI_TRY(print_logs(image));
-  CLI_TRY_REIN(rein_module_load_image(context, image, module));
-  if (count == 1) CLI_TRY_REIN(rein_module_set_label(*module, *paths));
-  return CLI_DONE;
 }

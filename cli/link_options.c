@@ -16,7 +16,7 @@ static const char *const *take_list(const cli_arguments *arguments, const char *
   return list;
 }
 
-cli_status cli_read_source_options(const cli_arguments *arguments, cli_build *build) {
+static cli_status read_source_options(const cli_arguments *arguments, cli_build *build) {
   enum { LIST_COUNT = 4 };
   const char **room = build->lists = calloc(arguments->given_count + LIST_COUNT, sizeof *room);
   if (!room) return cli_fail_memory();
@@ -26,7 +26,11 @@ cli_status cli_read_source_options(const cli_arguments *arguments, cli_build *bu
   build->source.include_folders = take_list(arguments, "include", &room);
   build->source.names = take_list(arguments, "name", &room);
   build->source.options = take_list(arguments, "nvrtc", &room);
+  build->source.no_pch = arguments->operand_count == 1; /* nothing is compiled after it */
 
+  const char *compiler = cli_value(arguments, "compiler");
+  if (compiler && rein_compiler_parse(compiler, &build->source.compiler) != REIN_OK)
+    return cli_usage("--compiler: %s", rein_last_error()->message);
   const char *arch = cli_value(arguments, "arch");
   if (arch && rein_target_parse(arch, &build->jit.target) != REIN_OK)
     return cli_usage("--arch: %s", rein_last_error()->message);
@@ -46,12 +50,18 @@ static cli_status read_jit_options(const cli_arguments *arguments, rein_jit_desc
   jit->line_info = cli_count(arguments, "line-info") > 0;
   jit->verbose = cli_count(arguments, "verbose") > 0;
   jit->no_cache = cli_count(arguments, "no-cache") > 0;
+  if (cli_count(arguments, "prefer-ptx")) jit->prefer = REIN_PREFER_PTX;
+  if (cli_count(arguments, "driver-linker")) jit->route = REIN_ROUTE_DRIVER;
   return CLI_DONE;
 }
 
+cli_status cli_read_code_options(const cli_arguments *arguments, cli_build *build) {
+  CLI_TRY(read_source_options(arguments, build));
+  return read_jit_options(arguments, &build->jit);
+}
+
 cli_status cli_read_build_options(const cli_arguments *arguments, cli_build *build) {
-  CLI_TRY(cli_read_source_options(arguments, build));
-  CLI_TRY(read_jit_options(arguments, &build->jit));
+  CLI_TRY(cli_read_code_options(arguments, build));
   build->output = cli_value(arguments, "output");
   CLI_TRY(cli_check_outputs(&(cli_output){.path = build->output}, 1));
   if (build->jit.target && !cli_count(arguments, "device")) return CLI_DONE;

@@ -7,7 +7,7 @@
 #include "device.h"
 #include "input.h"
 #include "job.h"
-#include "link.h"
+#include "load.h"
 #include "npy.h"
 #include "output.h"
 
@@ -68,12 +68,13 @@ static cli_status create_buffers(cli_job *job, const target *on) {
 
 static cli_status fill_buffers(const cli_job *job, rein_stream stream) {
   EACH(cli_slot, slot, job->arguments, job->argument_count + job->setting_count) {
+    if (!slot->buffer.id) continue;
     const void *value = slot->arg.input ? (void *)slot->bytes
                         : slot->global  ? &slot->arg.number.value
                                         : NULL;
     if (value)
       CLI_TRY_REIN(rein_upload(stream, slot->buffer, 0, value, slot->arg.size));
-    else if (slot->arg.is_buffer)
+    else
       CLI_TRY_REIN(rein_fill(stream, slot->buffer, 0, "", 1, slot->arg.size));
   }
   return CLI_DONE;
@@ -82,8 +83,9 @@ static cli_status fill_buffers(const cli_job *job, rein_stream stream) {
 static cli_status launch(const cli_job *job, const target *on) {
   rein_arg args[REIN_MAX_ARGS];
   EACH_ARGUMENT(slot, job) {
-    args[slot - job->arguments] =
-        slot->arg.is_buffer ? rein_arg_buffer(slot->buffer) : slot->arg.number;
+    args[slot - job->arguments] = slot->arg.is_buffer ? rein_arg_buffer(slot->buffer)
+                                  : slot->arg.input   ? rein_arg_bytes(slot->bytes, slot->arg.size)
+                                                      : slot->arg.number;
   }
   CLI_TRY_REIN(rein_launch(on->stream, on->kernel, &job->shape, args, job->argument_count));
   return CLI_DONE;
@@ -201,15 +203,21 @@ static void release_target(target *on) {
 static cli_status run(const cli_arguments *arguments) {
   __attribute__((cleanup(release_target))) target on = {0};
   __attribute__((cleanup(cli_job_free))) cli_job job = {0};
+  CLI_SCOPED_BUILD(build);
+  const char *kernel = cli_value(arguments, "kernel");
   rein_device device;
   CLI_TRY(cli_job_parse(arguments, &job));
+  CLI_TRY(cli_read_code_options(arguments, &build));
   CLI_TRY(with_outputs(&job, cli_check_outputs));
   CLI_TRY(cli_find_device(arguments, &device));
   CLI_TRY(read_inputs(&job, device));
   CLI_TRY_REIN(rein_primary_retain(device, &on.context));
   CLI_TRY_REIN(rein_stream_create(on.context, NULL, &on.stream));
-  CLI_TRY(cli_load_files(on.context, arguments->operands, arguments->operand_count, &on.module));
-  CLI_TRY_REIN(rein_module_function(on.module, cli_value(arguments, "kernel"), &on.kernel));
+  CLI_TRY_REIN(rein_context_clone(on.context, &build.context));
+  CLI_TRY(
+      cli_load_files(&build, arguments->operands, arguments->operand_count, kernel, &on.module));
+  CLI_TRY_REIN(rein_module_function(on.module, kernel, &on.kernel));
+  if (cli_count(arguments, "strict")) CLI_TRY_REIN(rein_function_set_strict(on.kernel, true));
   CLI_TRY(execute(&job, &on));
   CLI_TRY(encode_outputs(&job));
   print_report(&job);
@@ -218,7 +226,7 @@ static cli_status run(const cli_arguments *arguments) {
 }
 
 static const cli_option options[] = {
-    {"kernel", "NAME", "the kernel to launch", .required = true},
+    {"kernel", "NAME", "the kernel to launch, such as k or 'lib::put<int, 7>'", .required = true},
     {"grid", "X[,Y[,Z]]", "how many blocks", .required = true},
     {"block", "X[,Y[,Z]]", "how many threads in each", .required = true},
     {"shared", "BYTES", .help = "dynamic shared memory for each block (default: 0)"},
@@ -227,7 +235,10 @@ static const cli_option options[] = {
     {"set", "NAME=A", "set a global first, to a number or from in:PATH", .repeats = true},
     {"print", "WHAT[:TYPE]", "print an argument, counted from 1, or a global", .repeats = true},
     {"repeat", "N", .help = "time N more launches, each on the same inputs"},
+    {"strict", .help = "refuse a buffer for a parameter that is no pointer"},
     CLI_JSON_OPTION,
+    CLI_CODE_OPTIONS,
+    CLI_LINK_OPTIONS,
     {0},
 };
 
@@ -238,6 +249,7 @@ const cli_command cli_run_command = {
         "Several FILEs are linked. A is one of:\n"
         "  TYPE:NUMBER      TYPE is i8, i16, i32, i64, u8, u16, u32, u64,\n"
         "                   f16, bf16, f32 or f64\n"
+        "  bytes:PATH       the file's bytes by value, as for a struct\n"
         "  in:PATH          a buffer with the file's bytes\n"
         "  out:BYTES:PATH   a zeroed buffer, saved to PATH afterwards\n"
         "  out:SHAPE[:PATH] the same with a type, as in 4x256xf32\n"

@@ -1,5 +1,5 @@
-# What the library is built from. Sets REIN_DEPENDENCY_INCLUDES, REIN_DEPENDENCIES to link here, and
-# REIN_DEPENDENCY_FLAGS for users of the installed static library.
+# What the library is built from. Sets REIN_DEPENDENCY_INCLUDES, REIN_DEPENDENCIES to link here,
+# REIN_DEPENDENCY_FLAGS for users of the installed static library, and REIN_DEMANGLER.
 
 # rein_depend(NAME HEADER LIBRARY REMEDY): LIBRARY is "" for a header alone.
 macro(rein_depend name header library remedy)
@@ -21,7 +21,7 @@ if(WIN32)
 elseif(LINUX)
   set(REIN_DEPENDENCIES -pthread -ldl -lm)
 else()
-  set(REIN_DEPENDENCIES "")
+  set(REIN_DEPENDENCIES -lc++abi)
 endif()
 set(REIN_DEPENDENCY_FLAGS ${REIN_DEPENDENCIES})
 
@@ -29,4 +29,22 @@ rein_depend(XXHASH xxhash.h "" "install libxxhash-dev")
 if(REIN_COMPRESSION)
   rein_depend(ZSTD zstd.h zstd "install libzstd-dev; or pass -DREIN_COMPRESSION=OFF")
   rein_depend(LZ4 lz4.h lz4 "install liblz4-dev; or pass -DREIN_COMPRESSION=OFF")
+endif()
+
+# GCC's demangler is one object of its C++ runtime, and is plain C. Taking that object alone spares
+# rein's users from linking or loading a C++ library. macOS has the same function in the system.
+set(REIN_DEMANGLER "")
+if(NOT APPLE)
+  set(REIN_DEMANGLER ${PROJECT_BINARY_DIR}/src/cp-demangle.o)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libstdc++.a
+    OUTPUT_VARIABLE cxx_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(NOT EXISTS ${REIN_DEMANGLER})
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/src)
+    execute_process(COMMAND ${CMAKE_AR} x ${cxx_runtime} cp-demangle.o
+      WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/src)
+  endif()
+  if(NOT EXISTS ${REIN_DEMANGLER})
+    message(FATAL_ERROR
+      "rein needs libstdc++.a for its demangler: install g++, or on Fedora libstdc++-static")
+  endif()
 endif()

@@ -1,5 +1,5 @@
 rein_sources(sources RECURSE *.c)
-list(FILTER sources EXCLUDE REGEX "left_out\\.c$|^drop_in/")
+list(FILTER sources EXCLUDE REGEX "left_out\\.c$|^drop_in/|^compile/worker/program/")
 if(NOT REIN_CPU_DEVICE)
   list(FILTER sources EXCLUDE REGEX "^cpu/")
   list(APPEND sources cpu/left_out.c)
@@ -8,7 +8,18 @@ if(NOT REIN_COMPRESSION)
   list(TRANSFORM sources REPLACE "^image/decompress\\.c$" image/decompress_left_out.c)
 endif()
 
-add_library(rein_objects OBJECT ${sources})
+set(stand_ins ${CMAKE_CURRENT_BINARY_DIR}/stand_in_texts.c)
+set(stand_in_writer ${PROJECT_SOURCE_DIR}/cmake/WriteStandIns.cmake)
+file(GLOB_RECURSE stand_in_files CONFIGURE_DEPENDS compile/stand_ins/*)
+add_custom_command(OUTPUT ${stand_ins} DEPENDS ${stand_in_files} ${stand_in_writer} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -Dfolder=${CMAKE_CURRENT_SOURCE_DIR}/compile/stand_ins
+    -Doutput=${stand_ins} -P ${stand_in_writer})
+
+file(RELATIVE_PATH helper ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/rein)
+set_source_files_properties(compile/worker/helper.c PROPERTIES COMPILE_DEFINITIONS
+  "RN_HELPER_FROM_PROGRAMS=\"${helper}\";RN_HELPER_FOLDER=\"${CMAKE_INSTALL_FULL_LIBDIR}/rein\"")
+
+add_library(rein_objects OBJECT ${sources} ${stand_ins})
 target_include_directories(rein_objects PRIVATE . ../include)
 target_include_directories(rein_objects SYSTEM PRIVATE ${REIN_DEPENDENCY_INCLUDES})
 set_target_properties(rein_objects PROPERTIES
@@ -17,7 +28,7 @@ set_target_properties(rein_objects PROPERTIES
 target_compile_options(rein_objects PRIVATE $<$<CONFIG:>:-O2>)
 include(cpu/flags.cmake)
 
-add_library(rein SHARED $<TARGET_OBJECTS:rein_objects>)
+add_library(rein SHARED $<TARGET_OBJECTS:rein_objects> ${REIN_DEMANGLER})
 target_link_libraries(rein PRIVATE ${REIN_DEPENDENCIES})
 set_target_properties(rein PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
@@ -31,7 +42,7 @@ elseif(WIN32)
   target_link_options(rein PRIVATE -Wl,--export-all-symbols -Wl,--version-script=${exports})
 endif()
 
-add_library(rein_static STATIC $<TARGET_OBJECTS:rein_objects>)
+add_library(rein_static STATIC $<TARGET_OBJECTS:rein_objects> ${REIN_DEMANGLER})
 target_link_libraries(rein_static PUBLIC
   "$<BUILD_INTERFACE:${REIN_DEPENDENCIES}>" "$<INSTALL_INTERFACE:${REIN_DEPENDENCY_FLAGS}>")
 set_target_properties(rein_static PROPERTIES EXPORT_NAME static)
@@ -45,6 +56,9 @@ endforeach()
 add_library(rein::rein ALIAS rein)
 add_library(rein::static ALIAS rein_static)
 
+if(LINUX)
+  add_subdirectory(compile/worker/program)
+endif()
 if(LINUX AND REIN_CPU_DEVICE AND REIN_BUILD_PROGRAMS)
   add_subdirectory(drop_in)
 endif()

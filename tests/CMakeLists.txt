@@ -21,11 +21,16 @@ target_compile_definitions(rein_test_support PUBLIC
   TEST_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}" TEST_BUILD_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(rein_test_support PUBLIC rein_static ${CMOCKA_LIBRARY} -pthread)
 
+# The tests are linked statically, and do not lie beside the helper.
+if(LINUX)
+  set(worker REIN_COMPILE_WORKER=${PROJECT_BINARY_DIR}/rein-compile-worker)
+endif()
+
 # rein_add_test(NAME COMMAND...): exit status 77 means that the test cannot run on this machine.
 function(rein_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
-    ENVIRONMENT "REIN_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache")
+    ENVIRONMENT "REIN_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache;${worker}")
 endfunction()
 
 # rein_test_folder([DEVICES device...] [SOURCES shared.c...]): each test_NAME.c in the calling

@@ -38,7 +38,8 @@ enum {
   REIN_PARAM_FLOAT = 2,
 };
 
-/** The kernel's name in its module. The string is valid while the function lives. */
+/** The kernel's symbol in its module, which C++ mangles. The string is valid while the function
+ * lives. */
 REIN_CHECKED rein_status rein_function_name(rein_function function, const char **name);
 
 /** How many parameters the kernel has. If neither the image nor a driver before CUDA 12.4 can tell,
@@ -51,6 +52,13 @@ REIN_CHECKED rein_status rein_function_param_count(rein_function function, size_
  */
 REIN_CHECKED rein_status rein_function_param(rein_function function, size_t index, size_t *offset,
                                              size_t *size, rein_param_type *type);
+
+/** With `strict`, a launch through this handle or a clone refuses a buffer for a parameter that is
+ * no pointer, with REIN_ERROR_ARGUMENT_MISMATCH. That needs the C types, which are known for a C++
+ * kernel and for any that rein compiled. It starts as $REIN_STRICT says, else off. A kernel that
+ * takes an address as an integer can still be given rein_arg_address().
+ */
+REIN_CHECKED rein_status rein_function_set_strict(rein_function function, bool strict);
 
 /** An attribute that the driver does not know is REIN_ERROR_INVALID_VALUE. */
 REIN_CHECKED rein_status rein_function_attribute(rein_function function,

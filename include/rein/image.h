@@ -65,6 +65,26 @@ REIN_CHECKED rein_status rein_image_write(rein_image image, const char *path);
 
 REIN_CHECKED rein_status rein_image_get_kind(rein_image image, rein_image_kind *kind);
 
+/** A compiler of CUDA C. */
+typedef int32_t rein_compiler;
+enum {
+  REIN_COMPILER_NONE = 0, /**< In a descriptor: $REIN_COMPILER, else REIN_COMPILER_AUTO. */
+  REIN_COMPILER_AUTO = 1, /**< NVRTC, and nvcc for a source that NVRTC cannot take. */
+  REIN_COMPILER_NVRTC = 2,
+  REIN_COMPILER_NVCC = 3,
+};
+
+/** Reads "auto", "nvrtc" or "nvcc". Anything else is REIN_ERROR_INVALID_VALUE. */
+REIN_CHECKED rein_status rein_compiler_parse(const char *name, rein_compiler *compiler);
+
+/** One of those, or "none". Static. */
+REIN_API const char *rein_compiler_name(rein_compiler compiler);
+
+/** Which compiler made the image: nvcc if it compiled any of the sources, else NVRTC. It is
+ * REIN_COMPILER_NONE if rein compiled no source for it, as for one that was read from a file.
+ */
+REIN_CHECKED rein_status rein_image_compiler(rein_image image, rein_compiler *compiler);
+
 /** The image's bytes. A NUL, which `size` leaves out, follows them. */
 REIN_CHECKED rein_status rein_image_bytes(rein_image image, const void **data, size_t *size);
 
@@ -107,6 +127,13 @@ typedef struct rein_image_symbol {
 REIN_CHECKED rein_status rein_image_symbol_count(rein_image image, size_t *count);
 REIN_CHECKED rein_status rein_image_get_symbol(rein_image image, size_t index,
                                                rein_image_symbol *symbol);
+
+/** The C++ name of a symbol, such as "lib::put<int, 7>(int*)", which rein_module_function() and
+ * rein_module_global() accept. A symbol that is not mangled, or is longer than the demangler's
+ * 1,024 characters, is given as it is. It needs no compiler.
+ */
+REIN_CHECKED rein_status rein_symbol_readable_name(const char *symbol, char *text, size_t capacity,
+                                                   size_t *length);
 
 /** Where parameter `index` of symbol number `symbol`, a kernel, lies in its parameter block. All
  * three outputs are optional. Machine code that came without its PTX gives no types.

@@ -24,6 +24,7 @@ REIN_CHECKED rein_status rein_module_load_ptx(rein_context context, const char *
                                               rein_module *module);
 
 /** The same for a file, whose path labels the module; REIN_ERROR_FILE_NOT_FOUND if it is missing.
+ * It may also be CUDA C, which is compiled with no descriptor and fails as in rein_compile().
  */
 REIN_CHECKED rein_status rein_module_load_file(rein_context context, const char *path,
                                                const rein_jit_desc *jit, rein_module *module);
@@ -50,22 +51,26 @@ REIN_CHECKED rein_status rein_module_load_raw(rein_context context, const void *
 /** How many kernels the module has. */
 REIN_CHECKED rein_status rein_module_kernel_count(rein_module module, size_t *count);
 
-/** The name of kernel `index`, from 0, valid while the module lives. An index past the last is
+/** The symbol of kernel `index`, from 0, valid while the module lives. An index past the last is
  * REIN_ERROR_INVALID_VALUE.
  */
 REIN_CHECKED rein_status rein_module_kernel_name(rein_module module, size_t index,
                                                  const char **name);
 
-/** A new handle to the kernel called `name`; it keeps the module alive. A miss is
- * REIN_ERROR_NOT_FOUND and lists the kernels that exist. A kernel with an instruction that the
- * device lacks is REIN_ERROR_NOT_SUPPORTED. With lazy loading, this may wait for running kernels.
+/** A new handle to the kernel called `name`; it keeps the module alive. `name` is a symbol, or a
+ * C++ name with its namespaces, such as "k" or "lib::put<int, 7>". Template arguments and
+ * parameters, as in "k(float *)", are needed only to choose between several.
+ *
+ * A miss, or a name that fits several, is REIN_ERROR_NOT_FOUND and lists the kernels that exist. A
+ * kernel with an instruction that the device lacks is REIN_ERROR_NOT_SUPPORTED. With lazy loading,
+ * this may wait for running kernels.
  */
 REIN_CHECKED rein_status rein_module_function(rein_module module, const char *name,
                                               rein_function *function);
 
-/** A new buffer over the `__device__` or `__constant__` variable called `name`; it keeps the module
- * alive. rein_buffer_raw() and rein_buffer_size() give its address and size. A miss is
- * REIN_ERROR_NOT_FOUND and lists the variables that exist.
+/** A new buffer over the `__device__` or `__constant__` variable called `name`, which is
+ * written as for a kernel; it keeps the module alive. rein_buffer_raw() and rein_buffer_size() give
+ * its address and size. A miss is REIN_ERROR_NOT_FOUND and lists the variables that exist.
  */
 REIN_CHECKED rein_status rein_module_global(rein_module module, const char *name,
                                             rein_buffer *buffer);

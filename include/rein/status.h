@@ -81,7 +81,8 @@ typedef int32_t rein_status;
   X(DUPLICATE_SYMBOL, 10007, "two inputs define a symbol")                                         \
   X(LINK_FAILED, 10008, "the inputs do not link")                                                  \
   X(LIMIT_EXCEEDED, 10009, "the input is past one of rein's limits")                               \
-  X(NO_COMPILER, 10010, "a compiler library is not installed")
+  X(NO_COMPILER, 10010, "a compiler library is not installed")                                     \
+  X(COMPILER_CRASHED, 10011, "the compiler crashed, or was killed")
 
 #define REIN_STATUS_CONSTANT_(name, number, meaning) REIN_ERROR_##name = number,
 enum {

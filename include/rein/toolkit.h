@@ -13,10 +13,12 @@ enum {
   REIN_TOOL_NVJITLINK = 3,
   REIN_TOOL_HEADERS = 4,        /**< The folder of CUDA's headers that goes with NVRTC. */
   REIN_TOOL_DEVICE_RUNTIME = 5, /**< libcudadevrt, for kernels that launch kernels. */
+  REIN_TOOL_NVCC = 6,
+  REIN_TOOL_COMPILE_WORKER = 7, /**< rein's own program, in which NVRTC runs. */
 };
 
-/** The tool's path, and optionally its CUDA version as 1000 * major + 10 * minor, or 0 for the last
- * two. A compiler is one that suits the driver, if there is a driver. Blocks to search for a
+/** The tool's path, and optionally its CUDA version as 1000 * major + 10 * minor, or 0 for one that
+ * has none. A compiler is one that suits the driver, if there is a driver. Blocks to search for a
  * library and open it. A miss says where rein looked and what to install: it is
  * REIN_ERROR_NO_COMPILER, or for the driver one of the statuses of device.h.
  */

@@ -80,6 +80,16 @@ void rn_error_append(const char *format, ...) {
   va_end(arguments);
 }
 
+void rn_error_reword(const char *format, ...) {
+  rein_error *record = &current()->record;
+  char message[sizeof record->message];
+  va_list arguments;
+  va_start(arguments, format);
+  rn_vformat(message, sizeof message, format, arguments);
+  va_end(arguments);
+  memcpy(record->message, message, strlen(message) + 1);
+}
+
 void rn_error_divert(rn_error_slot *slot) {
   slot->record.status = REIN_OK;
   slot->record.message[0] = slot->record.driver_call[0] = slot->record.log[0] = '\0';

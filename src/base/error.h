@@ -39,6 +39,9 @@ void rn_error_set_log(const char *log);
 RN_PRINTF(1) void rn_error_prefix(const char *format, ...);
 RN_PRINTF(1) void rn_error_append(const char *format, ...);
 
+/* Replaces its message, and keeps its status and its log. */
+RN_PRINTF(1) void rn_error_reword(const char *format, ...);
+
 /* A place for failures to go in place of the thread's own record. */
 typedef struct rn_error_slot {
   rein_error record;

@@ -136,3 +136,26 @@ bool rn_file_exists(const char *path) {
   rn_file_info about;
   return rn_file_describe(path, &about) && about.is_regular;
 }
+
+static bool is_older(const rn_file_info *about, uint64_t since_ns) {
+  bool counts_seconds = about->changed_ns % RN_NS_PER_S == 0; /* or pairs of them, as FAT does */
+  return about->changed_ns + (counts_seconds ? 2 * RN_NS_PER_S : RN_FILE_CLOCK_LAG_NS) < since_ns;
+}
+
+/* A folder or a link on the way can be swapped too. A folder whose two times agree has only gained
+ * or lost an item, which happens all the time. */
+bool rn_file_is_unchanged(const char *path, uint64_t since_ns, const char *checked) {
+  char part[PATH_MAX];
+  rn_file_info about;
+  size_t size = strlen(path), end = 0;
+  while (end < size && path[end] == checked[end])
+    end++;
+  for (; end <= size; end++) {
+    if (end == 0 || (end < size && !rn_path_is_separator(path[end]))) continue;
+    rn_format(part, sizeof part, "%.*s", (int)end, path);
+    if (!rn_file_describe_link(part, &about)) return false;
+    if (!is_older(&about, since_ns) && !(about.is_folder && about.changed_ns == about.modified_ns))
+      return false;
+  }
+  return rn_file_describe(path, &about) && is_older(&about, since_ns);
+}

@@ -19,11 +19,12 @@ enum {
 int rn_file_open(const char *path, unsigned flags, unsigned permissions);
 
 typedef struct rn_file_info {
-  bool is_regular;
+  bool is_regular, is_folder;
   bool is_private; /* ours, and nobody else may write it; on Windows, that is up to its folder */
   unsigned permissions;
   uint64_t size;
   uint64_t modified_ns;    /* since 1970 */
+  uint64_t changed_ns;     /* the same for any change, a rename too; no program can set it */
   uint64_t volume, serial; /* together they tell files apart */
 } rn_file_info;
 
@@ -31,6 +32,9 @@ typedef struct rn_file_info {
 bool rn_file_describe(const char *path, rn_file_info *info);
 bool rn_file_describe_link(const char *path, rn_file_info *info);
 bool rn_file_describe_open(int file, rn_file_info *info);
+
+/* The time that a file would get now. */
+uint64_t rn_file_clock_ns(void);
 
 /* Replaces what is at `to`. */
 bool rn_file_rename(const char *from, const char *to);

@@ -27,6 +27,11 @@ static inline const char *rn_path_name(const char *path) {
   return name;
 }
 
+/* How much of `path` is its folder, with the last separator; 0 for a bare name. */
+static inline int rn_path_folder_size(const char *path) {
+  return (int)(rn_path_name(path) - path);
+}
+
 bool rn_path_is_absolute(const char *path);
 
 /* The absolute path, without links, of something that exists. On failure errno has the cause. */

@@ -14,8 +14,12 @@ uint64_t rn_now_ns(void);
 
 uint32_t rn_process_id(void);
 
-/* Bytes of memory in the machine. */
+/* On Linux, a descriptor that becomes readable when that process ends; -1 before Linux 5.3. */
+int rn_process_open(uint32_t id);
+
+/* Bytes of memory in the machine, and of those what the process's cgroup may use. */
 uint64_t rn_host_memory(void);
+uint64_t rn_memory_allowance(void);
 
 /* Cores that the process may use, given its affinity mask and its cgroup's quota. At least 1. */
 unsigned rn_cpu_allowance(void);

@@ -20,6 +20,11 @@ void rn_text_append(rn_text *text, const char *data, size_t size) {
   text->data[text->size] = '\0';
 }
 
+void rn_text_join(rn_text *text, const rn_text *more) {
+  if (more->size) rn_text_append(text, more->data, more->size);
+  text->failed |= more->failed;
+}
+
 void rn_text_vprintf(rn_text *text, const char *format, va_list arguments) {
   va_list measured;
   va_copy(measured, arguments);

@@ -16,6 +16,10 @@ typedef struct rn_text {
 } rn_text;
 
 void rn_text_append(rn_text *text, const char *data, size_t size);
+
+/* Appends `more`, and takes on its failure. */
+void rn_text_join(rn_text *text, const rn_text *more);
+
 RN_PRINTF(2) void rn_text_printf(rn_text *text, const char *format, ...);
 RN_VPRINTF(2) void rn_text_vprintf(rn_text *text, const char *format, va_list arguments);
 

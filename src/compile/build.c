@@ -97,7 +97,7 @@ static rn_key whole_key(const rn_build *build) {
 static bool is_cached(const rn_build *build) {
   bool cached = !build->jit.no_cache && (build->consumer.runs_machine_code || build->source_count);
   for (size_t i = 0; i < build->input_count; i++)
-    cached &= !build->states[i].includes.untraceable;
+    cached &= !build->states[i].includes.is_unpredictable;
   return cached;
 }
 
@@ -150,13 +150,27 @@ static rein_status make_product(rn_build *build, rn_product *product) {
   bool finished;
   REIN_TRY(rn_build_compile_sources(build, &finished));
   for (size_t i = 0; i < build->input_count; i++) {
-    const rn_text *types = &build->inputs[i].param_types;
     rn_product_add_notes(product, &build->states[i].compiled);
-    if (types->size) rn_text_append(&product->notes[RN_NOTE_PARAM_TYPES], types->data, types->size);
+    rn_text_join(&product->notes[RN_NOTE_PARAM_TYPES], &build->inputs[i].param_types);
   }
   if (finished) return rn_span_copy(rn_span_of(build->states->compiled.code), &product->code);
   REIN_TRY(rn_build_resolve(build));
   return link_pieces(build, product);
+}
+
+/* If the second attempt fails too, the first one's cause is the user's to mend. */
+static rein_status make_product_in_any_dialect(rn_build *build, rn_product *product) {
+  RN_AT_EXIT(rn_error_discard) rn_error_slot first;
+  rn_error_divert(&first);
+  rein_status status = make_product(build, product);
+  rn_error_undivert(&first);
+  if (status == REIN_ERROR_UNDEFINED_SYMBOL && rn_build_unify_dialects(build)) {
+    RN_DIVERTED(second);
+    rn_build_free_pieces(build);
+    rn_product_free(product);
+    status = make_product(build, product);
+  }
+  return status == REIN_OK ? REIN_OK : rn_error_adopt(&first);
 }
 
 rein_status rn_build_image(rn_context *context, const rein_jit_desc *jit, const rn_input *inputs,
@@ -170,6 +184,7 @@ rein_status rn_build_image(rn_context *context, const rein_jit_desc *jit, const 
                     .inputs = inputs,
                     .states = rn_alloc_array(count, sizeof(rn_input_state)),
                     .input_count = count,
+                    .first_dialect = RN_DIALECT_PLAIN,
                     .progress_lock = RN_MUTEX_INIT};
   if (!build.states) return rn_fail_memory();
   REIN_TRY(rn_build_trace_sources(&build));
@@ -178,11 +193,16 @@ rein_status rn_build_image(rn_context *context, const rein_jit_desc *jit, const 
 
   RN_AT_EXIT(rn_product_free) rn_product product = {0};
   rn_key key = is_cached(&build) ? whole_key(&build) : (rn_key){0};
-  if (!is_cached(&build) || !rn_cache_load(key, &product)) {
-    REIN_TRY(make_product(&build, &product));
+  if (!is_cached(&build) || !rn_cache_load(key, rn_build_driver_version(&build), &product)) {
+    REIN_TRY(make_product_in_any_dialect(&build, &product));
     if (is_cached(&build)) rn_cache_store(key, &product);
   }
   for (size_t i = 0; i < count; i++)
     rn_build_report(&build, i);
-  return rn_product_to_image(&product, count == 1 ? inputs->contents.name : "linked image", image);
+  RN_OWNED rn_image *made = NULL;
+  REIN_TRY(
+      rn_product_to_image(&product, count == 1 ? inputs->contents.name : "linked image", &made));
+  REIN_TRY(rn_build_describe_image(&build, &product, made));
+  *image = RN_RETAIN(made);
+  return REIN_OK;
 }

@@ -2,9 +2,10 @@
 #ifndef RN_COMPILE_BUILD_H
 #define RN_COMPILE_BUILD_H
 
-#include "compile/includes.h"
 #include "compile/jit.h"
 #include "compile/product.h"
+#include "compile/source/dialect.h"
+#include "compile/source/includes.h"
 #include "image/unit.h"
 
 typedef enum rn_goal {
@@ -49,6 +50,7 @@ typedef struct rn_build {
   rn_tool nvrtc, nvjitlink;
   rn_header_folders cuda_headers;
   rn_key options_key;
+  rn_dialect first_dialect;
 
   rn_piece *pieces;
   size_t piece_count, piece_capacity;
@@ -67,6 +69,14 @@ int rn_build_driver_version(const rn_build *build);
 /* sources.c. Compiling sets `*finished` if the one source's product needs no link. */
 rein_status rn_build_trace_sources(rn_build *build);
 rein_status rn_build_compile_sources(rn_build *build, bool *finished);
+
+/* Whether the sources were compiled in dialects whose int64_t differ. If so, the next compilation
+ * starts from the later one, so that their symbols agree. */
+bool rn_build_unify_dialects(rn_build *build);
+
+/* Gives a new image what the inputs know beyond the product: C types, names and the compiler. */
+rein_status rn_build_describe_image(const rn_build *build, const rn_product *product,
+                                    rn_image *image);
 
 /* pieces.c. Resolving unpacks the inputs, picks library members and refuses duplicate symbols. */
 rein_status rn_build_resolve(rn_build *build);

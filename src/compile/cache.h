@@ -5,9 +5,11 @@
 #include "compile/key.h"
 #include "compile/product.h"
 
-/* Fills the empty `product` on a hit. */
-bool rn_cache_load(rn_key key, rn_product *product);
+/* Fills the empty `product` on a hit. An entry whose dependencies no longer hold is a miss;
+ * `driver_version` is for checking them. */
+bool rn_cache_load(rn_key key, int driver_version, rn_product *product);
 
+/* Does nothing with a product whose dependencies are spoilt. */
 void rn_cache_store(rn_key key, const rn_product *product);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "ptx/cxx_name.h"
+
 #define UNNAMED_INPUT "application ptx input"
 #define QUOTED_LINE_LIMIT 400
 
@@ -46,6 +48,13 @@ rein_status rn_error_attach_log(rn_span log, const char *name) {
   return rein_last_error()->status;
 }
 
+void rn_error_append_symbol(const char *symbol) {
+  rn_short_name readable = rn_short_name_of(symbol, true);
+  rn_error_append("\"%.300s\"", symbol);
+  if (strncmp(symbol, readable.text, strcspn(readable.text, ".")) != 0)
+    rn_error_append(" (%s)", readable.text);
+}
+
 bool rn_is_device_runtime_call(const char *name) {
   rn_span text = rn_span_of_string(name);
   return !rn_is_system_call(name) && (rn_span_starts(text, "__cudaCDP") ||
@@ -82,7 +91,9 @@ bool rn_blame_undefined(const rn_unit *unit, const rn_interface *defined, rn_spa
       continue;
     rn_error_set(REIN_ERROR_UNDEFINED_SYMBOL, "\"%s\"", unit->name);
     if (needed->line) rn_error_append(", line %u,", needed->line);
-    rn_error_append(" needs \"%s\", which no input defines; %s", needed->name,
+    rn_error_append(" needs ");
+    rn_error_append_symbol(needed->name);
+    rn_error_append(", which no input defines; %s",
                     is_private ? "one has it as a private name: build that with nvcc -rdc=true"
                     : rn_is_device_runtime_call(needed->name)
                         ? "it belongs to the device runtime, which only a GPU has"

@@ -22,6 +22,9 @@ bool rn_blame_undefined(const rn_unit *unit, const rn_interface *defined, rn_spa
 /* Gives the failure just recorded this log, and returns its status. */
 rein_status rn_error_attach_log(rn_span log, const char *name);
 
+/* Adds a symbol to the failure just recorded, with its C++ name if it has one. */
+void rn_error_append_symbol(const char *symbol);
+
 /* Whether libcudadevrt defines this function. */
 bool rn_is_device_runtime_call(const char *name);
 

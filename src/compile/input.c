@@ -1,18 +1,46 @@
 #include "compile/input.h"
 
+#include <strings.h>
+
 #include "base/descriptor.h"
+#include "base/process.h"
 #include "image/text.h"
+
+static const char *const compiler_names[] = {[REIN_COMPILER_NONE] = "none",
+                                             [REIN_COMPILER_AUTO] = "auto",
+                                             [REIN_COMPILER_NVRTC] = "nvrtc",
+                                             [REIN_COMPILER_NVCC] = "nvcc"};
+
+const char *rein_compiler_name(rein_compiler compiler) {
+  return compiler_names[(size_t)compiler < RN_COUNT(compiler_names) ? compiler
+                                                                    : REIN_COMPILER_NONE];
+}
+
+rein_status rein_compiler_parse(const char *name, rein_compiler *compiler) {
+  RN_OUTPUT(compiler);
+  RN_REQUIRE(name);
+  REIN_TRY(rn_process_use());
+  for (*compiler = REIN_COMPILER_NVCC; *compiler != REIN_COMPILER_NONE; --*compiler)
+    if (strcasecmp(name, compiler_names[*compiler]) == 0) return REIN_OK;
+  return RN_FAIL(REIN_ERROR_INVALID_VALUE, "\"%.100s\" is no compiler; write auto, nvrtc or nvcc",
+                 name);
+}
+
+static rein_status choose_compiler(rein_compiler asked, rein_compiler *chosen) {
+  const char *variable = rn_env("REIN_COMPILER");
+  if ((size_t)asked >= RN_COUNT(compiler_names))
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                   "`compiler` is %d, which is no REIN_COMPILER_* constant", asked);
+  *chosen = asked ? asked : REIN_COMPILER_AUTO;
+  if (asked || !variable || rein_compiler_parse(variable, chosen) == REIN_OK) return REIN_OK;
+  rn_error_prefix("REIN_COMPILER: ");
+  return REIN_ERROR_INVALID_VALUE;
+}
 
 void rn_headers_add(rn_headers *headers, const char *name, const char *text) {
   rn_strings_add(&headers->names, "%s", name);
   rn_strings_add(&headers->texts, "%s", text);
   headers->names.failed |= headers->texts.failed;
-}
-
-bool rn_headers_has(const rn_headers *headers, const char *name) {
-  for (size_t i = 0; i < headers->names.count; i++)
-    if (strcmp(headers->names.items[i], name) == 0) return true;
-  return false;
 }
 
 void rn_headers_free(rn_headers *headers) {
@@ -39,7 +67,9 @@ static rein_status add_header(rn_input *input, const rein_source *header) {
 rein_status rn_input_describe(rn_input *input, const rein_compile_desc *given) {
   RN_DESCRIPTOR(rein_compile_desc, desc, given);
   if (input->contents.kind != REIN_IMAGE_SOURCE) return REIN_OK;
+  REIN_TRY(choose_compiler(desc.compiler, &input->compiler));
   input->relocatable = desc.relocatable;
+  input->no_pch = desc.no_pch;
   rn_strings_add_each(&input->options, "--define-macro=", desc.defines);
   rn_strings_add_each(&input->options, "--include-path=", desc.include_folders);
   rn_strings_add_each(&input->options, "", desc.options);
@@ -67,6 +97,8 @@ rein_status rn_input_from_source(const rein_source *source, const char *fallback
 void rn_input_free(rn_input *input) {
   rn_contents_free(&input->contents);
   rn_text_free(&input->param_types);
+  rn_text_free(&input->lowered_names);
+  rn_text_free(&input->c_params);
   rn_strings_free(&input->options);
   rn_strings_free(&input->names);
   rn_headers_free(&input->headers);

@@ -13,15 +13,15 @@ typedef struct rn_headers {
 } rn_headers;
 
 void rn_headers_add(rn_headers *headers, const char *name, const char *text);
-bool rn_headers_has(const rn_headers *headers, const char *name);
 void rn_headers_free(rn_headers *headers);
 
 /* Zero is empty. */
 typedef struct rn_input {
   rn_contents contents;
-  rn_text param_types; /* that an image knew beyond its bytes */
-  bool relocatable;
-  rn_strings options; /* for NVRTC: the defines, the include folders and the rest */
+  rn_text param_types, lowered_names, c_params; /* what an image knew beyond its bytes */
+  rein_compiler compiler;                       /* to use for a source, or that made an image */
+  bool relocatable, no_pch;
+  rn_strings options; /* the defines, the include folders and the rest */
   rn_strings names;
   rn_headers headers;
 } rn_input;

@@ -2,6 +2,7 @@
 #ifndef RN_COMPILE_KEY_H
 #define RN_COMPILE_KEY_H
 
+#include "compile/string_list.h"
 #include "image/span.h"
 
 /* Zero is the empty sequence. */
@@ -22,6 +23,16 @@ static inline void rn_key_add_number(rn_key *key, uint64_t number) {
 
 static inline void rn_key_add_key(rn_key *key, rn_key part) {
   rn_key_add(key, &part, sizeof part);
+}
+
+static inline void rn_key_add_strings(rn_key *key, const rn_strings *list) {
+  rn_key_add_number(key, list->count);
+  for (size_t i = 0; i < list->count; i++)
+    rn_key_add_string(key, list->items[i]);
+}
+
+static inline bool rn_key_is_empty(rn_key key) {
+  return !key.low && !key.high;
 }
 
 static inline bool rn_key_equal(rn_key a, rn_key b) {

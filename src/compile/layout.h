@@ -16,13 +16,13 @@ extern const struct rn_toolkit_layout {
   /* A shared library's name has its major version, times the scale, between these. */
   struct {
     const char *start, *end;
-  } files[RN_TOOL_DEVICE_RUNTIME + 1];
+  } files[RN_TOOL_COUNT];
   int version_scale;
 
-  /* Both lists end with a zero. */
+  /* The lists end with a zero. There are no program folders where nvcc cannot be started. */
   const rn_toolkit_place *places;
-  const char *const *library_folders; /* below a root */
-  const char *loader_cache;           /* or NULL */
+  const char *const *library_folders, *const *program_folders; /* below a root */
+  const char *loader_cache;                                    /* or NULL */
 } rn_toolkit_layout;
 
 #endif

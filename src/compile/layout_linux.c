@@ -21,11 +21,16 @@ static const char *const library_folders[] = {"/lib64",
                                               "/nvidia/*/lib",
                                               NULL};
 
+static const char *const program_folders[] = {"/bin", "", "/lib/python3*/*-packages/nvidia/*/bin",
+                                              "/nvidia/*/bin", NULL};
+
 const struct rn_toolkit_layout rn_toolkit_layout = {
     .files = {[RN_TOOL_NVRTC] = {"libnvrtc.so.", ""},
               [RN_TOOL_NVJITLINK] = {"libnvJitLink.so.", ""},
-              [RN_TOOL_DEVICE_RUNTIME] = {"libcudadevrt.a", ""}},
+              [RN_TOOL_DEVICE_RUNTIME] = {"libcudadevrt.a", ""},
+              [RN_TOOL_NVCC] = {"nvcc", ""}},
     .version_scale = 1,
     .places = places,
     .library_folders = library_folders,
+    .program_folders = program_folders,
     .loader_cache = "/etc/ld.so.cache"};

@@ -156,7 +156,11 @@ rein_status rein_linker_add_image(rein_linker linker, rein_image image,
                             &input.contents));
   REIN_TRY(rn_input_describe(&input, desc));
   if (contents->kind == REIN_IMAGE_CUBIN) rn_types_write(&added->interface, &input.param_types);
-  return input.param_types.failed ? rn_fail_memory() : append(self, &input);
+  if (contents->kind != REIN_IMAGE_SOURCE) input.compiler = added->compiler;
+  rn_text_join(&input.lowered_names, &added->interface.lowered_names);
+  rn_text_join(&input.c_params, &added->interface.c_params);
+  bool failed = input.param_types.failed || input.lowered_names.failed || input.c_params.failed;
+  return failed ? rn_fail_memory() : append(self, &input);
 }
 
 rein_status rein_linker_input_count(rein_linker linker, size_t *count) {

@@ -56,7 +56,9 @@ static rein_status refuse_duplicates(const rn_build *build, const rn_unit *unit)
     const rn_piece *first = build->pieces;
     while (!is_exported(rn_interface_find(&first->unit.interface, symbol->name)))
       first++;
-    rn_error_set(REIN_ERROR_DUPLICATE_SYMBOL, "\"%s\" is defined in both ", symbol->name);
+    rn_error_set(REIN_ERROR_DUPLICATE_SYMBOL, "%s", "");
+    rn_error_append_symbol(symbol->name);
+    rn_error_append(" is defined in both ");
     append_place(&first->unit, rn_interface_find(&first->unit.interface, symbol->name));
     rn_error_append(" and ");
     append_place(unit, symbol);
@@ -200,10 +202,38 @@ rein_status rn_build_add_device_runtime(rn_build *build) {
   return rn_build_add_piece(build, &unit, RN_NO_INPUT);
 }
 
+/* A compiler that builds a whole program drops the functions that it does not call, and keeps the
+ * rest private. Nothing else in PTX shows how it was built. */
+static bool may_have_dropped_code(const rn_build *build, const rn_piece *piece) {
+  const rn_interface *interface = &piece->unit.interface;
+  if (piece->input == RN_NO_INPUT || piece->unit.kind != REIN_IMAGE_PTX ||
+      build->inputs[piece->input].contents.kind == REIN_IMAGE_SOURCE)
+    return false;
+  for (size_t i = 0; i < interface->count; i++)
+    if (interface->symbols[i].kind != RN_SYMBOL_KERNEL && is_exported(&interface->symbols[i]))
+      return false;
+  return true;
+}
+
+static void suggest_relocating(const rn_build *build, const rn_piece *needy) {
+  enum { MOST_NAMED = 3 };
+  size_t count = 0;
+  for (const rn_piece *piece = build->pieces; piece < build->pieces + build->piece_count; piece++)
+    if (piece != needy && may_have_dropped_code(build, piece) && count++ < MOST_NAMED)
+      rn_error_append("%s\"%s\"", count > 1 ? ", " : ". Nothing but kernels is exported by ",
+                      piece->unit.name);
+  if (count)
+    rn_error_append("%s; an input that should define it must be built relocatable, with `rein "
+                    "compile --relocatable` or `nvcc -rdc=true`",
+                    count > MOST_NAMED ? " and others" : "");
+}
+
 rein_status rn_build_fail_link(const rn_build *build, rein_status reported, rn_span log) {
-  for (size_t i = 0; i < build->piece_count; i++)
-    if (rn_blame_undefined(&build->pieces[i].unit, &build->symbols, log))
-      return REIN_ERROR_UNDEFINED_SYMBOL;
+  for (const rn_piece *piece = build->pieces; piece < build->pieces + build->piece_count; piece++) {
+    if (!rn_blame_undefined(&piece->unit, &build->symbols, log)) continue;
+    suggest_relocating(build, piece);
+    return REIN_ERROR_UNDEFINED_SYMBOL;
+  }
   rn_span cause = rn_log_first_error(log);
   rein_status status = reported == REIN_ERROR_INVALID_PTX ? reported : REIN_ERROR_LINK_FAILED;
   if (rn_span_contains(cause, "Undefined reference")) status = REIN_ERROR_UNDEFINED_SYMBOL;

@@ -9,8 +9,11 @@
 typedef enum rn_note {
   RN_NOTE_INFO_LOG,
   RN_NOTE_ERROR_LOG,
-  RN_NOTE_LOWERED_NAMES, /* as in rn_image */
+  RN_NOTE_LOWERED_NAMES, /* as in rn_interface */
   RN_NOTE_PARAM_TYPES,   /* as rn_types_write() gives them */
+  RN_NOTE_C_PARAMS,      /* as in rn_interface */
+  RN_NOTE_DIALECTS,      /* the letter of each source's rn_dialect */
+  RN_NOTE_DEPENDENCIES,  /* the records of source/dependencies.h */
   RN_NOTE_COUNT
 } rn_note;
 
@@ -20,9 +23,12 @@ typedef struct rn_product {
   rn_text notes[RN_NOTE_COUNT];
 } rn_product;
 
-static inline rn_span rn_product_note(const rn_product *product, rn_note note) {
-  return (rn_span){rn_text_string(&product->notes[note]), product->notes[note].size};
-}
+/* Stored or sent, a product is its code and then each note. */
+#define RN_PART_COUNT (1 + RN_NOTE_COUNT)
+rn_span rn_product_part(const rn_product *product, size_t part);
+
+/* Room for a part that is still empty, with a NUL after it. NULL without memory. */
+char *rn_product_make_part(rn_product *product, size_t part, size_t size);
 
 void rn_product_add_notes(rn_product *to, const rn_product *from);
 

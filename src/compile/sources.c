@@ -3,56 +3,82 @@
 #include "compile/build.h"
 #include "compile/cache.h"
 #include "compile/jobs.h"
-#include "compile/nvrtc.h"
+#include "compile/source/compile.h"
+#include "compile/source/declarations.h"
+#include "compile/source/failure.h"
 
 static bool is_source(const rn_build *build, size_t input) {
   return build->inputs[input].contents.kind == REIN_IMAGE_SOURCE;
 }
 
+static bool may_use_nvrtc(const rn_build *build, size_t input) {
+  return is_source(build, input) && build->inputs[input].compiler != REIN_COMPILER_NVCC;
+}
+
 static rein_status trace(void *argument, size_t input) {
+  static const rn_header_folders none;
   rn_build *build = argument;
   if (!is_source(build, input)) return REIN_OK;
   rn_includes *includes = &build->states[input].includes;
-  REIN_TRY(rn_includes_trace(&build->inputs[input], &build->cuda_headers, includes));
-  if (includes->untraceable)
-    rn_log(REIN_LOG_INFO, "\"%s\" is not cached: it uses the time, or a macro names a header",
+  REIN_TRY(rn_includes_trace(&build->inputs[input],
+                             may_use_nvrtc(build, input) ? &build->cuda_headers : &none, includes));
+  if (includes->is_unpredictable)
+    rn_log(REIN_LOG_INFO, "\"%s\" is not cached: it uses the time, or __has_include of a macro",
            build->inputs[input].contents.name);
   return REIN_OK;
 }
 
+static bool has_nvcc(const rn_build *build) {
+  RN_DIVERTED(attempt);
+  rn_tool nvcc;
+  return rn_tool_find(RN_TOOL_NVCC, rn_build_driver_version(build), NULL, &nvcc) == REIN_OK;
+}
+
+/* Unless it is `required`, nvcc will do in its place. */
+static rein_status find_nvrtc(rn_build *build, bool required) {
+  RN_AT_EXIT(rn_error_discard) rn_error_slot miss;
+  rn_error_divert(&miss);
+  rein_status status =
+      rn_tool_find(RN_TOOL_NVRTC, rn_build_driver_version(build), NULL, &build->nvrtc);
+  rn_error_undivert(&miss);
+  if (status == REIN_OK) return rn_header_folders_find(&build->nvrtc, &build->cuda_headers);
+  return status == REIN_ERROR_NO_COMPILER && !required && has_nvcc(build) ? REIN_OK
+                                                                          : rn_error_adopt(&miss);
+}
+
 rein_status rn_build_trace_sources(rn_build *build) {
-  for (size_t i = 0; i < build->input_count; i++)
+  bool wants_nvrtc = false, requires_nvrtc = false;
+  for (size_t i = 0; i < build->input_count; i++) {
     build->source_count += is_source(build, i);
+    wants_nvrtc |= may_use_nvrtc(build, i);
+    requires_nvrtc |= is_source(build, i) && build->inputs[i].compiler == REIN_COMPILER_NVRTC;
+  }
   if (build->source_count == 0) return REIN_OK;
-  REIN_TRY(rn_tool_find(RN_TOOL_NVRTC, rn_build_driver_version(build), NULL, &build->nvrtc));
-  REIN_TRY(rn_header_folders_find(&build->nvrtc, &build->cuda_headers));
+  if (wants_nvrtc) REIN_TRY(find_nvrtc(build, requires_nvrtc));
   return rn_jobs_run(build->input_count, build->jit.threads, trace, build);
 }
 
-static rn_nvrtc_job job_for(const rn_build *build, size_t input, bool relocatable) {
-  bool wants_ptx = build->goal == RN_GOAL_PTX || !build->consumer.runs_machine_code;
-  return (rn_nvrtc_job){.tool = &build->nvrtc,
-                        .cuda_headers = &build->cuda_headers,
-                        .source = &build->inputs[input],
-                        .includes = &build->states[input].includes,
-                        .jit = &build->jit,
-                        .output = wants_ptx                       ? REIN_IMAGE_PTX
-                                  : build->jit.lto && relocatable ? REIN_IMAGE_LTO_IR
-                                                                  : REIN_IMAGE_CUBIN,
-                        .relocatable = relocatable};
+static rn_dialect first_dialect(const rn_build *build, size_t input) {
+  if (!may_use_nvrtc(build, input) || !*build->nvrtc.path) return RN_DIALECT_NVCC;
+  bool keeps_to_nvrtc = build->inputs[input].compiler == REIN_COMPILER_NVRTC;
+  return keeps_to_nvrtc && build->first_dialect == RN_DIALECT_NVCC ? RN_DIALECT_IMPLICIT
+                                                                   : build->first_dialect;
 }
 
-/* A header saved during the compilation must not leave its old key on the new code. */
 static rein_status compile(rn_build *build, size_t input, bool relocatable) {
   rn_input_state *state = &build->states[input];
-  rn_nvrtc_job job = job_for(build, input, relocatable);
+  bool wants_ptx = build->goal == RN_GOAL_PTX || !build->consumer.runs_machine_code;
+  rein_image_kind machine_code =
+      build->jit.lto && relocatable ? REIN_IMAGE_LTO_IR : REIN_IMAGE_CUBIN;
+  const rn_source_job job = {
+      .includes = &state->includes,
+      .form = {build->jit, wants_ptx ? REIN_IMAGE_PTX : machine_code, relocatable, false},
+      .nvrtc = &build->nvrtc,
+      .driver_version = rn_build_driver_version(build),
+      .first = first_dialect(build, input),
+      .batch_size = build->source_count};
   rn_product_free(&state->compiled);
-  REIN_TRY(rn_nvrtc_compile(&job, &state->compiled));
-  if (build->jit.no_cache) return REIN_OK;
-  RN_AT_EXIT(rn_includes_free) rn_includes after = {0};
-  REIN_TRY(rn_includes_trace(job.source, job.cuda_headers, &after));
-  state->includes.untraceable |= !rn_key_equal(after.key, state->includes.key);
-  return REIN_OK;
+  return rn_source_compile(&job, &state->compiled);
 }
 
 static rein_status hand_to_link(rn_build *build, size_t input) {
@@ -71,9 +97,11 @@ static rein_status compile_one_of_many(void *argument, size_t input) {
   rn_key key = build->options_key;
   rn_key_add_key(&key, build->nvrtc.identity);
   rn_key_add_key(&key, state->includes.key);
-  if (build->jit.no_cache || state->includes.untraceable || !rn_cache_load(key, &state->compiled)) {
+  if (build->first_dialect != RN_DIALECT_PLAIN) rn_key_add_number(&key, build->first_dialect);
+  bool is_cached = !build->jit.no_cache && !state->includes.is_unpredictable;
+  if (!is_cached || !rn_cache_load(key, rn_build_driver_version(build), &state->compiled)) {
     REIN_TRY(compile(build, input, true));
-    if (!build->jit.no_cache && !state->includes.untraceable) rn_cache_store(key, &state->compiled);
+    if (is_cached) rn_cache_store(key, &state->compiled);
   }
   return hand_to_link(build, input);
 }
@@ -84,8 +112,7 @@ static rein_status compile_alone(rn_build *build, bool *finished) {
   rn_error_slot attempt;
   rn_error_divert(&attempt);
   rein_status status = compile(build, 0, relocatable);
-  bool retries =
-      status == REIN_ERROR_INVALID_SOURCE && !relocatable && rn_nvrtc_failure_wants_link();
+  bool retries = status != REIN_OK && !relocatable && rn_failure_kind() == RN_FAILURE_WANTS_LINK;
   rn_error_undivert(&attempt);
   if (status != REIN_OK && !retries) return rn_error_adopt(&attempt);
   rn_error_discard(&attempt);
@@ -101,4 +128,43 @@ rein_status rn_build_compile_sources(rn_build *build, bool *finished) {
   if (build->source_count == 0) return REIN_OK;
   if (build->input_count == 1) return compile_alone(build, finished);
   return rn_jobs_run(build->input_count, build->jit.threads, compile_one_of_many, build);
+}
+
+static bool has_dialect(const rn_product *product, rn_dialect dialect) {
+  return strchr(rn_text_string(&product->notes[RN_NOTE_DIALECTS]), (char)dialect);
+}
+
+bool rn_build_unify_dialects(rn_build *build) {
+  size_t by_nvcc = 0, implicit = 0;
+  for (size_t i = 0; i < build->input_count; i++) {
+    by_nvcc += has_dialect(&build->states[i].compiled, RN_DIALECT_NVCC);
+    implicit += has_dialect(&build->states[i].compiled, RN_DIALECT_IMPLICIT);
+  }
+  size_t latest = by_nvcc ? by_nvcc : implicit;
+  if (latest == 0 || latest == build->source_count) return false;
+  build->first_dialect = by_nvcc ? RN_DIALECT_NVCC : RN_DIALECT_IMPLICIT;
+  for (size_t i = 0; i < build->input_count; i++) {
+    rn_product_free(&build->states[i].compiled);
+    rn_contents_free(&build->states[i].contents);
+  }
+  return true;
+}
+
+rein_status rn_build_describe_image(const rn_build *build, const rn_product *product,
+                                    rn_image *image) {
+  rn_interface *interface = &image->interface;
+  if (build->source_count)
+    image->compiler =
+        has_dialect(product, RN_DIALECT_NVCC) ? REIN_COMPILER_NVCC : REIN_COMPILER_NVRTC;
+  for (size_t i = 0; i < build->input_count; i++) {
+    const rn_input *input = &build->inputs[i];
+    rn_text_join(&interface->lowered_names, &input->lowered_names);
+    rn_text_join(&interface->c_params, &input->c_params);
+    if (is_source(build, i))
+      REIN_TRY(
+          rn_declarations_read(&build->states[i].includes, interface, &interface->c_params, NULL));
+    else
+      image->compiler = RN_MAX(image->compiler, input->compiler);
+  }
+  return interface->lowered_names.failed || interface->c_params.failed ? rn_fail_memory() : REIN_OK;
 }

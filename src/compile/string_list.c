@@ -19,6 +19,11 @@ void rn_strings_add_each(rn_strings *list, const char *prefix, const char *const
     rn_strings_add(list, "%s%s", prefix, *items);
 }
 
+void rn_strings_add_all(rn_strings *list, const char *prefix, const rn_strings *items) {
+  for (size_t i = 0; i < items->count; i++)
+    rn_strings_add(list, "%s%s", prefix, items->items[i]);
+}
+
 void rn_strings_free(rn_strings *list) {
   for (size_t i = 0; i < list->count; i++)
     rn_free(list->items[i]);

@@ -16,6 +16,8 @@ RN_PRINTF(2) void rn_strings_add(rn_strings *list, const char *format, ...);
 /* Adds `prefix` and the item, for each item of a list that is NULL or ends with NULL. */
 void rn_strings_add_each(rn_strings *list, const char *prefix, const char *const *items);
 
+void rn_strings_add_all(rn_strings *list, const char *prefix, const rn_strings *items);
+
 static inline const char *const *rn_strings_items(const rn_strings *list) {
   return (const char *const *)list->items;
 }

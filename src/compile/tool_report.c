@@ -6,6 +6,7 @@
 #include "base/object.h"
 #include "base/process.h"
 #include "compile/toolkit.h"
+#include "compile/worker/helper.h"
 #include "runtime/device.h"
 
 static int driver_version_if_any(void) {
@@ -59,6 +60,11 @@ static rein_status find(rein_tool tool, rn_tool *found, int32_t *version) {
     return find_library(RN_TOOL_NVJITLINK, "nvJitLinkVersion", found, version);
   case REIN_TOOL_HEADERS: return find_headers(found);
   case REIN_TOOL_DEVICE_RUNTIME: return rn_tool_find(RN_TOOL_DEVICE_RUNTIME, 0, NULL, found);
+  case REIN_TOOL_NVCC:
+    REIN_TRY(rn_tool_find(RN_TOOL_NVCC, driver_version_if_any(), NULL, found));
+    *version = rn_nvcc_version(found->path);
+    return REIN_OK;
+  case REIN_TOOL_COMPILE_WORKER: return rn_helper_find(found->path);
   default: return RN_FAIL(REIN_ERROR_INVALID_VALUE, "%d is not a REIN_TOOL_* constant", tool);
   }
 }

@@ -7,6 +7,7 @@
 #include "base/library.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "base/program.h"
 #include "compile/layout.h"
 
 #define OVERRIDE "REIN_CUDA_PATH"
@@ -18,6 +19,7 @@ static const struct {
     [RN_TOOL_NVRTC] = {"NVRTC", "nvidia-cuda-nvrtc", "cuda-nvrtc"},
     [RN_TOOL_NVJITLINK] = {"nvJitLink", "nvidia-nvjitlink", "libnvjitlink"},
     [RN_TOOL_DEVICE_RUNTIME] = {"the device runtime", "nvidia-cuda-runtime", "cuda-cudart-static"},
+    [RN_TOOL_NVCC] = {"nvcc", "nvidia-cuda-nvcc", "cuda-nvcc"},
 };
 
 /* Where headers lie, seen from the folder of NVRTC: beside it, in conda, in pip's packages for
@@ -63,45 +65,91 @@ static void search_free(search *self) {
   rn_text_free(&self->too_new);
 }
 
+static bool has_version_in_name(rn_tool_kind kind) {
+  return kind == RN_TOOL_NVRTC || kind == RN_TOOL_NVJITLINK;
+}
+
 /* 0 for a file with no version in its name; -1 if `path` is not the file sought. */
 static int major_of(const search *self, const char *path) {
   const char *name = rn_path_name(path), *wanted = rn_toolkit_layout.files[self->kind].start;
   if (!rn_span_starts(rn_span_of_string(name), wanted)) return -1;
-  if (self->kind == RN_TOOL_DEVICE_RUNTIME) return strcmp(name, wanted) == 0 ? 0 : -1;
+  if (!has_version_in_name(self->kind)) return strcmp(name, wanted) == 0 ? 0 : -1;
   long major = strtol(name + strlen(wanted), NULL, 10) / rn_toolkit_layout.version_scale;
   return major >= OLDEST_MAJOR && major <= NEWEST_MAJOR ? (int)major : -1;
 }
 
-/* A relative path would depend on the working directory, so it never counts. */
-static bool try_file(search *self, const char *path) {
+bool rn_tool_add_identity(const char *path, rn_key *identity) {
   rn_file_info about;
   char resolved[PATH_MAX];
-  int major = rn_path_is_absolute(path) ? major_of(self, path) : -1;
-  if (major < 0 || !rn_path_resolve(path, resolved) || !rn_file_describe(resolved, &about) ||
-      !about.is_regular)
+  if (!rn_path_resolve(path, resolved) || !rn_file_describe(resolved, &about) || !about.is_regular)
     return false;
+  rn_key_add_string(identity, resolved);
+  rn_key_add_number(identity, about.size);
+  rn_key_add_number(identity, about.modified_ns / RN_NS_PER_S);
+  return true;
+}
+
+rein_status rn_nvcc_ask(const char *path, const char *option, rn_text *answer) {
+  const rn_program_desc desc = {(const char *[]){path, option, NULL}, "/", NULL, true};
+  RN_AT_EXIT(rn_program_close) rn_program nvcc = RN_PROGRAM_INIT;
+  REIN_TRY(rn_program_start(&desc, &nvcc));
+  rn_channel_drain(nvcc.channel, RN_MIB, answer);
+  return answer->failed ? rn_fail_memory() : REIN_OK;
+}
+
+int rn_nvcc_version(const char *path) {
+  static const char lead[] = "release ";
+  RN_AT_EXIT(rn_text_free) rn_text answer = {0};
+  RN_DIVERTED(attempt);
+  const char *release = rn_nvcc_ask(path, "--version", &answer) == REIN_OK
+                            ? strstr(rn_text_string(&answer), lead)
+                            : NULL;
+  char *end = NULL;
+  long major = release ? strtol(release + strlen(lead), &end, 10) : 0;
+  return major > 0 && major < 100 && *end == '.'
+             ? (int)(1000 * major + 10 * (strtol(end + 1, NULL, 10) % 100))
+             : 0;
+}
+
+/* nvcc finds the rest of its toolkit from the path that it was started by, so a link to it will not
+ * do. A link to a program of another name, such as ccache, must keep its own. */
+static const char *path_to_start(const char *path, char resolved[PATH_MAX]) {
+  return rn_path_resolve(path, resolved) && strcmp(rn_path_name(path), rn_path_name(resolved)) == 0
+             ? resolved
+             : path;
+}
+
+/* A relative path would depend on the working directory, so it never counts. */
+static bool try_file(search *self, const char *path) {
+  rn_key identity = {0};
+  char resolved[PATH_MAX];
+  int major = rn_path_is_absolute(path) ? major_of(self, path) : -1;
+  if (major < 0 || !rn_tool_add_identity(path, &identity)) return false;
+  if (self->kind == RN_TOOL_NVCC) {
+    path = path_to_start(path, resolved);
+    /* Asking takes a while, and only an older driver can mind the answer. */
+    if (self->newest_usable < NEWEST_MAJOR) major = rn_nvcc_version(path) / 1000;
+  }
   if (major > self->newest_usable) {
     if (!self->too_new.size) rn_text_printf(&self->too_new, "%s", path);
     return false;
   }
   rn_format(self->tool->path, sizeof self->tool->path, "%s", path);
   self->tool->major = major;
-  rn_key_add_string(&self->tool->identity, resolved);
-  rn_key_add_number(&self->tool->identity, about.size);
-  rn_key_add_number(&self->tool->identity, about.modified_ns / RN_NS_PER_S);
+  self->tool->identity = identity;
   return true;
 }
 
 enum { NAME_SIZE = 32 };
 
 static void name_file(rn_tool_kind kind, int major, char name[NAME_SIZE]) {
-  int version = kind == RN_TOOL_DEVICE_RUNTIME ? 0 : major * rn_toolkit_layout.version_scale;
+  int version = has_version_in_name(kind) ? major * rn_toolkit_layout.version_scale : 0;
   rn_format(name, NAME_SIZE, "%s%.0d%s", rn_toolkit_layout.files[kind].start, version,
             rn_toolkit_layout.files[kind].end);
 }
 
 static bool try_pattern(search *self, rn_span root, const char *pattern) {
-  bool versioned = self->kind != RN_TOOL_DEVICE_RUNTIME;
+  bool versioned = has_version_in_name(self->kind);
   for (int major = NEWEST_MAJOR; major >= (versioned ? OLDEST_MAJOR : NEWEST_MAJOR); major--) {
     char file[NAME_SIZE];
     name_file(self->kind, major, file);
@@ -118,7 +166,9 @@ static bool try_root(search *self, rn_span root, const char *below) {
   if (!root.size || !rn_path_is_absolute(root.data)) return false;
   rn_text_printf(&self->tried, "%s%.*s%s", self->tried.size ? ", " : "", (int)root.size, root.data,
                  below);
-  for (const char *const *folder = rn_toolkit_layout.library_folders; *folder; folder++) {
+  const char *const *folder = self->kind == RN_TOOL_NVCC ? rn_toolkit_layout.program_folders
+                                                         : rn_toolkit_layout.library_folders;
+  for (; *folder; folder++) {
     char pattern[128];
     rn_format(pattern, sizeof pattern, "%s%s", below, *folder);
     if (try_pattern(self, root, pattern)) return true;
@@ -157,12 +207,13 @@ static bool try_loader_cache(search *self) {
 }
 
 static bool try_usual_places(search *self) {
-  if (rn_library_find_loaded(try_loaded_library, self)) return true;
+  bool is_program = self->kind == RN_TOOL_NVCC;
+  if (!is_program && rn_library_find_loaded(try_loaded_library, self)) return true;
   for (const rn_toolkit_place *at = rn_toolkit_layout.places; at->below; at++)
     if (at->variable ? try_variable(self, at->variable, at->text, at->below)
                      : try_root(self, rn_span_of_string(at->text), at->below))
       return true;
-  return try_loader_cache(self);
+  return !is_program && try_loader_cache(self);
 }
 
 static rein_status fail_missing(const search *self, int driver_version) {
@@ -178,11 +229,12 @@ static rein_status fail_missing(const search *self, int driver_version) {
   else
     rn_error_set(REIN_ERROR_NO_COMPILER, "%s (%s%s%s) was not found; ", tools[self->kind].title,
                  newest, one_name ? "" : " or ", one_name ? "" : oldest);
-  rn_error_append("install the CUDA %d toolkit, or `pip install %s%s`, or `conda install -c "
-                  "conda-forge %s`, or set " OVERRIDE " to the absolute path of its folder. rein "
-                  "looked %sin %s",
-                  major, tools[self->kind].pip, major == 12 ? "-cu12" : "", tools[self->kind].conda,
-                  rn_env(OVERRIDE) ? "only where " OVERRIDE " says, " : "",
+  rn_error_append("install the CUDA %d toolkit, ", major);
+  if (self->kind != RN_TOOL_NVCC || major > 12) /* pip's nvcc package for CUDA 12 has no nvcc */
+    rn_error_append("or `pip install %s%s`, ", tools[self->kind].pip, major == 12 ? "-cu12" : "");
+  rn_error_append("or `conda install -c conda-forge %s`, or set " OVERRIDE
+                  " to the absolute path of its folder. rein looked %sin %s",
+                  tools[self->kind].conda, rn_env(OVERRIDE) ? "only where " OVERRIDE " says, " : "",
                   self->tried.size ? self->tried.data : "no folder");
   return REIN_ERROR_NO_COMPILER;
 }
@@ -193,6 +245,8 @@ rein_status rn_tool_find(rn_tool_kind kind, int driver_version, const rn_tool *b
   if (rn_toolkit_layout.absent)
     return RN_FAIL(REIN_ERROR_NO_COMPILER, "%s is needed, but %s", tools[kind].title,
                    rn_toolkit_layout.absent);
+  if (kind == RN_TOOL_NVCC && !rn_toolkit_layout.program_folders)
+    return RN_FAIL(REIN_ERROR_NO_COMPILER, "rein can start nvcc only on Linux");
   RN_AT_EXIT(search_free) search self = {.kind = kind, .tool = tool};
   self.newest_usable = driver_version ? RN_MIN(driver_version / 1000, NEWEST_MAJOR) : NEWEST_MAJOR;
   rn_error_slot attempt;

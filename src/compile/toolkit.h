@@ -1,4 +1,4 @@
-/* Finding NVIDIA's compiler libraries and their files, in toolkit, pip and conda layouts. */
+/* Finding NVIDIA's compilers and their files, in toolkit, pip and conda layouts. */
 #ifndef RN_COMPILE_TOOLKIT_H
 #define RN_COMPILE_TOOLKIT_H
 
@@ -7,7 +7,13 @@
 #include "base/text.h"
 #include "compile/key.h"
 
-typedef enum rn_tool_kind { RN_TOOL_NVRTC, RN_TOOL_NVJITLINK, RN_TOOL_DEVICE_RUNTIME } rn_tool_kind;
+typedef enum rn_tool_kind {
+  RN_TOOL_NVRTC,
+  RN_TOOL_NVJITLINK,
+  RN_TOOL_DEVICE_RUNTIME,
+  RN_TOOL_NVCC,
+  RN_TOOL_COUNT
+} rn_tool_kind;
 
 /* A file that has been found but not opened: a cache hit never pays for loading it. */
 typedef struct rn_tool {
@@ -21,6 +27,15 @@ typedef struct rn_tool {
  * where it looked and what to install. */
 rein_status rn_tool_find(rn_tool_kind kind, int driver_version, const rn_tool *beside,
                          rn_tool *tool);
+
+/* Adds the path, size and time of the file that `path` leads to. False if it is no regular file. */
+bool rn_tool_add_identity(const char *path, rn_key *identity);
+
+/* Appends what the nvcc at `path` prints when it is given that one option. */
+rein_status rn_nvcc_ask(const char *path, const char *option, rn_text *answer);
+
+/* 1000 * major + 10 * minor, or 0 if it does not say. */
+int rn_nvcc_version(const char *path);
 
 /* The folders of CUDA's headers that were installed with `nvrtc`. */
 typedef struct rn_header_folders {

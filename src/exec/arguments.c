@@ -4,6 +4,7 @@
 #include "exec/launch.h"
 #include "memory/accessor.h"
 #include "memory/buffer.h"
+#include "module/signature.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "narrow arguments are the low bytes of a value");
@@ -36,29 +37,46 @@ static const char *const arg_nouns[] = {
     [REIN_ARG_TENSOR_MAP] = "a tensor map of 128 bytes",
 };
 
-RN_COLD static rein_status fail_type(const rein_arg *arg, const rn_param *param) {
-  static const char *const nouns[] = {[RN_PARAM_UNTYPED] = "value",
-                                      [RN_PARAM_INTEGER] = "integer or pointer",
-                                      [RN_PARAM_FLOAT] = "float"};
-  const char *remedy = "";
-  if (param->type != RN_PARAM_INTEGER && param->size == 4 &&
-      (arg->kind == REIN_ARG_F64 || param->type == RN_PARAM_FLOAT))
-    remedy = "; cast it to float, or write the constant as 2.0f";
-  return RN_FAIL(REIN_ERROR_ARGUMENT_MISMATCH, "it is %s, but the parameter is a %u-byte %s%s",
-                 arg_nouns[arg->kind], param->size, nouns[param->type], remedy);
+static const char *noun_of(const rn_param *param) {
+  if (param->type == RN_PARAM_INTEGER)
+    return param->pointing == RN_NOT_A_POINTER ? "integer" : "integer or pointer";
+  return param->type == RN_PARAM_FLOAT ? "float" : "value";
 }
 
-RN_COLD static rein_status fail_range(const rein_arg *arg, unsigned bits) {
+/* Ends the message of a mismatch. */
+RN_COLD static rein_status name_c_type(const rn_param *param, const char *remedy) {
+  if (param->c_type) rn_error_append(" (%.200s)", param->c_type);
+  rn_error_append("%s", remedy);
+  return REIN_ERROR_ARGUMENT_MISMATCH;
+}
+
+RN_COLD static rein_status fail_type(const rein_arg *arg, const rn_param *param) {
+  const char *remedy = "";
+  if (param->type != RN_PARAM_INTEGER && param->size == 4 && arg->kind != REIN_ARG_BUFFER &&
+      (arg->kind == REIN_ARG_F64 || param->type == RN_PARAM_FLOAT))
+    remedy = "; cast it to float, or write the constant as 2.0f";
+  rn_error_set(REIN_ERROR_ARGUMENT_MISMATCH, "it is %s, but the parameter is ",
+               arg_nouns[arg->kind]);
+  if (param->pointing == RN_A_POINTER)
+    rn_error_append("a pointer");
+  else
+    rn_error_append("%s %u-byte %s", param->size == 8 ? "an" : "a", param->size, noun_of(param));
+  return name_c_type(param, remedy);
+}
+
+RN_COLD static rein_status fail_range(const rein_arg *arg, const rn_param *param) {
   bool negative = arg->kind == REIN_ARG_SIGNED && (int64_t)arg->value < 0;
-  return RN_FAIL(REIN_ERROR_ARGUMENT_MISMATCH, "%s%" PRIu64 " does not fit the %u-bit parameter",
-                 negative ? "-" : "", negative ? -arg->value : arg->value, bits);
+  rn_error_set(REIN_ERROR_ARGUMENT_MISMATCH, "%s%" PRIu64 " does not fit the %u-bit parameter",
+               negative ? "-" : "", negative ? -arg->value : arg->value, 8 * param->size);
+  return name_c_type(param, "");
 }
 
 static rein_status check_bytes(const rein_arg *arg, const rn_param *param) {
   if (arg->value == 0) return RN_FAIL(REIN_ERROR_INVALID_VALUE, "its data is NULL");
   if (arg->extent == param->size) return REIN_OK;
-  return RN_FAIL(REIN_ERROR_ARGUMENT_MISMATCH, "it has %" PRIu64 " bytes, but the parameter has %u",
-                 arg->extent, param->size);
+  rn_error_set(REIN_ERROR_ARGUMENT_MISMATCH, "it has %" PRIu64 " bytes, but the parameter has %u",
+               arg->extent, param->size);
+  return name_c_type(param, "");
 }
 
 static rein_status bind_buffer(rn_arguments *arguments, rn_context *context, const rein_arg *arg,
@@ -111,13 +129,16 @@ static rein_status bind_other(rn_arguments *arguments, rn_context *context, cons
   return check_bytes(arg, param);
 }
 
-static rein_status bind_one(rn_arguments *arguments, rn_context *context, const rein_arg *arg,
-                            const rn_param *param, void **pointer) {
+static rein_status bind_one(rn_arguments *arguments, const rn_function *function,
+                            const rein_arg *arg, const rn_param *param, void **pointer) {
+  rn_context *context = rn_function_context(function);
   if (RN_UNLIKELY(!rn_param_takes_scalar(param, arg)))
     return bind_other(arguments, context, arg, param, pointer);
-  if (arg->kind == REIN_ARG_BUFFER) return bind_buffer(arguments, context, arg, pointer);
+  if (arg->kind == REIN_ARG_BUFFER)
+    return rn_param_takes_buffer(param, function) ? bind_buffer(arguments, context, arg, pointer)
+                                                  : fail_type(arg, param);
   *pointer = (void *)&arg->value;
-  return rn_param_holds_value(param, arg) ? REIN_OK : fail_range(arg, 8 * param->size);
+  return rn_param_holds_value(param, arg) ? REIN_OK : fail_range(arg, param);
 }
 
 RN_COLD static rein_status fail_count(const rn_function *function, size_t count) {
@@ -141,10 +162,9 @@ rein_status rn_arguments_bind(rn_arguments *arguments, const rn_function *functi
                    function->name, count, REIN_MAX_ARGS);
   if (count > 0) RN_REQUIRE(args);
 
-  rn_context *context = function->module->resource.context;
   const rn_param *params = function->params;
   for (size_t i = 0; i < count; i++) {
-    rein_status status = bind_one(arguments, context, &args[i], &params[i], &arguments->params[i]);
+    rein_status status = bind_one(arguments, function, &args[i], &params[i], &arguments->params[i]);
     if (RN_UNLIKELY(status != REIN_OK)) {
       rn_error_prefix("argument %zu of %zu to kernel \"%s\": ", i + 1, count, function->name);
       return status;

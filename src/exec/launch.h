@@ -56,6 +56,10 @@ RN_INLINE bool rn_param_takes_scalar(const rn_param *param, const rein_arg *arg)
          rn_accepted_kinds[param->type][param->size] >> arg->kind & 1;
 }
 
+RN_INLINE bool rn_param_takes_buffer(const rn_param *param, const rn_function *function) {
+  return RN_LIKELY(param->pointing != RN_NOT_A_POINTER) || !atomic_load(&function->is_strict);
+}
+
 /* PTX calls a C int unsigned, so an integer fits if either reading of the parameter holds it. */
 RN_INLINE bool rn_param_holds_value(const rn_param *param, const rein_arg *arg) {
   unsigned sign_bit = 8 * param->size - 1;

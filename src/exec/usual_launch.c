@@ -104,6 +104,7 @@ RN_INLINE bool try_launch(rn_hazard *row, rn_hazard **next, rein_stream stream_h
     }
     const rn_buffer *buffer = buffers < MOST_BUFFERS ? pin(arg->value, RN_KIND_buffer, next) : NULL;
     if (RN_UNLIKELY(!buffer || buffer->resource.context != context || arg->extent > buffer->size ||
+                    !rn_param_takes_buffer(&function->params[i], function) ||
                     !needs_no_wait(buffer->owner, stream)))
       return false;
     addresses[buffers] = buffer->address + arg->extent;

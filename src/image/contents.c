@@ -144,7 +144,10 @@ rein_status rn_contents_adopt(rn_bytes *bytes, const char *name, rn_contents *co
   *bytes = (rn_bytes){0};
   REIN_TRY(begin(rn_span_of(taken), name, contents));
   if (contents->kind == REIN_IMAGE_NONE) {
-    REIN_TRY(read_text(rn_span_of(taken), REIN_IMAGE_NONE, contents));
+    /* A program's host-only file has none of the words that mark CUDA C. */
+    const char *extension = strrchr(name, '.');
+    bool is_cu = extension && strcmp(extension, ".cu") == 0;
+    REIN_TRY(read_text(rn_span_of(taken), is_cu ? REIN_IMAGE_SOURCE : REIN_IMAGE_NONE, contents));
   } else {
     contents->bytes = taken;
     taken = (rn_bytes){0};

@@ -79,9 +79,9 @@ static bool next_parameter(rn_span *list, uint16_t *ordinal, rn_param *param) {
     if ((found.id != INFO_PARAMETER && !large) || payload.size < sizeof record) continue;
     memcpy(&record, payload.data, sizeof record);
     *ordinal = record.ordinal;
-    *param = (rn_param){record.offset,
-                        large ? record.size_and_flags & 0xffff : record.size_and_flags >> 18,
-                        RN_PARAM_UNTYPED};
+    *param =
+        (rn_param){.offset = record.offset,
+                   .size = large ? record.size_and_flags & 0xffff : record.size_and_flags >> 18};
     return true;
   }
   return false;

@@ -5,6 +5,7 @@
 #include "image/cubin.h"
 #include "image/symbols.h"
 #include "image/unit.h"
+#include "ptx/cxx_name.h"
 
 #define SAME(public, internal) _Static_assert((int)(public) == (int)(internal), #public)
 SAME(REIN_SYMBOL_KERNEL, RN_SYMBOL_KERNEL);
@@ -18,9 +19,8 @@ static rein_status destroy(rn_object *object) {
   rn_image *image = (rn_image *)object;
   rn_contents_free(&image->contents);
   rn_interface_free(&image->interface);
-  rn_bytes_free(&image->info_log);
-  rn_bytes_free(&image->error_log);
-  rn_bytes_free(&image->lowered_names);
+  rn_text_free(&image->info_log);
+  rn_text_free(&image->error_log);
   rn_free(image);
   return REIN_OK;
 }
@@ -104,6 +104,13 @@ rein_status rein_image_get_kind(rein_image image, rein_image_kind *kind) {
   return REIN_OK;
 }
 
+rein_status rein_image_compiler(rein_image image, rein_compiler *compiler) {
+  RN_OUTPUT(compiler);
+  RN_PIN(image, self, image);
+  *compiler = self->compiler;
+  return REIN_OK;
+}
+
 rein_status rein_image_bytes(rein_image image, const void **data, size_t *size) {
   RN_SET(size, 0);
   RN_OUTPUT(data);
@@ -117,14 +124,14 @@ rein_status rein_image_bytes(rein_image image, const void **data, size_t *size) 
 rein_status rein_image_info_log(rein_image image, const char **log) {
   RN_OUTPUT(log);
   RN_PIN(image, self, image);
-  *log = self->info_log.size ? self->info_log.data : "";
+  *log = rn_text_string(&self->info_log);
   return REIN_OK;
 }
 
 rein_status rein_image_error_log(rein_image image, const char **log) {
   RN_OUTPUT(log);
   RN_PIN(image, self, image);
-  *log = self->error_log.size ? self->error_log.data : "";
+  *log = rn_text_string(&self->error_log);
   return REIN_OK;
 }
 
@@ -132,12 +139,7 @@ rein_status rein_image_lowered_name(rein_image image, const char *name, const ch
   RN_OUTPUT(symbol);
   RN_REQUIRE(name);
   RN_PIN(image, self, image);
-  rn_span names = rn_span_of(self->lowered_names);
-  for (const char *key, *value; rn_span_next_pair(&names, &key, &value);) {
-    if (strcmp(key, name) != 0) continue;
-    *symbol = value;
-    return REIN_OK;
-  }
+  if ((*symbol = rn_pairs_get(&self->interface.lowered_names, name))) return REIN_OK;
   return RN_FAIL(REIN_ERROR_NOT_FOUND,
                  "%s has no symbol for \"%s\"; list it, spelled the same, among the `names` of the "
                  "compilation",
@@ -184,6 +186,16 @@ rein_status rein_image_get_symbol(rein_image image, size_t index, rein_image_sym
       (rein_image_symbol){found->name, (rein_symbol_kind)found->kind,
                           found->linkage != RN_LINKAGE_UNDEFINED, found->param_count, found->size};
   return REIN_OK;
+}
+
+rein_status rein_symbol_readable_name(const char *symbol, char *text, size_t capacity,
+                                      size_t *length) {
+  REIN_TRY(rn_text_output("", text, capacity, length));
+  RN_REQUIRE(symbol);
+  REIN_TRY(rn_process_use());
+  RN_AT_EXIT(rn_cxx_name_free) rn_cxx_name name = {0};
+  REIN_TRY(rn_cxx_name_read(symbol, &name));
+  return rn_text_output(name.text.data, text, capacity, length);
 }
 
 static void write_param(const rn_param *param, size_t *offset, size_t *size,

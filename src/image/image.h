@@ -2,6 +2,8 @@
 #ifndef RN_IMAGE_IMAGE_H
 #define RN_IMAGE_IMAGE_H
 
+#include <rein/image.h>
+
 #include "base/handle.h"
 #include "image/contents.h"
 #include "ptx/interface.h"
@@ -11,8 +13,8 @@ typedef struct rn_image {
   rn_object object;
   rn_contents contents;
   rn_interface interface;
-  rn_bytes info_log, error_log;
-  rn_bytes lowered_names; /* pairs of strings: a C++ name, then its symbol */
+  rn_text info_log, error_log;
+  rein_compiler compiler;
 } rn_image;
 
 /* Takes over `contents`, on failure too, and reads its symbols. */

@@ -39,17 +39,6 @@ static inline rein_status rn_span_copy(rn_span span, rn_bytes *copy) {
   return REIN_OK;
 }
 
-/* Takes the next two strings from a list of NUL-terminated ones. False at its end. */
-static inline bool rn_span_next_pair(rn_span *list, const char **key, const char **value) {
-  const char **wanted[] = {key, value};
-  for (size_t i = 0; i < RN_COUNT(wanted); i++) {
-    if (!list->size || !memchr(list->data, '\0', list->size)) return false;
-    *wanted[i] = list->data;
-    *list = rn_span_from(*list, strlen(list->data) + 1);
-  }
-  return true;
-}
-
 /* The `size` bytes at `offset`, or a failure that calls the whole `name`. */
 static inline rein_status rn_span_part(rn_span whole, uint64_t offset, uint64_t size,
                                        const char *name, rn_span *part) {

@@ -28,8 +28,9 @@ void rn_types_write(const rn_interface *interface, rn_text *types) {
   }
 }
 
-void rn_types_apply(rn_interface *interface, rn_span types) {
-  for (const char *name, *letters; rn_span_next_pair(&types, &name, &letters);) {
+void rn_types_apply(rn_interface *interface, const rn_text *types) {
+  const char *name, *letters;
+  for (size_t offset = 0; rn_pairs_next(types, &offset, &name, &letters);) {
     const rn_symbol *kernel = rn_interface_find(interface, name);
     if (!kernel || kernel->param_count != strlen(letters)) continue;
     rn_param *params = (rn_param *)kernel->params; /* in the interface's own arena */
@@ -44,7 +45,9 @@ void rn_types_apply(rn_interface *interface, rn_span types) {
 rein_status rn_types_copy(rn_interface *to, const rn_interface *from) {
   RN_AT_EXIT(rn_text_free) rn_text types = {0};
   rn_types_write(from, &types);
-  if (types.failed) return rn_fail_memory();
-  rn_types_apply(to, (rn_span){types.data, types.size});
-  return REIN_OK;
+  rn_types_apply(to, &types);
+  rn_text_join(&to->lowered_names, &from->lowered_names);
+  rn_text_join(&to->c_params, &from->c_params);
+  bool failed = types.failed || to->lowered_names.failed || to->c_params.failed;
+  return failed ? rn_fail_memory() : REIN_OK;
 }

@@ -13,8 +13,9 @@ rein_status rn_interface_merge(rn_interface *to, const rn_interface *from);
 void rn_types_write(const rn_interface *interface, rn_text *types);
 
 /* Applies those pairs to the kernels whose names and parameter counts match. */
-void rn_types_apply(rn_interface *interface, rn_span types);
+void rn_types_apply(rn_interface *interface, const rn_text *types);
 
+/* Copies the types, and what else `from` knows of its sources. */
 rein_status rn_types_copy(rn_interface *to, const rn_interface *from);
 
 #endif

@@ -1,6 +1,8 @@
 /* Functions: a module's kernels, with what a launch needs to know about them. */
 #include "base/alloc.h"
-#include "module/module.h"
+#include "base/process.h"
+#include "module/signature.h"
+#include "ptx/cxx_name.h"
 #include "runtime/feature.h"
 #include "runtime/limit.h"
 
@@ -9,21 +11,12 @@ static rn_mutex opt_in_lock = RN_MUTEX_INIT;
 static rein_status destroy(rn_object *object) {
   rn_function *function = (rn_function *)object;
   rn_module *module = function->module;
+  rn_free(function->symbol);
   rn_free(function->name);
+  rn_free(function->c_types);
   rn_free(function->params);
   rn_free(function);
   return RN_RELEASE(module);
-}
-
-void rn_function_signature(const rn_function *function, rn_text *text) {
-  static const char *const prefixes[] = {
-      [RN_PARAM_UNTYPED] = "b", [RN_PARAM_INTEGER] = "i", [RN_PARAM_FLOAT] = "f"};
-  rn_text_printf(text, "%s(%s", function->name, function->knows_params ? "" : "?");
-  for (size_t i = 0; i < function->param_count; i++) {
-    const rn_param *param = &function->params[i];
-    rn_text_printf(text, "%s%s%u", i ? ", " : "", prefixes[param->type], 8 * param->size);
-  }
-  rn_text_printf(text, ")");
 }
 
 static void describe(rn_object *object, rn_text *text) {
@@ -48,7 +41,7 @@ static rein_status ask_driver_for_params(rn_function *function) {
     REIN_TRY(rn_context_result(context, status, "cuFuncGetParamInfo"));
     if (!RN_RESERVE(function->params, capacity, function->param_count + 1)) return rn_fail_memory();
     function->params[function->param_count] =
-        (rn_param){(uint32_t)offset, (uint32_t)size, RN_PARAM_UNTYPED};
+        (rn_param){.offset = (uint32_t)offset, .size = (uint32_t)size};
   }
 }
 
@@ -61,7 +54,7 @@ static bool same_layout(const rn_function *function, const rn_symbol *symbol) {
 
 /* The driver knows which of a fatbin's versions it loaded, but only the image knows types. */
 static rein_status read_params(rn_function *function) {
-  const rn_symbol *symbol = rn_interface_find(function->module->interface, function->name);
+  const rn_symbol *symbol = rn_interface_find(function->module->interface, function->symbol);
   if (rn_function_context(function)->driver->cuFuncGetParamInfo) {
     REIN_TRY(ask_driver_for_params(function));
     function->knows_params = true;
@@ -100,24 +93,28 @@ static rein_status read_limits(rn_function *function) {
   return REIN_OK;
 }
 
+static rein_status find_kernel(const rn_module *module, const char *symbol, void *result) {
+  rn_function *function = result;
+  REIN_TRY(
+      RN_CALL(module->resource.context, cuModuleGetFunction, &function->raw, module->raw, symbol));
+  function->symbol = rn_strdup(symbol);
+  function->name = rn_strdup(RN_READABLE(symbol));
+  return function->symbol && function->name ? REIN_OK : rn_fail_memory();
+}
+
 rein_status rein_module_function(rein_module module, const char *name, rein_function *function) {
   RN_OUTPUT(function);
   RN_REQUIRE(name);
   RN_PIN(module, owner, module);
-  rn_context *context = owner->resource.context;
-  RN_ENTER(context);
-  rn_cu_function raw;
-  rein_status status = RN_CALL(context, cuModuleGetFunction, &raw, owner->raw, name);
-  if (rn_means_missing(status)) return rn_module_fail_missing(owner, RN_SYMBOL_KERNEL, name);
-  REIN_TRY(status);
-
+  RN_ENTER(owner->resource.context);
   RN_OWNED rn_function *self = rn_alloc(sizeof *self);
   if (!self) return rn_fail_memory();
   rn_object_init(&self->object, &function_class);
   self->module = RN_RETAIN(owner);
-  self->raw = raw;
-  if (!(self->name = rn_strdup(name))) return rn_fail_memory();
+  atomic_init(&self->is_strict, rn_env_flag("REIN_STRICT", false));
+  REIN_TRY(rn_module_find(owner, RN_SYMBOL_KERNEL, name, find_kernel, self));
   REIN_TRY(read_params(self));
+  REIN_TRY(rn_function_read_c_types(self));
   REIN_TRY(read_limits(self));
   return RN_PUBLISH(RN_RETAIN(self), function);
 }
@@ -183,7 +180,7 @@ rein_status rn_function_allow_shared(rn_function *function, uint64_t bytes) {
 rein_status rein_function_name(rein_function function, const char **name) {
   RN_OUTPUT(name);
   RN_PIN(function, self, function);
-  *name = self->name;
+  *name = self->symbol;
   return REIN_OK;
 }
 
@@ -212,6 +209,12 @@ rein_status rein_function_param(rein_function function, size_t index, size_t *of
   RN_SET(offset, self->params[index].offset);
   RN_SET(size, self->params[index].size);
   RN_SET(type, public_types[self->params[index].type]);
+  return REIN_OK;
+}
+
+rein_status rein_function_set_strict(rein_function function, bool strict) {
+  RN_PIN(function, self, function);
+  atomic_store(&self->is_strict, strict);
   return REIN_OK;
 }
 

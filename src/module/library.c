@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "module/load.h"
 #include "module/module.h"
+#include "ptx/lookup.h"
 
 /* The library on one device. Its modules hold it too. */
 typedef struct edition {

@@ -90,7 +90,13 @@ rein_status rein_module_load_file(rein_context context, const char *path, const 
   RN_REQUIRE(path);
   BEGIN(jit);
   REIN_TRY(rn_contents_read_file(path, &contents));
-  return finish(&load, owner, &contents, NULL, path, module);
+  if (contents.kind != REIN_IMAGE_SOURCE)
+    return finish(&load, owner, &contents, NULL, path, module);
+  REIN_SCOPED(rein_image, image);
+  const rein_source source = {path, contents.bytes.data, contents.bytes.size};
+  REIN_TRY(rein_compile(context, &source, 1, NULL, jit, &image));
+  RN_PIN(image, compiled, image);
+  return finish(&load, owner, &compiled->contents, &compiled->interface, path, module);
 }
 
 rein_status rein_module_load_image(rein_context context, rein_image image, rein_module *module) {

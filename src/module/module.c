@@ -3,10 +3,10 @@
 
 #include "base/alloc.h"
 #include "memory/buffer.h"
+#include "ptx/lookup.h"
 
 /* Unloading stalls like a free. This is roughly what a module holds on the device. */
 #define MODULE_WEIGHT RN_MIB
-#define MOST_NAMES_LISTED 12
 
 static rein_status dispose(rn_resource *resource) {
   rn_module *module = (rn_module *)resource;
@@ -19,21 +19,6 @@ static rein_status dispose(rn_resource *resource) {
 
 static rein_status destroy(rn_object *object) {
   return rn_resource_retire((rn_resource *)object, dispose, MODULE_WEIGHT);
-}
-
-static bool offers(const rn_symbol *symbol, rn_symbol_kind kind) {
-  return symbol->kind == kind && symbol->linkage != RN_LINKAGE_UNDEFINED;
-}
-
-void rn_list_names(const rn_interface *interface, rn_symbol_kind kind, rn_text *text) {
-  size_t count = 0;
-  for (size_t i = 0; i < interface->count; i++) {
-    if (!offers(&interface->symbols[i], kind)) continue;
-    if (count++ < MOST_NAMES_LISTED)
-      rn_text_printf(text, "%s%s", count > 1 ? ", " : "", interface->symbols[i].name);
-  }
-  if (count > MOST_NAMES_LISTED) rn_text_printf(text, " and %zu more", count - MOST_NAMES_LISTED);
-  if (count == 0) rn_text_printf(text, "none");
 }
 
 static void describe(rn_object *object, rn_text *text) {
@@ -77,7 +62,7 @@ rn_module *rn_module_borrow(rn_context *context, rn_cu_module raw, const rn_inte
 static const char *find_kernel(const rn_interface *interface, size_t index, size_t *count) {
   *count = 0;
   for (size_t i = 0; i < interface->count; i++)
-    if (offers(&interface->symbols[i], RN_SYMBOL_KERNEL) && (*count)++ == index)
+    if (rn_symbol_offers(&interface->symbols[i], RN_SYMBOL_KERNEL) && (*count)++ == index)
       return interface->symbols[i].name;
   return NULL;
 }
@@ -98,53 +83,43 @@ rein_status rein_module_kernel_name(rein_module module, size_t index, const char
                  RN_NAME(self), count, index);
 }
 
-/* C++ spells each part of a name as its length and its letters, as in _ZN2ns5saxpyEPf. */
-static const char *mangled_match(const rn_interface *interface, rn_symbol_kind kind,
-                                 const char *name) {
-  size_t end = strcspn(name, "<("), start = end;
-  while (start > 0 && name[start - 1] != ':')
-    start--;
-  char part[256];
-  rn_format(part, sizeof part, "%zu%.*s", end - start, (int)RN_MIN(end - start, sizeof part),
-            name + start);
-  for (size_t i = 0; end > start && i < interface->count; i++) {
-    const rn_symbol *symbol = &interface->symbols[i];
-    if (offers(symbol, kind) && strncmp(symbol->name, "_Z", 2) == 0 && strstr(symbol->name, part))
-      return symbol->name;
-  }
-  return NULL;
+rein_status rn_module_find(const rn_module *module, rn_symbol_kind kind, const char *name,
+                           rn_symbol_finder *find, void *result) {
+  const rn_symbol *listed;
+  RN_AT_EXIT(rn_error_discard) rn_error_slot miss;
+  rn_error_divert(&miss);
+  rein_status status =
+      rn_interface_look_up(module->interface, kind, name, RN_NAME(module), &listed);
+  rn_error_undivert(&miss);
+  if (status == REIN_OK) return find(module, listed->name, result);
+  if (status != REIN_ERROR_NOT_FOUND) return rn_error_adopt(&miss);
+
+  /* The driver may know a symbol that the image does not list. It calls a name invalid if that is
+   * empty, or belongs to another kind of symbol. */
+  status = find(module, name, result);
+  bool is_missing = status == REIN_ERROR_NOT_FOUND || status == REIN_ERROR_INVALID_VALUE;
+  return is_missing ? rn_error_adopt(&miss) : status;
 }
 
-rein_status rn_module_fail_missing(const rn_module *module, rn_symbol_kind kind, const char *name) {
-  const char *noun = kind == RN_SYMBOL_KERNEL ? "kernel" : "variable";
-  rn_error_set(REIN_ERROR_NOT_FOUND, "%s has no %s \"%.200s\"; ", RN_NAME(module), noun, name);
+typedef struct variable {
+  rn_cu_address address;
+  size_t size;
+} variable;
 
-  const rn_symbol *other = rn_interface_find(module->interface, name);
-  const char *mangled = mangled_match(module->interface, kind, name);
-  if (other && other->kind == RN_SYMBOL_FUNCTION)
-    rn_error_append("that is a device function, not a __global__ one; ");
-  else if (mangled)
-    rn_error_append("C++ mangled it to \"%s\", so use that name or declare it extern \"C\"; ",
-                    mangled);
-
-  RN_AT_EXIT(rn_text_free) rn_text names = {0};
-  rn_list_names(module->interface, kind, &names);
-  rn_error_append("its %ss: %s", noun, rn_text_string(&names));
-  return REIN_ERROR_NOT_FOUND;
+static rein_status find_variable(const rn_module *module, const char *symbol, void *result) {
+  variable *found = result;
+  return RN_CALL(module->resource.context, cuModuleGetGlobal, &found->address, &found->size,
+                 module->raw, symbol);
 }
 
 rein_status rein_module_global(rein_module module, const char *name, rein_buffer *buffer) {
   RN_OUTPUT(buffer);
   RN_REQUIRE(name);
   RN_PIN(module, self, module);
-  rn_context *context = self->resource.context;
-  RN_ENTER(context);
-  rn_cu_address address;
-  size_t size;
-  rein_status status = RN_CALL(context, cuModuleGetGlobal, &address, &size, self->raw, name);
-  if (rn_means_missing(status)) return rn_module_fail_missing(self, RN_SYMBOL_VARIABLE, name);
-  REIN_TRY(status);
-  return rn_buffer_publish_part(&self->resource, address, size, name, buffer);
+  RN_ENTER(self->resource.context);
+  variable found = {0};
+  REIN_TRY(rn_module_find(self, RN_SYMBOL_VARIABLE, name, find_variable, &found));
+  return rn_buffer_publish_part(&self->resource, found.address, found.size, name, buffer);
 }
 
 rein_status rein_module_loading_mode(rein_device device, rein_loading_mode *mode) {

@@ -28,24 +28,20 @@ rein_status rn_module_publish(rn_context *context, rn_cu_module raw, rn_interfac
 rn_module *rn_module_borrow(rn_context *context, rn_cu_module raw, const rn_interface *interface,
                             rn_object *library);
 
-/* Appends the first few names of that kind. */
-void rn_list_names(const rn_interface *interface, rn_symbol_kind kind, rn_text *text);
-
-/* The driver calls a name invalid if it is empty, or belongs to another kind of symbol. */
-static inline bool rn_means_missing(rein_status status) {
-  return status == REIN_ERROR_NOT_FOUND || status == REIN_ERROR_INVALID_VALUE;
-}
-
-/* Records that the module has no `kind` of symbol called `name`, and what it has instead. */
-rein_status rn_module_fail_missing(const rn_module *module, rn_symbol_kind kind, const char *name);
+/* Has `find` ask the driver for the symbol that `name` means. A miss says what there is instead. */
+typedef rein_status rn_symbol_finder(const rn_module *module, const char *symbol, void *result);
+rein_status rn_module_find(const rn_module *module, rn_symbol_kind kind, const char *name,
+                           rn_symbol_finder *find, void *result);
 
 typedef struct rn_function {
   rn_object object;
   rn_module *module;
   rn_cu_function raw;
-  char *name;
+  char *symbol;
+  char *name;    /* readable, for messages */
+  char *c_types; /* what the parameters' `c_type` point into, or NULL */
   bool knows_params, needs_cluster;
-  atomic_bool allows_large_clusters;
+  atomic_bool allows_large_clusters, is_strict;
   rn_param *params;
   size_t param_count;
   int max_block_threads, static_shared_bytes;
@@ -55,9 +51,6 @@ typedef struct rn_function {
 static inline rn_context *rn_function_context(const rn_function *function) {
   return function->module->resource.context;
 }
-
-/* Appends "saxpy(f32, i64, i64, i32)". */
-void rn_function_signature(const rn_function *function, rn_text *text);
 
 /* Fails if the kernel's parameters are not known. */
 rein_status rn_function_require_params(const rn_function *function);

@@ -30,6 +30,8 @@ void rn_interface_free(rn_interface *interface) {
   rn_arena_free(&interface->arena);
   rn_map_free(&interface->positions);
   rn_free(interface->symbols);
+  rn_text_free(&interface->lowered_names);
+  rn_text_free(&interface->c_params);
   *interface = (rn_interface){0};
 }
 
@@ -44,8 +46,9 @@ rn_param *rn_ptx_describe_params(const rn_ptx_function *kernel, rn_arena *arena)
   rn_param *params = rn_arena_alloc(arena, (kernel->param_count + 1) * sizeof *params);
   rn_param *next = params;
   for (const rn_ptx_symbol *param = kernel->params; params && param; param = param->next)
-    *next++ = (rn_param){param->variable.offset, (uint32_t)param->variable.size,
-                         param_type(&param->variable)};
+    *next++ = (rn_param){.offset = param->variable.offset,
+                         .size = (uint32_t)param->variable.size,
+                         .type = param_type(&param->variable)};
   return params;
 }
 

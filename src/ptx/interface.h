@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/map.h"
+#include "base/pairs.h"
 
 typedef enum rn_param_type {
   RN_PARAM_UNTYPED, /* .bN, an array, or a parameter of machine code */
@@ -13,9 +14,14 @@ typedef enum rn_param_type {
   RN_PARAM_FLOAT,
 } rn_param_type;
 
+/* To PTX, a pointer is one more integer. Only a parameter's C type tells them apart. */
+typedef enum rn_pointing { RN_MAYBE_A_POINTER, RN_A_POINTER, RN_NOT_A_POINTER } rn_pointing;
+
 typedef struct rn_param {
   uint32_t offset, size;
   rn_param_type type;
+  rn_pointing pointing; /* these two are known only in an rn_function, and not always there */
+  const char *c_type;
 } rn_param;
 
 typedef enum rn_symbol_kind {
@@ -42,6 +48,10 @@ typedef struct rn_symbol {
   uint64_t size;          /* variables only */
 } rn_symbol;
 
+static inline bool rn_symbol_offers(const rn_symbol *symbol, rn_symbol_kind kind) {
+  return symbol->kind == kind && symbol->linkage != RN_LINKAGE_UNDEFINED;
+}
+
 /* Zero is empty. Each name appears once. Names and parameters live in `arena`. */
 typedef struct rn_interface {
   rn_arena arena;
@@ -50,6 +60,10 @@ typedef struct rn_interface {
   rn_map positions; /* from a name to 1 + its index */
   int ptx_version;  /* 10 * major + minor; 0 for machine code */
   int target;       /* 90 for sm_90 */
+
+  /* Pairs that only the compilation of a source can give. */
+  rn_text lowered_names; /* from each of its `names` to the symbol */
+  rn_text c_params;      /* from an extern "C" kernel to its list, as "(float a, float *x)" */
 } rn_interface;
 
 /* Appends a copy of `symbol`, with its name and parameters, or replaces one of that name. */

@@ -121,7 +121,8 @@ static void ptx_that_is_too_new_gives_both_versions(void **state) {
 static void what_cannot_load_says_what_to_do(void **state) {
   const test_device *on = *state;
   rein_module module;
-  assert_fails(rein_module_load_file(on->context, FIXTURE("whole.cu"), NULL, &module),
+  const char source[] = "__global__ void k() {}";
+  assert_fails(rein_module_load(on->context, source, sizeof source, NULL, &module),
                REIN_ERROR_INVALID_IMAGE,
                "is CUDA C source, not compiled code; call rein_module_load_source");
   assert_fails(rein_module_load_ptx(on->context, caller_ptx, &module), REIN_ERROR_UNDEFINED_SYMBOL,

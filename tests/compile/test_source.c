@@ -101,9 +101,8 @@ static void errors_end_the_search(void **state) {
                REIN_ERROR_UNDEFINED_SYMBOL, "caller.cu");
   assert_ok(rein_compile(on->context, sources, 1, NULL, NULL, &image));
   assert_ok(rein_module_load_image(on->context, image, &module));
-  assert_fails(rein_module_function(module, "mangled", &function), REIN_ERROR_NOT_FOUND,
-               "_Z7mangledi");
-  assert_contains(rein_last_error()->message, "extern \"C\"");
+  assert_fails(rein_module_function(module, "mangle", &function), REIN_ERROR_NOT_FOUND,
+               "its kernels: mangled");
 }
 
 int main(void) {

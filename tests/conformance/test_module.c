@@ -16,12 +16,23 @@ static void a_missing_kernel_lists_those_that_exist(void **state) {
   assert_message("store");
   assert_message("count_threads");
   assert_int_equal(function.id, 0);
-  assert_fails(rein_module_function(module, "scale", &function), REIN_ERROR_NOT_FOUND,
-               "_Z5scalePfi");
-  assert_message("extern \"C\"");
+  assert_fails(rein_module_function(module, "scale(int)", &function), REIN_ERROR_NOT_FOUND,
+               "scale(float*, int)");
   assert_fails(rein_module_function(module, "counter", &function), REIN_ERROR_NOT_FOUND, "counter");
   assert_fails(rein_module_function(module, "%s%n", &function), REIN_ERROR_NOT_FOUND, "%s%n");
   assert_fails(rein_module_function(module, NULL, &function), REIN_ERROR_INVALID_VALUE, "NULL");
+}
+
+static void a_cxx_kernel_is_found_by_its_name(void **state) {
+  const test_device *on = *state;
+  HOLD(rein_module, module, new_module(on->context));
+  REIN_SCOPED(rein_function, function);
+  const char *symbol;
+  assert_ok(rein_module_function(module, "scale", &function));
+  assert_ok(rein_function_name(function, &symbol));
+  assert_string_equal(symbol, "_Z5scalePfi");
+  assert_fails(rein_launch(on->stream, function, ONE_THREAD, REIN_ARGS(1)),
+               REIN_ERROR_ARGUMENT_MISMATCH, "it is scale(float*, int)");
 }
 
 static void a_missing_global_lists_those_that_exist(void **state) {
@@ -166,6 +177,7 @@ static void a_set_attribute_holds_for_every_handle(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(a_missing_kernel_lists_those_that_exist),
+      DEVICE_TEST(a_cxx_kernel_is_found_by_its_name),
       DEVICE_TEST(a_missing_global_lists_those_that_exist),
       DEVICE_TEST(globals_are_buffers_that_kernels_share),
       DEVICE_TEST(each_load_has_its_own_globals_and_a_clone_shares_them),

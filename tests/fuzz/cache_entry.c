@@ -10,8 +10,16 @@
 typedef struct header {
   uint64_t magic, version;
   rn_key key, checksum;
-  uint64_t sizes[1 + RN_NOTE_COUNT];
+  uint64_t sizes[RN_PART_COUNT];
 } header;
+
+static size_t part_count(const header *head) {
+  return head->version == 1 ? 5 : RN_PART_COUNT;
+}
+
+static size_t size_of(const header *head) {
+  return offsetof(header, sizes) + part_count(head) * sizeof *head->sizes;
+}
 
 static bool loads(rn_span entry, rn_key key) {
   rn_cache_folder folder;
@@ -22,7 +30,7 @@ static bool loads(rn_span entry, rn_key key) {
 
   RN_AT_EXIT(rn_product_free) rn_product product = {0};
   RN_OWNED rn_image *image = NULL;
-  if (!rn_cache_load(key, &product)) return false;
+  if (!rn_cache_load(key, 0, &product)) return false;
   fuzz_succeeded(rn_product_to_image(&product, "entry", &image));
   return true;
 }
@@ -30,8 +38,8 @@ static bool loads(rn_span entry, rn_key key) {
 /* Makes the sizes and the checksum right, which no fuzzer would, so that the parts are read too. */
 static void repair(header *head, rn_span parts) {
   head->checksum = (rn_key){0};
-  for (size_t i = 0; i < RN_COUNT(head->sizes); i++) {
-    if (head->sizes[i] > parts.size || i + 1 == RN_COUNT(head->sizes)) head->sizes[i] = parts.size;
+  for (size_t i = 0; i < part_count(head); i++) {
+    if (head->sizes[i] > parts.size || i + 1 == part_count(head)) head->sizes[i] = parts.size;
     rn_key_add(&head->checksum, parts.data, head->sizes[i]);
     parts = rn_span_from(parts, head->sizes[i]);
   }
@@ -53,7 +61,7 @@ void fuzz_cache_entry(rn_span input) {
   memcpy(entry.data, &head, sizeof head);
   bool trusted = loads(rn_span_of(entry), key);
 
-  repair(&head, rn_span_from(input, sizeof head));
+  repair(&head, rn_span_from(input, size_of(&head)));
   if (memcmp(entry.data, &head, sizeof head) == 0) return;
   FUZZ_REQUIRE(!trusted);
   memcpy(entry.data, &head, sizeof head);

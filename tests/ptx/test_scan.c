@@ -18,12 +18,14 @@ static void parameters_lie_where_ptxas_puts_them(void **state) {
        ".visible .entry k(.param .u8 a, .param .align 2 .u64 b, .param .u64 .ptr.global.align 64 p,"
        ".param .f32 f, .param .align 16 .b8 c[17], .param .u16 e[3]) .maxntid 3, 4 .minnctapersm 2 "
        "{ ret; }");
-  const rn_param expected[] = {{0, 1, RN_PARAM_INTEGER},   {8, 8, RN_PARAM_INTEGER},
-                               {16, 8, RN_PARAM_INTEGER},  {24, 4, RN_PARAM_FLOAT},
-                               {32, 17, RN_PARAM_UNTYPED}, {50, 6, RN_PARAM_UNTYPED}};
+  const rn_param expected[] = {
+      {0, 1, .type = RN_PARAM_INTEGER},   {8, 8, .type = RN_PARAM_INTEGER},
+      {16, 8, .type = RN_PARAM_INTEGER},  {24, 4, .type = RN_PARAM_FLOAT},
+      {32, 17, .type = RN_PARAM_UNTYPED}, {50, 6, .type = RN_PARAM_UNTYPED}};
   const rn_symbol *kernel = rn_interface_find(&found, "k");
   assert_int_equal(kernel->param_count, RN_COUNT(expected));
-  assert_memory_equal(kernel->params, expected, sizeof expected);
+  for (size_t i = 0; i < RN_COUNT(expected); i++)
+    assert_memory_equal(&kernel->params[i], &expected[i], offsetof(rn_param, pointing));
 }
 
 static void each_symbol_appears_once_with_its_linkage(void **state) {

@@ -17,7 +17,8 @@ static void write_program(const char *name, const char *body) {
 
 /* A machine that lacks zstd.h until apt-get has installed something. */
 static void make_machine(const char *user_id) {
-  write_program("cc", "read -r line; [ \"$line\" != '#include <zstd.h>' ] || [ -e installed ]");
+  write_program("cc", "case $1 in -print-file-name=*) echo cc && exit ;; esac\n"
+                      "read -r line; [ \"$line\" != '#include <zstd.h>' ] || [ -e installed ]");
   write_program("apt-get", "echo \"apt-get $*\"; [ \"$1\" != install ] || : >installed");
   write_program("sudo", "printf 'sudo '; \"$@\"");
   write_program("env", "shift; \"$@\"");

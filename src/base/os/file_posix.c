@@ -2,12 +2,14 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "base/file_system.h"
 #include "base/macros.h"
 
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
+#define st_ctim st_ctimespec
 #endif
 
 int rn_file_open(const char *path, unsigned flags, unsigned permissions) {
@@ -18,14 +20,25 @@ int rn_file_open(const char *path, unsigned flags, unsigned permissions) {
   return open(path, how | O_CLOEXEC, permissions);
 }
 
+static uint64_t ns_of(struct timespec time) {
+  return (uint64_t)time.tv_sec * RN_NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+uint64_t rn_file_clock_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  return ns_of(now);
+}
+
 static bool translate(const struct stat *about, rn_file_info *info) {
   *info = (rn_file_info){.is_regular = S_ISREG(about->st_mode),
+                         .is_folder = S_ISDIR(about->st_mode),
                          .is_private =
                              about->st_uid == geteuid() && !(about->st_mode & (S_IWGRP | S_IWOTH)),
                          .permissions = about->st_mode & 0777,
                          .size = (uint64_t)about->st_size,
-                         .modified_ns = (uint64_t)about->st_mtim.tv_sec * RN_NS_PER_S +
-                                        (uint64_t)about->st_mtim.tv_nsec,
+                         .modified_ns = ns_of(about->st_mtim),
+                         .changed_ns = ns_of(about->st_ctim),
                          .volume = (uint64_t)about->st_dev,
                          .serial = about->st_ino};
   return true;

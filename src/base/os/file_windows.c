@@ -77,16 +77,27 @@ static uint64_t join(DWORD high, DWORD low) {
   return (uint64_t)high << 32 | low;
 }
 
+static uint64_t ns_of(FILETIME time) {
+  return (join(time.dwHighDateTime, time.dwLowDateTime) - TICKS_BEFORE_1970) * NS_PER_TICK;
+}
+
+uint64_t rn_file_clock_ns(void) {
+  FILETIME now;
+  GetSystemTimeAsFileTime(&now);
+  return ns_of(now);
+}
+
 static bool describe(HANDLE handle, rn_file_info *info) {
   BY_HANDLE_FILE_INFORMATION about;
   *info = (rn_file_info){0};
   if (GetFileType(handle) != FILE_TYPE_DISK) return true;
   if (!check(GetFileInformationByHandle(handle, &about))) return false;
-  uint64_t ticks = join(about.ftLastWriteTime.dwHighDateTime, about.ftLastWriteTime.dwLowDateTime);
   *info = (rn_file_info){.is_regular = !(about.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY),
+                         .is_folder = about.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY,
                          .is_private = true,
                          .size = join(about.nFileSizeHigh, about.nFileSizeLow),
-                         .modified_ns = (ticks - TICKS_BEFORE_1970) * NS_PER_TICK,
+                         .modified_ns = ns_of(about.ftLastWriteTime),
+                         .changed_ns = ns_of(about.ftLastWriteTime),
                          .volume = about.dwVolumeSerialNumber,
                          .serial = join(about.nFileIndexHigh, about.nFileIndexLow)};
   return true;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/os/process.h"
+#include "base/process.h"
 #include "base/text.h"
 
 const char *rn_os_getenv(const char *name) {
@@ -27,12 +28,27 @@ static long read_number(const char *folder, const char *name, int index) {
 }
 
 static long within_quota(long cores, long quota, long period) {
-  return quota > 0 && period > 0 ? RN_MIN(cores, (quota + period - 1) / period) : cores;
+  return quota > 0 && period > 0 ? RN_MIN(cores, (quota - 1) / period + 1) : cores;
 }
 
-/* A quota on any cgroup from the process's own up to the root applies. */
-static long within_cgroups(long cores) {
-  static const char root[] = "/sys/fs/cgroup", version_1[] = "/sys/fs/cgroup/cpu";
+/* Gives `most`, or less if the cgroup at `folder` says so. */
+typedef long cgroup_limit(long most, const char *folder);
+
+static long core_limit(long cores, const char *folder) {
+  cores = within_quota(cores, read_number(folder, "cpu.max", 0), read_number(folder, "cpu.max", 1));
+  return within_quota(cores, read_number(folder, "cpu/cpu.cfs_quota_us", 0),
+                      read_number(folder, "cpu/cpu.cfs_period_us", 0));
+}
+
+static long memory_limit(long bytes, const char *folder) {
+  bytes = within_quota(bytes, read_number(folder, "memory.max", 0), 1);
+  return within_quota(bytes, read_number(folder, "memory/memory.limit_in_bytes", 0), 1);
+}
+
+/* A limit on any cgroup from the process's own up to the root applies. The files of the first
+ * version of cgroups lie in folders below that root. */
+static long within_cgroups(long most, cgroup_limit *limit) {
+  static const char root[] = "/sys/fs/cgroup";
   char line[PATH_MAX], folder[PATH_MAX];
   rn_format(folder, sizeof folder, "%s/", root);
   FILE *file = fopen("/proc/self/cgroup", "re");
@@ -43,15 +59,22 @@ static long within_cgroups(long cores) {
 
   for (char *slash; (slash = strrchr(folder + strlen(root), '/'));) {
     *slash = '\0';
-    cores =
-        within_quota(cores, read_number(folder, "cpu.max", 0), read_number(folder, "cpu.max", 1));
+    most = limit(most, folder);
   }
-  return within_quota(cores, read_number(version_1, "cpu.cfs_quota_us", 0),
-                      read_number(version_1, "cpu.cfs_period_us", 0));
+  return most;
 }
 
 long rn_os_cores(void) {
   cpu_set_t set;
   bool has_mask = sched_getaffinity(getpid(), sizeof set, &set) == 0;
-  return within_cgroups(has_mask ? CPU_COUNT(&set) : sysconf(_SC_NPROCESSORS_ONLN));
+  return within_cgroups(has_mask ? CPU_COUNT(&set) : sysconf(_SC_NPROCESSORS_ONLN), core_limit);
+}
+
+uint64_t rn_memory_allowance(void) {
+  return (uint64_t)within_cgroups((long)rn_host_memory(), memory_limit);
+}
+
+int rn_process_open(uint32_t id) {
+  enum { PIDFD_OPEN = 434 }; /* on every processor; older C libraries have no name for it */
+  return (int)syscall(PIDFD_OPEN, id, 0);
 }

@@ -40,3 +40,7 @@ void rn_os_attach(void (*in_child)(void)) {
   GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
                      &in_this_module, &module);
 }
+
+uint64_t rn_memory_allowance(void) {
+  return rn_host_memory();
+}

@@ -2,6 +2,7 @@
 #include <rein/function.h>
 
 #include "cpu/driver/module.h"
+#include "ptx/cxx_name.h"
 
 /* CUDA 13.0 numbers its function attributes below this. Those for clusters read 0. */
 #define ATTRIBUTE_LIMIT 16
@@ -14,8 +15,8 @@ const rn_sw_class rn_sw_function_class = {.name = "function"};
 rein_status rn_sw_check_supported(const rn_cpu_kernel *kernel) {
   if (!kernel->unsupported) return REIN_OK;
   return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED,
-                    "kernel `%s` uses %s, which is unsupported on this device", kernel->name,
-                    kernel->unsupported);
+                    "kernel `%s` uses %s, which is unsupported on this device",
+                    RN_READABLE(kernel->name), kernel->unsupported);
 }
 
 #define SETTING(name, otherwise)                                                                   \

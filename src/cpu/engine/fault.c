@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "cpu/engine/block.h"
+#include "ptx/cxx_name.h"
 
 rn_whereabouts rn_locate_thread(const rn_run *run, uint32_t thread, rn_site site) {
   const rn_cpu_program *program = run->kernel->program;
@@ -35,7 +36,7 @@ void rn_fault(rn_block *block, rn_blame blame, const char *format, ...) {
   va_end(arguments);
   *run->fault = (rn_cpu_fault){.address = blame.address, .region = blame.region};
   rn_format(run->fault->text, sizeof run->fault->text, "kernel `%.120s`, block (%u,%u,%u), %s: %s",
-            run->kernel->described.name, block->id[0], block->id[1], block->id[2],
+            RN_READABLE(run->kernel->described.name), block->id[0], block->id[1], block->id[2],
             rn_locate_thread(run, blame.thread, blame.op->site).text, cause);
 }
 

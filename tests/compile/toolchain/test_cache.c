@@ -8,9 +8,10 @@
 
 #include "compile/apply.h"
 #include "compile/cache.h"
+#include "compile/source/includes.h"
 
-/* The entry that store() writes for key 1 and 8 bytes. It must keep loading. */
-#define STORED_ENTRY TEST_SOURCE_DIR "/compile/toolchain/format_1.entry"
+/* The entry that store() wrote for key 1 and 8 bytes in each version. All must keep loading. */
+#define STORED_ENTRY(version) TEST_SOURCE_DIR "/compile/toolchain/format_" #version ".entry"
 #define ENTRY(digit) "cache/0000000000000000000000000000000" #digit ".rein"
 
 static int enter(void **state) {
@@ -37,7 +38,7 @@ static void store(uint64_t key, size_t size) {
 
 static bool hits(uint64_t key) {
   RN_AT_EXIT(rn_product_free) rn_product product = {0};
-  if (!rn_cache_load((rn_key){key, 0}, &product)) return false;
+  if (!rn_cache_load((rn_key){key, 0}, 0, &product)) return false;
   assert_int_equal(strspn(product.code.data, "c"), product.code.size);
   assert_string_equal(product.notes[RN_NOTE_LOWERED_NAMES].data, "note 2");
   return true;
@@ -51,12 +52,34 @@ static void plant(const char *path, const char *data, size_t size) {
 static void the_format_is_frozen(void **state) {
   (void)state;
   size_t size;
-  char *stored = test_read_file(STORED_ENTRY, &size);
+  char *stored = test_read_file(STORED_ENTRY(2), &size);
   store(1, 8);
   assert_file_equal(ENTRY(1), stored, size);
   plant(ENTRY(1), stored, size);
   assert_true(hits(1));
   free(stored);
+  stored = test_read_file(STORED_ENTRY(1), &size);
+  plant(ENTRY(1), stored, size);
+  assert_true(hits(1));
+  free(stored);
+}
+
+/* The keys of release 0.1.0, for sources that read no file. */
+static void keys_that_could_not_be_wrong_have_not_changed(void **state) {
+  (void)state;
+  const rein_source headers[] = {{"v.h", "#define V 1\n", 0}, {0}};
+  const rein_compile_desc *descs[] = {
+      NULL,
+      REIN_COMPILE(.defines = REIN_STRINGS("A=1"), .headers = headers, .names = REIN_STRINGS("k"))};
+  const char *texts[] = {"__global__ void k() {}\n", "#include \"v.h\"\n__global__ void k() {}\n"};
+  const uint64_t released[] = {0x6388b109e481dd21, 0x48c975231b1b948d};
+  for (size_t i = 0; i < RN_COUNT(texts); i++) {
+    RN_AT_EXIT(rn_input_free) rn_input input = {0};
+    RN_AT_EXIT(rn_includes_free) rn_includes includes = {0};
+    assert_ok(rn_input_from_source(&(rein_source){"k.cu", texts[i], 0}, "", descs[i], &input));
+    assert_ok(rn_includes_trace(&input, &(rn_header_folders){0}, &includes));
+    assert_int_equal(includes.key.low, released[i]);
+  }
 }
 
 static void any_damage_is_a_miss(void **state) {
@@ -228,6 +251,7 @@ static void thirty_two_processes_share_a_cold_cache(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {CACHE_TEST(the_format_is_frozen),
+                                     CACHE_TEST(keys_that_could_not_be_wrong_have_not_changed),
                                      CACHE_TEST(any_damage_is_a_miss),
                                      CACHE_TEST(it_is_private_to_the_user),
                                      CACHE_TEST(the_least_recently_used_go_first),

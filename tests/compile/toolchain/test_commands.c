@@ -12,7 +12,7 @@ static void inspect_lists_everything(void **state) {
                       "kind: object\ntargets:\n  sm_80 ptx 9.0, compressed\n"
                       "  sm_80 cubin, compressed\n  sm_90 cubin, compressed\n"
                       "kernels:\n  apply(f32, i64, i32)\nfunctions: none\nglobals: none\n"
-                      "undefined:\n  _Z5scalef\n  table\n");
+                      "undefined:\n  scale(float)\n    _Z5scalef\n  table\n");
   const char *json = output_of(RUN_REIN("inspect", "--json", FIXTURE("whole.sm_90.cubin")));
   assert_contains(json, "{\n  \"kind\": \"cubin\",\n  \"targets\": [\n    {\"target\": \"sm_90\", "
                         "\"kind\": \"cubin\", \"ptx_version\": null, \"compressed\": false}\n  ],");

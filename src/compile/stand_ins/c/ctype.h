@@ -1,0 +1,2 @@
+#pragma once
+/* A GPU has none of its functions. */

@@ -1,0 +1,4 @@
+#pragma once
+#define EDOM 33
+#define ERANGE 34
+#define EILSEQ 84

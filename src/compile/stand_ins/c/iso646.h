@@ -1,0 +1,2 @@
+#pragma once
+/* In C++, its names are keywords. */

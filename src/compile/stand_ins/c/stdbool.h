@@ -1,0 +1,4 @@
+#pragma once
+#include "minimal/empty.h"
+
+#define __bool_true_false_are_defined 1
