@@ -18,6 +18,9 @@ ROWS = (
     "cold link",
     "cold NVRTC build",
     "warm link",
+    "16 header-heavy sources",
+    "128 variants",
+    "a later source",
 )
 WIDTH, LABELS, LINE, TOP = 860, 420, 24, 48
 PIXELS_PER_DOUBLING = 70

@@ -3,9 +3,8 @@
 
 #include "base/file.h"
 #include "compile/jobs.h"
-#include "compile/tool_load.h"
 #include "compile_work.h"
-#include "runtime/device.h"
+#include "plain_nvrtc.h"
 
 static double save(rein_image *image, const char *output, double start) {
   double seconds = bench_seconds() - start;
@@ -68,64 +67,35 @@ double bench_link_with_driver(const bench *on, const bench_units *units, const c
   return link_raw(on, units, RN_CU_JIT_INPUT_PTX, output);
 }
 
-typedef struct nvrtc {
-  int (*create)(void **program, const char *text, const char *name, int header_count,
-                const char *const *headers, const char *const *header_names);
-  int (*compile)(void *program, int count, const char *const *options);
-  int (*destroy)(void **program);
-  rn_tool_output code;
-} nvrtc;
-
-static nvrtc open_nvrtc(const rn_capabilities *device) {
-  nvrtc api;
-  rn_tool tool;
-  rn_text reason = {0};
-  BENCH_OK(rn_tool_find(RN_TOOL_NVRTC, device->runs_machine_code ? device->driver_version : 0, NULL,
-                        &tool));
-  void *library = rn_library_open(tool.path, &reason);
-  BENCH_CHECK(library != NULL);
-  BENCH_OK(rn_tool_bind(library, &tool, "nvrtcCreateProgram", &api.create));
-  BENCH_OK(rn_tool_bind(library, &tool, "nvrtcCompileProgram", &api.compile));
-  BENCH_OK(rn_tool_bind(library, &tool, "nvrtcDestroyProgram", &api.destroy));
-  BENCH_OK(rn_tool_bind_output(
-      library, &tool, device->runs_machine_code ? "nvrtcGetCUBIN" : "nvrtcGetPTX", "", &api.code));
-  return api;
-}
-
 typedef struct raw_build {
-  nvrtc api;
-  const char *arch;
+  bench_nvrtc nvrtc;
   const bench_units *sources;
   bench_units compiled;
 } raw_build;
 
 static rein_status compile_raw_unit(void *state, size_t i) {
   raw_build *self = state;
-  void *program;
-  BENCH_CHECK(self->api.create(&program, self->sources->texts[i].data, self->sources->names[i], 0,
-                               NULL, NULL) == 0);
-  BENCH_CHECK(self->api.compile(program, 2, REIN_STRINGS(self->arch, "-rdc=true")) == 0);
-  rein_status status = rn_tool_read(&self->api.code, program, &self->compiled.texts[i]);
-  self->api.destroy(&program);
-  return status;
+  const rein_source source = {self->sources->names[i], self->sources->texts[i].data, 0};
+  self->compiled.texts[i] = bench_nvrtc_compile(&self->nvrtc, &source);
+  return REIN_OK;
 }
 
 static double compile_raw(unsigned threads, const bench *on, const bench_units *units,
                           const char *output) {
   bool machine_code = on->driver->capabilities.runs_machine_code;
-  rn_device *device;
-  char arch[32];
-  BENCH_OK(rn_device_get(on->device, &device));
-  rn_format(arch, sizeof arch, "-arch=%s_%d", machine_code ? "sm" : "compute", device->target);
+  raw_build build = {.sources = units, .compiled = *units};
+  bench_nvrtc_find(on, &build.nvrtc);
+  rn_strings_add(&build.nvrtc.options, "-rdc=true");
 
   double start = bench_seconds();
-  raw_build build = {open_nvrtc(&on->driver->capabilities), arch, units, *units};
+  bench_nvrtc_open(on, &build.nvrtc);
   BENCH_OK(rn_jobs_run(BENCH_UNITS, threads, compile_raw_unit, &build));
   double seconds = bench_seconds() - start;
   seconds += link_raw(on, &build.compiled,
                       machine_code ? RN_CU_JIT_INPUT_CUBIN : RN_CU_JIT_INPUT_PTX, output);
   for (size_t i = 0; i < BENCH_UNITS; i++)
     rn_bytes_free(&build.compiled.texts[i]);
+  rn_strings_free(&build.nvrtc.options);
   return seconds;
 }
 

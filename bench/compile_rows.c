@@ -1,21 +1,11 @@
-/* Compiling and linking. Every build runs in a new process, which is this program again: the driver
- * reads its cache's settings only once, and a user's first build pays for loading the compiler. */
-#include <fcntl.h>
-#include <ftw.h>
-#include <spawn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
+/* Compiling and linking a program whose time goes on its code. Every build runs in a new process.
+ */
 #include "base/file.h"
+#include "child.h"
 #include "compile/jobs.h"
-#include "compile/toolkit.h"
 #include "compile_work.h"
-#include "runtime/device.h"
+#include "plain_nvrtc.h"
 
-#define FOLDER_VARIABLE "REIN_BENCH_FOLDER"
-#define BUILDER_VARIABLE "REIN_BENCH_BUILDER"
 #define BLOCK 128
 
 enum {
@@ -47,7 +37,7 @@ static path file_in(const char *folder, size_t number, const char *extension) {
   return file;
 }
 
-static void build_as_child(const bench *on, const char *folder, size_t builder) {
+static double build_as_child(const bench *on, const char *folder, size_t builder) {
   bench_units units;
   BENCH_CHECK(builder < BUILDER_COUNT);
   for (size_t i = 0; i < BENCH_UNITS; i++) {
@@ -56,49 +46,26 @@ static void build_as_child(const bench *on, const char *folder, size_t builder) 
         rn_file_read(file_in(folder, i, builders[builder].reads).text, RN_GIB, &units.texts[i]));
   }
   double seconds = builders[builder].build(on, &units, file_in(folder, builder, "image").text);
-  BENCH_OK(rn_file_write(file_in(folder, builder, "seconds").text, &seconds, sizeof seconds));
   for (size_t i = 0; i < BENCH_UNITS; i++)
     rn_bytes_free(&units.texts[i]);
+  return seconds;
 }
 
 typedef struct builds {
   const bench *on;
-  char folder[PATH_MAX / 2];
+  bench_folder folder;
   bool caches;
   size_t ours, theirs;
 } builds;
 
-static void run_child(const builds *self, size_t builder) {
-  rn_device *device;
-  BENCH_OK(rn_device_get(self->on->device, &device));
-  path settings[4], program = {0};
-  rn_format(settings[0].text, PATH_MAX, FOLDER_VARIABLE "=%s", self->folder);
-  rn_format(settings[1].text, PATH_MAX, BUILDER_VARIABLE "=%zu", builder);
-  rn_format(settings[2].text, PATH_MAX, "REIN_CACHE_DIR=%s/rein", self->folder);
-  rn_format(settings[3].text, PATH_MAX, "CUDA_CACHE_PATH=%s/driver", self->folder);
-  BENCH_CHECK(readlink("/proc/self/exe", program.text, PATH_MAX - 1) > 0);
-  const char *const *words =
-      REIN_STRINGS("env", settings[0].text, settings[1].text, settings[2].text, settings[3].text,
-                   self->caches ? "REIN_CACHE=on" : "REIN_CACHE=off",
-                   self->caches ? "CUDA_CACHE_DISABLE=0" : "CUDA_CACHE_DISABLE=1", program.text,
-                   "--device", device->name, "compile");
-  posix_spawn_file_actions_t quiet;
-  pid_t child;
-  int status;
-  posix_spawn_file_actions_init(&quiet);
-  posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  BENCH_CHECK(posix_spawnp(&child, *words, &quiet, NULL, (char *const *)words, environ) == 0);
-  BENCH_CHECK(waitpid(child, &status, 0) == child && status == 0);
-  posix_spawn_file_actions_destroy(&quiet);
+static double time_build(const builds *self, size_t builder) {
+  return bench_time_in_child(self->on,
+                             (bench_task){"compile", &self->folder, builder, self->caches});
 }
 
-static double time_build(const builds *self, size_t builder) {
-  RN_AT_EXIT(rn_bytes_free) rn_bytes result = {0};
-  double seconds;
-  run_child(self, builder);
-  BENCH_OK(rn_file_read(file_in(self->folder, builder, "seconds").text, sizeof seconds, &result));
-  memcpy(&seconds, result.data, sizeof seconds);
-  return seconds;
+static double time_parallel_build(const builds *self, size_t builder) {
+  return bench_time_in_children(self->on,
+                                (bench_task){"compile", &self->folder, builder, self->caches});
 }
 
 static double build_ours(void *state) {
@@ -114,11 +81,11 @@ static rein_status write_unit(void *state, size_t unit) {
   RN_AT_EXIT(rn_text_free) rn_text text = {0};
   REIN_SCOPED(rein_image, ptx);
   bench_unit_source(self->on, (unsigned)unit, &text);
-  path source = file_in(self->folder, unit, "cu");
+  path source = file_in(self->folder.path, unit, "cu");
   REIN_TRY(rn_file_write(source.text, text.data, text.size));
   REIN_TRY(rein_compile_ptx(self->on->context, &(rein_source){source.text, text.data, text.size},
                             REIN_COMPILE(.relocatable = 1), REIN_JIT(.no_cache = 1), &ptx));
-  return rein_image_write(ptx, file_in(self->folder, unit, "ptx").text);
+  return rein_image_write(ptx, file_in(self->folder.path, unit, "ptx").text);
 }
 
 /* Runs what a builder made, checks its results, and returns the kernel's seconds. */
@@ -131,8 +98,8 @@ static double time_kernel(const builds *self, size_t builder) {
   uint32_t x[BLOCK];
   for (uint32_t i = 0; i < BLOCK; i++)
     x[i] = i;
-  BENCH_OK(rein_module_load_file(on->context, file_in(self->folder, builder, "image").text, NULL,
-                                 &module));
+  BENCH_OK(rein_module_load_file(on->context, file_in(self->folder.path, builder, "image").text,
+                                 NULL, &module));
   BENCH_OK(rein_module_function(module, "mix", &kernel));
   BENCH_OK(rein_buffer_create(on->stream, blocks * sizeof x, NULL, &buffer));
   double start = 0;
@@ -160,27 +127,13 @@ static double run_theirs(void *state) {
   return time_kernel(state, RAW_LINK);
 }
 
-/* The middle of three, as sixteen threads vary more than the long serial builds do. */
-static double time_parallel_build(const builds *self, size_t builder) {
-  double a = time_build(self, builder);
-  if (self->on->quick) return a;
-  double b = time_build(self, builder), c = time_build(self, builder);
-  return RN_MAX(RN_MIN(a, b), RN_MIN(RN_MAX(a, b), c));
-}
-
-static void report_once(const char *name, const char *against, double target, double ours,
-                        double theirs) {
-  bench_report(&(bench_row){name, against, BENCH_SPEEDUP, .target = target}, BENCH_SECONDS,
-               (bench_figure){ours, 0}, (bench_figure){theirs, 0}, theirs / ours);
-}
-
 static void measure_links(builds *self) {
   double serial = time_build(self, RAW_LINK);
-  report_once("cold link, 16 inputs", "one cuLink state", 10, time_parallel_build(self, OUR_LINK),
-              serial);
+  bench_report_speedup("cold link, 16 inputs", "one cuLink state", 10,
+                       time_parallel_build(self, OUR_LINK), serial);
   self->caches = true; /* but still empty: the driver's carries the work between threads */
-  report_once("cold link, without nvJitLink", "one cuLink state", 0,
-              time_build(self, OUR_DRIVER_LINK), serial);
+  bench_report_speedup("cold link, without nvJitLink", "one cuLink state", 0,
+                       time_build(self, OUR_DRIVER_LINK), serial);
 
   self->ours = OUR_LINK;
   self->theirs = RAW_LINK;
@@ -198,35 +151,18 @@ static void measure(builds *self) {
   bool machine_code = self->on->driver->capabilities.runs_machine_code;
   const char *name = "cold NVRTC build, 16 units";
   double serial = time_build(self, RAW_COMPILE), ours = time_parallel_build(self, OUR_COMPILE);
-  report_once(name, "one unit after another", machine_code ? 10 : 0, ours, serial);
-  report_once(name, "NVRTC on plain threads", 0, ours, time_parallel_build(self, THREADED_COMPILE));
+  bench_report_speedup(name, "one unit after another", machine_code ? 10 : 0, ours, serial);
+  bench_report_speedup(name, "NVRTC on plain threads", 0, ours,
+                       time_parallel_build(self, THREADED_COMPILE));
   time_kernel(self, OUR_COMPILE);
   time_kernel(self, RAW_COMPILE);
   if (machine_code) measure_links(self);
 }
 
-static int remove_item(const char *item, const struct stat *about, int type, struct FTW *place) {
-  (void)about, (void)type, (void)place;
-  return remove(item);
-}
-
 void bench_compile(const bench *on) {
-  const char *folder = getenv(FOLDER_VARIABLE), *builder = getenv(BUILDER_VARIABLE);
-  if (folder && builder) {
-    build_as_child(on, folder, strtoul(builder, NULL, 10));
-    return;
-  }
-  rn_tool nvrtc;
-  if (rn_tool_find(RN_TOOL_NVRTC, 0, NULL, &nvrtc) != REIN_OK) {
-    fprintf(stderr, "rein-bench: skipping the compile rows: %s\n", rein_last_error()->message);
-    return;
-  }
-  builds self = {.on = on};
-  const char *temporary = getenv("TMPDIR");
-  rn_format(self.folder, sizeof self.folder, "%s/rein-bench-XXXXXX",
-            temporary && *temporary ? temporary : "/tmp");
-  BENCH_CHECK(mkdtemp(self.folder) != NULL);
+  if (bench_serve_parent(on, build_as_child) || !bench_has_nvrtc()) return;
+  builds self = {.on = on, .folder = bench_folder_make()};
   BENCH_OK(rn_jobs_run(BENCH_UNITS, 0, write_unit, &self));
   measure(&self);
-  nftw(self.folder, remove_item, 8, FTW_DEPTH | FTW_PHYS);
+  bench_folder_remove(&self.folder);
 }
