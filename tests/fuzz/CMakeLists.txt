@@ -1,7 +1,8 @@
 if(NOT LINUX OR NOT TARGET rein_cli)
   return()
 endif()
-rein_test_folder(SOURCES target.c mutate.c ptx.c kernel.c image.c cache_entry.c command_line.c)
+rein_test_folder(SOURCES target.c mutate.c ptx.c kernel.c image.c cache_entry.c command_line.c
+  source.c name.c message.c)
 target_sources(fuzz_shared INTERFACE $<TARGET_OBJECTS:rein_commands>)
 
 # Always compiled, so that it cannot rot; `make fuzz` links it.

@@ -16,6 +16,9 @@ const fuzz_target fuzz_targets[] = {
     {"fatbin", fuzz_image, "image/fixtures/*.fatbin", false},
     {"archive", fuzz_image, "image/fixtures/*.a", false},
     {"cache", fuzz_cache_entry, "compile/toolchain/*.entry", false},
+    {"source", fuzz_source, "{compile,image/fixtures,fuzz/seeds}/*.cu", true},
+    {"name", fuzz_name, "fuzz/seeds/*.names", true},
+    {"message", fuzz_message, "fuzz/seeds/*.pairs", false},
     {"command", fuzz_command_line, "fuzz/seeds/*.words", true},
     {0},
 };

@@ -19,6 +19,9 @@ void fuzz_ptx(rn_span input);
 void fuzz_kernel(rn_span input);
 void fuzz_image(rn_span input);
 void fuzz_cache_entry(rn_span input);
+void fuzz_source(rn_span input);
+void fuzz_name(rn_span input);
+void fuzz_message(rn_span input);
 void fuzz_command_line(rn_span input);
 
 /* Runs one input with its output hidden. The working folder must be a scratch one. */

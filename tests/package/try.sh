@@ -8,6 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 cp -R "$source/examples" .
 export REIN_DEVICE=cpu
+unset REIN_COMPILE_WORKER
 
 need() {
   for program; do
@@ -30,7 +31,9 @@ demo() {
 
 # commands PREFIX
 commands() {
-  "$1/bin/rein" doctor | grep 'ok  *cpu:0'
+  "$1/bin/rein" doctor >report
+  grep 'ok  *cpu:0' report
+  if grep 'ok  *nvrtc' report; then grep 'ok  *worker' report | grep -F "$1/"; fi
   "$1/bin/rein" exec -- "$1/bin/rein" devices 2>&1 | grep -F "$1/"
   ls "$1"/share/man/man1/rein.1*
 }
@@ -42,6 +45,11 @@ pkg_config() {
   export PKG_CONFIG_PATH="$scratch/prefix/$libdir/pkgconfig"
   demo $(pkg-config --cflags --libs rein) -Wl,-rpath,"$scratch/prefix/$libdir"
   readelf -d demo | grep 'librein\.so\.[0-9]'
+  # The shared library finds its helper, wherever the program is.
+  printf '#include <stdio.h>\n#include <rein/rein.h>\nint main(void) { char path[4096];
+    return rein_tool_find(REIN_TOOL_COMPILE_WORKER, 0, path, sizeof path, 0) || puts(path) < 0; }' >helper.c
+  $CC helper.c -o helper $(pkg-config --cflags --libs rein)
+  LD_LIBRARY_PATH="prefix/$libdir" ./helper | grep -F "$scratch/prefix/"
   rm "prefix/$libdir"/librein.so*
   demo $(pkg-config --static --cflags --libs rein)
 }

@@ -5,6 +5,9 @@
 #define TIME_UTC 1
 
 typedef __REIN_INT64 time_t;
+
+/* Some versions of libcu++ define these themselves. */
+#ifndef __REIN_CSTDINT
 struct timespec {
   time_t tv_sec;
   long tv_nsec;
@@ -14,11 +17,14 @@ struct tm {
   long tm_gmtoff;
   const char *tm_zone;
 };
+namespace __rein_std {
+using ::timespec;
+using ::tm;
+} // namespace __rein_std
+#endif
 
 namespace __rein_std {
 using ::clock;
 using ::clock_t;
 using ::time_t;
-using ::timespec;
-using ::tm;
 } // namespace __rein_std

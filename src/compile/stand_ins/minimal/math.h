@@ -10,5 +10,5 @@
 #if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1209
 #define NAN __builtin_bit_cast(float, 0x7fffffff)
 #else
-#define NAN (0.0f / 0.0f)
+#define NAN (-(0.0f / 0.0f))
 #endif

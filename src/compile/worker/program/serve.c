@@ -84,8 +84,17 @@ static bool serve_one(int channel, const char *scratch, slot slots[RN_PCH_SLOTS]
   return rn_answer_send(channel, answer, &product) && !answer.is_last;
 }
 
+/* Asking the system for memory in fewer, larger steps wins back what starting this process costs.
+ */
+static void tune_malloc(void) {
+  mallopt(M_TOP_PAD, 8 * RN_MIB);
+  mallopt(M_MMAP_THRESHOLD, 32 * RN_MIB);
+  mallopt(M_TRIM_THRESHOLD, 64 * RN_MIB);
+}
+
 void rn_worker_serve(int channel, const char *scratch) {
   static slot slots[RN_PCH_SLOTS];
+  tune_malloc();
   while (poll(&(struct pollfd){channel, POLLIN, 0}, 1, IDLE_MS) > 0 &&
          serve_one(channel, scratch, slots)) {
   }
