@@ -11,11 +11,6 @@ typedef struct instance {
   char *name;
 } instance;
 
-static void instance_free(instance *self) {
-  free(self->names);
-  free(self->name);
-}
-
 /* Where the parameters start in a name such as "k<(int)1>(float *)", or its end. */
 static int name_size(const char *kernel) {
   int size = 0;
@@ -100,16 +95,24 @@ static void seek_instance(const cli_build *build, const char *const *paths, size
   }
 }
 
-cli_status cli_load_files(const cli_build *build, const char *const *paths, size_t count,
-                          const char *kernel, rein_module *module) {
-  __attribute__((cleanup(instance_free))) instance wanted = {0};
+static cli_status load(const cli_build *build, const char *const *paths, size_t count,
+                       const char *kernel, instance *wanted, rein_module *module) {
   REIN_SCOPED(rein_image, image);
-  CLI_TRY(ask_for_instance(build, kernel, &wanted));
-  CLI_TRY(count == 1 ? build_one(build, *paths, &wanted, &image)
+  CLI_TRY(ask_for_instance(build, kernel, wanted));
+  CLI_TRY(count == 1 ? build_one(build, *paths, wanted, &image)
                      : cli_link_files(build, paths, count, &image));
   CLI_TRY(cli_print_logs(build, image));
   CLI_TRY_REIN(rein_module_load_image(build->context, image, module));
   if (count == 1) CLI_TRY_REIN(rein_module_set_label(*module, *paths));
-  if (count > 1 && wanted.name) seek_instance(build, paths, count, kernel, &wanted, module);
+  if (count > 1 && wanted->name) seek_instance(build, paths, count, kernel, wanted, module);
   return CLI_DONE;
+}
+
+cli_status cli_load_files(const cli_build *build, const char *const *paths, size_t count,
+                          const char *kernel, rein_module *module) {
+  instance wanted = {0};
+  cli_status status = load(build, paths, count, kernel, &wanted, module);
+  free(wanted.names);
+  free(wanted.name);
+  return status;
 }

@@ -9,11 +9,12 @@
 #include "base/text.h"
 
 typedef struct rn_program {
-  int channel; /* a socket, whose other end is the program's standard input */
-  int adopted; /* a descriptor of the process if it fell to this one to reap, else -1 */
+  int channel;     /* a socket, whose other end is the program's standard input */
+  int adopted;     /* a descriptor of the process if it fell to this one to reap, else -1 */
+  uint64_t serial; /* of the socket */
 } rn_program;
 #define RN_PROGRAM_INIT                                                                            \
-  { -1, -1 }
+  { -1, -1, 0 }
 
 typedef struct rn_program_desc {
   const char *const *words; /* an absolute path, the arguments, and NULL */
@@ -24,6 +25,10 @@ typedef struct rn_program_desc {
 
 /* The program gets a session of its own and default signals. No shell is involved. */
 rein_status rn_program_start(const rn_program_desc *desc, rn_program *program);
+
+/* False too if the host has closed the channel, as a daemon does, and may have reused its number.
+ */
+bool rn_program_is_open(const rn_program *program);
 
 /* Hangs up, which the program must take as the order to end. */
 void rn_program_close(rn_program *program);

@@ -72,7 +72,7 @@ static rein_status compile(rn_build *build, size_t input, bool relocatable) {
       build->jit.lto && relocatable ? REIN_IMAGE_LTO_IR : REIN_IMAGE_CUBIN;
   const rn_source_job job = {
       .includes = &state->includes,
-      .form = {build->jit, wants_ptx ? REIN_IMAGE_PTX : machine_code, relocatable, false},
+      .form = {build->jit, wants_ptx ? REIN_IMAGE_PTX : machine_code, relocatable, false, 0},
       .nvrtc = &build->nvrtc,
       .driver_version = rn_build_driver_version(build),
       .first = first_dialect(build, input),

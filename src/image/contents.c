@@ -24,10 +24,11 @@ const char *rn_image_kind_description(rein_image_kind kind) {
 }
 
 rein_status rn_fail_source(const char *name) {
-  return RN_FAIL(REIN_ERROR_INVALID_IMAGE,
-                 "\"%s\" is CUDA C source, not compiled code; call rein_module_load_source, "
-                 "rein_module_load_file, rein_compile or rein_linker_add_source, or run `rein compile`",
-                 name);
+  return RN_FAIL(
+      REIN_ERROR_INVALID_IMAGE,
+      "\"%s\" is CUDA C source, not compiled code; call rein_module_load_source, "
+      "rein_module_load_file, rein_compile or rein_linker_add_source, or run `rein compile`",
+      name);
 }
 
 rein_status rn_contents_add_bundle(rn_contents *contents, const char *name, rn_span fatbin) {

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#define UTF8_MARK "\xef\xbb\xbf"
 #define UTF8_HARD_SPACE "\xc2\xa0"
 #define DOS_END_OF_FILE '\x1a'
 #define REPLACEMENT_CHARACTER 0xfffd
@@ -92,8 +91,8 @@ rein_status rn_text_clean(rn_span text, rn_bytes *clean) {
   encoding form = detect_encoding(text);
   REIN_TRY(form.width == 1 ? rn_span_copy(text, clean) : decode_wide(text, form, clean));
   size_t marks = 0;
-  while (rn_span_starts(rn_span_from(rn_span_of(*clean), marks), UTF8_MARK))
-    marks += strlen(UTF8_MARK);
+  while (rn_span_starts(rn_span_from(rn_span_of(*clean), marks), RN_UTF8_MARK))
+    marks += strlen(RN_UTF8_MARK);
   clean->size -= marks;
   if (marks) memmove(clean->data, clean->data + marks, clean->size + 1);
   unify_line_ends(clean);
@@ -113,7 +112,7 @@ rein_status rn_text_refuse_nul(rn_span text, const char *name) {
 }
 
 bool rn_text_is_plain(rn_span text) {
-  if (rn_span_starts(text, UTF8_MARK) || memchr(text.data, '\0', text.size) ||
+  if (rn_span_starts(text, RN_UTF8_MARK) || memchr(text.data, '\0', text.size) ||
       memchr(text.data, DOS_END_OF_FILE, text.size))
     return false;
   const char *end = text.data + text.size;
@@ -188,8 +187,8 @@ void rn_ptx_make_ascii(rn_bytes *text) {
     rn_span rest = rn_span_from(rn_span_of(*text), at);
     if (rn_span_starts(rest, UTF8_HARD_SPACE))
       memset(text->data + at, ' ', strlen(UTF8_HARD_SPACE));
-    else if (rn_span_starts(rest, UTF8_MARK))
-      memset(text->data + at, ' ', strlen(UTF8_MARK));
+    else if (rn_span_starts(rest, RN_UTF8_MARK))
+      memset(text->data + at, ' ', strlen(RN_UTF8_MARK));
     else
       text->data[at] = '?';
   }

@@ -4,6 +4,8 @@
 
 #include "image/target.h"
 
+#define RN_UTF8_MARK "\xef\xbb\xbf"
+
 /* Copies `text` as UTF-8 with LF line ends, and with no byte-order mark and no trailing NUL. NULs
  * inside it stay, for rn_text_refuse_nul(). */
 rein_status rn_text_clean(rn_span text, rn_bytes *clean);

@@ -48,10 +48,20 @@ static size_t opening_of(const char *text, size_t end, const char brackets[2]) {
   return end;
 }
 
+/* A lambda's name has the word too, but only inside the brackets of a template that it is given to.
+ */
+static bool names_an_operator(const char *text, size_t arguments) {
+  for (size_t at = 0, size; at < arguments; at += RN_MAX(size, 1))
+    if ((size = rn_cxx_word_size(text + at)) == strlen("operator") &&
+        starts_with(text + at, "operator"))
+      return true;
+  return false;
+}
+
 /* Only a template's symbol holds its return type. */
 static size_t return_type_size(const char *text, size_t name_end) {
   size_t at = opening_of(text, name_end, "<>");
-  if (at == name_end || strstr(text, "operator")) return 0;
+  if (at == name_end || names_an_operator(text, at)) return 0;
   while (at > 0 && text[at - 1] != ' ')
     at = opening_of(text, at, "<>") < at ? opening_of(text, at, "<>") : at - 1;
   return at;

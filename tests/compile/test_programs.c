@@ -166,6 +166,7 @@ static void a_launch_knows_pointers_from_integers(void **state) {
       "    size_t n) {}\n"
       "extern \"C\" __global__ void named(floats x, address n) {}\n"
       "KERNEL(made, short)\n"
+      "namespace out_of_sight { extern \"C\" __global__ void hidden(floats x) {} }\n"
       "#if 0\nextern \"C\" __global__ void either(long x, int *n) {}\n#else\n"
       "extern \"C\" __global__ void either(int *x, long n) {}\n#endif\n"
       "namespace lib { __global__ void cxx(double *, unsigned long) {} }\n";

@@ -152,6 +152,10 @@ static void a_source_may_define_these_names_itself(void **state) {
       "#include <cstdint>\n#include <cmath>\n"
       "namespace std { template <class T> struct numeric_limits { enum { digits = 7 }; }; "
       "}\n" STORES("std::numeric_limits<int>::digits"),
+      "#include <math.h>\n__device__ int fpclassify(double) { return 7; }\n" STORES(
+          "fpclassify(1.f)"),
+      "#define A 1\n#define B 2\n#define T 4\n#define number 0\n#include <cmath>\n" STORES(
+          "A + B + T * std::sqrt(1) * isless(1, 2.f)"),
       "#include <stdint.h>\n__device__ uint64_t total;\n" STORES("7 + atomicAdd(&total, 1)")};
   for (size_t i = 0; i < RN_COUNT(sources); i++)
     assert_compiles_in_silence(sources[i]);

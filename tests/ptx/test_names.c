@@ -29,6 +29,8 @@ static void symbols_read_as_their_sources_do(void **state) {
       {"i", "i"}, /* which the demangler takes for the type int */
       {PUT_INT_7, "lib::put<int, 7>(int*)"},
       {"_ZN1n1gE", "n::g"},
+      {"_Z2apI12add_operatorEvPi", "ap<add_operator>(int*)"},
+      {"_Z11my_operatorIiEvPi", "my_operator<int>(int*)"},
       {"_ZN29_GLOBAL__N__bfd66fa1_4_h_cu_k4anonEPi", "anon(int*)"},
       {"_ZN27_INTERNAL_bfd66fa1_4_h_cu_k1n1cE", "n::c"},
       {"__nv_static_18__bfd66fa1_4_h_cu_k__Z4statPi", "stat(int*)"},

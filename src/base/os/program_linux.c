@@ -115,6 +115,11 @@ static int above_standard_streams(int file) {
   return moved;
 }
 
+static uint64_t serial_of(int channel) {
+  struct stat about;
+  return fstat(channel, &about) == 0 && S_ISSOCK(about.st_mode) ? about.st_ino : 0;
+}
+
 rein_status rn_program_start(const rn_program_desc *desc, rn_program *program) {
   *program = (rn_program)RN_PROGRAM_INIT;
   if (getauxval(AT_SECURE))
@@ -133,7 +138,7 @@ rein_status rn_program_start(const rn_program_desc *desc, rn_program *program) {
                                        : ENOMEM;
   if (theirs >= 0) close(theirs);
   if (!cause) {
-    *program = (rn_program){ours, adopt(self.started)};
+    *program = (rn_program){ours, adopt(self.started), serial_of(ours)};
     return REIN_OK;
   }
   if (ours >= 0) close(ours);
@@ -141,7 +146,12 @@ rein_status rn_program_start(const rn_program_desc *desc, rn_program *program) {
   return cause == ENOMEM ? rn_fail_memory() : rn_fail_file("start", desc->words[0]);
 }
 
+bool rn_program_is_open(const rn_program *program) {
+  return program->channel >= 0 && serial_of(program->channel) == program->serial;
+}
+
 void rn_program_close(rn_program *program) {
+  if (!rn_program_is_open(program)) *program = (rn_program)RN_PROGRAM_INIT;
   if (program->channel < 0) return;
   shutdown(program->channel, SHUT_RDWR); /* a forked child may hold a copy */
   close(program->channel);

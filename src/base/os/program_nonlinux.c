@@ -9,6 +9,11 @@ rein_status rn_program_start(const rn_program_desc *desc, rn_program *program) {
                  desc->words[0]);
 }
 
+bool rn_program_is_open(const rn_program *program) {
+  (void)program;
+  return false;
+}
+
 void rn_program_close(rn_program *program) {
   (void)program;
 }

@@ -225,19 +225,19 @@ static void record_dependencies(compilation *self, rn_text *records) {
   }
   for (size_t i = 0; i < includes->user_folder_count; i++)
     rn_strings_add(&extra->folders, "%s", includes->folders[i].path);
+  if (includes->is_incomplete) rn_dependencies_watch_neighbours(extra);
   rn_dependencies_record(extra, self->began_ns, self->job->driver_version, records);
 }
 
-/* The symbol of a template that is instantiated with a kernel's type spells that type out. */
-static rein_status ask_for_c_params(compilation *self, const rn_strings *kernels,
-                                    rn_text *c_params) {
+/* The symbol of a template that is instantiated with a kernel's type spells that type out. If
+ * the compiler refuses, the kernels that it did not complain of are added to `left`. */
+static rein_status ask_for_c_params(compilation *self, const rn_strings *kernels, rn_text *c_params,
+                                    rn_strings *left) {
   RN_AT_EXIT(rn_strings_free) rn_strings names = {0};
   RN_AT_EXIT(rn_product_free) rn_product answer = {0};
   for (size_t i = 0; i < kernels->count; i++)
     rn_strings_add(&names, TYPE_PROBE "<decltype(%s)>", kernels->items[i]);
-  rn_text_printf(&self->overlay.source,
-                 "\n\ntemplate <class> __global__ void " TYPE_PROBE "() {}\n");
-  if (names.failed || self->overlay.source.failed) return rn_fail_memory();
+  if (names.failed) return rn_fail_memory();
   rn_request request = {self->job->form, self->source->contents.name, &self->source->options,
                         &names, &self->overlay};
   request.form.output = REIN_IMAGE_PTX;
@@ -246,6 +246,11 @@ static rein_status ask_for_c_params(compilation *self, const rn_strings *kernels
   {
     RN_DIVERTED(attempt); /* a kernel that cannot be named only goes without its types */
     status = run(self, &request, &answer);
+    for (size_t i = 0; status != REIN_OK && i < kernels->count; i++) {
+      char quoted[256];
+      rn_format(quoted, sizeof quoted, "\"%s\"", kernels->items[i]);
+      if (!strstr(rein_last_error_log(), quoted)) rn_strings_add(left, "%s", kernels->items[i]);
+    }
   }
   if (status != REIN_OK) return status == REIN_ERROR_OUT_OF_MEMORY ? rn_fail_memory() : REIN_OK;
 
@@ -274,7 +279,16 @@ static rein_status add_hidden_c_params(compilation *self, rn_product *product) {
   rn_types_apply(&image->interface, &product->notes[RN_NOTE_PARAM_TYPES]);
   REIN_TRY(rn_declarations_read(self->job->includes, &image->interface, &shown, &unsettled));
   if (!unsettled.count) return REIN_OK;
-  return ask_for_c_params(self, &unsettled, &product->notes[RN_NOTE_C_PARAMS]);
+
+  rn_text_printf(&self->overlay.source,
+                 "\n\ntemplate <class> __global__ void " TYPE_PROBE "() {}\n");
+  if (self->overlay.source.failed) return rn_fail_memory();
+  RN_AT_EXIT(rn_strings_free) rn_strings left = {0};
+  RN_AT_EXIT(rn_strings_free) rn_strings given_up = {0};
+  rn_text *c_params = &product->notes[RN_NOTE_C_PARAMS];
+  REIN_TRY(ask_for_c_params(self, &unsettled, c_params, &left));
+  if (!left.count || left.count == unsettled.count) return REIN_OK;
+  return ask_for_c_params(self, &left, c_params, &given_up);
 }
 
 rein_status rn_source_compile(const rn_source_job *job, rn_product *product) {

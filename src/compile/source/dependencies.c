@@ -11,8 +11,9 @@
 #include "base/pairs.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "compile/source/directives.h"
+#include "compile/source/includes.h"
 #include "compile/source/stand_ins.h"
-#include "compile/source/tokens.h"
 #include "compile/toolkit.h"
 
 #define FILE_SIZE_LIMIT (256 * RN_MIB)
@@ -36,6 +37,53 @@ void rn_dependencies_read_rule(const char *rule, rn_strings *files) {
   }
 }
 
+void rn_dependencies_watch_neighbours(rn_dependencies *dependencies) {
+  rn_strings *folders = &dependencies->folders;
+  for (size_t i = 0; i < dependencies->files.count; i++) {
+    const char *file = dependencies->files.items[i];
+    char folder[PATH_MAX];
+    rn_format(folder, sizeof folder, "%.*s.", rn_path_folder_size(file), file);
+    size_t known = 0;
+    while (known < folders->count && strcmp(folders->items[known], folder) != 0)
+      known++;
+    if (known == folders->count) rn_strings_add(folders, "%s", folder);
+  }
+}
+
+/* Takes the next item from a list such as PATH's. */
+static bool next_folder(const char **list, char folder[PATH_MAX]) {
+  if (!*list || !**list) return false;
+  size_t size = strcspn(*list, RN_PATH_LIST_SEPARATOR);
+  rn_format(folder, PATH_MAX, "%.*s", (int)size, *list);
+  *list += size + ((*list)[size] != '\0');
+  return true;
+}
+
+static bool add_program(rn_key *key, const char *folder, const char *name) {
+  char path[2 * PATH_MAX];
+  rn_format(path, sizeof path, "%s/%s", folder, name);
+  return rn_path_is_absolute(path) && rn_tool_add_identity(path, key);
+}
+
+/* NVCC_CCBIN names a program, its folder, or one on the PATH. */
+static void add_host_compiler(rn_key *key) {
+  const char *name = rn_env("NVCC_CCBIN") ? rn_env("NVCC_CCBIN") : "gcc";
+  if (rn_path_is_absolute(name) && (add_program(key, "", name) || add_program(key, name, "gcc")))
+    return;
+  char folder[PATH_MAX];
+  for (const char *list = rn_env("PATH"); next_folder(&list, folder);)
+    if (add_program(key, folder, name)) return;
+}
+
+/* A header that appears in such a folder may hide another, or change what __has_include says. */
+static void add_search_path(rn_key *key, const char *list) {
+  for (char folder[PATH_MAX]; next_folder(&list, folder);) {
+    rn_key stamp = {0};
+    if (rn_path_is_absolute(folder)) rn_folder_stamp(folder, &stamp);
+    rn_key_add_key(key, stamp);
+  }
+}
+
 /* What decides which nvcc runs, which host compiler it starts, and where that looks for headers. */
 static bool add_nvcc(rn_key *key, int driver_version) {
   static const char *const variables[] = {"NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
@@ -43,16 +91,25 @@ static bool add_nvcc(rn_key *key, int driver_version) {
   rn_tool nvcc;
   if (rn_tool_find(RN_TOOL_NVCC, driver_version, NULL, &nvcc) != REIN_OK) return false;
   rn_key_add_key(key, nvcc.identity);
-  for (size_t i = 0; i < RN_COUNT(variables); i++)
+  for (size_t i = 0; i < RN_COUNT(variables); i++) {
     rn_key_add_string(key, rn_env(variables[i]) ? rn_env(variables[i]) : "");
-  for (const char *list = rn_env("PATH"); list && *list; list += *list != '\0') {
-    char gcc[PATH_MAX];
-    size_t size = strcspn(list, RN_PATH_LIST_SEPARATOR);
-    rn_format(gcc, sizeof gcc, "%.*s/gcc", (int)size, list);
-    if (rn_path_is_absolute(list) && rn_tool_add_identity(gcc, key)) break;
-    list += size;
+    if (strstr(variables[i], "PATH")) add_search_path(key, rn_env(variables[i]));
   }
+  add_host_compiler(key);
   return true;
+}
+
+/* A compiler's list has no trace of a file that was asked about and was not there. */
+static void add_answers(rn_key *key, const char *text, const rn_strings *folders) {
+  rn_c_lexer lexer = {strstr(text, "__has_include") ? text : "", false};
+  for (rn_directive directive; rn_directive_next(&lexer, &directive);) {
+    for (size_t i = 0; directive.kind == RN_DIRECTIVE_HAS_INCLUDE && i < folders->count; i++) {
+      char path[PATH_MAX];
+      rn_format(path, sizeof path, "%s/%.*s", folders->items[i], (int)directive.header.size,
+                directive.header.data);
+      rn_key_add_number(key, rn_file_exists(path));
+    }
+  }
 }
 
 typedef struct listing {
@@ -110,6 +167,7 @@ static bool take_digest(const rn_dependencies *of, int driver_version, digest *r
         rn_c_tells_the_time(bytes.data))
       return false;
     rn_key_add(&key, bytes.data, bytes.size);
+    add_answers(&key, bytes.data, &of->folders);
   }
   for (size_t i = 0; i < of->folders.count; i++) {
     char resolved[PATH_MAX];

@@ -14,6 +14,9 @@ typedef struct rn_dependencies {
 /* Adds the files that a rule of Make depends on, as a compiler writes one. */
 void rn_dependencies_read_rule(const char *rule, rn_strings *files);
 
+/* Adds the folder of each file, for when rein has not seen their #include lines. */
+void rn_dependencies_watch_neighbours(rn_dependencies *dependencies);
+
 /* Appends the record. It is one that never holds if a file has changed since `began_ns`, because
  * the compiler may have read either version. `driver_version` is as for rn_tool_find(). */
 void rn_dependencies_record(const rn_dependencies *dependencies, uint64_t began_ns,

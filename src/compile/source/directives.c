@@ -1,5 +1,7 @@
 #include "compile/source/directives.h"
 
+#include <ctype.h>
+
 static bool ends_with(rn_c_token token, const char *ending) {
   size_t size = strlen(ending);
   return token.text.size >= size &&
@@ -69,6 +71,10 @@ size_t rn_header_prefix(const char *text, rn_text *lines) {
   while (rn_c_opens_directive(rn_c_next(&lexer))) {
     rn_c_token keyword = rn_c_next_in_line(&lexer);
     const char *next_line = rn_c_skip_line(&lexer);
+    /* The lines after the prefix are numbered by counting. */
+    if (rn_c_is(keyword, "line") ||
+        (keyword.text.size && isdigit((unsigned char)*keyword.text.data)))
+      break;
     rn_text_append(lines, keyword.text.data, (size_t)(next_line - keyword.text.data));
     has_new_include |= rn_c_is(keyword, "include");
     depth += rn_span_starts(keyword.text, "if");

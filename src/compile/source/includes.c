@@ -28,6 +28,10 @@ static void stamp_folder(const char *folder, unsigned depth, rn_key *stamp) {
   if (list) closedir(list);
 }
 
+void rn_folder_stamp(const char *folder, rn_key *stamp) {
+  stamp_folder(folder, 0, stamp);
+}
+
 static void note_hidden_include(rn_includes *self, size_t file) {
   rn_header *header = &self->files[file];
   header->has_hidden_include = true;
@@ -35,30 +39,28 @@ static void note_hidden_include(rn_includes *self, size_t file) {
                            ? self->folders[header->folder].path
                            : NULL;
   if (folder && !self->whole_folder) {
-    stamp_folder(self->whole_folder = folder, 0, &self->whole_folder_stamp);
+    rn_folder_stamp(self->whole_folder = folder, &self->whole_folder_stamp);
     rn_key_add_key(&self->headers_key, self->whole_folder_stamp);
     rn_key_add_key(&self->contents_key, self->whole_folder_stamp);
   }
   self->is_incomplete |= !folder || strcmp(folder, self->whole_folder) != 0;
 }
 
-static rein_status note_spelling(rn_includes *self, const char *name, bool by_cuda, size_t file) {
+static rein_status note_spelling(rn_includes *self, const char *name, bool by_cuda, size_t file,
+                                 size_t *index) {
   size_t *known;
   REIN_TRY(rn_includes_recall(self, &known, "spelling %s", name));
   if (!*known) {
     name = rn_arena_copy(&self->arena, name, strlen(name));
     if (!name || !RN_RESERVE(self->spellings, self->spelling_capacity, self->spelling_count + 1))
       return rn_fail_memory();
-    self->spellings[self->spelling_count] = (rn_spelling){name, file, RN_NOWHERE, false, false};
+    self->spellings[self->spelling_count] = (rn_spelling){name, file, .file_for_cuda = RN_NOWHERE};
     *known = ++self->spelling_count;
   }
-  rn_spelling *spelling = &self->spellings[*known - 1];
+  rn_spelling *spelling = &self->spellings[ *index = *known - 1];
   const rn_header *files = self->files;
-  if (file != spelling->file) {
-    spelling->is_contested = true;
-    self->has_stand_ins_namesake |=
-        files[file].kind == RN_HEADER_STAND_IN || files[spelling->file].kind == RN_HEADER_STAND_IN;
-  }
+  spelling->is_contested |= file != spelling->file;
+  spelling->can_mean_stand_in |= files[file].kind == RN_HEADER_STAND_IN;
   if (by_cuda && spelling->file_for_cuda == RN_NOWHERE) spelling->file_for_cuda = file;
   if (by_cuda && file != spelling->file_for_cuda) {
     spelling->is_contested_in_cuda = true;
@@ -68,13 +70,12 @@ static rein_status note_spelling(rn_includes *self, const char *name, bool by_cu
   return REIN_OK;
 }
 
-static rein_status follow(rn_includes *self, size_t from, const rn_directive *directive,
-                          size_t *file) {
+static rein_status follow(rn_includes *self, size_t from, rn_include *include) {
+  const rn_directive *directive = &include->directive;
   char name[PATH_MAX];
   const rn_header header = self->files[from];
   bool by_cuda = header.kind == RN_HEADER_CUDA;
-  size_t count = self->file_count, *seen;
-  *file = RN_NOWHERE;
+  size_t count = self->file_count, *file = &include->file, *seen;
   if (directive->header.size >= sizeof name) return REIN_OK;
   memcpy(name, directive->header.data, directive->header.size);
   name[directive->header.size] = '\0';
@@ -93,7 +94,9 @@ static rein_status follow(rn_includes *self, size_t from, const rn_directive *di
     if (directive->is_quoted && self->files[*file].folder == RN_NOWHERE)
       self->files[*file].folder = header.folder;
   }
-  return note_spelling(self, name, by_cuda, *file);
+  bool is_among_stand_ins = header.kind == RN_HEADER_STAND_IN && directive->is_quoted;
+  return is_among_stand_ins ? REIN_OK
+                            : note_spelling(self, name, by_cuda, *file, &include->spelling);
 }
 
 static rein_status follow_each(rn_includes *self, size_t file, const char *text) {
@@ -101,8 +104,8 @@ static rein_status follow_each(rn_includes *self, size_t file, const char *text)
   rn_c_lexer lexer = {text, false};
   self->files[file].first_include = self->include_count;
   for (rn_include each; rn_directive_next(&lexer, &each.directive);) {
-    each.file = RN_NOWHERE;
-    if (each.directive.header.size) REIN_TRY(follow(self, file, &each.directive, &each.file));
+    each.file = each.spelling = RN_NOWHERE;
+    if (each.directive.header.size) REIN_TRY(follow(self, file, &each));
     bool is_question = each.directive.kind == RN_DIRECTIVE_HAS_INCLUDE;
     /* What #include_next finds depends on where the compiler found the file itself. A stand-in
      * names by macro only a file that has been followed. */
@@ -140,7 +143,9 @@ static rein_status read_from_disk(rn_includes *self, rn_header *header, rn_bytes
     header->kind = RN_HEADER_UNREAD;
     return REIN_OK;
   }
-  self->has_unclean_file |= !rn_text_is_plain(rn_span_of(*raw));
+  header->has_mark = rn_span_starts(rn_span_of(*raw), RN_UTF8_MARK);
+  header->is_unclean =
+      !rn_text_is_plain(rn_span_from(rn_span_of(*raw), header->has_mark * strlen(RN_UTF8_MARK)));
   header->text = rn_arena_copy(&self->arena, clean.data, clean.size);
   return header->text ? REIN_OK : rn_fail_memory();
 }
@@ -150,11 +155,11 @@ static rein_status scan_file(rn_includes *self, size_t file) {
   rn_header *header = &self->files[file];
   if (!header->text && header->kind != RN_HEADER_UNREAD)
     REIN_TRY(read_from_disk(self, header, &raw));
-  if (header->kind == RN_HEADER_UNREAD) {
+  const char *text = header->text ? header->text : raw.data;
+  if (!text || header->kind == RN_HEADER_UNREAD) {
     self->is_incomplete = true;
     return REIN_OK;
   }
-  const char *text = header->text ? header->text : raw.data;
   rn_key own = {header->first_twin, 0};
   rn_key_add_string(&own, header->path);
   rn_key_add_string(&own, text);
@@ -167,6 +172,10 @@ static rein_status scan_file(rn_includes *self, size_t file) {
 static rein_status scan_new_files(rn_includes *self) {
   while (self->scanned_count < self->file_count)
     REIN_TRY(scan_file(self, self->scanned_count++));
+  /* The overlay joins twins at `#pragma once`, but only the disk can at _Pragma("once"). */
+  for (const rn_header *file = self->files; file < self->files + self->file_count; file++)
+    self->is_incomplete |=
+        file->first_twin != RN_NOWHERE && file->text && strstr(file->text, "\"once\"");
   return REIN_OK;
 }
 
@@ -231,7 +240,7 @@ rein_status rn_includes_trace(const rn_input *source, const rn_header_folders *c
   for (size_t i = 0; i < given->names.count; i++) {
     REIN_TRY(rn_includes_find_in_memory(includes, RN_HEADER_GIVEN, given->names.items[i],
                                         given->texts.items[i], &file));
-    REIN_TRY(note_spelling(includes, given->names.items[i], true, file));
+    REIN_TRY(note_spelling(includes, given->names.items[i], true, file, &(size_t){0}));
   }
   REIN_TRY(read_options(includes));
   REIN_TRY(scan_new_files(includes));
@@ -258,7 +267,7 @@ bool rn_includes_are_unchanged(const rn_includes *includes) {
     checked = each->path;
   }
   rn_key stamp = {0};
-  if (includes->whole_folder) stamp_folder(includes->whole_folder, 0, &stamp);
+  if (includes->whole_folder) rn_folder_stamp(includes->whole_folder, &stamp);
   return rn_key_equal(stamp, includes->whole_folder_stamp);
 }
 

@@ -26,7 +26,7 @@ typedef enum rn_header_kind {
 /* A directive of a file that is not CUDA's, and the file that it leads to. */
 typedef struct rn_include {
   rn_directive directive;
-  size_t file;
+  size_t file, spelling;
 } rn_include;
 
 /* One file as seen from one folder: a link to it elsewhere has other neighbours, and so counts as
@@ -40,6 +40,7 @@ typedef struct rn_header {
   size_t first_twin; /* or RN_NOWHERE if it has none */
   size_t reached_by; /* the user's #include that first led here */
   bool has_hidden_include;
+  bool has_mark, is_unclean; /* a UTF-8 mark, which only NVRTC minds; and anything that both do */
 } rn_header;
 
 typedef struct rn_search_folder {
@@ -53,6 +54,7 @@ typedef struct rn_spelling {
   const char *name;
   size_t file, file_for_cuda; /* what it first meant to any header, and to one of CUDA's */
   bool is_contested, is_contested_in_cuda;
+  bool can_mean_stand_in;
 } rn_spelling;
 
 /* Zero is empty. */
@@ -78,7 +80,6 @@ typedef struct rn_includes {
 
   bool is_unpredictable; /* it uses the time, or asks for a file that no list of files would show */
   bool is_incomplete;    /* an #include could not be followed, so the compiler needs the disk */
-  bool has_unclean_file, has_stand_ins_namesake; /* with those, the disk alone would mislead it */
 
   rn_arena arena;
   rn_map seen;
@@ -97,6 +98,9 @@ rein_status rn_includes_add_stand_in(rn_includes *includes, const char *text, si
 
 /* Whether CUDA's headers are as they were when they were read. */
 bool rn_includes_are_unchanged(const rn_includes *includes);
+
+/* Adds to `stamp` the names, sizes and times of all that lies below a folder. */
+void rn_folder_stamp(const char *folder, rn_key *stamp);
 
 /* The file that holds that #include. */
 const rn_header *rn_includes_owner(const rn_includes *includes, size_t include);

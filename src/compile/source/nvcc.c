@@ -66,8 +66,8 @@ static rein_status write_words(const run *self, rn_strings *words) {
   /* Many projects' builds turn on the two extensions, which only let more programs compile. */
   rn_strings_add_each(
       words, "",
-      REIN_STRINGS(self->nvcc->path, phases[self->form.output], RN_NVCC_SOURCE ".cu", "-o", OUTPUT,
-                   "--keep", "--no-compress", "-Xcompiler", "@" RN_NVCC_HOST_ARGUMENTS,
+      REIN_STRINGS(self->nvcc->path, phases[self->form.output], (RN_NVCC_SOURCE ".cu"), "-o",
+                   OUTPUT, "--keep", "--no-compress", "-Xcompiler", ("@" RN_NVCC_HOST_ARGUMENTS),
                    "--expt-relaxed-constexpr", "--extended-lambda", "-Wno-deprecated-gpu-targets"));
   rn_form_write_options(&self->form, words);
   rn_option option;

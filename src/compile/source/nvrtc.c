@@ -139,7 +139,9 @@ static void write_log(const run *self, const char *given, rn_text *log) {
     given += *given != '\0';
   }
   rn_text_append(log, given, strlen(given));
-  if (pch) pch->is_to_blame = strstr(given, pch->path) || strstr(given, "PCH");
+  if (pch)
+    pch->is_to_blame =
+        strstr(given, pch->path) || strstr(given, "PCH") || strstr(given, "mapped memory");
 }
 
 static rein_status fail_compilation(const run *self, int result, rn_span log) {

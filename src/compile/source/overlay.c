@@ -14,7 +14,12 @@ typedef struct writer {
   const char *integers; /* what the stand-ins are told about them */
   char here[PATH_MAX];
   rn_overlay *to;
+  bool *misleads; /* for each file, whether the compiler would go wrong if it read it from disk */
 } writer;
+
+static void writer_free(writer *self) {
+  rn_free(self->misleads);
+}
 
 typedef struct file_name {
   char text[PATH_MAX + 64];
@@ -51,11 +56,34 @@ static const rn_header *in_dialect(const writer *self, const rn_header *file) {
   return NULL;
 }
 
+static bool must_rewrite(const writer *self, const rn_include *include) {
+  if (include->spelling == RN_NOWHERE) return false;
+  const rn_spelling *spelling = &self->from->spellings[include->spelling];
+  return (self->misleads[include->file] &&
+          self->from->files[include->file].kind == RN_HEADER_USER) ||
+         (spelling->is_contested && spelling->can_mean_stand_in &&
+          self->dialect != RN_DIALECT_NVCC);
+}
+
+static void find_misleading_files(const writer *self) {
+  const rn_includes *from = self->from;
+  for (bool found = true; found;) {
+    found = false;
+    for (size_t index = from->file_count; index-- > 0;) {
+      const rn_header *file = &from->files[index];
+      bool misleads = file->is_unclean || (file->has_mark && self->dialect != RN_DIALECT_NVCC);
+      for (size_t i = 0; i < file->include_count; i++)
+        misleads |= must_rewrite(self, &from->includes[file->first_include + i]);
+      found |= misleads && !self->misleads[index];
+      self->misleads[index] = misleads;
+    }
+  }
+}
+
 static bool is_in_memory(const writer *self, const rn_header *file) {
   const rn_includes *from = self->from;
-  return file->text &&
-         (file->kind != RN_HEADER_USER || !from->is_incomplete || from->has_unclean_file ||
-          (from->has_stand_ins_namesake && self->dialect != RN_DIALECT_NVCC));
+  return file->text && (file->kind != RN_HEADER_USER || !from->is_incomplete ||
+                        self->misleads[file - from->files]);
 }
 
 static void write_whole_path(const writer *self, const char *path, rn_text *text) {
@@ -146,12 +174,14 @@ static void add_header(const writer *self, const rn_header *file) {
   rn_pairs_add(&self->to->homes, name.text, home);
 }
 
-/* For the files that stay on disk, whose #include lines cannot be rewritten. */
+/* For the files that stay on disk, whose #include lines cannot be rewritten. A header that rein has
+ * not seen may mean a neighbour of its own by any spelling, so none leads to a user's file. */
 static void add_spelling(const writer *self, const rn_spelling *spelling) {
   size_t index = spelling->file_for_cuda;
   if (index == RN_NOWHERE || spelling->is_contested_in_cuda) {
     if (!self->from->is_incomplete || spelling->is_contested) return;
     index = spelling->file;
+    if (self->from->files[index].kind == RN_HEADER_USER) return;
   }
   const rn_header *file = in_dialect(self, &self->from->files[index]);
   if (!file || !is_in_memory(self, file)) return;
@@ -186,7 +216,7 @@ static void write_source(const writer *self, const rn_header *source, rn_text *t
   if (self->dialect != RN_DIALECT_NVCC || !source->has_hidden_include) {
     if (self->dialect == RN_DIALECT_NVCC) write_line_directive(self, source, text);
     write_body(self, source, text);
-  } else if (!self->from->has_unclean_file && is_as_on_disk(source)) {
+  } else if (!self->misleads[0] && is_as_on_disk(source)) {
     rn_text_printf(text, "#include \"");
     write_whole_path(self, source->path, text);
     rn_text_printf(text, "\"\n");
@@ -211,8 +241,15 @@ static const char *integers_for(const rn_includes *includes, rn_dialect dialect)
 
 rein_status rn_overlay_make(const rn_includes *includes, rn_dialect dialect, size_t implicit,
                             bool shows_whole_paths, rn_overlay *overlay) {
-  writer self = {includes, dialect, shows_whole_paths, integers_for(includes, dialect),
-                 "",       overlay};
+  RN_AT_EXIT(writer_free)
+  writer self = {.from = includes,
+                 .dialect = dialect,
+                 .shows_whole_paths = shows_whole_paths,
+                 .integers = integers_for(includes, dialect),
+                 .to = overlay,
+                 .misleads = rn_alloc_array(includes->file_count, sizeof(bool))};
+  if (!self.misleads) return rn_fail_memory();
+  if (includes->is_incomplete) find_misleading_files(&self);
   if (getcwd(self.here, sizeof self.here - 1)) self.here[strlen(self.here)] = '/';
 
   write_source(&self, includes->files, &overlay->source);

@@ -14,6 +14,7 @@ typedef struct rn_code_form {
       output; /* PTX, cubin or LTO IR; always PTX for a target newer than the compiler */
   bool relocatable;
   bool names_only; /* the lowered names are wanted, and no code */
+  uint16_t unused; /* in place of padding, since a form is sent to workers as it is */
 } rn_code_form;
 
 typedef struct rn_request {

@@ -1,6 +1,7 @@
 #include "compile/worker/pool.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -37,6 +38,7 @@ static struct {
   rn_key recent[KEYS_REMEMBERED]; /* of headers that were wished for */
   size_t recent_count;
   bool last_guess_failed; /* a header was made at first sight, and none has been used since */
+  atomic_bool pch_kills;  /* a job that died with one has then done without, as on a full disk */
 } pool = {.lock = RN_MUTEX_INIT, .freed = RN_CONDITION_INIT};
 
 static size_t workers_that_fit;
@@ -105,7 +107,7 @@ static void stop(worker *self) {
  * have been seen before, and at first sight unless that was wasted last time, as it is when each
  * source has other macros. In a batch that gives each worker one source, there is no second use. */
 static rn_pch_order order_pch(const worker *self, const rn_pch_wish *wish, size_t most) {
-  if (rn_key_is_empty(wish->key)) return (rn_pch_order){RN_PCH_NONE, 0, 0};
+  if (rn_key_is_empty(wish->key) || pool.pch_kills) return (rn_pch_order){RN_PCH_NONE, 0, 0};
   RN_LOCKED(&pool.lock);
   uint32_t slot = slot_of(self, wish->key);
   if (slot < RN_PCH_SLOTS) {
@@ -167,16 +169,18 @@ static rein_status finish(worker *self, const rn_request *request, rn_key key, r
 
 /* False if no worker can be started. */
 static bool is_served(const rn_tool *nvrtc, const rn_request *request, const rn_pch_wish *wish,
-                      rn_product *product, rein_status *status) {
+                      rn_product *product, rein_status *status, bool *had_pch) {
   size_t most = most_workers();
   RN_AT_EXIT(dismiss) worker *self = most ? hire(wish, most) : NULL;
   if (!self) return false;
-  if (!rn_key_equal(self->nvrtc, nvrtc->identity)) stop(self);
+  if (!rn_key_equal(self->nvrtc, nvrtc->identity) || !rn_program_is_open(&self->program))
+    stop(self);
   for (bool is_new = false; !is_new;) {
     is_new = self->program.channel < 0;
     if (is_new && !starts(self, nvrtc)) return false;
     rn_pch_order pch = order_pch(self, wish, most);
     if (!begins(self, nvrtc, request, pch)) continue;
+    *had_pch = pch.action != RN_PCH_NONE;
     *status = finish(self, request, wish->key, pch, product);
     return true;
   }
@@ -184,10 +188,26 @@ static bool is_served(const rn_tool *nvrtc, const rn_request *request, const rn_
   return false;
 }
 
-rein_status rn_workers_compile(const rn_tool *nvrtc, const rn_request *request,
-                               const rn_pch_wish *wish, rn_product *product) {
+static rein_status compile(const rn_tool *nvrtc, const rn_request *request, const rn_pch_wish *wish,
+                           rn_product *product, bool *had_pch) {
   rein_status status;
-  return is_served(nvrtc, request, wish, product, &status)
+  *had_pch = false;
+  return is_served(nvrtc, request, wish, product, &status, had_pch)
              ? status
              : rn_nvrtc_compile(nvrtc, request, NULL, product);
+}
+
+rein_status rn_workers_compile(const rn_tool *nvrtc, const rn_request *request,
+                               const rn_pch_wish *wish, rn_product *product) {
+  bool had_pch;
+  RN_AT_EXIT(rn_error_discard) rn_error_slot first;
+  rn_error_divert(&first);
+  rein_status status = compile(nvrtc, request, wish, product, &had_pch);
+  rn_error_undivert(&first);
+  if (status == REIN_OK) return REIN_OK;
+  if (status != REIN_ERROR_COMPILER_CRASHED || !had_pch) return rn_error_adopt(&first);
+  rn_product_free(product);
+  status = compile(nvrtc, request, &(rn_pch_wish){0}, product, &had_pch);
+  if (status != REIN_ERROR_COMPILER_CRASHED) pool.pch_kills = true;
+  return status;
 }

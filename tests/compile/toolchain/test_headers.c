@@ -34,7 +34,8 @@ static void write_includes(uint64_t *seed, unsigned after, bool by_macro, rn_tex
   }
 }
 
-static void change_header(uint64_t *seed, unsigned folder, unsigned name, bool by_macro) {
+static void change_header(uint64_t *seed, unsigned folder, unsigned name, bool by_macro,
+                          bool may_mark) {
   static unsigned serial;
   RN_AT_EXIT(rn_text_free) rn_text text = {0};
   char path[32], target[PATH_MAX];
@@ -47,7 +48,7 @@ static void change_header(uint64_t *seed, unsigned folder, unsigned name, bool b
     assert_int_equal(symlink(target, path), 0);
   }
   if (kind < 2) return;
-  rn_text_printf(&text, "%s%s%u + __LINE__,\n", !by_macro && test_random(seed) % 3 == 0 ? MARK : "",
+  rn_text_printf(&text, "%s%s%u + __LINE__,\n", test_random(seed) % 3 == 0 && may_mark ? MARK : "",
                  test_random(seed) % 2 ? "#pragma once\n" : "", 10 * ++serial);
   write_includes(seed, name + 1, by_macro, &text);
   put_file(path, text.data);
@@ -85,9 +86,10 @@ static void try_random_trees(rein_compiler compiler, uint64_t trees, unsigned ch
   for (uint64_t tree = 0; tree < trees; tree++) {
     RN_AT_EXIT(rn_text_free) rn_text list = {0};
     uint64_t seed = tree;
-    bool by_macro = tree % 3 == 1;
+    /* A marked header that a macro names is beyond NVRTC alone. */
+    bool by_macro = tree % 3 == 1, may_mark = !by_macro || compiler != REIN_COMPILER_NVRTC;
     for (unsigned i = FOLDERS * NAMES; i-- > 0;)
-      change_header(&seed, i / NAMES, i % NAMES, by_macro);
+      change_header(&seed, i / NAMES, i % NAMES, by_macro, may_mark);
     rn_text_printf(&list, "#include \"h0.h\"\n");
     for (int pass = 0; pass < 3; pass++)
       write_includes(&seed, 0, by_macro, &list);
@@ -95,7 +97,7 @@ static void try_random_trees(rein_compiler compiler, uint64_t trees, unsigned ch
       assert_reads_as_the_host_does(list.data, compiler);
       uint64_t which = test_random(&seed);
       change_header(&seed, (unsigned)(which % FOLDERS), (unsigned)(which / FOLDERS % NAMES),
-                    by_macro);
+                    by_macro, may_mark);
     }
   }
 }
@@ -109,6 +111,7 @@ static void so_does_nvcc(void **state) {
   (void)state;
   SKIP_WITHOUT(RN_TOOL_NVCC);
   try_random_trees(REIN_COMPILER_NVCC, getenv("REIN_TEST_TREES") ? 30 : 2, 1);
+  if (getenv("REIN_TEST_TREES")) try_random_trees(REIN_COMPILER_AUTO, 90, 2);
 }
 
 static void a_header_that_needs_cleaning_replaces_no_namesake(void **state) {
@@ -126,6 +129,30 @@ static void a_header_that_needs_cleaning_replaces_no_namesake(void **state) {
         REIN_COMPILE(.include_folders = REIN_STRINGS("lib"), .compiler = by);
     assert_int_equal(stored_by_source("src/k.cu", text, desc), 65);
   }
+}
+
+static void a_header_that_a_macro_names_keeps_its_own_neighbours(void **state) {
+  (void)state;
+  static const char *const before[] = {"x/marked.h", "x/own_math.h", "x/std_user.h"};
+  put_file("x/marked.h", MARK "#include \"cfg.h\"\n#include \"../y/once.h\"\n");
+  put_file("x/own_math.h", "#include <math.h>\n#include \"math.h\"\n#include \"cfg.h\"\n");
+  put_file("x/std_user.h", "#include <math.h>\n#include \"link.h\"\n#include \"../y/op.h\"\n");
+  put_file("x/math.h", "");
+  put_file("x/cfg.h", "#define V 1\n");
+  put_file("y/cfg.h", "#undef V\n#define V 2\n");
+  put_file("y/std.h", "#define W 10\n");
+  put_file("y/once.h", "#pragma once\nstruct once {};\n");
+  put_file("y/op.h", "_Pragma(\"once\")\nstruct op {};\n");
+  put_file("y/named.h", "#include \"cfg.h\"\n#include \"std.h\"\n#include \"once.h\"\n");
+  assert_int_equal(symlink("../y/op.h", "x/link.h"), 0);
+  const rein_compile_desc *desc =
+      REIN_COMPILE(.defines = REIN_STRINGS("H=\"y/named.h\""), BY_NVRTC);
+  for (size_t i = 0; i < RN_COUNT(before); i++) {
+    char text[256];
+    snprintf(text, sizeof text, "#include \"%s\"\n#include H\n" STORES("V + W"), before[i]);
+    assert_int_equal(stored_by_source("k.cu", text, desc), 12);
+  }
+  assert_int_equal(stored_by_source("k.cu", "#include \"x/std_user.h\"\n" STORES("3"), desc), 3);
 }
 
 static void any_way_of_including_sees_an_edit(void **state) {
@@ -232,6 +259,7 @@ int main(void) {
       SOURCE_TEST(nvrtc_reads_the_headers_that_a_host_compiler_does),
       SOURCE_TEST(so_does_nvcc),
       SOURCE_TEST(a_header_that_needs_cleaning_replaces_no_namesake),
+      SOURCE_TEST(a_header_that_a_macro_names_keeps_its_own_neighbours),
       SOURCE_TEST(any_way_of_including_sees_an_edit),
       SOURCE_TEST(a_header_that_is_edited_during_the_build_leaves_no_stale_code),
       SOURCE_TEST(nor_does_one_of_cudas),

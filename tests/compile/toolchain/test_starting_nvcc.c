@@ -68,6 +68,28 @@ static void the_cache_follows_nvccs_own_list_of_files(void **state) {
   unsetenv("CPLUS_INCLUDE_PATH");
 }
 
+static void a_file_that_appears_is_noticed(void **state) {
+  const char *text = "#define H \"y/named.h\"\n#include H\n" STORES("V + ASKED + BY_HOST");
+  const rein_compile_desc *desc = REIN_COMPILE(.include_folders = REIN_STRINGS("inc"), BY_NVCC);
+  const char *edits[][2] = {{"inc/v.h", "#define V 1\n"},
+                            {"y/v.h", "#define V 2\n"},
+                            {"y/asked.h", ""},
+                            {"host", "#!/bin/sh\nexec c++ -DBY_HOST=0+1 \"$@\"\n"}};
+  char host[PATH_MAX];
+  snprintf(host, sizeof host, "%s/host", (char *)*state);
+  setenv("NVCC_CCBIN", host, 1);
+  put_file("host", "#!/bin/sh\nexec c++ -DBY_HOST=0 \"$@\"\n");
+  put_file("y/named.h", "#include \"v.h\"\n#if __has_include(\"asked.h\")\n#define ASKED 1\n"
+                        "#else\n#define ASKED 0\n#endif\n");
+  for (size_t i = 0; i < 2 * RN_COUNT(edits); i++) {
+    if (i % 2 == 0) put_file(edits[i / 2][0], edits[i / 2][1]);
+    assert_int_equal(chmod(host, 0700), 0);
+    assert_int_equal(stored_by_source("k.cu", text, desc), i / 2 + 1);
+    assert_int_equal(last_was_cached, i % 2);
+  }
+  unsetenv("NVCC_CCBIN");
+}
+
 /* The header has its first contents again by the time that rein looks. */
 static void a_header_that_changed_and_changed_back_is_not_trusted(void **state) {
   const char *text = "#define H \"v.h\"\n#include H\n" STORES("V");
@@ -130,8 +152,11 @@ static void targets_and_options_reach_nvcc(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      SOURCE_TEST(a_users_text_stays_text), SOURCE_TEST(the_cache_follows_nvccs_own_list_of_files),
+      SOURCE_TEST(a_users_text_stays_text),
+      SOURCE_TEST(the_cache_follows_nvccs_own_list_of_files),
+      SOURCE_TEST(a_file_that_appears_is_noticed),
       SOURCE_TEST(a_header_that_changed_and_changed_back_is_not_trusted),
-      SOURCE_TEST(an_nvcc_that_fails_is_an_error), SOURCE_TEST(targets_and_options_reach_nvcc)};
+      SOURCE_TEST(an_nvcc_that_fails_is_an_error),
+      SOURCE_TEST(targets_and_options_reach_nvcc)};
   return has_tool(RN_TOOL_NVCC) ? RUN_SOURCE_TESTS(tests) : TEST_SKIPPED;
 }

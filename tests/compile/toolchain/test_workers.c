@@ -8,6 +8,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -106,6 +108,7 @@ static void a_precompiled_header_is_used_only_while_it_is_right(void **state) {
   put_large_header(200);
   assert_compiles_with(200, LARGE STORES("V"), NULL, 1, 0);
   assert_compiles_with(200, LARGE STORES("V"), NULL, 0, 1);
+  assert_compiles_with(501, "#line 500\n" LARGE STORES("__LINE__"), NULL, 0, 0);
 
   /* Macros that differ each time waste one header, and then no more until one comes again. */
   for (int i = 0; i < 5; i++) {
@@ -215,6 +218,36 @@ static void the_host_gets_no_child_no_signal_and_keeps_its_pipes(void **state) {
   signal(SIGCHLD, SIG_DFL);
 }
 
+/* As a daemon does. */
+static void a_host_may_close_every_descriptor(void **state) {
+  (void)state;
+  assert_int_equal(stored_by_source("k.cu", STORES("1"), NULL), 1);
+  int ends[2], type, taken = -1;
+  assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+  for (int file = STDERR_FILENO + 1; file < 256; file++)
+    if (file != ends[0] && file != ends[1] &&
+        getsockopt(file, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) == 0)
+      taken = dup2(ends[0], file);
+  assert_int_equal(stored_by_source("k.cu", STORES("2"), NULL), 2);
+  assert_int_equal(send(taken, "x", 1, 0), 1);
+  assert_int_equal(recv(ends[1], &type, sizeof type, 0), 1);
+}
+
+/* Last, since rein precompiles nothing afterwards. */
+static void a_header_that_cannot_be_written_is_done_without(void **state) {
+  (void)state;
+  if (!nvrtc_precompiles()) skip();
+  struct rlimit before;
+  put_large_header(7);
+  end_workers();
+  setenv("REIN_CACHE", "off", 1);
+  assert_int_equal(getrlimit(RLIMIT_FSIZE, &before), 0);
+  assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){RN_MIB, before.rlim_max}), 0);
+  for (int i = 0; i < 3; i++)
+    assert_int_equal(stored_by_source("k.cu", LARGE STORES("V"), REIN_COMPILE(BY_NVRTC)), 7);
+  assert_int_equal(setrlimit(RLIMIT_FSIZE, &before), 0);
+}
+
 /* As the first process of a container does. */
 static void a_host_that_adopts_orphans_is_left_no_zombie(void **state) {
   (void)state;
@@ -297,7 +330,9 @@ int main(void) {
       SOURCE_TEST(a_host_that_adopts_orphans_is_left_no_zombie),
       SOURCE_TEST(compilers_die_with_their_host_and_leave_no_files),
       SOURCE_TEST(workers_are_bounded_in_number),
-      SOURCE_TEST(without_a_helper_threads_serve)};
+      SOURCE_TEST(without_a_helper_threads_serve),
+      SOURCE_TEST(a_host_may_close_every_descriptor),
+      SOURCE_TEST(a_header_that_cannot_be_written_is_done_without)};
   setenv("REIN_COMPILE_WORKER", TEST_BUILD_DIR "/../rein-compile-worker", 1);
   return RUN_SOURCE_TESTS(tests);
 }

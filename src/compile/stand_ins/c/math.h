@@ -45,26 +45,34 @@
 typedef float float_t;
 typedef double double_t;
 
-/* C has macros for these. As templates, they give way to a source's own functions. */
-template <class T> __device__ int fpclassify(T x) {
-  const double least_normal = sizeof(T) == sizeof(float) ? 0x1p-126 : 0x1p-1022;
-  if (x != x) return FP_NAN;
-  if (x == 0) return FP_ZERO;
-  return isinf((double)x) ? FP_INFINITE : fabs((double)x) < least_normal ? FP_SUBNORMAL : FP_NORMAL;
+/* C has macros for these. Their arguments take a conversion of their own, so that any function of
+ * the source's with such a name is a better match. */
+struct __rein_real {
+  double __value, __least_normal;
+  template <class _T>
+  __device__ __rein_real(_T __x)
+      : __value(__x), __least_normal(sizeof(_T) == sizeof(float) ? 0x1p-126 : 0x1p-1022) {}
+};
+inline __device__ int fpclassify(__rein_real __x) {
+  if (__x.__value != __x.__value) return FP_NAN;
+  if (__x.__value == 0) return FP_ZERO;
+  if (isinf(__x.__value)) return FP_INFINITE;
+  return fabs(__x.__value) < __x.__least_normal ? FP_SUBNORMAL : FP_NORMAL;
 }
-template <class T> __device__ bool isnormal(T x) {
-  return ::fpclassify(x) == FP_NORMAL;
+inline __device__ bool isnormal(__rein_real __x) {
+  return ::fpclassify(__x) == FP_NORMAL;
 }
 #define __REIN_COMPARISON(name, answer)                                                            \
-  template <class A, class B> __device__ bool name(A a, B b) {                                     \
+  inline __device__ bool name(__rein_real __x, __rein_real __y) {                                  \
+    const double __a = __x.__value, __b = __y.__value;                                             \
     return answer;                                                                                 \
   }
-__REIN_COMPARISON(isgreater, a > b)
-__REIN_COMPARISON(isgreaterequal, a >= b)
-__REIN_COMPARISON(isless, a < b)
-__REIN_COMPARISON(islessequal, a <= b)
-__REIN_COMPARISON(islessgreater, (a < b || a > b))
-__REIN_COMPARISON(isunordered, a != a || b != b)
+__REIN_COMPARISON(isgreater, __a > __b)
+__REIN_COMPARISON(isgreaterequal, __a >= __b)
+__REIN_COMPARISON(isless, __a < __b)
+__REIN_COMPARISON(islessequal, __a <= __b)
+__REIN_COMPARISON(islessgreater, (__a < __b || __a > __b))
+__REIN_COMPARISON(isunordered, __a != __a || __b != __b)
 
 /* The functions that NVRTC has for float and for double: those with a twin whose name ends in f,
  * and those without. */
@@ -81,12 +89,13 @@ __REIN_COMPARISON(isunordered, a != a || b != b)
 
 /* C++ turns integers, and floats among doubles, into doubles. These lose to an exact overload. */
 namespace __rein_promoted {
-template <class T, bool = __is_class(T)> struct number {};
-template <class T> struct number<T, false> { typedef double type; };
+template <class _T, bool = __is_class(_T)> struct __number {};
+template <class _T> struct __number<_T, false> { typedef double __type; };
 #define __REIN_PROMOTE(name)                                                                       \
-  template <class... T>                                                                            \
-  __device__ auto name(T... x)->decltype(::name(static_cast<typename number<T>::type>(x)...)) {    \
-    return ::name(static_cast<double>(x)...);                                                      \
+  template <class... _T>                                                                           \
+  __device__ auto name(_T... __x)->decltype(::name(                                                \
+      static_cast<typename __number<_T>::__type>(__x)...)) {                                       \
+    return ::name(static_cast<double>(__x)...);                                                    \
   }
 __REIN_MATH_FUNCTIONS(__REIN_PROMOTE, __REIN_PROMOTE)
 } // namespace __rein_promoted

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 
 #include "base/file.h"
 #include "base/file_system.h"
@@ -14,6 +15,7 @@
 
 #define IDLE_MS 60000
 #define MOST_RESIDENT_BYTES RN_GIB
+#define LEAST_FREE_BYTES RN_GIB
 
 /* Its file has no name, so it goes with the process however that ends. */
 typedef struct slot {
@@ -28,16 +30,20 @@ static void empty(slot *self) {
   self->is_held = false;
 }
 
+/* Filling the disk would harm the host's other users of it. */
+static bool has_room(const char *folder) {
+  struct statvfs disk;
+  return statvfs(folder, &disk) == 0 && disk.f_bavail * disk.f_frsize >= LEAST_FREE_BYTES;
+}
+
 /* NVRTC deletes the file that it is about to write, so that one does need a name. */
 static rein_status compile_making(const rn_received_job *job, const char *scratch, slot *into,
                                   rn_pch *pch, rn_product *product) {
-  char path[PATH_MAX];
-  rn_format(path, sizeof path, "%s/headers.pch", scratch);
-  pch->path = path;
   empty(into);
   if (!rn_folder_make(scratch)) return rn_nvrtc_compile(&job->nvrtc, &job->request, NULL, product);
-  rein_status status = rn_nvrtc_compile(&job->nvrtc, &job->request, pch, product);
-  into->file = rn_file_open(path, RN_OPEN_READ, 0);
+  rein_status status =
+      rn_nvrtc_compile(&job->nvrtc, &job->request, has_room(scratch) ? pch : NULL, product);
+  into->file = rn_file_open(pch->path, RN_OPEN_READ, 0);
   into->is_held = into->file >= 0;
   rn_scratch_remove(scratch);
   return status;
@@ -45,8 +51,11 @@ static rein_status compile_making(const rn_received_job *job, const char *scratc
 
 static rein_status compile(const rn_received_job *job, const char *scratch, slot *held,
                            rn_product *product) {
-  char path[32];
-  rn_format(path, sizeof path, "/proc/self/fd/%d", held->file);
+  char path[PATH_MAX];
+  if (job->pch.action == RN_PCH_MAKE)
+    rn_format(path, sizeof path, "%s/headers.pch", scratch);
+  else
+    rn_format(path, sizeof path, "/proc/self/fd/%d", held->file);
   rn_pch pch = {path, job->pch.action == RN_PCH_MAKE, job->pch.prefix_size, &held->log, false};
   if (pch.is_new || (job->pch.action == RN_PCH_USE && held->is_held)) {
     rein_status status = pch.is_new ? compile_making(job, scratch, held, &pch, product)
