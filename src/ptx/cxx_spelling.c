@@ -34,7 +34,7 @@ static bool take(const char **at, const char *token) {
 }
 
 static char last_of(const rn_text *spelling) {
-  return spelling->size ? spelling->data[spelling->size - 1] : '\0';
+  return rn_text_string(spelling)[spelling->size - (spelling->size > 0)];
 }
 
 static void put(rn_text *spelling, const char *token, size_t size) {

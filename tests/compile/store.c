@@ -76,7 +76,8 @@ int source_test_setup(void **state) {
 
 int run_source_tests(const struct CMUnitTest *tests, size_t count) {
   if (!has_tool(RN_TOOL_NVRTC)) return TEST_SKIPPED;
-  if (getenv("REIN_CUDA_PATH")) given_cuda_path = strdup(getenv("REIN_CUDA_PATH"));
+  const char *cuda_path = getenv("REIN_CUDA_PATH");
+  if (cuda_path) given_cuda_path = strdup(cuda_path);
   if (getenv("TEST_FILTER")) cmocka_set_test_filter(getenv("TEST_FILTER"));
   if (rein_primary_retain(test_find_device(), &source_context) != REIN_OK) return EXIT_FAILURE;
   int failures = _cmocka_run_group_tests("tests", tests, count, NULL, NULL);

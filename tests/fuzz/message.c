@@ -38,7 +38,7 @@ void fuzz_message(rn_span input) {
     rn_answer answer;
     uint64_t sizes[RN_PART_COUNT];
   } answer_head = {.protocol = RN_PROTOCOL,
-                   .answer = {.kind = RN_ANSWER_DONE, .status = input.size % 2}};
+                   .answer = {.kind = RN_ANSWER_DONE, .status = (rein_status)(input.size % 2)}};
   for (size_t i = 0; i < RN_MIN(RN_PART_COUNT, input.size); i++)
     answer_head.sizes[i] = (unsigned char)input.data[i] / 8;
   RN_AT_EXIT(rn_product_free) rn_product product = {0};

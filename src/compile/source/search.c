@@ -129,7 +129,7 @@ static rein_status find_stand_in(rn_includes *self, const rn_header *from, const
   if (found)
     return rn_includes_find_in_memory(self, RN_HEADER_STAND_IN, found->path, found->text, file);
   if (from->kind == RN_HEADER_CUDA || !has_in_libcudacxx(self, name)) return REIN_OK;
-  char path[NAME_MAX + 8], text[NAME_MAX + 64];
+  char path[PATH_MAX], text[PATH_MAX];
   rn_format(path, sizeof path, "cxx/%s", name);
   rn_format(text, sizeof text, "#include <cuda/std/%s>\n#include \"libcudacxx.h\"\n", name);
   return rn_includes_find_in_memory(self, RN_HEADER_STAND_IN, path, text, file);

@@ -108,7 +108,8 @@ static void a_header_that_changed_and_changed_back_is_not_trusted(void **state) 
 
 static void an_nvcc_that_fails_is_an_error(void **state) {
   rein_image image;
-  char *helper = strdup(getenv("REIN_COMPILE_WORKER") ? getenv("REIN_COMPILE_WORKER") : "");
+  const char *given = getenv("REIN_COMPILE_WORKER");
+  char *helper = strdup(given ? given : "");
   for (int alone = 0; alone < 2; alone++) {
     setenv("REIN_COMPILE_WORKER", alone ? "/absent" : helper, 1);
     put_nvcc(*state, "kill -SEGV $$");

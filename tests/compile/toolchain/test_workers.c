@@ -299,7 +299,8 @@ static void workers_are_bounded_in_number(void **state) {
 }
 
 static void without_a_helper_threads_serve(void **state) {
-  char *real = strdup(getenv("REIN_COMPILE_WORKER") ? getenv("REIN_COMPILE_WORKER") : "");
+  const char *given = getenv("REIN_COMPILE_WORKER");
+  char *real = strdup(given ? given : "");
   const char *const helpers[][2] = {{"absent", NULL},
                                     {"text", "no program"},
                                     {"mute", "#!/bin/sh\n"},
