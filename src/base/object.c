@@ -7,6 +7,8 @@
 _Thread_local bool rn_in_callback;
 
 static _Atomic(rn_object *) postponed;
+static atomic_uint destroyers;
+static _Thread_local bool is_destroyer;
 static rn_mutex label_lock = RN_MUTEX_INIT;
 
 const char *rn_kind_name(rn_kind kind) {
@@ -24,6 +26,7 @@ bool rn_object_try_retain(rn_object *object) {
 
 static rein_status destroy(rn_object *object) {
   if (RN_UNLIKELY(rn_in_callback)) {
+    if (object->type->disown) object->type->disown(object);
     object->next_postponed = atomic_load(&postponed);
     while (!atomic_compare_exchange_weak(&postponed, &object->next_postponed, object)) {
     }
@@ -60,10 +63,23 @@ void rn_object_drop_at_exit(void *pointer_address) {
 void rn_destroy_postponed(void) {
   if (RN_LIKELY(!atomic_load_explicit(&postponed, memory_order_relaxed))) return;
   if (rn_in_callback || rn_process_forked()) return;
+  bool was_destroyer = is_destroyer;
+  is_destroyer = true;
+  atomic_fetch_add(&destroyers, 1);
   for (rn_object *object = atomic_exchange(&postponed, NULL), *next; object; object = next) {
     next = object->next_postponed;
     RN_QUIETLY(destroy(object));
   }
+  atomic_fetch_sub(&destroyers, 1);
+  is_destroyer = was_destroyer;
+}
+
+/* The limit is for a destruction that is itself waiting, perhaps for this thread. */
+void rn_finish_postponed(void) {
+  rn_destroy_postponed();
+  for (uint64_t deadline = rn_now_ns() + RN_NS_PER_S;
+       atomic_load(&destroyers) > 0 && !is_destroyer && rn_now_ns() < deadline;)
+    rn_thread_yield();
 }
 
 rein_status rn_object_set_label(rn_object *object, const char *label) {

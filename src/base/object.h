@@ -19,8 +19,12 @@ typedef struct rn_class {
   rn_kind kind;
   /* Set if nothing calls rn_object_try_retain() on it, which makes the last release cheaper. */
   bool never_revived;
+  bool runs_user_code; /* as it ends */
   /* Frees the object, even if it returns a failure. Runs with no lock held. */
   rein_status (*destroy)(rn_object *object);
+  /* Optional. Runs when a host callback postpones `destroy`, and lets go at once of what belongs to
+   * someone else. It may neither call the driver nor wait for a lock. */
+  void (*disown)(rn_object *object);
   /* Appends what follows "kind "label": " in the description. */
   void (*describe)(rn_object *object, rn_text *text);
   /* Optional, for try_release: waits for the object's work and reports its failure. */
@@ -85,5 +89,8 @@ RN_COLD rn_name rn_object_name(const rn_object *object);
  * calls rn_destroy_postponed(), as every release and every wait does. */
 extern _Thread_local bool rn_in_callback;
 void rn_destroy_postponed(void);
+
+/* The same, and waits for those that other threads have begun to destroy. */
+void rn_finish_postponed(void);
 
 #endif

@@ -12,6 +12,7 @@ typedef struct request {
   rn_pool *pool;
   size_t size;
   bool shareable;
+  rn_buffer *made; /* by the slow way */
 } request;
 
 /* True if the pool's reference to the context must go. */
@@ -65,20 +66,16 @@ static rn_buffer *take_at_once(const request *wanted) {
   rn_pool *pool = wanted->pool;
   RN_BIASED_LOCKED(&pool->lock);
   rn_block *block =
-      rn_heap_take(&pool->heap, rn_align_up(wanted->size, RN_HEAP_ALIGNMENT), wanted->stream->lane);
+      pool->is_reserved ? NULL : rn_pool_take(pool, wanted->size, wanted->stream->lane);
   rn_buffer *buffer = block ? adopt_block(wanted, block) : NULL;
   pool->stats.hits += buffer != NULL;
   return buffer;
 }
 
-static rein_status create_pooled(const request *wanted, rn_buffer **buffer) {
+static rein_status finish_pooled(request *wanted, rn_block *block, bool missed) {
   rn_pool *pool = wanted->pool;
-  rn_block *block;
-  bool missed = false;
-  REIN_TRY(rn_pool_obtain(pool, rn_align_up(wanted->size, RN_HEAP_ALIGNMENT), wanted->stream->lane,
-                          &block, &missed));
   RN_BIASED_LOCKED(&pool->lock);
-  if (!(*buffer = adopt_block(wanted, block))) return rn_fail_memory();
+  if (!(wanted->made = adopt_block(wanted, block))) return rn_fail_memory();
   ++*(missed ? &pool->stats.misses : &pool->stats.hits);
   return REIN_OK;
 }
@@ -88,12 +85,21 @@ static size_t held_size(size_t size, bool shareable) {
   return shareable ? rn_align_up(size, RN_CHUNK_ALIGNMENT) : size;
 }
 
-static rein_status dispose_unpooled(rn_resource *resource) {
+static rein_status free_memory(const rn_buffer *buffer) {
+  return buffer->size ? rn_memory_free(buffer->resource.context, buffer->kind, buffer->address)
+                      : REIN_OK;
+}
+
+static rein_status dispose_record(rn_resource *resource) {
   rn_buffer *buffer = (rn_buffer *)resource;
-  rein_status status =
-      buffer->size ? rn_memory_free(resource->context, buffer->kind, buffer->address) : REIN_OK;
-  rn_pool_settle_charge(buffer->pool, held_size(buffer->size, buffer->shareable), false);
+  rn_buffer_note_freed(buffer, held_size(buffer->size, buffer->shareable));
   rn_free(buffer);
+  return REIN_OK;
+}
+
+static rein_status dispose_unpooled(rn_resource *resource) {
+  rein_status status = free_memory((rn_buffer *)resource);
+  dispose_record(resource);
   return status;
 }
 
@@ -105,21 +111,37 @@ void rn_buffer_enlist(rn_buffer *buffer, rn_pool *pool) {
   pool->stats.misses += buffer->size > 0;
 }
 
-void rn_buffer_unlist(rn_buffer *buffer) {
+void rn_buffer_unlist(rn_buffer *buffer, size_t held) {
   RN_BIASED_LOCKED(&buffer->pool->lock);
   rn_list_remove(&buffer->pool_link);
   rn_pool_count_released(buffer->pool, buffer->size);
+  buffer->pool->retired_bytes += held;
+}
+
+void rn_buffer_note_freed(rn_buffer *buffer, size_t held) {
+  rn_pool_settle_charge(buffer->pool, held, false);
+  rn_pool_count_retired(buffer->pool, -(int64_t)held);
+}
+
+static rein_status enter_and_free(const rn_buffer *buffer) {
+  RN_ENTER_TO_DISPOSE(buffer->resource.context);
+  return free_memory(buffer);
 }
 
 static rein_status destroy_unpooled(rn_object *object) {
   rn_buffer *buffer = (rn_buffer *)object;
-  rn_pools_remember(RN_CONTAINER(buffer->pool - buffer->kind, rn_pools, of_kind), buffer);
-  rn_buffer_unlist(buffer);
-  /* Later work can still name a taken address, and such a driver catches that. */
-  if (buffer->resource.context->driver->capabilities.orders_frees &&
-      rn_resource_is_exposed(&buffer->resource))
-    return rn_resource_hand_over(&buffer->resource, dispose_unpooled);
-  return rn_resource_retire(&buffer->resource, dispose_unpooled, buffer->size);
+  rn_resource *resource = &buffer->resource;
+  size_t held = held_size(buffer->size, buffer->shareable);
+  rn_pools_remember(rn_pools_of(buffer->pool), buffer);
+  rn_buffer_unlist(buffer, held);
+  if (!resource->context->driver->capabilities.orders_frees || !rn_resource_is_exposed(resource))
+    return rn_resource_retire(resource, dispose_unpooled, held);
+
+  /* Later work can still name a taken address, and such a driver catches that once it is told. It
+   * holds the memory until the earlier work has run. */
+  rein_status status = enter_and_free(buffer);
+  atomic_fetch_and(&resource->declared_lanes, ~RN_LANE_BIT(RN_LANE_EVERYTHING));
+  return RN_AND_THEN(status, rn_resource_retire_smoothly(resource, dispose_record, held));
 }
 
 static const rn_class unpooled_class = {.kind = RN_KIND_buffer,
@@ -135,7 +157,9 @@ static rein_status allocate_counted(rn_pool *pool, size_t size, rn_cu_address *a
   return status;
 }
 
-static rein_status create_unpooled(const request *wanted, rn_buffer **buffer) {
+static rein_status create_unpooled(void *argument, bool is_last) {
+  (void)is_last;
+  request *wanted = argument;
   rn_pool *pool = wanted->pool;
   rn_buffer *self = rn_alloc(sizeof *self);
   if (!self) return rn_fail_memory();
@@ -149,7 +173,7 @@ static rein_status create_unpooled(const request *wanted, rn_buffer **buffer) {
   rn_buffer_place(self, pool->backing.kind, address, wanted->size);
   self->shareable = wanted->shareable;
   rn_buffer_enlist(self, pool);
-  *buffer = self;
+  wanted->made = self;
   return REIN_OK;
 }
 
@@ -158,21 +182,23 @@ static bool is_pooled(const request *wanted) {
          atomic_load_explicit(&wanted->pools->caching, memory_order_relaxed);
 }
 
-/* Each step frees more than the last, and costs more. */
-static rein_status create_persistently(const request *wanted, rn_buffer **buffer) {
-  bool pooled = is_pooled(wanted) && !wanted->shareable;
-  rein_status status = pooled ? create_pooled(wanted, buffer) : create_unpooled(wanted, buffer);
-  if (status == REIN_ERROR_OUT_OF_MEMORY && pooled) {
-    REIN_TRY(rn_pool_drain(wanted->pool));
-    status = create_pooled(wanted, buffer);
-  }
-  if (status != REIN_ERROR_OUT_OF_MEMORY) return status;
+static rein_status create_pooled(void *argument, bool is_last) {
+  request *wanted = argument;
+  rn_block *block;
+  rein_status status = rn_pool_obtain(wanted->pool, wanted->size, wanted->stream->lane, &block);
+  if (status == REIN_OK) return finish_pooled(wanted, block, true);
+  /* The exact size may fit where whole pages do not. */
+  return status == REIN_ERROR_OUT_OF_MEMORY && is_last ? create_unpooled(wanted, true) : status;
+}
 
-  REIN_TRY(rn_pools_trim(wanted->pools));
-  if (pooled && (status = create_pooled(wanted, buffer)) != REIN_ERROR_OUT_OF_MEMORY) return status;
-  /* What the attempt mapped is of no use, and the exact size may fit where whole chunks do not. */
-  if (pooled) REIN_TRY(rn_pool_shrink(wanted->pool));
-  return create_unpooled(wanted, buffer);
+static rein_status create_somehow(request *wanted) {
+  bool pooled = is_pooled(wanted) && !wanted->shareable, missed = false;
+  rn_block *block = NULL;
+  if (pooled)
+    REIN_TRY(rn_pool_search(wanted->pool, wanted->size, wanted->stream->lane, &block, &missed));
+  if (block) return finish_pooled(wanted, block, missed);
+  return rn_allocate_persistently(wanted->pool, wanted->size,
+                                  pooled ? create_pooled : create_unpooled, wanted);
 }
 
 static rein_status fail_out_of_memory(const request *wanted) {
@@ -193,39 +219,16 @@ static rein_status fail_out_of_memory(const request *wanted) {
   return REIN_ERROR_OUT_OF_MEMORY;
 }
 
-/* Not inlined: its error slot would weigh on the frame of every hit. */
-__attribute__((noinline)) static rein_status create_slowly(const request *wanted,
-                                                           rn_buffer **buffer) {
-  rn_context *context = wanted->stream->context;
+/* Not inlined, and given a copy, which keeps a hit's request in registers. */
+__attribute__((noinline)) static rein_status create_slowly(request wanted, rn_buffer **buffer) {
+  rn_context *context = wanted.stream->context;
   rn_destroy_postponed();
   RN_ENTER(context);
-  bool on_device = wanted->pool->backing.kind == REIN_MEMORY_DEVICE;
-  if (wanted->size > (on_device ? context->device->total_bytes : RN_HEAP_LARGEST))
-    return fail_out_of_memory(wanted);
-
-  /* An attempt that fails must leave no trace if a later one succeeds. */
-  rn_error_slot attempts;
-  rn_error_divert(&attempts);
-  rein_status status = create_persistently(wanted, buffer);
-  rn_error_undivert(&attempts);
-  if (status != REIN_OK && status != REIN_ERROR_OUT_OF_MEMORY) return rn_error_adopt(&attempts);
-  rn_error_discard(&attempts);
-  return status == REIN_OK ? REIN_OK : fail_out_of_memory(wanted);
-}
-
-rein_status rn_allocate_persistently(rn_context *context, rein_status (*allocate)(void *argument),
-                                     void *argument) {
-  rn_error_slot attempt;
-  rn_error_divert(&attempt);
-  rein_status status = allocate(argument);
-  rn_error_undivert(&attempt);
-  if (status != REIN_OK && status != REIN_ERROR_OUT_OF_MEMORY) return rn_error_adopt(&attempt);
-  rn_error_discard(&attempt);
-  if (status == REIN_OK) return REIN_OK;
-  rn_pools *pools;
-  REIN_TRY(rn_pools_get(context, &pools));
-  REIN_TRY(rn_pools_trim(pools));
-  return allocate(argument);
+  bool on_device = wanted.pool->backing.kind == REIN_MEMORY_DEVICE;
+  bool is_possible = wanted.size <= (on_device ? context->device->total_bytes : RN_HEAP_LARGEST);
+  rein_status status = is_possible ? create_somehow(&wanted) : REIN_ERROR_OUT_OF_MEMORY;
+  *buffer = wanted.made;
+  return status == REIN_ERROR_OUT_OF_MEMORY ? fail_out_of_memory(&wanted) : status;
 }
 
 static rein_status check_special(const rein_buffer_desc *desc) {
@@ -251,7 +254,7 @@ RN_COLD static rein_status create_special(request wanted, rein_buffer_desc desc,
   wanted.shareable = desc.flags & REIN_BUFFER_SHAREABLE;
   if (wanted.shareable)
     REIN_TRY(rn_require_feature(wanted.stream->context->device, REIN_FEATURE_SHARING));
-  REIN_TRY(wanted.shareable ? create_slowly(&wanted, &self)
+  REIN_TRY(wanted.shareable ? create_slowly(wanted, &self)
                             : rn_growable_create(wanted.pool, wanted.size, desc.max_size, &self));
   REIN_TRY(rn_object_set_label(&self->object, desc.label));
   return RN_PUBLISH(RN_RETAIN(self), buffer);
@@ -271,7 +274,7 @@ rein_status rein_buffer_create(rein_stream stream, size_t size, const rein_buffe
     return create_special(wanted, options, buffer);
 
   rn_buffer *self = is_pooled(&wanted) ? take_at_once(&wanted) : NULL;
-  if (RN_UNLIKELY(!self)) REIN_TRY(create_slowly(&wanted, &self));
+  if (RN_UNLIKELY(!self)) REIN_TRY(create_slowly(wanted, &self));
   if (RN_UNLIKELY(options.label) && rn_object_set_label(&self->object, options.label) != REIN_OK) {
     RN_DROP(self);
     return REIN_ERROR_OUT_OF_MEMORY;

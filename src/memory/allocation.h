@@ -2,16 +2,13 @@
 #ifndef RN_MEMORY_ALLOCATION_H
 #define RN_MEMORY_ALLOCATION_H
 
-#include "memory/pool.h"
+#include "memory/pressure.h"
 
-/* Counts a buffer as live in `pool`, where a fault's message can find it; and the reverse. */
+/* Counts a buffer as live in `pool`, where a fault's message can find it. Unlisting it counts the
+ * `held` bytes as retired, until they are noted as freed. */
 void rn_buffer_enlist(rn_buffer *buffer, rn_pool *pool);
-void rn_buffer_unlist(rn_buffer *buffer);
-
-/* Calls `allocate`, and if memory is short, empties the pools and calls it again. The context is
- * entered. */
-rein_status rn_allocate_persistently(rn_context *context, rein_status (*allocate)(void *argument),
-                                     void *argument);
+void rn_buffer_unlist(rn_buffer *buffer, size_t held);
+void rn_buffer_note_freed(rn_buffer *buffer, size_t held);
 
 /* Sets `*buffer`, for the caller to release, even if mapping it then fails. */
 rein_status rn_growable_create(rn_pool *pool, size_t size, size_t max_size, rn_buffer **buffer);

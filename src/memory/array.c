@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/descriptor.h"
-#include "memory/allocation.h"
+#include "memory/pressure.h"
 #include "runtime/feature.h"
 
 /* The attributes that limit each axis, by [for surfaces][layered][rank - 1]. */
@@ -20,18 +20,23 @@
   }
 static const int limits[2][2][3][3] = {LIMITS(TEXTURE), LIMITS(SURFACE)};
 
+static size_t bytes_of(const rn_array *array) {
+  return array->extent[0] * array->extent[1] * array->extent[2] * array->texel.size;
+}
+
 static rein_status dispose(rn_resource *resource) {
   rn_array *array = (rn_array *)resource;
   rein_status status =
       array->raw ? RN_DISPOSE(resource->context, cuArrayDestroy, array->raw) : REIN_OK;
+  if (array->raw) rn_pool_count_retired(array->pool, -(int64_t)bytes_of(array));
   rn_free(array);
   return status;
 }
 
 static rein_status destroy(rn_object *object) {
   rn_array *array = (rn_array *)object;
-  const uint64_t *extent = array->extent;
-  size_t bytes = array->raw ? extent[0] * extent[1] * extent[2] * array->texel.size : 0;
+  size_t bytes = array->raw ? bytes_of(array) : 0;
+  if (bytes) rn_pool_count_retired(array->pool, (int64_t)bytes);
   return rn_resource_retire(&array->resource, dispose, bytes);
 }
 
@@ -88,7 +93,8 @@ static rein_status check_limits(const rn_array *array) {
   return REIN_OK;
 }
 
-static rein_status allocate(void *argument) {
+static rein_status allocate(void *argument, bool is_last) {
+  (void)is_last;
   rn_array *array = argument;
   bool layered = array->flags & REIN_ARRAY_LAYERED;
   rn_cu_array_shape shape = {.width = array->extent[0],
@@ -117,7 +123,10 @@ rein_status rein_array_create(rein_context context, const rein_array_desc *desc,
   REIN_TRY(rn_require_feature(owner->device, REIN_FEATURE_TEXTURES));
   REIN_TRY(check_limits(self));
   REIN_TRY(rn_object_set_label(&self->object, options.label));
-  REIN_TRY(rn_allocate_persistently(owner, allocate, self));
+  rn_pools *pools;
+  REIN_TRY(rn_pools_get(owner, &pools));
+  self->pool = &pools->of_kind[REIN_MEMORY_DEVICE];
+  REIN_TRY(rn_allocate_persistently(self->pool, bytes_of(self), allocate, self));
   return RN_PUBLISH(RN_RETAIN(self), array);
 }
 

@@ -13,6 +13,7 @@ typedef struct rn_array {
     rn_resource resource;
   };
   rn_cu_array raw;
+  struct rn_pool *pool; /* whose allocations wait for it once it is released */
   rn_texel texel;
   rein_array_flags flags;
   int rank;           /* without the layers */

@@ -19,16 +19,16 @@ typedef struct growth {
 static rein_status dispose(rn_resource *resource) {
   growable *self = (growable *)resource;
   rein_status status = rn_backing_clear(&self->backing);
-  rn_pool_settle_charge(self->buffer.pool, self->mapped, false);
+  rn_buffer_note_freed(&self->buffer, self->mapped);
   rn_free(self);
   return status;
 }
 
-/* Unmapping does not wait for the device, so it is no fence and has no weight. */
+/* Unmapping does not wait for the device, so it is no fence. */
 static rein_status destroy(rn_object *object) {
-  rn_buffer *buffer = (rn_buffer *)object;
-  rn_buffer_unlist(buffer);
-  return rn_resource_retire(&buffer->resource, dispose, 0);
+  growable *self = (growable *)object;
+  rn_buffer_unlist(&self->buffer, self->mapped);
+  return rn_resource_retire_smoothly(&self->buffer.resource, dispose, self->mapped);
 }
 
 static void describe(rn_object *object, rn_text *text) {
@@ -43,7 +43,7 @@ static rein_status map_up_to(growable *self, size_t size) {
   if (size <= self->mapped) return REIN_OK;
   rn_chunk chunk = {.address = self->backing.range + self->mapped,
                     .size = rn_align_up(size, RN_CHUNK_ALIGNMENT) - self->mapped,
-                    .mapped = true};
+                    .kind = RN_CHUNK_MAPPED};
   REIN_TRY(rn_pool_charge(self->buffer.pool, chunk.size));
   rein_status status = rn_backing_add(&self->backing, &chunk);
   rn_pool_settle_charge(self->buffer.pool, chunk.size, status == REIN_OK);
@@ -51,7 +51,8 @@ static rein_status map_up_to(growable *self, size_t size) {
   return status;
 }
 
-static rein_status try_to_grow(void *argument) {
+static rein_status try_to_grow(void *argument, bool is_last) {
+  (void)is_last;
   const growth *wanted = argument;
   growable *self = wanted->self;
   rn_pool *pool = self->buffer.pool;
@@ -70,10 +71,12 @@ static rein_status grow(growable *self, size_t size) {
   if (size > self->max_size)
     return RN_FAIL(REIN_ERROR_OUT_OF_BOUNDS, "%s cannot have %zu bytes: its `max_size` is %zu",
                    RN_NAME(&self->buffer), size, self->max_size);
-  rein_status status = size > context->device->total_bytes
-                           ? RN_FAIL(REIN_ERROR_OUT_OF_MEMORY, "the device has %zu in all",
-                                     context->device->total_bytes)
-                           : rn_allocate_persistently(context, try_to_grow, &(growth){self, size});
+  if (size <= self->buffer.size) return REIN_OK;
+  rein_status status =
+      size > context->device->total_bytes
+          ? RN_FAIL(REIN_ERROR_OUT_OF_MEMORY, "the device has %zu in all",
+                    context->device->total_bytes)
+          : rn_allocate_persistently(self->buffer.pool, size, try_to_grow, &(growth){self, size});
   if (status != REIN_OK)
     rn_error_prefix("cannot grow %s on %s to %zu bytes: ", RN_NAME(&self->buffer),
                     context->device->name, size);

@@ -9,6 +9,8 @@
 #define MOST_BLOCKS_TRIED 8
 
 typedef struct rn_bins {
+  uint64_t bytes;
+  uint64_t done_when_scanned; /* of their lane; none of the blocks can be free until it moves on */
   uint64_t used_rows;
   uint32_t used_columns[ROWS];
   rn_link lists[ROWS * COLUMNS];
@@ -32,6 +34,7 @@ static inline void put_in_bin(rn_heap *heap, rn_block *block, unsigned owner) {
   rn_bins *bins = heap->bins[owner];
   unsigned bin = bin_of(block->size);
   block->owner = owner;
+  bins->bytes += block->size;
   rn_list_append(bins->lists[bin].next, &block->link); /* in front: it is the warmest */
   bins->used_rows |= UINT64_C(1) << bin / COLUMNS;
   bins->used_columns[bin / COLUMNS] |= 1U << bin % COLUMNS;
@@ -41,6 +44,7 @@ static inline void take_from_bin(rn_heap *heap, rn_block *block) {
   rn_bins *bins = heap->bins[block->owner];
   unsigned bin = bin_of(block->size);
   block->owner = RN_HEAP_TAKEN;
+  bins->bytes -= block->size;
   rn_list_remove(&block->link);
   if (rn_list_empty(&bins->lists[bin]) &&
       !(bins->used_columns[bin / COLUMNS] &= ~(1U << bin % COLUMNS)))
@@ -185,13 +189,36 @@ __attribute__((noinline)) static rn_block *take_best_fit(rn_heap *heap, uint64_t
   return block;
 }
 
-rn_block *rn_heap_take(rn_heap *heap, uint64_t size, unsigned lane) {
+static inline rn_block *take_latest(rn_heap *heap, uint64_t size, unsigned lane) {
   rn_block *block = heap->latest;
   if (!block || block->size != size ||
       (heap->latest_owner != lane && heap->latest_owner != RN_HEAP_COMMON))
-    return take_best_fit(heap, size, lane);
+    return NULL;
   heap->latest = NULL;
   return block;
+}
+
+rn_block *rn_heap_take(rn_heap *heap, uint64_t size, unsigned lane) {
+  rn_block *block = take_latest(heap, size, lane);
+  return block ? block : take_best_fit(heap, size, lane);
+}
+
+static rn_block *take_equal(rn_heap *heap, uint64_t size, unsigned owner) {
+  if (!heap->bins[owner]) return NULL;
+  RN_LIST_EACH (rn_block, block, &heap->bins[owner]->lists[bin_of(size)], link) {
+    if (block->size != size) continue;
+    take_from_bin(heap, block);
+    return block;
+  }
+  return NULL;
+}
+
+rn_block *rn_heap_take_exactly(rn_heap *heap, uint64_t size, unsigned lane) {
+  rn_block *block = take_latest(heap, size, lane);
+  if (block) return block;
+  merge_latest(heap);
+  block = take_equal(heap, size, lane);
+  return block ? block : take_equal(heap, size, RN_HEAP_COMMON);
 }
 
 static bool is_usable(const rn_block *block, unsigned lane) {
@@ -250,15 +277,27 @@ void rn_heap_take_common(rn_heap *heap, rn_link *taken) {
 void rn_heap_unreserve(rn_heap *heap, const rn_tracker *tracker) {
   rn_link finished;
   rn_list_init(&finished);
+  merge_latest(heap);
   for (uint64_t lanes = heap->reserving_lanes; lanes;) {
     unsigned lane = rn_take_lane(&lanes);
-    take_all(heap, lane, tracker, &finished);
-    if (!heap->bins[lane]->used_rows) heap->reserving_lanes &= ~RN_LANE_BIT(lane);
+    rn_bins *bins = heap->bins[lane];
+    uint64_t done = rn_lane_done(tracker, lane);
+    if (done != bins->done_when_scanned) take_all(heap, lane, tracker, &finished);
+    bins->done_when_scanned = done;
+    if (!bins->used_rows) heap->reserving_lanes &= ~RN_LANE_BIT(lane);
   }
   RN_LIST_EACH (rn_block, block, &finished, link) {
     rn_list_remove(&block->link);
     rn_heap_give(heap, block, RN_HEAP_COMMON);
   }
+}
+
+uint64_t rn_heap_reserved_bytes(rn_heap *heap) {
+  merge_latest(heap);
+  uint64_t bytes = 0;
+  for (uint64_t lanes = heap->reserving_lanes; lanes;)
+    bytes += heap->bins[rn_take_lane(&lanes)]->bytes;
+  return bytes;
 }
 
 /* Segment 0 is last in the list, in address order, and mostly grows at its end. */

@@ -6,7 +6,7 @@
 #ifndef RN_MEMORY_HEAP_H
 #define RN_MEMORY_HEAP_H
 
-#include "runtime/usage.h"
+#include "runtime/waitlist.h"
 
 #define RN_HEAP_ALIGNMENT 256
 #define RN_HEAP_LARGEST (UINT64_C(1) << 44)
@@ -16,11 +16,16 @@
 #define RN_HEAP_TAKEN RN_LANE_COUNT
 
 typedef struct rn_block {
-  rn_link link;  /* in a bin while free; the taker's to use otherwise */
+  union {
+    rn_waiter waiter;
+    struct {
+      rn_link link;   /* in a bin while free; the taker's to use otherwise */
+      rn_usage usage; /* that may still be running on it */
+    };
+  };
   rn_link order; /* neighbours in a segment are next to each other here */
   uint64_t address, size;
   uint64_t segment; /* blocks merge only within one; segment 0 can grow */
-  rn_usage usage;   /* that may still be running on it */
   unsigned owner;
 } rn_block;
 
@@ -43,6 +48,9 @@ bool rn_heap_add(rn_heap *heap, uint64_t address, uint64_t size, uint64_t segmen
 /* The best fit that is common or reserved for `lane`, or NULL. `size` is aligned and not 0. */
 rn_block *rn_heap_take(rn_heap *heap, uint64_t size, unsigned lane);
 
+/* The same, but only a block of just that size will do. */
+rn_block *rn_heap_take_exactly(rn_heap *heap, uint64_t size, unsigned lane);
+
 /* Slower: joins neighbours that are common or reserved for `lane`, if that makes a fit. */
 rn_block *rn_heap_gather(rn_heap *heap, uint64_t size, unsigned lane);
 
@@ -51,6 +59,9 @@ bool rn_heap_give(rn_heap *heap, rn_block *block, unsigned owner);
 
 /* Makes common every reserved block whose work has finished. */
 void rn_heap_unreserve(rn_heap *heap, const rn_tracker *tracker);
+
+/* The bytes of the reserved blocks. */
+uint64_t rn_heap_reserved_bytes(rn_heap *heap);
 
 /* The bytes that `lane` could have from the blocks of segment 0 that end at `address`. */
 uint64_t rn_heap_free_before(rn_heap *heap, uint64_t address, unsigned lane);

@@ -25,18 +25,11 @@ rein_status rein_device_can_access_peer(rein_device device, rein_device peer, bo
   return can_access(self, other, can);
 }
 
-static rein_status wait_for_work(rn_resource *resource) {
-  rn_context *context = resource->context;
-  RN_ENTER_TO_DISPOSE(context);
-  return rn_context_lost(context) ? REIN_OK
-                                  : rn_usage_wait_regardless(context, rn_resource_usage(resource));
-}
-
 /* Never deferred: two contexts that each held a retired view of the other would never end. */
 static rein_status destroy_view(rn_object *object) {
   peer_view *view = (peer_view *)object;
   rn_context *context = view->buffer.resource.context;
-  rein_status status = wait_for_work(&view->buffer.resource);
+  rein_status status = rn_resource_outwait(&view->buffer.resource);
   RN_DROP(view->source);
   rn_free(view);
   return rn_context_finish(context, status);

@@ -2,8 +2,7 @@
 #include "base/alloc.h"
 #include "base/descriptor.h"
 #include "base/process.h"
-#include "memory/pool.h"
-#include "memory/staging.h"
+#include "memory/pressure.h"
 
 static void free_spare_buffers(rn_pool *pool) {
   RN_BIASED_LOCKED(&pool->lock);
@@ -36,7 +35,8 @@ static rein_status destroy(rn_attachment *attachment) {
   rein_status status = REIN_OK;
   for (rn_pool *pool = pools->of_kind; pool < pools->of_kind + RN_MEMORY_KIND_COUNT; pool++) {
     status = RN_AND_THEN(status, rn_backing_clear(&pool->backing));
-    rn_heap_destroy(&pool->heap);
+    rn_heap_destroy(&pool->shared);
+    rn_heap_destroy(&pool->whole);
     free_spare_buffers(pool);
   }
   rn_free(pools);
@@ -89,9 +89,9 @@ static rn_attachment *create(rn_context *context) {
   for (rein_memory_kind kind = 0; kind < RN_MEMORY_KIND_COUNT; kind++) {
     rn_pool *pool = &pools->of_kind[kind];
     rn_list_init(&pool->spare_buffers);
-    rn_list_init(&pool->pending);
     rn_list_init(&pool->unpooled_buffers);
-    rn_heap_init(&pool->heap);
+    rn_heap_init(&pool->shared);
+    rn_heap_init(&pool->whole);
     pool->backing_lock = (rn_mutex)RN_MUTEX_INIT;
     pool->backing = (rn_backing){.context = context, .kind = kind};
   }
@@ -109,17 +109,6 @@ rein_status rn_memory_kind_check(rein_memory_kind kind) {
   if (RN_LIKELY(kind >= 0 && kind < RN_MEMORY_KIND_COUNT)) return REIN_OK;
   return RN_FAIL(REIN_ERROR_INVALID_VALUE,
                  "%d is not a kind of memory; use REIN_MEMORY_DEVICE, _PINNED or _MANAGED", kind);
-}
-
-rein_status rn_pools_trim(rn_pools *pools) {
-  rn_context *context = pools->of_kind->backing.context;
-  for (rn_pool *pool = pools->of_kind; pool < pools->of_kind + RN_MEMORY_KIND_COUNT; pool++) {
-    REIN_TRY(rn_pool_drain(pool));
-    REIN_TRY(rn_pool_shrink(pool));
-    free_spare_buffers(pool);
-  }
-  REIN_TRY(rn_staging_trim(context));
-  return rn_collect(context, RN_COLLECT_WAITING);
 }
 
 /* Declares the `pools` of a context handle, with the context entered. */
@@ -156,8 +145,10 @@ rein_status rein_pool_set_limit(rein_context context, rein_memory_kind kind, siz
 }
 
 rein_status rein_pool_trim(rein_context context) {
-  rn_destroy_postponed();
+  rn_finish_postponed();
   OPEN_POOLS(context);
+  for (size_t kind = 0; kind < RN_MEMORY_KIND_COUNT; kind++)
+    free_spare_buffers(&pools->of_kind[kind]);
   return rn_pools_trim(pools);
 }
 

@@ -32,21 +32,14 @@ static rein_status dispose(rn_resource *resource) {
   return REIN_OK;
 }
 
-static rein_status wait_for_work(rn_resource *resource) {
-  RN_ENTER_TO_DISPOSE(resource->context);
-  if (rn_context_lost(resource->context)) return REIN_OK;
-  return rn_usage_wait_regardless(resource->context, rn_resource_usage(resource));
-}
-
 static rein_status destroy(rn_object *object) {
   borrowed *self = (borrowed *)object;
   rn_resource *resource = &self->buffer.resource;
-  if (!self->pinning) return rn_resource_retire(resource, dispose, 0);
+  if (!self->pinning) return rn_resource_retire_smoothly(resource, dispose, self->buffer.size);
 
   /* The pinning holds the context, so it cannot wait among that context's retirees. */
   rn_context *context = resource->context;
-  rein_status status = wait_for_work(resource);
-  rn_context_await_reset(context);
+  rein_status status = rn_resource_outwait(resource);
   rn_lock(&pinners_lock);
   rn_list_remove(&self->link);
   rn_unlock(&pinners_lock);
@@ -56,6 +49,7 @@ static rein_status destroy(rn_object *object) {
 }
 
 static const rn_class borrowed_class = {.kind = RN_KIND_buffer,
+                                        .runs_user_code = true,
                                         .destroy = destroy,
                                         .describe = rn_buffer_describe,
                                         .settle = rn_buffer_settle};

@@ -4,9 +4,6 @@
 #include "memory/buffer.h"
 #include "memory/staging.h"
 
-/* Up to here, copying the source to the stack is cheaper than asking the driver what it is. */
-#define LARGEST_BOUNCED (4 * RN_KIB)
-
 /* The driver puts a pageable source up to this size in its command queue, and needs neither the
  * context nor a relaxed capture mode for that. */
 #define LARGEST_INLINED (64 * RN_KIB)
@@ -30,20 +27,15 @@ static rein_status is_pageable(rn_work *work, const void *host, bool *pageable) 
 }
 
 static rein_status upload(rn_work *work, rn_buffer *buffer, const rn_transfer *transfer) {
-  _Alignas(RN_CACHE_LINE) char bounce[LARGEST_BOUNCED];
-  const void *source = transfer->host;
-  bool pageable = true, staged = false;
+  bool pageable, staged = false;
   if (transfer->size > LARGEST_INLINED || buffer->kind != REIN_MEMORY_DEVICE)
     REIN_TRY(rn_scope_activate(&work->scope));
-  if (transfer->size <= sizeof bounce)
-    source = memcpy(bounce, source, transfer->size);
-  else
-    REIN_TRY(is_pageable(work, source, &pageable));
+  REIN_TRY(is_pageable(work, transfer->host, &pageable));
   if (pageable && rn_staging_pays(buffer, transfer->size))
     REIN_TRY(rn_staging_run(work, transfer, &staged));
   if (staged) return REIN_OK;
 
-  REIN_TRY(RN_SUBMIT(work, cuMemcpyHtoDAsync, transfer->device, source, transfer->size,
+  REIN_TRY(RN_SUBMIT(work, cuMemcpyHtoDAsync, transfer->device, transfer->host, transfer->size,
                      work->stream->raw));
   rn_work_stamp(work, buffer->owner);
   /* The driver has read a pageable source by now, but reads any other when the stream gets there.

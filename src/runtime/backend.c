@@ -49,6 +49,7 @@ static rein_status read_limits(rn_device *device) {
       {&device->max_shared_bytes, REIN_DEVICE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
       {&device->multiprocessors, REIN_DEVICE_MULTIPROCESSOR_COUNT},
       {&device->has_virtual_memory, REIN_DEVICE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED},
+      {&device->has_rdma, RN_CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED},
   };
   for (size_t i = 0; i < RN_COUNT(wanted); i++)
     REIN_TRY(
@@ -58,8 +59,11 @@ static rein_status read_limits(rn_device *device) {
 }
 
 static rein_status init_device(rn_device *device, const rn_driver *driver, rein_device id) {
-  *device =
-      (rn_device){.id = id, .driver = driver, .lock = RN_MUTEX_INIT, .closed = RN_CONDITION_INIT};
+  *device = (rn_device){.id = id,
+                        .driver = driver,
+                        .lock = RN_MUTEX_INIT,
+                        .closed = RN_CONDITION_INIT,
+                        .reset_lock = RN_MUTEX_INIT};
   rn_list_init(&device->contexts);
   rn_format(device->name, sizeof device->name, "%s:%d", rn_backend_name(id.kind), id.index);
   REIN_TRY(RN_DEVICE_CALL(device, cuDeviceGet, &device->raw, id.index));

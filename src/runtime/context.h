@@ -133,7 +133,8 @@ static inline bool rn_context_is_profilable(const rn_context *context) {
   return context->driver->capabilities.runs_machine_code && !rn_context_lost(context);
 }
 
-/* For try_release: a reset leaves no work to wait for and no failure to report. */
+/* For try_release: a reset leaves no work to wait for and no failure to report. Always false in a
+ * callback, which cannot wait for the reset. */
 bool rn_context_was_reset(rn_context *context);
 
 /* Reports a kernel fault that the driver knows of and rein does not yet. The context is entered. */
@@ -203,8 +204,7 @@ bool rn_context_note_loss(rn_context *context, rein_status status);
 /* Marks the context as reset and `resetting`, and waits for the calls inside it to leave. */
 void rn_context_evacuate(rn_context *context);
 
-/* Waits until a reset has stopped the context's work, unless that reset is waiting for this thread.
- * No lock is held. */
+/* If a reset is under way, waits until the context's work has stopped. No lock is held. */
 void rn_context_await_reset(rn_context *context);
 
 /* Calls an optional hook of every attachment. */

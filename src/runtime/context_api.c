@@ -66,24 +66,19 @@ rein_status rein_context_priority_range(rein_context context, int32_t *least, in
   return RN_CALL(self, cuCtxGetStreamPriorityRange, least, greatest);
 }
 
-static rein_status fail_capturing(rn_context *context, const char *action, const char *remedy) {
+rein_status rn_context_refuse_capture(rn_context *context, const char *action, const char *remedy) {
+  RN_LOCKED(&context->tracker.lock);
+  if (!rn_any_stream_capturing(context)) return REIN_OK;
   return RN_FAIL(REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED,
                  "%s %s would break the capture on one of its streams; %s", action,
                  RN_NAME(context), remedy);
 }
 
-rein_status rn_context_refuse_capture(rn_context *context, const char *action, const char *remedy) {
-  RN_LOCKED(&context->tracker.lock);
-  return rn_any_stream_capturing(context) ? fail_capturing(context, action, remedy) : REIN_OK;
-}
-
 rein_status rn_context_synchronize(rn_context *context) {
   RN_ENTER(context);
-  bool waited;
-  REIN_TRY(rn_wait_for_everything(context, &waited));
-  if (!waited)
-    return fail_capturing(context, "waiting for",
-                          "end the capture first, or wait for single streams");
+  REIN_TRY(rn_context_refuse_capture(context, "waiting for",
+                                     "end the capture first, or wait for single streams"));
+  REIN_TRY(rn_wait_for_everything(context));
   rn_scope_tidy(&scope_);
   return REIN_OK;
 }

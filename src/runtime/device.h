@@ -17,8 +17,8 @@ typedef struct rn_device {
   size_t total_bytes;
   int target; /* 90 for sm_90 */
   int max_grid[3], max_block[3], max_block_threads, max_shared_bytes, multiprocessors;
-  int has_virtual_memory;
-  uint64_t features; /* see feature.h */
+  int has_virtual_memory, has_rdma; /* the latter for mapped memory */
+  uint64_t features;                /* see feature.h */
 
   _Atomic rein_status fatal; /* the first kernel fault that no reset can clear */
 
@@ -26,6 +26,7 @@ typedef struct rn_device {
   rn_link contexts; /* every rn_context, without a reference to it */
   unsigned closing; /* primary contexts that have left the list and are still being torn down */
   rn_condition closed;
+  rn_mutex reset_lock; /* held, after `lock`, only while the driver resets */
 } rn_device;
 
 /* Also refuses a forked child and a host callback. */

@@ -79,10 +79,12 @@ rein_status rein_primary_reset(rein_device device) {
   RN_LIST_EACH (rn_context, context, &owner->contexts, link) {
     if (context->origin == RN_ORIGIN_PRIMARY) rn_context_evacuate(context);
   }
+  rn_lock(&owner->reset_lock);
   rein_status status = RN_DEVICE_CALL(owner, cuDevicePrimaryCtxReset, owner->raw);
   RN_LIST_EACH (rn_context, context, &owner->contexts, link) {
     atomic_store(&context->resetting, false);
   }
+  rn_unlock(&owner->reset_lock);
   REIN_TRY(status);
   RN_LIST_EACH (rn_context, context, &owner->contexts, link) {
     if (context->origin == RN_ORIGIN_PRIMARY) RN_TELL_ATTACHMENTS(context, after_reset);

@@ -6,6 +6,9 @@
 #define MOST_RETIRED_BYTES RN_GIB
 #define MOST_RETIRED_COUNT 4096
 
+/* A collection follows every wait, so however many streams are busy, it asks about only these. */
+#define MOST_BUSY_LANES_POLLED 4
+
 #define EVERYTHING RN_LANE_BIT(RN_LANE_EVERYTHING)
 
 void rn_resource_init(rn_resource *resource, const rn_class *type, rn_context *context) {
@@ -26,7 +29,7 @@ static void stamp_declared(rn_resource *resource, uint64_t lanes) {
   RN_LOCKED(&tracker->lock);
   for (uint64_t left = lanes; left;) {
     unsigned lane = rn_take_lane(&left);
-    if (lane == RN_LANE_EVERYTHING || tracker->lanes[lane].open) rn_lane_note_use(tracker, lane);
+    if (lane == RN_LANE_EVERYTHING || tracker->lanes[lane].stream) rn_lane_note_use(tracker, lane);
   }
   rn_resource_stamp(resource, (rn_usage){lanes, atomic_load(&tracker->epoch)});
 }
@@ -50,37 +53,41 @@ rein_status rn_resource_settle(rn_object *object) {
   return rn_context_report_fault(context);
 }
 
+static rein_status enter_and_wait(rn_resource *resource) {
+  rn_context *context = resource->context;
+  RN_ENTER_TO_DISPOSE(context);
+  return rn_context_lost(context) ? REIN_OK
+                                  : rn_usage_wait_regardless(context, rn_resource_usage(resource));
+}
+
+rein_status rn_resource_outwait(rn_resource *resource) {
+  rein_status status = enter_and_wait(resource);
+  rn_context_await_reset(resource->context);
+  return status;
+}
+
 void rn_retirees_init(rn_retirees *retirees) {
   retirees->lock = (rn_mutex)RN_MUTEX_INIT;
-  rn_list_init(&retirees->waiting);
   rn_list_init(&retirees->finished);
   rn_list_init(&retirees->stalling);
 }
 
-/* Puts a resource in the list that its work and its weight call for. The lock is held. */
-static void file_retiree(rn_context *context, rn_resource *resource) {
-  rn_retirees *retirees = &context->retirees;
-  uint64_t pending = rn_usage_pending(&context->tracker, stamped_usage(resource));
-  retirees->waiting_lanes |= pending;
-  rn_list_append(pending            ? &retirees->waiting
-                 : resource->weight ? &retirees->stalling
-                                    : &retirees->finished,
-                 &resource->link);
+static void file_finished(rn_retirees *retirees, rn_waiter *waiter) {
+  bool stalls = RN_CONTAINER(waiter, rn_resource, waiter)->stalls;
+  rn_list_append(stalls ? &retirees->stalling : &retirees->finished, &waiter->link);
 }
 
-static void refile_waiting(rn_context *context) {
+/* The lock is held. */
+static void file_all_finished(rn_context *context) {
   rn_retirees *retirees = &context->retirees;
-  uint64_t progress = atomic_load(&context->tracker.progress);
-  if (progress == retirees->scanned_progress) return;
-  retirees->scanned_progress = progress;
-  retirees->waiting_lanes = 0;
-  rn_link waiting;
-  rn_list_init(&waiting);
-  rn_list_splice(&waiting, &retirees->waiting);
-  RN_LIST_EACH (rn_resource, resource, &waiting, link) {
-    rn_list_remove(&resource->link);
-    file_retiree(context, resource);
-  }
+  for (rn_waiter *waiter; (waiter = rn_waitlist_take(&retirees->waiting, &context->tracker));)
+    file_finished(retirees, waiter);
+}
+
+uint64_t rn_retirees_lanes(rn_context *context) {
+  RN_LOCKED(&context->retirees.lock);
+  file_all_finished(context);
+  return context->retirees.waiting.lanes;
 }
 
 static bool has_piled_up(const rn_retirees *retirees) {
@@ -88,51 +95,78 @@ static bool has_piled_up(const rn_retirees *retirees) {
          atomic_load(&retirees->count) > MOST_RETIRED_COUNT;
 }
 
+static uint64_t busy_among(const rn_context *context, uint64_t lanes) {
+  return rn_usage_pending(&context->tracker, (rn_usage){lanes, UINT64_MAX});
+}
+
 static uint64_t lanes_to_poll(rn_context *context) {
   rn_retirees *retirees = &context->retirees;
   RN_LOCKED(&retirees->lock);
+  file_all_finished(context);
   /* Stalling is harmless only if every stream is idle. */
-  uint64_t lanes = atomic_load(&retirees->weight) > 0 ? ~EVERYTHING : 0;
+  uint64_t lanes = rn_list_empty(&retirees->stalling) ? 0 : busy_among(context, ~EVERYTHING);
   /* A context-wide fence would break a capture on a stream that rein has never seen. */
-  return lanes | (retirees->waiting_lanes & (has_piled_up(retirees) ? UINT64_MAX : ~EVERYTHING));
+  return lanes | (retirees->waiting.lanes & (has_piled_up(retirees) ? UINT64_MAX : ~EVERYTHING));
 }
 
-static bool may_stall(rn_context *context, rn_collect_mode mode) {
-  if (atomic_load(&context->tracker.captures) > 0) return false;
-  return mode == RN_COLLECT_WAITING || has_piled_up(&context->retirees) ||
-         !rn_usage_pending(&context->tracker, (rn_usage){~EVERYTHING, UINT64_MAX});
+static unsigned choose_lane(rn_retirees *retirees, uint64_t lanes) {
+  RN_LOCKED(&retirees->lock);
+  uint64_t later = lanes & UINT64_MAX << retirees->next_polled;
+  unsigned lane = rn_take_lane(later ? &later : &lanes);
+  retirees->next_polled = (lane + 1) % RN_LANE_COUNT;
+  return lane;
 }
 
-static void take_disposable(rn_context *context, rn_collect_mode mode, rn_link *taken) {
+static rein_status poll_some_lanes(rn_context *context) {
+  unsigned busy_count = 0;
+  for (uint64_t polled = 0, lanes;
+       (lanes = lanes_to_poll(context) & ~polled) && busy_count < MOST_BUSY_LANES_POLLED;) {
+    uint64_t lane = RN_LANE_BIT(choose_lane(&context->retirees, lanes));
+    REIN_TRY(rn_lanes_poll(context, lane));
+    busy_count += busy_among(context, lane) != 0;
+    polled |= lane;
+  }
+  return REIN_OK;
+}
+
+static bool may_stall(const rn_context *context, rn_collect_mode mode) {
+  return mode != RN_COLLECT_READY || !busy_among(context, ~EVERYTHING);
+}
+
+/* One at a time, so that a deleter that asks for memory finds the rest still there to be freed. */
+static rn_resource *take_disposable(rn_context *context, rn_collect_mode mode) {
   rn_retirees *retirees = &context->retirees;
   RN_LOCKED(&retirees->lock);
-  refile_waiting(context);
   /* Work that a reset dropped will never finish, but it may run for as long as the reset does. */
   bool was_reset = atomic_load(&context->lost) == REIN_ERROR_CONTEXT_IS_DESTROYED;
-  if (atomic_load(&context->resetting)) return;
-  bool all = mode == RN_COLLECT_FINAL || was_reset;
-  rn_list_splice(taken, &retirees->finished);
-  if (all || may_stall(context, mode)) rn_list_splice(taken, &retirees->stalling);
-  if (all) rn_list_splice(taken, &retirees->waiting);
+  if (atomic_load(&context->resetting)) return NULL;
+  bool takes_all = mode == RN_COLLECT_FINAL || was_reset;
+  file_all_finished(context);
+  rn_waiter *waiter = NULL;
+  RN_LIST_EACH (rn_waiter, each, &retirees->finished, link) {
+    const rn_resource *resource = RN_CONTAINER(each, rn_resource, waiter);
+    if (mode == RN_COLLECT_FREEING && resource->object.type->runs_user_code) continue;
+    waiter = each;
+    break;
+  }
+  if (!waiter && !rn_list_empty(&retirees->stalling) && (takes_all || may_stall(context, mode)))
+    waiter = RN_LIST_FIRST(rn_waiter, &retirees->stalling, link);
+  if (waiter) rn_list_remove(&waiter->link);
+  if (!waiter && takes_all) waiter = rn_waitlist_take_any(&retirees->waiting);
+  return waiter ? RN_CONTAINER(waiter, rn_resource, waiter) : NULL;
 }
 
 static rein_status catch_up(rn_context *context, rn_collect_mode mode) {
   if (rn_context_lost(context)) return REIN_OK;
-  if (mode == RN_COLLECT_READY) return rn_lanes_poll(context, lanes_to_poll(context));
-  if (mode == RN_COLLECT_FINAL) return rn_usage_wait_regardless(context, rn_all_work());
-  rn_usage usage = rn_all_work();
-  rn_lock(&context->retirees.lock);
-  usage.lanes = context->retirees.waiting_lanes;
-  rn_unlock(&context->retirees.lock);
-  return rn_usage_wait(context, usage);
+  return mode == RN_COLLECT_FINAL ? rn_usage_wait_regardless(context, rn_all_work())
+                                  : poll_some_lanes(context);
 }
 
 rein_status rn_collect(rn_context *context, rn_collect_mode mode) {
   rein_status status = catch_up(context, mode);
-  rn_link taken;
-  rn_list_init(&taken);
-  take_disposable(context, mode, &taken);
-  RN_LIST_EACH (rn_resource, resource, &taken, link) {
+  /* Once a pile is reason to stall, all of it goes. */
+  if (mode == RN_COLLECT_READY && has_piled_up(&context->retirees)) mode = RN_COLLECT_STALLING;
+  for (rn_resource *resource; (resource = take_disposable(context, mode));) {
     atomic_fetch_sub(&context->retirees.weight, resource->weight);
     atomic_fetch_sub(&context->retirees.count, 1);
     status = RN_AND_THEN(status, resource->dispose(resource));
@@ -145,30 +179,30 @@ static rein_status add_and_collect(rn_context *context, rn_resource *resource) {
   rn_lock(&retirees->lock);
   atomic_fetch_add(&retirees->count, 1);
   atomic_fetch_add(&retirees->weight, resource->weight);
-  file_retiree(context, resource);
+  if (!rn_waitlist_add(&retirees->waiting, &context->tracker, &resource->waiter))
+    file_finished(retirees, &resource->waiter);
   rn_unlock(&retirees->lock);
 
   RN_ENTER_TO_DISPOSE(context);
   return rn_collect(context, RN_COLLECT_READY);
 }
 
-rein_status rn_resource_retire(rn_resource *resource, rn_dispose *dispose, size_t weight) {
+static rein_status retire(rn_resource *resource, rn_dispose *dispose, size_t weight, bool stalls) {
   rn_context *context = resource->context;
   resource->dispose = dispose;
   resource->weight = weight;
+  resource->stalls = stalls;
   resource->object.label = NULL; /* it is freed when the class's destroy returns */
   /* A disposal that stalls is a context-wide fence of its own. */
-  if (weight > 0) atomic_fetch_and(&resource->declared_lanes, ~EVERYTHING);
-  rn_resource_usage(resource);
+  if (stalls) atomic_fetch_and(&resource->declared_lanes, ~EVERYTHING);
+  resource->waiter.usage = rn_resource_usage(resource);
   return rn_context_finish(context, add_and_collect(context, resource));
 }
 
-static rein_status enter_and_dispose(rn_resource *resource, rn_dispose *dispose) {
-  RN_ENTER_TO_DISPOSE(resource->context);
-  return dispose(resource);
+rein_status rn_resource_retire(rn_resource *resource, rn_dispose *dispose, size_t weight) {
+  return retire(resource, dispose, weight, weight > 0);
 }
 
-rein_status rn_resource_hand_over(rn_resource *resource, rn_dispose *dispose) {
-  rn_context *context = resource->context;
-  return rn_context_finish(context, enter_and_dispose(resource, dispose));
+rein_status rn_resource_retire_smoothly(rn_resource *resource, rn_dispose *dispose, size_t bytes) {
+  return retire(resource, dispose, bytes, false);
 }

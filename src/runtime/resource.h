@@ -3,7 +3,7 @@
 #define RN_RUNTIME_RESOURCE_H
 
 #include "base/object.h"
-#include "runtime/usage.h"
+#include "runtime/waitlist.h"
 
 typedef struct rn_resource rn_resource;
 
@@ -19,18 +19,19 @@ struct rn_resource {
   rn_usage inherited;              /* an earlier owner's work on the same memory, on one lane */
 
   /* Once retired: */
-  rn_link link;
+  rn_waiter waiter;
   rn_dispose *dispose;
   size_t weight;
+  bool stalls;
 };
 
 /* Retired resources of one context. */
 typedef struct rn_retirees {
   rn_mutex lock;
-  rn_link waiting;  /* for their work */
-  rn_link finished; /* for the next collection */
-  rn_link stalling; /* for a moment when disposing of them holds nobody up */
-  uint64_t waiting_lanes, scanned_progress;
+  rn_waitlist waiting;  /* for their work */
+  rn_link finished;     /* for the next collection */
+  rn_link stalling;     /* for a moment when disposing of them holds nobody up */
+  unsigned next_polled; /* the lane that the next collection asks about first */
   _Atomic size_t count, weight;
 } rn_retirees;
 
@@ -69,21 +70,29 @@ rein_status rn_resource_settle(rn_object *object);
  * driver's frees and unloads do, and how many bytes it gives back. */
 rein_status rn_resource_retire(rn_resource *resource, rn_dispose *dispose, size_t weight);
 
-/* In place of that, where the driver itself keeps the resource for its queued work. */
-rein_status rn_resource_hand_over(rn_resource *resource, rn_dispose *dispose);
+/* The same for `bytes` whose `dispose` does not stall. */
+rein_status rn_resource_retire_smoothly(rn_resource *resource, rn_dispose *dispose, size_t bytes);
+
+/* For a resource that cannot be retired, since its end must not be put off: blocks until its work
+ * has finished or a reset has stopped it. No lock is held. */
+rein_status rn_resource_outwait(rn_resource *resource);
 
 static inline bool rn_resource_is_exposed(const rn_resource *resource) {
   return atomic_load(&resource->declared_lanes) & RN_LANE_BIT(RN_LANE_EVERYTHING);
 }
 
 typedef enum rn_collect_mode {
-  RN_COLLECT_READY,   /* dispose of what costs no wait, unless too much has piled up */
-  RN_COLLECT_WAITING, /* wait for all that can be waited for */
-  RN_COLLECT_FINAL,   /* the context is ending: leave nothing */
+  RN_COLLECT_READY,    /* dispose of what costs no wait, unless too much has piled up */
+  RN_COLLECT_STALLING, /* dispose of all whose work has finished, even if that stalls */
+  RN_COLLECT_FREEING,  /* the same, but only of the driver's memory, which runs no user's deleter */
+  RN_COLLECT_FINAL,    /* the context is ending: leave nothing */
 } rn_collect_mode;
 
 /* Disposes of retired resources. The context is entered, and no lock is held. */
 rein_status rn_collect(rn_context *context, rn_collect_mode mode);
+
+/* The lanes that retired resources are waiting for, as far as their next step. */
+uint64_t rn_retirees_lanes(rn_context *context);
 
 void rn_retirees_init(rn_retirees *retirees);
 

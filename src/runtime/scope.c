@@ -1,5 +1,5 @@
 /* Entering and leaving a context around calls into the driver. */
-#include "runtime/context.h"
+#include "runtime/stall.h"
 
 _Thread_local unsigned rn_own_counted_scopes;
 
@@ -11,9 +11,23 @@ void rn_context_evacuate(rn_context *context) {
     rn_thread_yield();
 }
 
-void rn_context_await_reset(rn_context *context) {
+/* The reset may be waiting for this thread, and the context is whole until it goes ahead. */
+static void outwait_work(rn_context *context) {
+  RN_DIVERTED(attempt);
+  RN_LOCKED(&context->device->reset_lock);
   if (!atomic_load(&context->resetting)) return;
-  if (rn_in_callback || rn_own_counted_scopes > 0 || rn_hazard_is_own(context)) return;
+  RN_AT_EXIT(rn_scope_end) rn_scope scope;
+  rn_scope_announce(&scope, context);
+  if (rn_scope_activate(&scope) == REIN_OK && rn_stall(context) != REIN_OK)
+    context->driver->cuCtxSynchronize();
+}
+
+void rn_context_await_reset(rn_context *context) {
+  if (!atomic_load(&context->resetting) || rn_in_callback) return;
+  if (rn_own_counted_scopes > 0 || rn_hazard_is_own(context)) {
+    outwait_work(context);
+    return;
+  }
   RN_LOCKED(&context->device->lock); /* which a reset holds throughout */
 }
 
@@ -25,7 +39,8 @@ void rn_context_note_probe(rn_context *context, rein_status status) {
 }
 
 bool rn_context_was_reset(rn_context *context) {
-  if (!rn_in_callback) rn_context_probe(context);
+  if (rn_in_callback) return false;
+  rn_context_probe(context);
   rein_status lost = atomic_load(&context->lost);
   rn_context_await_reset(context);
   return lost == REIN_ERROR_CONTEXT_IS_DESTROYED || lost == REIN_ERROR_DEINITIALIZED;

@@ -2,7 +2,32 @@
 
 #include "base/alloc.h"
 #include "base/descriptor.h"
+#include "base/process.h"
 #include "base/profiler.h"
+
+/* A driver call that takes longer has its stream already, and is stuck behind the callback. */
+#define LONGEST_BORROWING_NS RN_NS_PER_S
+
+rn_stream *rn_stream_borrow(rn_stream *stream) {
+  if (!stream) return NULL;
+  atomic_store(&stream->borrowed, true);
+  if (!atomic_load(&stream->disowned)) return stream;
+  rn_stream_return(&stream);
+  return NULL;
+}
+
+void rn_stream_return(rn_stream **stream) {
+  if (*stream) atomic_store(&(*stream)->borrowed, false);
+}
+
+static void disown(rn_object *object) {
+  rn_stream *stream = (rn_stream *)object;
+  if (!stream->foreign || rn_stream_is_special(stream)) return;
+  atomic_store(&stream->disowned, true);
+  for (uint64_t deadline = rn_now_ns() + LONGEST_BORROWING_NS;
+       atomic_load(&stream->borrowed) && rn_now_ns() < deadline;)
+    rn_thread_yield();
+}
 
 static rein_status close_stream(rn_stream *stream) {
   rn_context *context = stream->context;
@@ -10,7 +35,7 @@ static rein_status close_stream(rn_stream *stream) {
   if (stream->green) rn_work_stamp(&(rn_work){.stream = stream}, &stream->green->resource);
   rn_lock(&context->tracker.lock);
   rn_list_remove(&stream->link);
-  rein_status status = rn_lane_close(context, stream->lane);
+  rein_status status = rn_lane_close(context, stream);
   rn_unlock(&context->tracker.lock);
   if (stream->foreign || !stream->raw) return status;
   return RN_AND_THEN(status, RN_DISPOSE(context, cuStreamDestroy, stream->raw));
@@ -52,6 +77,7 @@ static void *profiled_handle(rn_object *object) {
 
 static const rn_class stream_class = {.kind = RN_KIND_stream,
                                       .destroy = destroy,
+                                      .disown = disown,
                                       .describe = describe,
                                       .settle = settle,
                                       .profiled_handle = profiled_handle};
@@ -71,7 +97,7 @@ static rein_status track(rn_stream *stream) {
   rn_tracker *tracker = &stream->context->tracker;
   RN_LOCKED(&tracker->lock);
   rn_list_append(&tracker->streams, &stream->link);
-  return rn_lane_open(stream->context, stream->raw, &stream->lane);
+  return rn_lane_open(stream->context, stream);
 }
 
 static rein_status create_raw(rn_stream *stream, const rein_stream_desc *desc) {

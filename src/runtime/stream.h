@@ -7,7 +7,7 @@
 #include "runtime/green.h"
 #include "runtime/recording.h"
 
-typedef struct rn_stream {
+struct rn_stream {
   rn_object object;
   rn_context *context;
   rn_cu_stream raw;
@@ -16,8 +16,17 @@ typedef struct rn_stream {
   rein_stream_flags flags; /* unless `foreign` */
   bool foreign;
   atomic_bool exposed; /* someone else has `raw`, and may begin a capture on it */
-  rn_link link;        /* in the tracker's list */
-} rn_stream;
+  /* A wrapped stream that was released in a callback awaits its end, but `raw` may be gone. */
+  atomic_bool disowned, borrowed;
+  rn_link link; /* in the tracker's list */
+};
+
+/* For the tracker, which holds no handle, with its lock held. Declares `name` as `stream`, whose
+ * `raw` is valid to the end of the block, or as NULL if `stream` is that or has been disowned. */
+#define RN_BORROWED(name, stream)                                                                  \
+  RN_AT_EXIT(rn_stream_return) rn_stream *name = rn_stream_borrow(stream)
+rn_stream *rn_stream_borrow(rn_stream *stream);
+void rn_stream_return(rn_stream **stream);
 
 /* NULL and the two special handles mean a different stream in each context. */
 static inline bool rn_stream_is_special(const rn_stream *stream) {

@@ -14,6 +14,7 @@
 #include "driver/abi.h"
 
 typedef struct rn_context rn_context;
+typedef struct rn_stream rn_stream;
 
 #define RN_LANE_COUNT 64
 #define RN_LANE_BIT(lane) (UINT64_C(1) << (lane))
@@ -36,16 +37,14 @@ typedef struct rn_usage {
 typedef struct rn_lane {
   _Alignas(RN_CACHE_LINE) _Atomic uint64_t last_use;
   _Atomic uint64_t done;
-  bool open; /* once its stream is gone, the lane is reused when its work has finished */
+  rn_stream *stream; /* once that is gone, the lane is reused when its work has finished */
   bool has_unseen_work;
-  rn_cu_stream stream;
   rn_cu_event fence;
   uint64_t fence_epoch; /* the fence is pending while this is above `done` */
 } rn_lane;
 
 typedef struct rn_tracker {
   _Alignas(RN_CACHE_LINE) _Atomic uint64_t epoch;
-  _Atomic uint64_t progress; /* goes up whenever a lane's `done` does */
   /* Captures that rein began and has not ended. Change it, and begin them, with `lock` held. */
   _Alignas(RN_CACHE_LINE) atomic_uint captures;
   /* Guards the lanes and `streams`. Holding it keeps rein from putting a stream into a capture, so
@@ -70,6 +69,9 @@ static inline uint64_t rn_lane_note_use(rn_tracker *tracker, unsigned lane) {
   return epoch;
 }
 
+/* The latest epoch whose work on the lane is known to have finished. */
+uint64_t rn_lane_done(const rn_tracker *tracker, unsigned lane);
+
 /* The lanes of `usage` not yet known to have finished. Calls no driver and takes no lock. */
 uint64_t rn_usage_pending(const rn_tracker *tracker, rn_usage usage);
 
@@ -79,11 +81,18 @@ void rn_wait_finish(rn_tracker *tracker, unsigned lane, uint64_t epoch);
 
 void rn_tracker_init(rn_tracker *tracker);
 
-/* The rest need the context entered. None of them disturbs a capture that rein can know of: a lane
- * that cannot be fenced just stays pending. */
+/* The rest need the context entered. None of them disturbs a capture that rein can know of.
+ *
+ * A capture hides its stream's earlier work from events, and forbids a wait for the context. A wait
+ * that no event can serve therefore falls back on rn_stall(). Success always means that the work
+ * has finished, because it is read from the lanes afterwards. */
 
-/* Finds out what has finished on `lanes` and fences what has not, without blocking. */
+/* Finds out what has finished on `lanes` and fences what it can of the rest, without blocking. */
 rein_status rn_lanes_poll(rn_context *context, uint64_t lanes);
+
+/* Blocks until more is known to have finished on at least one of `lanes`, so that a stream that is
+ * held up does not keep the caller from what the others have finished with. */
+rein_status rn_lanes_await_any(rn_context *context, uint64_t lanes);
 
 /* Blocks until the work of `usage` has finished. */
 rein_status rn_usage_wait(rn_context *context, rn_usage usage);
@@ -91,9 +100,8 @@ rein_status rn_usage_wait(rn_context *context, rn_usage usage);
 /* The same before memory goes whatever the outcome: if a fence fails, it waits for everything. */
 rein_status rn_usage_wait_regardless(rn_context *context, rn_usage usage);
 
-/* Blocks until all work in the context has finished, unless a stream is capturing. `waited` is
- * optional. */
-rein_status rn_wait_for_everything(rn_context *context, bool *waited);
+/* Blocks until all work in the context has finished. It is quickest while no stream captures. */
+rein_status rn_wait_for_everything(rn_context *context);
 
 /* Call it, with the tracker's lock held, just before beginning a capture. */
 void rn_await_whole_waits(rn_tracker *tracker);
@@ -107,8 +115,8 @@ bool rn_any_stream_capturing(rn_context *context);
 /* The tracker's lock is held for these. Fence a lane just before its stream starts capturing, since
  * its earlier work cannot be fenced from then on. */
 rein_status rn_lane_fence(rn_context *context, unsigned lane);
-rein_status rn_lane_open(rn_context *context, rn_cu_stream stream, unsigned *index);
-rein_status rn_lane_close(rn_context *context, unsigned index);
+rein_status rn_lane_open(rn_context *context, rn_stream *stream);
+rein_status rn_lane_close(rn_context *context, const rn_stream *stream);
 
 /* All the work that rein has queued so far. */
 static inline rn_usage rn_all_work(void) {

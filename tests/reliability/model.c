@@ -480,6 +480,11 @@ static void act(void *steps_taken, unsigned index) {
   release_all(self);
 }
 
+uint64_t model_setting(const char *name, uint64_t fallback) {
+  const char *text = getenv(name);
+  return text && *text ? strtoull(text, NULL, 10) : fallback;
+}
+
 void model_run(model_plan wanted) {
   plan = wanted;
   resets_begun = resets_ended = 0;

@@ -14,6 +14,9 @@ typedef struct model_plan {
   uint64_t resets;
 } model_plan;
 
+/* The number in that environment variable, if there is one. */
+uint64_t model_setting(const char *name, uint64_t fallback);
+
 /* Ends the program at the first wrong status or word, and leaves no handle behind. */
 void model_run(model_plan wanted);
 

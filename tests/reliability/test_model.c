@@ -5,15 +5,10 @@
 #include "conformance/suite.h"
 #include "reliability/model.h"
 
-static uint64_t setting(const char *name, uint64_t fallback) {
-  const char *text = getenv(name);
-  return text && *text ? strtoull(text, NULL, 10) : fallback;
-}
-
 static model_plan plan_for(const test_device *on) {
   return (model_plan){.device = on->device,
-                      .seed = setting("REIN_TEST_SEED", 1),
-                      .operations = setting("REIN_TEST_OPERATIONS", 16000)};
+                      .seed = model_setting("REIN_TEST_SEED", 1),
+                      .operations = model_setting("REIN_TEST_OPERATIONS", 16000)};
 }
 
 static void random_work_from_eight_threads_matches_the_model(void **state) {
