@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "link.h"
 #include "output.h"
@@ -50,8 +51,22 @@ cli_status cli_print_logs(const cli_build *build, rein_image image) {
   return CLI_DONE;
 }
 
+/* It is written all the same, since rein tells files by their contents and loads this one. */
+static cli_status warn_of_misnamed_ptx(const cli_build *build, rein_image image) {
+  const char *extension = strrchr(build->output, '.');
+  rein_image_kind kind;
+  CLI_TRY_REIN(rein_image_get_kind(image, &kind));
+  if (kind == REIN_IMAGE_PTX && extension && strcasecmp(extension, ".cubin") == 0)
+    cli_note(
+        "warning: \"%s\" will hold PTX, not a cubin; for machine code, give an --arch that the "
+        "compiler knows, and no --ptx",
+        build->output);
+  return CLI_DONE;
+}
+
 cli_status cli_finish_build(const cli_build *build, rein_image image) {
   CLI_TRY(cli_print_logs(build, image));
+  CLI_TRY(warn_of_misnamed_ptx(build, image));
   for (const char *const *name = build->source.names; *name; name++) {
     const char *symbol;
     CLI_TRY_REIN(rein_image_lowered_name(image, *name, &symbol));

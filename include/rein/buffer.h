@@ -21,8 +21,8 @@ enum {
 typedef uint32_t rein_buffer_flags;
 enum {
   REIN_BUFFER_DEFAULT = 0,
-  /** Device memory for rein_buffer_export(): an allocation of its own, in whole 2 MiB pages. Needs
-   * REIN_FEATURE_SHARING. */
+  /** Device memory for rein_buffer_export(): an allocation of its own, in whole 2 MiB pages. It
+   * also suits CUDA-aware MPI best. Needs REIN_FEATURE_SHARING. */
   REIN_BUFFER_SHAREABLE = 1,
 };
 
@@ -39,8 +39,9 @@ typedef struct rein_buffer_desc {
 #define REIN_BUFFER(...) REIN_DESCRIPTOR(rein_buffer_desc, __VA_ARGS__)
 
 /** Allocates `size` uninitialised bytes, aligned to 256, in the stream's context. Size 0 is valid.
- * Device and pinned memory come from the pools of pool.h. This blocks only when memory is short,
- * to wait for released buffers; if that does not help it is REIN_ERROR_OUT_OF_MEMORY.
+ * Device and pinned memory come from the pools of pool.h. This blocks only to wait for released
+ * buffers: when memory is short, or when queued work holds up more than 1 GiB of them and more than
+ * the peak of live bytes. If it does not fit beside the live ones, it is REIN_ERROR_OUT_OF_MEMORY.
  */
 REIN_CHECKED rein_status rein_buffer_create(rein_stream stream, size_t size,
                                             const rein_buffer_desc *desc, rein_buffer *buffer);
@@ -91,8 +92,10 @@ enum {
 };
 
 /** Pins your own host memory and makes it a pinned buffer. The release that ends the buffer waits
- * for the device, so that the memory can be freed after it. Memory that is pinned already is
- * REIN_ERROR_HOST_MEMORY_ALREADY_REGISTERED.
+ * for the device, so that the memory can be freed after it; a release in a callback cannot, and is
+ * complete only after the next wait. The device may know the memory by another address than the
+ * host. Memory that is pinned already is REIN_ERROR_HOST_MEMORY_ALREADY_REGISTERED. Needs
+ * REIN_FEATURE_HOST_REGISTER.
  */
 REIN_CHECKED rein_status rein_buffer_register(rein_context context, const void *host, size_t size,
                                               rein_register_flags flags, rein_buffer *buffer);

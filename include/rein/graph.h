@@ -201,6 +201,10 @@ REIN_CHECKED rein_status rein_graph_raw(rein_graph graph, void **raw);
 /** Prepares the graph, as it is now, for launching. A cycle, a condition with no node, or a body in
  * place of its graph is REIN_ERROR_INVALID_VALUE. A graph with conditions has one executable at a
  * time: a second is REIN_ERROR_NOT_SUPPORTED.
+ *
+ * If any kernel has a priority other than 0, from its launch or from the stream that captured it,
+ * each runs at its own, and an update cannot change that. Otherwise all take the launching
+ * stream's.
  */
 REIN_CHECKED rein_status rein_graph_instantiate(rein_graph graph, rein_executable *executable);
 

@@ -23,7 +23,7 @@ REIN_CHECKED rein_status rein_linker_create(rein_context context, const rein_lin
 
 /** Each adds one kind of input. Empty data, another kind, or a NUL inside PTX is
  * REIN_ERROR_INVALID_VALUE; a trailing NUL is fine. Truncated or damaged data, and source given as
- * PTX, is REIN_ERROR_INVALID_IMAGE.
+ * PTX, is REIN_ERROR_INVALID_IMAGE. A relocatable cubin counts as an object too.
  *
  * Machine code links only if it is relocatable (`nvcc -rdc=true`, or `-dc`); otherwise the input's
  * PTX is used. A library gives the members that define something undefined, or all of them if every

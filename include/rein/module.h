@@ -42,7 +42,8 @@ REIN_CHECKED rein_status rein_module_load_source(rein_context context, const cha
 
 /** rein_module_load() with the driver's own parallel arrays of `count` CU_JIT_* numbers and values.
  * What the driver writes back, such as the wall time, reaches `values`. rein adds any log buffer
- * that the arrays lack. The options do not reach the link of relocatable code.
+ * that the arrays lack, and fills the error log itself if it refuses the data before the driver
+ * does. The options do not reach the link of relocatable code.
  */
 REIN_CHECKED rein_status rein_module_load_raw(rein_context context, const void *data, size_t size,
                                               size_t count, const int32_t *options, void **values,

@@ -35,8 +35,8 @@ REIN_CHECKED rein_status rein_pool_get_stats(rein_context context, rein_memory_k
 REIN_CHECKED rein_status rein_pool_set_limit(rein_context context, rein_memory_kind kind,
                                              size_t bytes);
 
-/** Gives back to the driver all the memory that no live buffer needs, the staging memory of large
- * transfers included. Blocks until queued work on released buffers has finished.
+/** Gives back to the driver each 2 MiB page that no live buffer touches, and the staging memory of
+ * large transfers. Blocks until queued work on released buffers has finished.
  */
 REIN_CHECKED rein_status rein_pool_trim(rein_context context);
 

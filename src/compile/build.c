@@ -10,12 +10,17 @@
 /* Change it when the same inputs and options would give another product. */
 #define RECIPE_VERSION 1
 
-static void build_free(rn_build *build) {
+static void forget_compiled(rn_build *build) {
   for (size_t i = 0; build->states && i < build->input_count; i++) {
-    rn_includes_free(&build->states[i].includes);
     rn_product_free(&build->states[i].compiled);
     rn_contents_free(&build->states[i].contents);
   }
+}
+
+static void build_free(rn_build *build) {
+  forget_compiled(build);
+  for (size_t i = 0; build->states && i < build->input_count; i++)
+    rn_includes_free(&build->states[i].includes);
   rn_free(build->states);
   rn_header_folders_free(&build->cuda_headers);
   rn_build_free_pieces(build);
@@ -33,19 +38,6 @@ void rn_build_report(rn_build *build, size_t input) {
 int rn_build_driver_version(const rn_build *build) {
   bool gets_machine_code = build->context && build->consumer.runs_machine_code;
   return gets_machine_code ? build->context->driver->capabilities.driver_version : 0;
-}
-
-/* Where the build turns out to need nvJitLink, require_nvjitlink() reports its absence. */
-static rein_status look_for_nvjitlink(rn_build *build) {
-  if (!build->consumer.runs_machine_code || build->jit.route == REIN_ROUTE_DRIVER ||
-      build->goal != RN_GOAL_LINKED)
-    return REIN_OK;
-  rn_error_slot attempt;
-  rn_error_divert(&attempt);
-  rein_status status =
-      rn_tool_find(RN_TOOL_NVJITLINK, rn_build_driver_version(build), NULL, &build->nvjitlink);
-  rn_error_undivert(&attempt);
-  return status == REIN_ERROR_NO_COMPILER ? REIN_OK : rn_error_adopt(&attempt);
 }
 
 static rein_status require_nvjitlink(rn_build *build, const char *purpose) {
@@ -113,7 +105,7 @@ static rein_status link_by_best_route(rn_build *build, rn_product *product) {
     REIN_TRY(require_nvjitlink(build, build->context ? "this link" : "linking with no device"));
     return rn_nvjitlink_link(build, product);
   }
-  if (!*build->nvjitlink.path) return rn_driver_link(build, product);
+  if (!rn_build_prefers_nvjitlink(build)) return rn_driver_link(build, product);
 
   RN_AT_EXIT(rn_product_free) rn_product linked = {0};
   rn_error_slot attempt;
@@ -133,6 +125,8 @@ static rein_status link_by_best_route(rn_build *build, rn_product *product) {
 }
 
 static rein_status link_pieces(rn_build *build, rn_product *product) {
+  REIN_TRY(rn_build_choose_nvjitlink(build, 0));
+  rn_build_lower_own_ptx(build);
   if (rn_build_count_pieces(build, REIN_IMAGE_LTO_IR)) {
     REIN_TRY(require_nvjitlink(build, "link-time optimisation"));
     REIN_TRY(rn_nvjitlink_optimize(build, product));
@@ -155,17 +149,28 @@ static rein_status make_product(rn_build *build, rn_product *product) {
   }
   if (finished) return rn_span_copy(rn_span_of(build->states->compiled.code), &product->code);
   REIN_TRY(rn_build_resolve(build));
-  return link_pieces(build, product);
+  bool has_machine_code = rn_build_count_pieces(build, REIN_IMAGE_PTX) < build->piece_count;
+  rein_status status = link_pieces(build, product);
+  build->was_refused = has_machine_code && status != REIN_OK &&
+                       status != REIN_ERROR_OUT_OF_MEMORY && status != REIN_ERROR_NO_COMPILER &&
+                       status != REIN_ERROR_UNDEFINED_SYMBOL &&
+                       status != REIN_ERROR_DUPLICATE_SYMBOL;
+  return status;
 }
 
 /* If the second attempt fails too, the first one's cause is the user's to mend. */
-static rein_status make_product_in_any_dialect(rn_build *build, rn_product *product) {
+static rein_status make_product_either_way(rn_build *build, rn_product *product) {
   RN_AT_EXIT(rn_error_discard) rn_error_slot first;
   rn_error_divert(&first);
   rein_status status = make_product(build, product);
   rn_error_undivert(&first);
-  if (status == REIN_ERROR_UNDEFINED_SYMBOL && rn_build_unify_dialects(build)) {
+  bool tries_ptx = build->was_refused && !build->links_ptx;
+  build->links_ptx |= tries_ptx;
+  if (tries_ptx)
+    rn_log(REIN_LOG_INFO, "linking PTX in place of machine code: %s", first.record.message);
+  if (tries_ptx || (status == REIN_ERROR_UNDEFINED_SYMBOL && rn_build_unify_dialects(build))) {
     RN_DIVERTED(second);
+    forget_compiled(build);
     rn_build_free_pieces(build);
     rn_product_free(product);
     status = make_product(build, product);
@@ -187,14 +192,15 @@ rein_status rn_build_image(rn_context *context, const rein_jit_desc *jit, const 
                     .first_dialect = RN_DIALECT_PLAIN,
                     .progress_lock = RN_MUTEX_INIT};
   if (!build.states) return rn_fail_memory();
+  build.nvcc_wish = rn_build_wish_for_nvcc(&build);
   REIN_TRY(rn_build_trace_sources(&build));
-  REIN_TRY(look_for_nvjitlink(&build));
+  REIN_TRY(rn_build_look_for_nvjitlink(&build));
   build.options_key = options_key(&build);
 
   RN_AT_EXIT(rn_product_free) rn_product product = {0};
   rn_key key = is_cached(&build) ? whole_key(&build) : (rn_key){0};
-  if (!is_cached(&build) || !rn_cache_load(key, rn_build_driver_version(&build), &product)) {
-    REIN_TRY(make_product_in_any_dialect(&build, &product));
+  if (!is_cached(&build) || !rn_cache_load(key, &build.nvcc_wish, &product)) {
+    REIN_TRY(make_product_either_way(&build, &product));
     if (is_cached(&build)) rn_cache_store(key, &product);
   }
   for (size_t i = 0; i < count; i++)

@@ -48,9 +48,12 @@ typedef struct rn_build {
   size_t input_count, source_count;
 
   rn_tool nvrtc, nvjitlink;
+  rn_tool_wish nvcc_wish;
   rn_header_folders cuda_headers;
   rn_key options_key;
   rn_dialect first_dialect;
+  bool was_refused; /* by a linker, which may be older than one of the cubins */
+  bool links_ptx;   /* in place of any cubin that it can, for that reason */
 
   rn_piece *pieces;
   size_t piece_count, piece_capacity;
@@ -63,8 +66,20 @@ typedef struct rn_build {
 /* Tells the user's callback, once for each input. */
 void rn_build_report(rn_build *build, size_t input);
 
-/* For rn_tool_find(). */
+/* 0 unless a driver is to load machine code. */
 int rn_build_driver_version(const rn_build *build);
+
+/* matching.c. The nvJitLink that is looked for goes into the key, and is only the first. The one to
+ * link with is chosen once the pieces are known, and choosing the device runtime may change it. */
+rn_tool_wish rn_build_wish_for_nvcc(const rn_build *build);
+rein_status rn_build_choose_nvrtc(rn_build *build);
+rein_status rn_build_look_for_nvjitlink(rn_build *build);
+rein_status rn_build_choose_nvjitlink(rn_build *build, int least_version);
+rein_status rn_build_choose_device_runtime(rn_build *build, rn_tool *library);
+bool rn_build_prefers_nvjitlink(const rn_build *build);
+
+/* Of nvJitLink, or else the driver. 0 if it is not known. */
+int rn_build_linker_version(const rn_build *build);
 
 /* sources.c. Compiling sets `*finished` if the one source's product needs no link. */
 rein_status rn_build_trace_sources(rn_build *build);
@@ -82,6 +97,8 @@ rein_status rn_build_describe_image(const rn_build *build, const rn_product *pro
 rein_status rn_build_resolve(rn_build *build);
 rein_status rn_build_add_piece(rn_build *build, rn_unit *unit, size_t input);
 rein_status rn_build_add_device_runtime(rn_build *build);
+bool rn_build_compiled(const rn_build *build, const rn_piece *piece); /* from a source */
+void rn_build_lower_own_ptx(rn_build *build);
 size_t rn_build_count_pieces(const rn_build *build, rein_image_kind kind);
 void rn_build_free_pieces(rn_build *build);
 

@@ -4,10 +4,11 @@
 
 #include "compile/key.h"
 #include "compile/product.h"
+#include "compile/toolkit.h"
 
 /* Fills the empty `product` on a hit. An entry whose dependencies no longer hold is a miss;
- * `driver_version` is for checking them. */
-bool rn_cache_load(rn_key key, int driver_version, rn_product *product);
+ * `nvcc_wish` is for checking them. */
+bool rn_cache_load(rn_key key, const rn_tool_wish *nvcc_wish, rn_product *product);
 
 /* Does nothing with a product whose dependencies are spoilt. */
 void rn_cache_store(rn_key key, const rn_product *product);

@@ -130,6 +130,18 @@ void rn_jit_arrays_free(rn_jit_arrays *arrays) {
   *arrays = (rn_jit_arrays){0};
 }
 
+void rn_jit_arrays_clear_error_log(rn_jit_arrays *arrays) {
+  if (arrays->error_room.size) *(char *)arrays->error_room.data = '\0';
+}
+
+void rn_jit_arrays_log_failure(rn_jit_arrays *arrays) {
+  rn_span room = arrays->error_room;
+  if (!room.size || *room.data) return;
+  const char *log = rein_last_error_log();
+  rn_format((char *)room.data, room.size, "%s", *log ? log : rein_last_error()->message);
+  *find(arrays, RN_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES) = (void *)(uintptr_t)strlen(room.data);
+}
+
 rn_span rn_jit_log(rn_span room) {
   return (rn_span){room.data, strnlen(room.data, room.size)};
 }

@@ -3,6 +3,7 @@
 #include "base/descriptor_output.h"
 #include "base/process.h"
 #include "compile/build.h"
+#include "image/cubin.h"
 #include "image/symbols.h"
 
 typedef struct input_list {
@@ -106,7 +107,9 @@ static rein_status add_kind(rein_linker linker, rein_image_kind kind, rn_span da
                             &input.contents));
   rein_image_kind found = input.contents.kind;
   if (found == REIN_IMAGE_SOURCE) return rn_fail_source(name);
-  if (found != kind)
+  bool is_device_object = kind == REIN_IMAGE_OBJECT && found == REIN_IMAGE_CUBIN &&
+                          rn_cubin_is_relocatable(rn_span_of(input.contents.bytes));
+  if (found != kind && !is_device_object)
     return RN_FAIL(REIN_ERROR_INVALID_VALUE, "\"%s\" is %s, not %s; add it with rein_linker_add_%s",
                    name, rn_image_kind_description(found), rn_image_kind_description(kind),
                    found == REIN_IMAGE_LTO_IR ? "image" : rein_image_kind_name(found));

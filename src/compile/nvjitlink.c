@@ -161,7 +161,7 @@ static rein_status assemble_through_cache(void *argument, size_t index) {
   rn_key_add_key(&key, build->nvjitlink.identity);
   rn_key_add_string(&key, piece->unit.name);
   rn_key_add(&key, piece->unit.bytes.data, piece->unit.bytes.size);
-  if (build->jit.no_cache || !rn_cache_load(key, 0, &piece->assembled)) {
+  if (build->jit.no_cache || !rn_cache_load(key, &build->nvcc_wish, &piece->assembled)) {
     REIN_TRY(assemble(build, piece));
     if (!build->jit.no_cache && piece->assembled.code.size) rn_cache_store(key, &piece->assembled);
   }

@@ -6,6 +6,7 @@
 #include "compile/diagnose.h"
 #include "image/cubin.h"
 #include "image/symbols.h"
+#include "image/text.h"
 
 #define DEVICE_RUNTIME "libcudadevrt.a"
 
@@ -155,16 +156,34 @@ static rein_status take_members(rn_build *build, shelf *library) {
 
 rein_status rn_build_resolve(rn_build *build) {
   rn_choice choice = {.consumer = build->consumer,
-                      .prefer_ptx = build->jit.prefer == REIN_PREFER_PTX,
-                      .prefer_lto = build->jit.lto,
+                      .prefer_ptx = build->jit.prefer == REIN_PREFER_PTX || build->links_ptx,
+                      .prefer_lto = build->jit.lto && !build->links_ptx,
                       .must_relocate =
                           build->input_count > 1 || code_of(build, 0)->bundle_count > 1};
   /* nvJitLink may read newer PTX than the driver does. */
-  if (*build->nvjitlink.path) choice.consumer.ptx_version = 0;
+  if (*build->nvjitlink.path || build->links_ptx) choice.consumer.ptx_version = 0;
   RN_AT_EXIT(shelf_free) shelf library = {0};
   for (size_t i = 0; i < build->input_count; i++)
     REIN_TRY(unpack_input(build, i, &choice, &library));
   return take_members(build, &library);
+}
+
+bool rn_build_compiled(const rn_build *build, const rn_piece *piece) {
+  return piece->input != RN_NO_INPUT &&
+         build->inputs[piece->input].contents.kind == REIN_IMAGE_SOURCE;
+}
+
+/* A compiler states its own version whatever its code needs. The linker still refuses an
+ * instruction that it does not know. */
+void rn_build_lower_own_ptx(rn_build *build) {
+  int version = rn_build_linker_version(build);
+  for (rn_piece *piece = build->pieces; version && piece < build->pieces + build->piece_count;
+       piece++) {
+    rn_unit *unit = &piece->unit;
+    if (unit->kind == REIN_IMAGE_PTX && unit->ptx_version > rn_highest_ptx(version) &&
+        rn_build_compiled(build, piece))
+      rn_ptx_restate_version(&unit->bytes, unit->ptx_version = rn_highest_ptx(version));
+  }
 }
 
 static const char *device_runtime_call(const rn_interface *interface) {
@@ -189,9 +208,7 @@ rein_status rn_build_add_device_runtime(rn_build *build) {
   rn_tool library;
   rn_error_slot attempt;
   rn_error_divert(&attempt);
-  rein_status status =
-      rn_tool_find(RN_TOOL_DEVICE_RUNTIME, 0,
-                   *build->nvjitlink.path ? &build->nvjitlink : &build->nvrtc, &library);
+  rein_status status = rn_build_choose_device_runtime(build, &library);
   if (status != REIN_OK && call) rn_error_prefix("the code calls \"%s\", but ", call);
   rn_error_undivert(&attempt);
   if (status != REIN_OK)
@@ -207,7 +224,7 @@ rein_status rn_build_add_device_runtime(rn_build *build) {
 static bool may_have_dropped_code(const rn_build *build, const rn_piece *piece) {
   const rn_interface *interface = &piece->unit.interface;
   if (piece->input == RN_NO_INPUT || piece->unit.kind != REIN_IMAGE_PTX ||
-      build->inputs[piece->input].contents.kind == REIN_IMAGE_SOURCE)
+      rn_build_compiled(build, piece))
     return false;
   for (size_t i = 0; i < interface->count; i++)
     if (interface->symbols[i].kind != RN_SYMBOL_KERNEL && is_exported(&interface->symbols[i]))

@@ -31,15 +31,14 @@ static rein_status trace(void *argument, size_t input) {
 static bool has_nvcc(const rn_build *build) {
   RN_DIVERTED(attempt);
   rn_tool nvcc;
-  return rn_tool_find(RN_TOOL_NVCC, rn_build_driver_version(build), NULL, &nvcc) == REIN_OK;
+  return rn_tool_choose(RN_TOOL_NVCC, &build->nvcc_wish, &nvcc) == REIN_OK;
 }
 
 /* Unless it is `required`, nvcc will do in its place. */
 static rein_status find_nvrtc(rn_build *build, bool required) {
   RN_AT_EXIT(rn_error_discard) rn_error_slot miss;
   rn_error_divert(&miss);
-  rein_status status =
-      rn_tool_find(RN_TOOL_NVRTC, rn_build_driver_version(build), NULL, &build->nvrtc);
+  rein_status status = rn_build_choose_nvrtc(build);
   rn_error_undivert(&miss);
   if (status == REIN_OK) return rn_header_folders_find(&build->nvrtc, &build->cuda_headers);
   return status == REIN_ERROR_NO_COMPILER && !required && has_nvcc(build) ? REIN_OK
@@ -67,14 +66,15 @@ static rn_dialect first_dialect(const rn_build *build, size_t input) {
 
 static rein_status compile(rn_build *build, size_t input, bool relocatable) {
   rn_input_state *state = &build->states[input];
-  bool wants_ptx = build->goal == RN_GOAL_PTX || !build->consumer.runs_machine_code;
+  bool wants_ptx =
+      build->goal == RN_GOAL_PTX || build->links_ptx || !build->consumer.runs_machine_code;
   rein_image_kind machine_code =
       build->jit.lto && relocatable ? REIN_IMAGE_LTO_IR : REIN_IMAGE_CUBIN;
   const rn_source_job job = {
       .includes = &state->includes,
       .form = {build->jit, wants_ptx ? REIN_IMAGE_PTX : machine_code, relocatable, false, 0},
       .nvrtc = &build->nvrtc,
-      .driver_version = rn_build_driver_version(build),
+      .nvcc_wish = &build->nvcc_wish,
       .first = first_dialect(build, input),
       .batch_size = build->source_count};
   rn_product_free(&state->compiled);
@@ -98,8 +98,9 @@ static rein_status compile_one_of_many(void *argument, size_t input) {
   rn_key_add_key(&key, build->nvrtc.identity);
   rn_key_add_key(&key, state->includes.key);
   if (build->first_dialect != RN_DIALECT_PLAIN) rn_key_add_number(&key, build->first_dialect);
+  if (build->links_ptx) rn_key_add_string(&key, "as PTX");
   bool is_cached = !build->jit.no_cache && !state->includes.is_unpredictable;
-  if (!is_cached || !rn_cache_load(key, rn_build_driver_version(build), &state->compiled)) {
+  if (!is_cached || !rn_cache_load(key, &build->nvcc_wish, &state->compiled)) {
     REIN_TRY(compile(build, input, true));
     if (is_cached) rn_cache_store(key, &state->compiled);
   }
@@ -143,10 +144,6 @@ bool rn_build_unify_dialects(rn_build *build) {
   size_t latest = by_nvcc ? by_nvcc : implicit;
   if (latest == 0 || latest == build->source_count) return false;
   build->first_dialect = by_nvcc ? RN_DIALECT_NVCC : RN_DIALECT_IMPLICIT;
-  for (size_t i = 0; i < build->input_count; i++) {
-    rn_product_free(&build->states[i].compiled);
-    rn_contents_free(&build->states[i].contents);
-  }
   return true;
 }
 

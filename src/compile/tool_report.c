@@ -5,7 +5,7 @@
 #include "base/library.h"
 #include "base/object.h"
 #include "base/process.h"
-#include "compile/toolkit.h"
+#include "compile/tool_version.h"
 #include "compile/worker/helper.h"
 #include "runtime/device.h"
 
@@ -52,6 +52,17 @@ static rein_status find_headers(rn_tool *found) {
   return REIN_ERROR_NO_COMPILER;
 }
 
+static rein_status find_device_runtime(rn_tool *found) {
+  rn_tool linker;
+  rn_tool_wish wish = {.most_version = driver_version_if_any(), .beside = &linker};
+  {
+    RN_DIVERTED(attempt);
+    if (rn_tool_find(RN_TOOL_NVJITLINK, wish.most_version, NULL, &linker) == REIN_OK)
+      wish.most_version = rn_tool_version(RN_TOOL_NVJITLINK, &linker);
+  }
+  return rn_tool_choose(RN_TOOL_DEVICE_RUNTIME, &wish, found);
+}
+
 static rein_status find(rein_tool tool, rn_tool *found, int32_t *version) {
   switch (tool) {
   case REIN_TOOL_DRIVER: return find_driver(found, version);
@@ -59,10 +70,10 @@ static rein_status find(rein_tool tool, rn_tool *found, int32_t *version) {
   case REIN_TOOL_NVJITLINK:
     return find_library(RN_TOOL_NVJITLINK, "nvJitLinkVersion", found, version);
   case REIN_TOOL_HEADERS: return find_headers(found);
-  case REIN_TOOL_DEVICE_RUNTIME: return rn_tool_find(RN_TOOL_DEVICE_RUNTIME, 0, NULL, found);
+  case REIN_TOOL_DEVICE_RUNTIME: return find_device_runtime(found);
   case REIN_TOOL_NVCC:
     REIN_TRY(rn_tool_find(RN_TOOL_NVCC, driver_version_if_any(), NULL, found));
-    *version = rn_nvcc_version(found->path);
+    *version = rn_tool_version(RN_TOOL_NVCC, found);
     return REIN_OK;
   case REIN_TOOL_COMPILE_WORKER: return rn_helper_find(found->path);
   default: return RN_FAIL(REIN_ERROR_INVALID_VALUE, "%d is not a REIN_TOOL_* constant", tool);

@@ -7,8 +7,8 @@
 #include "base/library.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "base/program.h"
 #include "compile/layout.h"
+#include "compile/tool_version.h"
 
 #define OVERRIDE "REIN_CUDA_PATH"
 enum { OLDEST_MAJOR = 12, NEWEST_MAJOR = 13 };
@@ -54,8 +54,10 @@ static rn_span folder_of(const char *path) {
 
 typedef struct search {
   rn_tool_kind kind;
+  const rn_tool_wish *wish;
   int newest_usable;
   rn_tool *tool;
+  int shortfall; /* of `tool`, if there is one yet */
   rn_text tried, too_new;
   bool out_of_memory;
 } search;
@@ -89,28 +91,6 @@ bool rn_tool_add_identity(const char *path, rn_key *identity) {
   return true;
 }
 
-rein_status rn_nvcc_ask(const char *path, const char *option, rn_text *answer) {
-  const rn_program_desc desc = {(const char *[]){path, option, NULL}, "/", NULL, true};
-  RN_AT_EXIT(rn_program_close) rn_program nvcc = RN_PROGRAM_INIT;
-  REIN_TRY(rn_program_start(&desc, &nvcc));
-  rn_channel_drain(nvcc.channel, RN_MIB, answer);
-  return answer->failed ? rn_fail_memory() : REIN_OK;
-}
-
-int rn_nvcc_version(const char *path) {
-  static const char lead[] = "release ";
-  RN_AT_EXIT(rn_text_free) rn_text answer = {0};
-  RN_DIVERTED(attempt);
-  const char *release = rn_nvcc_ask(path, "--version", &answer) == REIN_OK
-                            ? strstr(rn_text_string(&answer), lead)
-                            : NULL;
-  char *end = NULL;
-  long major = release ? strtol(release + strlen(lead), &end, 10) : 0;
-  return major > 0 && major < 100 && *end == '.'
-             ? (int)(1000 * major + 10 * (strtol(end + 1, NULL, 10) % 100))
-             : 0;
-}
-
 /* nvcc finds the rest of its toolkit from the path that it was started by, so a link to it will not
  * do. A link to a program of another name, such as ccache, must keep its own. */
 static const char *path_to_start(const char *path, char resolved[PATH_MAX]) {
@@ -119,25 +99,45 @@ static const char *path_to_start(const char *path, char resolved[PATH_MAX]) {
              : path;
 }
 
-/* A relative path would depend on the working directory, so it never counts. */
+/* 0 if the file is all that is wished for. Not knowing the target is worst. */
+static int shortfall_of(const search *self, const rn_tool *tool) {
+  enum { UNKNOWN_TARGET = 1 << 20 };
+  const rn_tool_wish *wish = self->wish;
+  if (rn_target_is_common(wish->target) && !wish->least_version && !wish->most_version) return 0;
+  int version = rn_tool_version(self->kind, tool);
+  if (!version && !tool->major) return 0;
+  int shortfall =
+      rn_version_knows_target(version ? version : 1000 * tool->major + 990, wish->target)
+          ? 0
+          : UNKNOWN_TARGET;
+  if (!version) return shortfall;
+  if (version < wish->least_version) shortfall += wish->least_version - version;
+  if (wish->most_version && version > wish->most_version) shortfall += version - wish->most_version;
+  return shortfall + (wish->most_version && version / 1000 < wish->most_version / 1000);
+}
+
+/* True if the search is over. A relative path would depend on the working directory, so it never
+ * counts. */
 static bool try_file(search *self, const char *path) {
-  rn_key identity = {0};
+  rn_tool found = {.major = rn_path_is_absolute(path) ? major_of(self, path) : -1};
   char resolved[PATH_MAX];
-  int major = rn_path_is_absolute(path) ? major_of(self, path) : -1;
-  if (major < 0 || !rn_tool_add_identity(path, &identity)) return false;
-  if (self->kind == RN_TOOL_NVCC) {
-    path = path_to_start(path, resolved);
-    /* Asking takes a while, and only an older driver can mind the answer. */
-    if (self->newest_usable < NEWEST_MAJOR) major = rn_nvcc_version(path) / 1000;
-  }
-  if (major > self->newest_usable) {
-    if (!self->too_new.size) rn_text_printf(&self->too_new, "%s", path);
+  if (found.major < 0 || !rn_tool_add_identity(path, &found.identity)) return false;
+  rn_format(found.path, sizeof found.path, "%s",
+            self->kind == RN_TOOL_NVCC ? path_to_start(path, resolved) : path);
+  /* Asking takes a while, and only an older driver can mind the answer. */
+  if (self->kind == RN_TOOL_NVCC && self->newest_usable < NEWEST_MAJOR)
+    found.major = rn_tool_version(self->kind, &found) / 1000;
+  if (found.major > self->newest_usable) {
+    if (!self->too_new.size) rn_text_printf(&self->too_new, "%s", found.path);
     return false;
   }
-  rn_format(self->tool->path, sizeof self->tool->path, "%s", path);
-  self->tool->major = major;
-  self->tool->identity = identity;
-  return true;
+  if (rn_key_equal(found.identity, self->tool->identity)) return false;
+  int shortfall = shortfall_of(self, &found);
+  if (!*self->tool->path || shortfall < self->shortfall) {
+    *self->tool = found;
+    self->shortfall = shortfall;
+  }
+  return shortfall == 0;
 }
 
 enum { NAME_SIZE = 32 };
@@ -239,26 +239,27 @@ static rein_status fail_missing(const search *self, int driver_version) {
   return REIN_ERROR_NO_COMPILER;
 }
 
-rein_status rn_tool_find(rn_tool_kind kind, int driver_version, const rn_tool *beside,
-                         rn_tool *tool) {
+rein_status rn_tool_choose(rn_tool_kind kind, const rn_tool_wish *wish, rn_tool *tool) {
+  const int driver_version = wish->driver_version;
+  const rn_tool *beside = wish->beside;
   *tool = (rn_tool){0};
   if (rn_toolkit_layout.absent)
     return RN_FAIL(REIN_ERROR_NO_COMPILER, "%s is needed, but %s", tools[kind].title,
                    rn_toolkit_layout.absent);
   if (kind == RN_TOOL_NVCC && !rn_toolkit_layout.program_folders)
     return RN_FAIL(REIN_ERROR_NO_COMPILER, "rein can start nvcc only on Linux");
-  RN_AT_EXIT(search_free) search self = {.kind = kind, .tool = tool};
+  RN_AT_EXIT(search_free) search self = {.kind = kind, .wish = wish, .tool = tool};
   self.newest_usable = driver_version ? RN_MIN(driver_version / 1000, NEWEST_MAJOR) : NEWEST_MAJOR;
   rn_error_slot attempt;
   rn_error_divert(&attempt);
   bool found = beside && *beside->path &&
                (try_pattern(&self, folder_of(beside->path), "") ||
                 try_pattern(&self, folder_of(beside->path), "/../../cuda_runtime/lib"));
-  if (!found)
-    found = rn_env(OVERRIDE) ? try_variable(&self, OVERRIDE, "", "") : try_usual_places(&self);
+  if (!found && rn_env(OVERRIDE)) try_variable(&self, OVERRIDE, "", "");
+  if (!found && !rn_env(OVERRIDE)) try_usual_places(&self);
   rn_error_undivert(&attempt);
   if (self.out_of_memory) return rn_fail_memory();
-  return found ? REIN_OK : fail_missing(&self, driver_version);
+  return *tool->path ? REIN_OK : fail_missing(&self, driver_version);
 }
 
 static void add_header_folder(const char *path, unsigned *markers_seen, rn_text *list) {

@@ -4,6 +4,8 @@
 
 #include <limits.h>
 
+#include <rein/image.h>
+
 #include "base/text.h"
 #include "compile/key.h"
 
@@ -22,20 +24,26 @@ typedef struct rn_tool {
   rn_key identity;     /* changes when the file does */
 } rn_tool;
 
-/* `driver_version`, unless 0, rules out versions whose output that driver cannot load. The files
- * around `beside`, which may be NULL, are tried first. A miss is REIN_ERROR_NO_COMPILER, and says
- * where it looked and what to install. */
-rein_status rn_tool_find(rn_tool_kind kind, int driver_version, const rn_tool *beside,
-                         rn_tool *tool);
+/* Zero wishes for nothing. Only the driver's version rules a file out. */
+typedef struct rn_tool_wish {
+  int driver_version; /* which cannot load the output of a later major version */
+  rein_target target;
+  int least_version, most_version;
+  const rn_tool *beside; /* the files around it are tried first */
+} rn_tool_wish;
+
+/* Finds the first file that is all that is wished for, or else the one that comes closest. A miss
+ * is REIN_ERROR_NO_COMPILER, and says where it looked and what to install. */
+rein_status rn_tool_choose(rn_tool_kind kind, const rn_tool_wish *wish, rn_tool *tool);
+
+static inline rein_status rn_tool_find(rn_tool_kind kind, int driver_version, const rn_tool *beside,
+                                       rn_tool *tool) {
+  rn_tool_wish wish = {.driver_version = driver_version, .beside = beside};
+  return rn_tool_choose(kind, &wish, tool);
+}
 
 /* Adds the path, size and time of the file that `path` leads to. False if it is no regular file. */
 bool rn_tool_add_identity(const char *path, rn_key *identity);
-
-/* Appends what the nvcc at `path` prints when it is given that one option. */
-rein_status rn_nvcc_ask(const char *path, const char *option, rn_text *answer);
-
-/* 1000 * major + 10 * minor, or 0 if it does not say. */
-int rn_nvcc_version(const char *path);
 
 /* The folders of CUDA's headers that were installed with `nvrtc`. */
 typedef struct rn_header_folders {

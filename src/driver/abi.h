@@ -76,6 +76,9 @@ typedef struct rn_cu_location {
   int type, id;
 } rn_cu_location;
 
+/* For cuGraphInstantiateWithFlags. */
+#define RN_CU_USE_NODE_PRIORITY 8
+
 typedef struct rn_cu_physical_properties {
   int type, export_types;
   rn_cu_location location;

@@ -10,6 +10,13 @@
 #define RN_VERSION_PARTS(version) (version) / 1000, (version) % 1000 / 10
 #define RN_FEATURE_BIT(feature) ((uint64_t)1 << (feature))
 
+/* The latest PTX, as 10 * major + minor, that a driver or a compiler of that CUDA version reads. */
+static inline int rn_highest_ptx(int cuda_version) {
+  int major = cuda_version / 1000, minor = cuda_version % 1000 / 10;
+  if (major == 12 && minor >= 6) minor--; /* 12.6 brought no new PTX */
+  return 10 * (major - 4) + (minor < 9 ? minor : 9);
+}
+
 /* A symbol that rein's own libcuda.so.1 exports, to say that it is no GPU's driver. */
 #define RN_DROP_IN_MARK "rein_is_cpu_drop_in"
 

@@ -7,6 +7,7 @@
 #include "base/thread.h"
 #include "driver/driver.h"
 #include "driver/places.h"
+#include "driver/statuses.h"
 
 typedef rein_status get_version_function(int *version);
 typedef rein_status get_entry_function(const char *name, rn_symbol_address *entry, int version,
@@ -23,12 +24,6 @@ static const entry_row entries[] = {
 #include "driver/driver.def"
 #undef RN_ENTRY
 };
-
-static int highest_ptx(int driver_version) {
-  int major = driver_version / 1000, minor = driver_version % 1000 / 10;
-  if (major == 12 && minor >= 6) minor--; /* 12.6 brought no new PTX */
-  return 10 * (major - 4) + RN_MIN(minor, 9);
-}
 
 static rein_status read_version(void *library, const char *name, int *version) {
   rn_symbol_address symbol = rn_library_symbol(library, "cuDriverGetVersion");
@@ -76,6 +71,7 @@ static rein_status initialise(const rn_driver *driver, const char *name) {
   rein_status status = driver->cuInit(0);
   if (status == REIN_OK) return REIN_OK;
   rn_error_set(status, "the driver %s did not start: %s", name, rein_status_meaning(status));
+  rn_error_append_status(status);
   const char *visible = rn_env("CUDA_VISIBLE_DEVICES");
   if (status == REIN_ERROR_NO_DEVICE) {
     rn_error_set(status, "the driver %s found no GPU", name);
@@ -98,7 +94,7 @@ static rein_status adopt(void *library, const char *name, rn_driver *driver) {
   int version = 0;
   REIN_TRY(read_version(library, name, &version));
   *driver = (rn_driver){.capabilities = {.driver_version = version,
-                                         .ptx_version = highest_ptx(version),
+                                         .ptx_version = rn_highest_ptx(version),
                                          .runs_machine_code = true}};
   REIN_TRY(fill_table(library, name, version, driver));
   return initialise(driver, name);

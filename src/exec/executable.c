@@ -100,9 +100,12 @@ static rein_status instantiate(rn_executable *executable, const rn_graph *graph)
   REIN_TRY(check_complete(graph));
   REIN_TRY(rn_kept_merge(&executable->now.kept, &graph->kept, RN_KIND_NONE));
   REIN_TRY(rn_kept_merge(&executable->origin_modules, &graph->kept, RN_KIND_module));
+  REIN_TRY(rn_graph_find_priorities(graph));
+  /* The flag would make a graph with no priorities of its own ignore its stream's. */
+  unsigned flags = graph->topology->has_priorities ? RN_CU_USE_NODE_PRIORITY : 0;
   rn_cu_executable raw;
   rein_status status =
-      RN_CALL(executable->resource.context, cuGraphInstantiateWithFlags, &raw, graph->raw, 0);
+      RN_CALL(executable->resource.context, cuGraphInstantiateWithFlags, &raw, graph->raw, flags);
   if (status == REIN_OK) {
     executable->raw = raw;
     return REIN_OK;
@@ -151,7 +154,7 @@ static const char *update_obstacle(int result) {
   case RN_CU_GRAPH_EXEC_UPDATE_ERROR_UNSUPPORTED_FUNCTION_CHANGE:
     return "a kernel cannot take the place of the earlier one";
   case RN_CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED:
-    return "a kernel's attributes differ, such as whether it is cooperative";
+    return "a kernel's attributes differ, such as its priority or whether it is cooperative";
   default: return "a node changed in a way that the driver cannot update";
   }
 }

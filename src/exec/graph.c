@@ -197,3 +197,29 @@ rein_status rein_graph_raw(rein_graph graph, void **raw) {
   *raw = self->raw;
   return REIN_OK;
 }
+
+static rein_status note_priority(rn_topology *topology, rn_cu_node node) {
+  int type, priority;
+  rn_cu_launch_attribute attribute = {0};
+  REIN_TRY(RN_CALL(topology->context, cuGraphNodeGetType, node, &type));
+  if (type != RN_CU_GRAPH_NODE_TYPE_KERNEL) return REIN_OK;
+  REIN_TRY(RN_CALL(topology->context, cuGraphKernelNodeGetAttribute, node,
+                   RN_CU_LAUNCH_ATTRIBUTE_PRIORITY, attribute.value));
+  memcpy(&priority, attribute.value, sizeof priority);
+  topology->has_priorities |= priority != 0;
+  return REIN_OK;
+}
+
+rein_status rn_graph_find_priorities(const rn_graph *graph) {
+  rn_topology *topology = graph->topology;
+  size_t count = 0;
+  REIN_TRY(RN_CALL(topology->context, cuGraphGetNodes, graph->raw, NULL, &count));
+  if (!count) return REIN_OK;
+  rn_cu_node *nodes = rn_alloc_array(count, sizeof(rn_cu_node));
+  if (!nodes) return rn_fail_memory();
+  rein_status status = RN_CALL(topology->context, cuGraphGetNodes, graph->raw, nodes, &count);
+  for (size_t i = 0; status == REIN_OK && i < count && !topology->has_priorities; i++)
+    status = note_priority(topology, nodes[i]);
+  rn_free(nodes);
+  return status;
+}

@@ -16,6 +16,7 @@ typedef struct rn_topology {
   uint64_t serial;
   rn_mutex lock;        /* the driver's graphs are not thread-safe; also guards the rn_graphs */
   rn_pointer_map nodes; /* each known node, and the rn_cu_graph that it is in */
+  bool has_priorities;  /* is known to have a kernel with one, at any depth */
 } rn_topology;
 
 typedef struct rn_graph {
@@ -44,6 +45,10 @@ rein_status rn_topology_check_node(rn_topology *topology, rn_cu_graph graph, rei
 
 /* Fails if `graph` is a body, which cannot be `used_as` that. */
 rein_status rn_graph_require_outermost(const rn_graph *graph, const char *used_as);
+
+/* Sets `has_priorities` if a node that a capture or another library added has one. The topology is
+ * locked and its context entered. */
+rein_status rn_graph_find_priorities(const rn_graph *graph);
 
 /* A checked launch in the form of a node, whose resources are added to `kept`. */
 rein_status rn_kernel_node(rn_function *function, const rn_shape *shape, rn_arguments *arguments,

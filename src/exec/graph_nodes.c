@@ -136,12 +136,9 @@ rein_status rein_graph_add_kernel(rein_graph graph, const rein_node *after, size
   rn_cu_kernel_node launch;
   REIN_TRY(rn_kernel_node(kernel, &shape, &arguments, adding.kept, &launch));
   REIN_TRY(ADD(&adding, cuGraphAddKernelNode, adding.count, &launch));
+  if (rn_shape_attribute(&shape, RN_CU_LAUNCH_ATTRIBUTE_PRIORITY))
+    self->topology->has_priorities = true;
   return set_attributes(&adding, &shape);
-}
-
-static rn_cu_copy_side copy_side(const rn_buffer *buffer, size_t offset) {
-  return (rn_cu_copy_side){.memory_type = RN_CU_MEMORYTYPE_UNIFIED,
-                           .address = buffer->address + offset};
 }
 
 rein_status rein_graph_add_copy(rein_graph graph, const rein_node *after, size_t after_count,
@@ -155,7 +152,7 @@ rein_status rein_graph_add_copy(rein_graph graph, const rein_node *after, size_t
   if (!size) return add_empty(&adding);
   REIN_TRY(rn_kept_claim(adding.kept, target->owner));
   REIN_TRY(rn_kept_claim(adding.kept, source->owner));
-  rn_cu_copy_3d copy = {copy_side(source, from_offset), copy_side(target, to_offset), size, 1, 1};
+  rn_cu_copy_3d copy = rn_copy_describe(target, to_offset, source, from_offset, size);
   return ADD(&adding, cuGraphAddMemcpyNode, adding.count, &copy, adding.context->raw);
 }
 
@@ -200,6 +197,8 @@ static rein_status add_locked_child(addition *adding, const rn_graph *child) {
                    RN_NAME(child));
   REIN_TRY(resolve_dependencies(adding));
   REIN_TRY(rn_kept_merge(adding->kept, &child->kept, RN_KIND_NONE));
+  REIN_TRY(rn_graph_find_priorities(child));
+  adding->graph->topology->has_priorities |= child->topology->has_priorities;
   return ADD(adding, cuGraphAddChildGraphNode, adding->count, child->raw);
 }
 

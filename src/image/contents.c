@@ -115,6 +115,12 @@ static rein_status read_text(rn_span data, rein_image_kind assumed, rn_contents 
   return rn_text_refuse_nul(text, contents->name);
 }
 
+bool rn_contents_have_ptx(const rn_contents *contents) {
+  for (size_t i = 0; i < contents->code_count; i++)
+    if (contents->codes[i].kind == REIN_IMAGE_PTX) return true;
+  return false;
+}
+
 rein_status rn_contents_check_size(rn_span data, const char *name) {
   if (data.size > REIN_IMAGE_SIZE_LIMIT)
     return RN_FAIL(REIN_ERROR_LIMIT_EXCEEDED, "\"%s\" has %zu bytes, more than the limit of %zu",

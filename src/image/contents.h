@@ -14,6 +14,7 @@ typedef struct rn_code {
   rn_packing packing;
   rn_span stored;
   uint64_t unpacked_size;
+  uint64_t part_offset, part_size; /* of what is unpacked, if several codes were packed as one */
 } rn_code;
 
 /* One compilation's output: the same program in one or more forms, of which a device takes one. */
@@ -48,6 +49,8 @@ rein_status rn_contents_adopt(rn_bytes *bytes, const char *name, rn_contents *co
 
 rein_status rn_contents_read_file(const char *path, rn_contents *contents);
 void rn_contents_free(rn_contents *contents);
+
+bool rn_contents_have_ptx(const rn_contents *contents);
 
 rein_status rn_contents_check_size(rn_span data, const char *name);
 

@@ -58,6 +58,11 @@ bool rn_cubin_is_relocatable(rn_span bytes) {
   return bytes.size >= sizeof(Elf64_Ehdr) && bytes.data[offsetof(Elf64_Ehdr, e_type)] == ET_REL;
 }
 
+int rn_cubin_least_version(rn_span bytes, rein_target target) {
+  if (bytes.size <= EI_ABIVERSION || bytes.data[EI_ABIVERSION] < SECOND_ABI) return 0;
+  return rn_target_number(target) >= 100 ? 12080 : 13000;
+}
+
 typedef struct scan {
   rn_elf elf;
   const char *name;

@@ -15,4 +15,7 @@ bool rn_cubin_is_relocatable(rn_span bytes);
 /* Checks the cubin and reads its symbols. The caller frees `interface`, on failure too. */
 rein_status rn_cubin_scan(rn_span bytes, const char *name, rn_interface *interface);
 
+/* The oldest CUDA that can have made it, as 1000 * major + 10 * minor, or 0 for any. */
+int rn_cubin_least_version(rn_span bytes, rein_target target);
+
 #endif

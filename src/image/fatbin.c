@@ -20,7 +20,13 @@ typedef struct entry_header {
   uint64_t flags, key, unpacked_size;
 } entry_header;
 
-enum { ENTRY_PTX = 1, ENTRY_CUBIN = 2, ENTRY_LTO_IR = 8 };
+/* What an entry's `options_offset` leads to. A group has the number of its members in the place of
+ * the offset, and their headers follow. */
+typedef struct entry_options {
+  uint32_t offset, size;
+} entry_options;
+
+enum { ENTRY_PTX = 1, ENTRY_CUBIN = 2, ENTRY_LTO_IR = 8, ENTRY_GROUP = 0x100 };
 enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_SPECIFIC = 0x100000, FLAG_FAMILY = 0x200000 };
 
 /* The most that either format can expand, so that a damaged size reserves no memory. */
@@ -49,18 +55,62 @@ static rein_status read_packing(const entry_header *entry, const char *name, rn_
   return REIN_OK;
 }
 
-static rein_status add_entry(const entry_header *entry, rn_span payload, const char *name,
-                             rn_contents *contents) {
-  rn_code code = {.kind = kind_of(entry), .stored = payload};
-  if (code.kind == REIN_IMAGE_NONE) return REIN_OK;
+/* `code` says where it is stored. */
+static rein_status add_code(const entry_header *entry, rn_code code, const char *name,
+                            rn_contents *contents) {
+  if ((code.kind = kind_of(entry)) == REIN_IMAGE_NONE) return REIN_OK;
   code.target = (rein_target)(entry->architecture & 0xffff) |
                 (entry->flags & FLAG_SPECIFIC ? REIN_TARGET_SPECIFIC
                  : entry->flags & FLAG_FAMILY ? REIN_TARGET_FAMILY
                                               : 0);
   if (!rn_target_valid(code.target)) return rn_fail_damaged(name, "an entry has no architecture");
   if (code.kind == REIN_IMAGE_PTX) code.ptx_version = 10 * entry->major + entry->minor;
-  REIN_TRY(read_packing(entry, name, &code));
   return rn_contents_add_code(contents, &code);
+}
+
+/* A member's header does not give its own size. It ends after its name and its options, each of
+ * which has a NUL and is padded to 8 bytes. */
+static rein_status measure_member(rn_span headers, size_t at, const entry_header *member,
+                                  const char *name, uint64_t *size) {
+  entry_options options = {0};
+  if (member->options_offset)
+    REIN_TRY(RN_SPAN_READ(headers, at + member->options_offset, name, &options));
+  uint64_t name_end =
+      member->name_offset ? (uint64_t)member->name_offset + member->name_size + 1 : 0;
+  uint64_t options_end = options.offset ? (uint64_t)options.offset + options.size + 1 : 0;
+  *size = rn_align_up(RN_MAX(sizeof *member, RN_MAX(name_end, options_end)), 8);
+  return REIN_OK;
+}
+
+/* nvcc --concat compresses the codes of one kind together. In a member's header, `header_size` is
+ * where its code starts among them. */
+static rein_status add_group(const entry_header *group, rn_span headers, rn_code code,
+                             const char *name, rn_contents *contents) {
+  entry_options list;
+  REIN_TRY(RN_SPAN_READ(headers, group->options_offset, name, &list));
+  uint64_t at = (uint64_t)group->options_offset + sizeof list, size;
+  for (uint32_t left = list.offset; left > 0; left--, at += size) {
+    entry_header member;
+    REIN_TRY(RN_SPAN_READ(headers, at, name, &member));
+    code.part_offset = member.header_size;
+    code.part_size = member.padded_size;
+    if (member.version != group->version || !code.part_size ||
+        code.part_size > code.unpacked_size ||
+        code.part_offset > code.unpacked_size - code.part_size)
+      return rn_fail_damaged(name, "a concatenated entry lies outside its group");
+    REIN_TRY(measure_member(headers, at, &member, name, &size));
+    REIN_TRY(add_code(&member, code, name, contents));
+  }
+  return REIN_OK;
+}
+
+static rein_status add_entry(const entry_header *entry, rn_span header, rn_span payload,
+                             const char *name, rn_contents *contents) {
+  if (entry->kind != ENTRY_GROUP && kind_of(entry) == REIN_IMAGE_NONE) return REIN_OK;
+  rn_code code = {.stored = payload};
+  REIN_TRY(read_packing(entry, name, &code));
+  return entry->kind == ENTRY_GROUP ? add_group(entry, header, code, name, contents)
+                                    : add_code(entry, code, name, contents);
 }
 
 static rein_status read_entries(rn_span fatbin, size_t at, const char *name,
@@ -72,7 +122,8 @@ static rein_status read_entries(rn_span fatbin, size_t at, const char *name,
     REIN_TRY(RN_SPAN_READ(fatbin, at, name, &entry));
     if (entry.header_size < sizeof entry) return rn_fail_damaged(name, "an entry has no header");
     REIN_TRY(rn_span_part(fatbin, at + entry.header_size, entry.padded_size, name, &payload));
-    REIN_TRY(add_entry(&entry, payload, name, contents));
+    REIN_TRY(
+        add_entry(&entry, (rn_span){fatbin.data + at, entry.header_size}, payload, name, contents));
     at += entry.header_size + payload.size;
   }
   return REIN_OK;
@@ -123,6 +174,10 @@ static rein_status unpack(const rn_code *code, const char *name, rn_bytes *bytes
 
 rein_status rn_code_unpack(const rn_code *code, const char *name, rn_bytes *bytes) {
   REIN_TRY(unpack(code, name, bytes));
+  if (code->part_size) {
+    memmove(bytes->data, bytes->data + code->part_offset, bytes->size = code->part_size);
+    bytes->data[bytes->size] = '\0';
+  }
   if (code->kind != REIN_IMAGE_PTX) return REIN_OK;
   bytes->size = strlen(bytes->data);
   rn_ptx_make_ascii(bytes);

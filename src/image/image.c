@@ -1,6 +1,9 @@
 #include "image/image.h"
 
+#include <strings.h>
+
 #include "base/file.h"
+#include "base/log.h"
 #include "base/process.h"
 #include "image/cubin.h"
 #include "image/symbols.h"
@@ -94,6 +97,9 @@ rein_status rein_image_read(const char *path, rein_image *image) {
 rein_status rein_image_write(rein_image image, const char *path) {
   RN_REQUIRE(path);
   RN_PIN(image, self, image);
+  const char *extension = strrchr(path, '.');
+  if (self->contents.kind == REIN_IMAGE_PTX && extension && strcasecmp(extension, ".cubin") == 0)
+    rn_log(REIN_LOG_WARNING, "\"%s\" will hold PTX, not a cubin", path);
   return rn_file_write(path, self->contents.bytes.data, self->contents.bytes.size);
 }
 

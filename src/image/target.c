@@ -34,11 +34,20 @@ rein_target rn_target_read(rn_span name) {
   return at == name.size && rn_target_valid(target) ? target : 0;
 }
 
+/* Jetsons share their major version with desktop GPUs, but no machine code. */
+static bool is_jetson(int number) {
+  static const int jetsons[] = {32, 53, 62, 72, 87, 88, 101, 110};
+  for (size_t i = 0; i < RN_COUNT(jetsons); i++)
+    if (jetsons[i] == number) return true;
+  return false;
+}
+
 bool rn_target_serves(rein_image_kind kind, rein_target code, rein_target device) {
   int from = rn_target_number(code), to = rn_target_number(device);
   if (code & REIN_TARGET_SPECIFIC) return from == to;
   bool stays_in_family = kind == REIN_IMAGE_CUBIN || code & REIN_TARGET_FAMILY;
-  return from <= to && (!stays_in_family || from / 10 == to / 10);
+  if (!stays_in_family) return from <= to;
+  return is_jetson(from) || is_jetson(to) ? from == to : from <= to && from / 10 == to / 10;
 }
 
 rein_status rein_target_parse(const char *name, rein_target *target) {

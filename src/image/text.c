@@ -1,5 +1,7 @@
 #include "image/text.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 
 #define UTF8_HARD_SPACE "\xc2\xa0"
@@ -213,4 +215,17 @@ void rn_ptx_read_header(rn_span text, int *ptx_version, rein_target *target) {
   do
     *target = rn_target_read(next_token(&text));
   while (!*target && rn_span_starts(next_token(&text), ","));
+}
+
+void rn_ptx_restate_version(rn_bytes *text, int ptx_version) {
+  char digits[8];
+  rn_span rest = rn_span_of(*text);
+  next_token(&rest);
+  rn_span stated = next_token(&rest);
+  rn_format(digits, sizeof digits, "%d.%d", ptx_version / 10, ptx_version % 10);
+  if (stated.size < strlen(digits)) return;
+  char *place = text->data + (stated.data - text->data);
+  memset(place, ' ', stated.size);
+  for (size_t i = 0; digits[i]; i++)
+    place[i] = digits[i];
 }

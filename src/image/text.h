@@ -23,4 +23,7 @@ void rn_ptx_make_ascii(rn_bytes *text);
 /* The `.version` and `.target` that PTX begins with; 0 for one that is missing. */
 void rn_ptx_read_header(rn_span text, int *ptx_version, rein_target *target);
 
+/* Overwrites the number of its `.version` with a lower one. */
+void rn_ptx_restate_version(rn_bytes *text, int ptx_version);
+
 #endif

@@ -91,6 +91,7 @@ static rein_status read_buffer(const box *copy, const rein_place_desc *place, rn
   REIN_TRY(rn_buffer_check(buffer, copy->context, end->side.address, end->span, access));
   end->memory = buffer->owner;
   end->side.address += buffer->address;
+  end->side.memory_type = rn_copy_memory_type(buffer->kind);
   return REIN_OK;
 }
 

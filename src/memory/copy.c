@@ -20,6 +20,16 @@ rein_status rn_copy_check(rn_context *context, const rn_buffer *to, size_t to_of
   return rn_copy_check_overlap(to, to_offset, from, from_offset, size);
 }
 
+static rn_cu_copy_side side_of(const rn_buffer *buffer, size_t offset) {
+  return (rn_cu_copy_side){.memory_type = rn_copy_memory_type(buffer->kind),
+                           .address = buffer->address + offset};
+}
+
+rn_cu_copy_3d rn_copy_describe(const rn_buffer *to, size_t to_offset, const rn_buffer *from,
+                               size_t from_offset, size_t size) {
+  return (rn_cu_copy_3d){side_of(from, from_offset), side_of(to, to_offset), size, 1, 1};
+}
+
 rein_status rein_copy(rein_stream stream, rein_buffer to, size_t to_offset, rein_buffer from,
                       size_t from_offset, size_t size) {
   RN_PIN(stream, queue, stream);
@@ -30,6 +40,11 @@ rein_status rein_copy(rein_stream stream, rein_buffer to, size_t to_offset, rein
   if (size == 0) return REIN_OK;
   REIN_TRY(rn_work_claim(&work, target->owner));
   REIN_TRY(rn_work_claim(&work, source->owner));
+  if (work.recording.active &&
+      (target->kind == REIN_MEMORY_MANAGED || source->kind == REIN_MEMORY_MANAGED)) {
+    rn_cu_copy_3d node = rn_copy_describe(target, to_offset, source, from_offset, size);
+    return RN_CALL(queue->context, cuMemcpy3DAsync, &node, queue->raw);
+  }
   REIN_TRY(RN_CALL(queue->context, cuMemcpyAsync, target->address + to_offset,
                    source->address + from_offset, size, queue->raw));
   rn_work_stamp(&work, target->owner);

@@ -2,15 +2,18 @@
 #include "base/alloc.h"
 #include "base/descriptor_output.h"
 #include "memory/buffer.h"
+#include "runtime/feature.h"
 
 rein_status rn_pointer_query(rn_context *context, rn_cu_address address, rn_pointer_facts *facts) {
   *facts = (rn_pointer_facts){0};
   unsigned type = 0, managed = 0;
   int attributes[] = {
-      RN_CU_POINTER_ATTRIBUTE_MEMORY_TYPE,  RN_CU_POINTER_ATTRIBUTE_IS_MANAGED,
-      RN_CU_POINTER_ATTRIBUTE_HOST_POINTER, RN_CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-      RN_CU_POINTER_ATTRIBUTE_RANGE_SIZE,   RN_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-  void *values[] = {&type, &managed, &facts->host, &facts->base, &facts->size, &facts->device};
+      RN_CU_POINTER_ATTRIBUTE_MEMORY_TYPE,   RN_CU_POINTER_ATTRIBUTE_IS_MANAGED,
+      RN_CU_POINTER_ATTRIBUTE_HOST_POINTER,  RN_CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+      RN_CU_POINTER_ATTRIBUTE_RANGE_SIZE,    RN_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+      RN_CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+  void *values[] = {&type,        &managed,       &facts->host,   &facts->base,
+                    &facts->size, &facts->device, &facts->address};
   REIN_TRY(RN_CALL(context, cuPointerGetAttributes, (unsigned)RN_COUNT(attributes), attributes,
                    values, address));
   facts->known = type != 0;
@@ -18,6 +21,14 @@ rein_status rn_pointer_query(rn_context *context, rn_cu_address address, rn_poin
                 : type == RN_CU_MEMORYTYPE_HOST ? REIN_MEMORY_PINNED
                                                 : REIN_MEMORY_DEVICE;
   return REIN_OK;
+}
+
+/* Memory with two addresses may have its range given in either. */
+size_t rn_pointer_bytes_left(const rn_pointer_facts *facts, rn_cu_address address) {
+  uint64_t offset = address - facts->base;
+  if (offset >= facts->size && facts->kind == REIN_MEMORY_PINNED)
+    offset = RN_MIN(facts->address - facts->base, (uintptr_t)facts->host - facts->base);
+  return facts->size - offset;
 }
 
 rein_status rein_pointer_get_info(rein_context context, uint64_t address, rein_pointer_info *info) {
@@ -53,7 +64,7 @@ static rein_status check_wrappable(const rn_pointer_facts *facts, uint64_t addre
                    "0x%llx is not memory that the device knows; for ordinary host memory use "
                    "rein_buffer_register or rein_upload",
                    (unsigned long long)address);
-  size_t left = facts->base + facts->size - address;
+  size_t left = rn_pointer_bytes_left(facts, address);
   if (facts->size > 0 && size > left)
     return RN_FAIL(
         REIN_ERROR_OUT_OF_BOUNDS,
@@ -76,6 +87,7 @@ rein_status rein_buffer_wrap(rein_context context, uint64_t address, size_t size
   rn_resource_init(&self->resource, &wrapped_class, owner);
   rn_buffer_place(self, facts.kind, address, size);
   if (self->host && facts.host) self->host = facts.host;
+  if (facts.kind == REIN_MEMORY_PINNED && facts.address) self->address = facts.address;
   return RN_PUBLISH(self, buffer);
 }
 
@@ -109,13 +121,22 @@ static const rn_class registered_class = {.kind = RN_KIND_buffer,
 
 static rein_status pin_host_memory(rn_buffer *buffer, void *host) {
   rn_context *context = buffer->resource.context;
+  const rn_device *device = context->device;
+  REIN_TRY(rn_require_feature(device, REIN_FEATURE_HOST_REGISTER));
+  /* Memory that could be written does not need the flag, which not every system has. */
+  int has_flag = 0;
+  if (buffer->read_only)
+    REIN_TRY(RN_CALL(context, cuDeviceGetAttribute, &has_flag,
+                     REIN_DEVICE_READ_ONLY_HOST_REGISTER_SUPPORTED, device->raw));
   unsigned flags = RN_CU_MEMHOSTREGISTER_PORTABLE | RN_CU_MEMHOSTREGISTER_DEVICEMAP |
-                   (buffer->read_only ? RN_CU_MEMHOSTREGISTER_READ_ONLY : 0);
+                   (has_flag ? RN_CU_MEMHOSTREGISTER_READ_ONLY : 0);
   rein_status status = RN_CALL(context, cuMemHostRegister, host, buffer->size, flags);
   if (status != REIN_OK) {
     rn_error_prefix("cannot register %zu bytes at %p: ", buffer->size, host);
-    if (status != REIN_ERROR_HOST_MEMORY_ALREADY_REGISTERED && !buffer->read_only)
-      rn_error_append("; a read-only mapping needs REIN_REGISTER_READ_ONLY");
+    if (status != REIN_ERROR_HOST_MEMORY_ALREADY_REGISTERED && !has_flag)
+      rn_error_append(buffer->read_only ? "; this system cannot pin a read-only mapping, so map it "
+                                          "writable, or use rein_upload"
+                                        : "; a read-only mapping needs REIN_REGISTER_READ_ONLY");
     return status;
   }
   buffer->host = host;

@@ -102,6 +102,15 @@ static rein_status wait_for_earlier_owner(rn_resource *resource) {
   return rn_usage_wait(resource->context, resource->inherited);
 }
 
+/* Registered memory may have another address on each device. */
+static rein_status find_address(rn_context *user, const rn_buffer *source, rn_cu_address *address) {
+  *address = source->address;
+  if (source->kind != REIN_MEMORY_PINNED || (uintptr_t)source->host == source->address)
+    return REIN_OK;
+  RN_ENTER(user);
+  return RN_CALL(user, cuMemHostGetDevicePointer, address, source->host, 0);
+}
+
 rein_status rein_buffer_peer_view(rein_buffer buffer, rein_context context, rein_buffer *view) {
   RN_OUTPUT(view);
   RN_PIN(buffer, source, buffer);
@@ -110,11 +119,13 @@ rein_status rein_buffer_peer_view(rein_buffer buffer, rein_context context, rein
   REIN_TRY(rn_context_check(user));
   REIN_TRY(wait_for_earlier_owner(source->owner));
   REIN_TRY(rn_peer_open(user, source, 0, source->size));
+  rn_cu_address address;
+  REIN_TRY(find_address(user, source, &address));
 
   peer_view *self = rn_alloc(sizeof *self);
   if (!self) return rn_fail_memory();
   rn_resource_init(&self->buffer.resource, &view_class, user);
-  rn_buffer_place(&self->buffer, source->kind, source->address, source->size);
+  rn_buffer_place(&self->buffer, source->kind, address, source->size);
   self->buffer.host = source->host;
   self->buffer.read_only = source->read_only;
   self->source = RN_RETAIN(source->owner);

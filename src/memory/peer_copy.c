@@ -44,11 +44,17 @@ static void try_direct_path(side to, side from, size_t size) {
   rn_peer_open(rn_buffer_home(from.buffer), to.buffer, to.offset, size);
 }
 
+static rn_cu_address address_for(const rn_context *context, side end) {
+  const rn_buffer *buffer = end.buffer;
+  /* Its address on another device may mean nothing here, but the host's always does. */
+  bool by_host = buffer->kind == REIN_MEMORY_PINNED && buffer->resource.context != context;
+  return (by_host ? (uintptr_t)buffer->host : buffer->address) + end.offset;
+}
+
 static rein_status queue_copy(side to, side from, size_t size) {
   rn_context *context = to.stream->context;
   rn_context *to_home = rn_buffer_home(to.buffer), *from_home = rn_buffer_home(from.buffer);
-  rn_cu_address target = to.buffer->address + to.offset;
-  rn_cu_address source = from.buffer->address + from.offset;
+  rn_cu_address target = address_for(context, to), source = address_for(context, from);
   bool between_contexts = to_home != from_home && !to.buffer->host && !from.buffer->host;
   if (between_contexts) try_direct_path(to, from, size);
   RN_WORK(work, to.stream);

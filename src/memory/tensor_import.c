@@ -87,7 +87,8 @@ static rein_status is_pageable(rn_context *context, uintptr_t start, size_t size
   rn_pointer_facts facts;
   REIN_TRY(rn_pointer_query(context, start, &facts));
   *pageable = !facts.known;
-  if (facts.known && facts.kind == REIN_MEMORY_PINNED && start + size > facts.base + facts.size)
+  if (facts.known && facts.kind == REIN_MEMORY_PINNED &&
+      size > rn_pointer_bytes_left(&facts, start))
     return RN_FAIL(REIN_ERROR_HOST_MEMORY_ALREADY_REGISTERED,
                    "only the start of the tensor's memory is pinned; import the whole array before "
                    "its parts");

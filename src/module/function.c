@@ -32,9 +32,11 @@ static rein_status settle(rn_object *object) {
 static const rn_class function_class = {
     .kind = RN_KIND_function, .destroy = destroy, .describe = describe, .settle = settle};
 
-static rein_status ask_driver_for_params(rn_function *function) {
+/* The driver shows the end of the list only by failing, which compute-sanitizer reports as an
+ * error. So it is asked for no more than the image lists, if that lists the kernel at all. */
+static rein_status ask_driver_for_params(rn_function *function, size_t most) {
   rn_context *context = rn_function_context(function);
-  for (size_t capacity = 0, offset, size;; function->param_count++) {
+  for (size_t capacity = 0, offset, size; function->param_count < most; function->param_count++) {
     rein_status status =
         context->driver->cuFuncGetParamInfo(function->raw, function->param_count, &offset, &size);
     if (status == REIN_ERROR_INVALID_VALUE) return REIN_OK; /* past the last */
@@ -43,6 +45,7 @@ static rein_status ask_driver_for_params(rn_function *function) {
     function->params[function->param_count] =
         (rn_param){.offset = (uint32_t)offset, .size = (uint32_t)size};
   }
+  return REIN_OK;
 }
 
 static bool same_layout(const rn_function *function, const rn_symbol *symbol) {
@@ -52,11 +55,11 @@ static bool same_layout(const rn_function *function, const rn_symbol *symbol) {
   return true;
 }
 
-/* The driver knows which of a fatbin's versions it loaded, but only the image knows types. */
+/* The driver has the last word on the layout, but only the image knows types. */
 static rein_status read_params(rn_function *function) {
   const rn_symbol *symbol = rn_interface_find(function->module->interface, function->symbol);
   if (rn_function_context(function)->driver->cuFuncGetParamInfo) {
-    REIN_TRY(ask_driver_for_params(function));
+    REIN_TRY(ask_driver_for_params(function, symbol ? symbol->param_count : SIZE_MAX));
     function->knows_params = true;
     if (symbol && same_layout(function, symbol))
       for (size_t i = 0; i < function->param_count; i++)

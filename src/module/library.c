@@ -112,18 +112,25 @@ static edition *find_edition(rn_library *library, const rn_device *device, editi
   return library->editions = RN_RETAIN(offered);
 }
 
-static rein_status load_edition(edition *self, rn_context *context, const rein_jit_desc *jit) {
-  rn_load *load = &self->load;
-  REIN_TRY(rn_load_begin(load, context, jit));
-  REIN_TRY(rn_load_prepare(load, context, &self->image->contents, &self->image->interface));
-  RN_ENTER(context);
+/* A driver that loads lazily refuses a cubin only when it is asked for the module. */
+static rein_status load_library(rn_load *load, rn_context *context, void *argument) {
+  edition *self = argument;
   rn_cu_library raw;
-  rein_status status =
-      RN_CALL(context, cuLibraryLoadData, &raw, load->unit.bytes.data, load->arrays.options,
-              load->arrays.values, load->arrays.count, NULL, NULL, 0);
-  if (status != REIN_OK) return rn_load_explain(load, status);
+  rn_cu_module module;
+  REIN_TRY(RN_CALL(context, cuLibraryLoadData, &raw, load->unit.bytes.data, load->arrays.options,
+                   load->arrays.values, load->arrays.count, NULL, NULL, 0));
+  rein_status status = rn_load_has_fallback(load, &self->image->contents)
+                           ? RN_CALL(context, cuLibraryGetModule, &module, raw)
+                           : REIN_OK;
+  if (status != REIN_OK) return RN_AND_THEN(status, unload(self->device, raw));
   self->raw = raw;
   return REIN_OK;
+}
+
+static rein_status load_edition(edition *self, rn_context *context, const rein_jit_desc *jit) {
+  REIN_TRY(rn_load_begin(&self->load, context, jit));
+  return rn_load_run(&self->load, context, &self->image->contents, &self->image->interface,
+                     load_library, self);
 }
 
 /* It compiles with no lock held, so of two racing threads one throws its work away. */

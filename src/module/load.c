@@ -1,6 +1,7 @@
 /* Loading a module from any input. */
 #include "module/load.h"
 
+#include "base/log.h"
 #include "compile/build.h"
 #include "compile/diagnose.h"
 #include "image/symbols.h"
@@ -26,8 +27,8 @@ static rein_status choose(rn_load *load, const rn_context *context, const rn_con
   return rn_unit_choose(contents, 0, &choice, &load->unit);
 }
 
-rein_status rn_load_prepare(rn_load *load, rn_context *context, const rn_contents *contents,
-                            const rn_interface *typed) {
+static rein_status prepare(rn_load *load, rn_context *context, const rn_contents *contents,
+                           const rn_interface *typed) {
   if (contents->kind == REIN_IMAGE_SOURCE) return rn_fail_source(contents->name);
   if (contents->bundle_count == 1) REIN_TRY(choose(load, context, contents));
   if (contents->bundle_count > 1 || rn_unit_needs_link(&load->unit)) {
@@ -45,16 +46,53 @@ rein_status rn_load_explain(const rn_load *load, rein_status status) {
   return rn_jit_explain(status, &load->arrays, &load->unit);
 }
 
+static rein_status submit(rn_load *load, rn_context *context, rn_loader *loader, void *raw) {
+  RN_ENTER(context);
+  rein_status status = loader(load, context, raw);
+  return status == REIN_OK ? REIN_OK : rn_load_explain(load, status);
+}
+
+bool rn_load_has_fallback(const rn_load *load, const rn_contents *contents) {
+  return load->unit.kind == REIN_IMAGE_CUBIN && load->jit.prefer != REIN_PREFER_PTX &&
+         rn_contents_have_ptx(contents);
+}
+
+/* If the PTX fails too, the cubin's failure is the one to report. */
+rein_status rn_load_run(rn_load *load, rn_context *context, const rn_contents *contents,
+                        const rn_interface *typed, rn_loader *loader, void *raw) {
+  REIN_TRY(prepare(load, context, contents, typed));
+  RN_AT_EXIT(rn_error_discard) rn_error_slot first;
+  rn_error_divert(&first);
+  rein_status status = submit(load, context, loader, raw);
+  rn_error_undivert(&first);
+  if (status == REIN_OK) return REIN_OK;
+  if (status != REIN_ERROR_OUT_OF_MEMORY && !rn_context_lost(context) &&
+      rn_load_has_fallback(load, contents)) {
+    rn_log(REIN_LOG_INFO, "trying the PTX beside the cubin: %s", first.record.message);
+    RN_DIVERTED(second);
+    load->jit.prefer = REIN_PREFER_PTX;
+    rn_unit_free(&load->unit);
+    RN_DROP(load->linked);
+    load->linked = NULL;
+    if (prepare(load, context, contents, typed) == REIN_OK &&
+        submit(load, context, loader, raw) == REIN_OK)
+      return REIN_OK;
+  }
+  return rn_error_adopt(&first);
+}
+
+static rein_status load_module(rn_load *load, rn_context *context, void *raw) {
+  rn_jit_arrays *arrays = &load->arrays;
+  return RN_CALL(context, cuModuleLoadDataEx, raw, load->unit.bytes.data, arrays->count,
+                 arrays->options, arrays->values);
+}
+
 /* `label` may be NULL. */
 static rein_status finish(rn_load *load, rn_context *context, const rn_contents *contents,
                           const rn_interface *typed, const char *label, rein_module *module) {
-  REIN_TRY(rn_load_prepare(load, context, contents, typed));
-  rn_jit_arrays *arrays = &load->arrays;
   rn_cu_module raw;
-  RN_ENTER(context);
-  rein_status status = RN_CALL(context, cuModuleLoadDataEx, &raw, load->unit.bytes.data,
-                               arrays->count, arrays->options, arrays->values);
-  if (status != REIN_OK) return rn_load_explain(load, status);
+  REIN_TRY(rn_load_run(load, context, contents, typed, load_module, &raw));
+  RN_ENTER_TO_DISPOSE(context);
   return rn_module_publish(context, raw, &load->unit.interface, label, module);
 }
 
@@ -129,8 +167,10 @@ rein_status rein_module_load_raw(rein_context context, const void *data, size_t 
   for (size_t i = 0; i < count; i++)
     if (options[i] == RN_CU_JIT_FALLBACK_STRATEGY && (uintptr_t)values[i] == RN_CU_PREFER_PTX)
       load.jit.prefer = REIN_PREFER_PTX;
-  REIN_TRY(rn_contents_copy((rn_span){data, size}, UNNAMED, REIN_IMAGE_NONE, &contents));
-  rein_status status = finish(&load, owner, &contents, NULL, NULL, module);
+  rn_jit_arrays_clear_error_log(&load.arrays);
+  rein_status status = rn_contents_copy((rn_span){data, size}, UNNAMED, REIN_IMAGE_NONE, &contents);
+  if (status == REIN_OK) status = finish(&load, owner, &contents, NULL, NULL, module);
+  if (status != REIN_OK) rn_jit_arrays_log_failure(&load.arrays);
   if (count) memcpy(values, load.arrays.values, count * sizeof *values);
   return status;
 }

@@ -16,9 +16,15 @@ typedef struct rn_load {
 /* Reads the options, for the device of `context`. */
 rein_status rn_load_begin(rn_load *load, rn_context *context, const rein_jit_desc *jit);
 
-/* Fills `unit`. `typed`, which may be NULL, knows parameter types that the contents have lost. */
-rein_status rn_load_prepare(rn_load *load, rn_context *context, const rn_contents *contents,
-                            const rn_interface *typed);
+/* Hands `load->unit` to the driver, with the context entered. */
+typedef rein_status rn_loader(rn_load *load, rn_context *context, void *raw);
+
+/* Fills `unit` and calls `loader`; and again with the PTX beside a cubin that the driver refuses.
+ * `typed`, which may be NULL, knows parameter types that the contents have lost. */
+rein_status rn_load_run(rn_load *load, rn_context *context, const rn_contents *contents,
+                        const rn_interface *typed, rn_loader *loader, void *raw);
+
+bool rn_load_has_fallback(const rn_load *load, const rn_contents *contents);
 
 /* Rewords the driver's refusal of the unit, just recorded, and returns the status to report. */
 rein_status rn_load_explain(const rn_load *load, rein_status status);

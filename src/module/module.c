@@ -34,7 +34,7 @@ rein_status rn_module_publish(rn_context *context, rn_cu_module raw, rn_interfac
                               const char *label, rein_module *handle) {
   RN_OWNED rn_module *module = rn_alloc(sizeof *module);
   if (!module) {
-    context->driver->cuModuleUnload(raw);
+    if (!rn_context_lost(context)) context->driver->cuModuleUnload(raw);
     rn_interface_free(interface);
     return rn_fail_memory();
   }

@@ -5,6 +5,7 @@
 #include "base/object.h"
 #include "base/process.h"
 #include "cpu/driver.h"
+#include "driver/statuses.h"
 #include "runtime/feature.h"
 
 typedef struct backend {
@@ -85,8 +86,11 @@ static rein_status start(rein_device_kind kind, bool *started) {
   rn_cu_detail cause;
   if (status != REIN_OK && driver->detail && driver->detail(NULL, status, &cause))
     return RN_FAIL(status, "%s", cause.text);
-  if (status != REIN_OK)
-    return RN_FAIL(status, "cuDeviceGetCount failed: %s", rein_status_meaning(status));
+  if (status != REIN_OK) {
+    rn_error_set(status, "cuDeviceGetCount failed: %s", rein_status_meaning(status));
+    rn_error_append_status(status);
+    return status;
+  }
   if (count < 1) return RN_FAIL(REIN_ERROR_NO_DEVICE, "the driver found no GPU");
 
   rn_device *devices = rn_alloc_array((size_t)count, sizeof *devices);

@@ -1,21 +1,6 @@
 /* Turning the driver's statuses into messages, and keeping the fault that broke a context. */
+#include "driver/statuses.h"
 #include "runtime/context.h"
-
-static bool is_kernel_fault(rein_status status) {
-  switch (status) {
-  case REIN_ERROR_ECC_UNCORRECTABLE:
-  case REIN_ERROR_ILLEGAL_ADDRESS:
-  case REIN_ERROR_LAUNCH_TIMEOUT:
-  case REIN_ERROR_ASSERT:
-  case REIN_ERROR_HARDWARE_STACK_ERROR:
-  case REIN_ERROR_ILLEGAL_INSTRUCTION:
-  case REIN_ERROR_MISALIGNED_ADDRESS:
-  case REIN_ERROR_INVALID_ADDRESS_SPACE:
-  case REIN_ERROR_INVALID_PC:
-  case REIN_ERROR_LAUNCH_FAILED: return true;
-  default: return false;
-  }
-}
 
 /* The back end's own account of `status`, or else what the status means. */
 static rn_cu_detail explain(const rn_driver *driver, rn_cu_context raw, rein_status status) {
@@ -27,8 +12,9 @@ static rn_cu_detail explain(const rn_driver *driver, rn_cu_context raw, rein_sta
 
 static void record_call(const rn_device *device, rn_cu_context raw, rein_status status,
                         const char *entry) {
-  rn_error_set(status, "%s failed on %s: %s (status %d)", entry, device->name,
-               explain(device->driver, raw, status).text, status);
+  rn_error_set(status, "%s failed on %s: %s", entry, device->name,
+               explain(device->driver, raw, status).text);
+  rn_error_append_status(status);
 }
 
 rein_status rn_device_result(const rn_device *device, rein_status status, const char *entry) {
@@ -59,7 +45,10 @@ static bool name_region(rn_context *context, rn_cu_address base, rn_name *name) 
 static void describe_fault(rn_context *context, rein_status status) {
   const char *remedy = "reset or release the context to go on";
   if (!context->driver->capabilities.recovers_by_reset) {
-    remedy = "the process must restart; REIN_DEVICE=cpu or compute-sanitizer will find the line";
+    remedy =
+        rn_fault_kind_of(status) == RN_KERNEL_FAULT
+            ? "the process must restart; REIN_DEVICE=cpu or compute-sanitizer will find the line"
+            : "the process must restart";
     rein_status none = REIN_OK;
     atomic_compare_exchange_strong(&context->device->fatal, &none, status);
   }
@@ -74,7 +63,7 @@ static void describe_fault(rn_context *context, rein_status status) {
 }
 
 bool rn_context_note_loss(rn_context *context, rein_status status) {
-  bool fault = is_kernel_fault(status);
+  bool fault = rn_fault_kind_of(status) != RN_NO_FAULT;
   if (!fault && status != REIN_ERROR_CONTEXT_IS_DESTROYED && status != REIN_ERROR_DEINITIALIZED)
     return false;
   RN_LOCKED(&context->fault_lock);

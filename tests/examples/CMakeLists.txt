@@ -38,6 +38,8 @@ test_example(pipeline DEVICES cpu gpu COMMAND $<TARGET_FILE:example_pipeline> ${
 test_example(profile DEVICES cpu COMMAND $<TARGET_FILE:example_profile> ${scale})
 test_example(profile DEVICES gpu
   COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/ncu.sh $<TARGET_FILE:example_profile> ${scale})
+test_example(sanitized DEVICES gpu
+  COMMAND compute-sanitizer --error-exitcode 1 $<TARGET_FILE:example_pipeline> ${scale})
 test_example(cublas DEVICES gpu WITH example_cublas COMMAND $<TARGET_FILE:example_cublas> ${scale})
 test_example(allreduce DEVICES cpu WITH example_allreduce
   COMMAND ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:example_allreduce> ${scale}

@@ -18,6 +18,7 @@ static const struct {
                 {FIXTURE("whole.plain.fatbin"), REIN_IMAGE_FATBIN, 3},
                 {FIXTURE("whole.zstd.fatbin"), REIN_IMAGE_FATBIN, 3},
                 {FIXTURE("whole.lz4.fatbin"), REIN_IMAGE_FATBIN, 3},
+                {FIXTURE("whole.concat.fatbin"), REIN_IMAGE_FATBIN, 4},
                 {FIXTURE("caller.o"), REIN_IMAGE_OBJECT, 3},
                 {FIXTURE("libscale.a"), REIN_IMAGE_LIBRARY, 4}};
 
@@ -133,6 +134,18 @@ static void every_packing_gives_the_same_code(void **state) {
       assert_true(packed.bytes.size > 1000 && packed.bytes.size <= plain.bytes.size);
       assert_memory_equal(packed.bytes.data, plain.bytes.data, packed.bytes.size);
     }
+  }
+}
+
+static void each_concatenated_code_comes_out_by_itself(void **state) {
+  (void)state;
+  for (int i = 0; i < 4; i++) {
+    rn_choice choice = {.consumer = {true, i % 2 ? 80 : 90, 0}, .prefer_ptx = i / 2};
+    RN_AT_EXIT(rn_unit_free) rn_unit unit = {0};
+    assert_ok(choose(FIXTURE("whole.concat.fatbin"), choice, &unit));
+    assert_int_equal(unit.kind, choice.prefer_ptx ? REIN_IMAGE_PTX : REIN_IMAGE_CUBIN);
+    assert_int_equal(unit.interface.target, choice.consumer.target);
+    assert_int_equal(rn_interface_find(&unit.interface, "apply")->params[0].type, RN_PARAM_FLOAT);
   }
 }
 
@@ -275,6 +288,7 @@ int main(void) {
                                      cmocka_unit_test(a_cuda_12_cubin_gives_its_target_and_needs),
                                      cmocka_unit_test(containers_show_what_is_inside),
                                      cmocka_unit_test(every_packing_gives_the_same_code),
+                                     cmocka_unit_test(each_concatenated_code_comes_out_by_itself),
                                      cmocka_unit_test(the_best_form_is_chosen),
                                      cmocka_unit_test(a_mismatch_names_the_remedy),
                                      cmocka_unit_test(half_a_file_gives_both_sizes),

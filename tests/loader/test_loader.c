@@ -99,7 +99,8 @@ static void a_driver_with_no_device_says_so(void **state) {
     assert_no_gpu(REIN_ERROR_NO_DEVICE, "GPU");
   }
   WITH_DRIVER(FAKE, "mismatch", "13000") {
-    assert_no_gpu(REIN_ERROR_SYSTEM_DRIVER_MISMATCH, "kernel module");
+    assert_no_gpu(REIN_ERROR_SYSTEM_DRIVER_MISMATCH,
+                  "kernel module differ in version (status 803); restart");
   }
 }
 

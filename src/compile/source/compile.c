@@ -126,7 +126,7 @@ static rein_status attempt(compilation *self, rn_dialect dialect, rn_product *pr
 }
 
 static rein_status attempt_with_nvcc(compilation *self, rn_product *product) {
-  REIN_TRY(rn_tool_find(RN_TOOL_NVCC, self->job->driver_version, NULL, &self->nvcc));
+  REIN_TRY(rn_tool_choose(RN_TOOL_NVCC, self->job->nvcc_wish, &self->nvcc));
   /* A header that was saved a moment ago must not look as if it changed during the compilation. */
   rn_sleep_ns(RN_FILE_CLOCK_LAG_NS);
   self->began_ns = rn_file_clock_ns();
@@ -226,7 +226,7 @@ static void record_dependencies(compilation *self, rn_text *records) {
   for (size_t i = 0; i < includes->user_folder_count; i++)
     rn_strings_add(&extra->folders, "%s", includes->folders[i].path);
   if (includes->is_incomplete) rn_dependencies_watch_neighbours(extra);
-  rn_dependencies_record(extra, self->began_ns, self->job->driver_version, records);
+  rn_dependencies_record(extra, self->began_ns, self->job->nvcc_wish, records);
 }
 
 /* The symbol of a template that is instantiated with a kernel's type spells that type out. If

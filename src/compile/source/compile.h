@@ -8,9 +8,9 @@ typedef struct rn_source_job {
   rn_includes *includes; /* of the source; a dialect may add to them */
   rn_code_form form;
   const rn_tool *nvrtc; /* unused if the first dialect is nvcc */
-  int driver_version;   /* for rn_tool_find() */
-  rn_dialect first;     /* the ones before it are not tried */
-  size_t batch_size;    /* how many sources are being compiled together */
+  const rn_tool_wish *nvcc_wish;
+  rn_dialect first;  /* the ones before it are not tried */
+  size_t batch_size; /* how many sources are being compiled together */
 } rn_source_job;
 
 /* Fills the empty `product`, which the caller frees, on failure too. Its dependencies say whether

@@ -14,7 +14,6 @@
 #include "compile/source/directives.h"
 #include "compile/source/includes.h"
 #include "compile/source/stand_ins.h"
-#include "compile/toolkit.h"
 
 #define FILE_SIZE_LIMIT (256 * RN_MIB)
 #define SPOILT "spoilt"
@@ -85,11 +84,11 @@ static void add_search_path(rn_key *key, const char *list) {
 }
 
 /* What decides which nvcc runs, which host compiler it starts, and where that looks for headers. */
-static bool add_nvcc(rn_key *key, int driver_version) {
+static bool add_nvcc(rn_key *key, const rn_tool_wish *nvcc_wish) {
   static const char *const variables[] = {"NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
                                           "CPATH", "CPLUS_INCLUDE_PATH"};
   rn_tool nvcc;
-  if (rn_tool_find(RN_TOOL_NVCC, driver_version, NULL, &nvcc) != REIN_OK) return false;
+  if (rn_tool_choose(RN_TOOL_NVCC, nvcc_wish, &nvcc) != REIN_OK) return false;
   rn_key_add_key(key, nvcc.identity);
   for (size_t i = 0; i < RN_COUNT(variables); i++) {
     rn_key_add_string(key, rn_env(variables[i]) ? rn_env(variables[i]) : "");
@@ -155,10 +154,10 @@ typedef struct digest {
   char text[33];
 } digest;
 
-static bool take_digest(const rn_dependencies *of, int driver_version, digest *result) {
+static bool take_digest(const rn_dependencies *of, const rn_tool_wish *nvcc_wish, digest *result) {
   RN_DIVERTED(attempt);
   rn_key key = of->by_nvcc ? (rn_key){0} : rn_stand_ins_key();
-  if (of->files.failed || of->folders.failed || (of->by_nvcc && !add_nvcc(&key, driver_version)))
+  if (of->files.failed || of->folders.failed || (of->by_nvcc && !add_nvcc(&key, nvcc_wish)))
     return false;
   for (size_t i = 0; i < of->files.count; i++) {
     RN_AT_EXIT(rn_bytes_free) rn_bytes bytes = {0};
@@ -180,10 +179,10 @@ static bool take_digest(const rn_dependencies *of, int driver_version, digest *r
 }
 
 void rn_dependencies_record(const rn_dependencies *dependencies, uint64_t began_ns,
-                            int driver_version, rn_text *records) {
+                            const rn_tool_wish *nvcc_wish, rn_text *records) {
   const rn_strings *files = &dependencies->files;
   digest now;
-  bool holds = take_digest(dependencies, driver_version, &now);
+  bool holds = take_digest(dependencies, nvcc_wish, &now);
   for (size_t i = 0; holds && i < files->count; i++)
     holds = rn_file_is_unchanged(files->items[i], began_ns, i ? files->items[i - 1] : "");
   if (!holds) {
@@ -205,7 +204,7 @@ bool rn_dependencies_are_spoilt(const rn_text *records) {
   return rn_pairs_get(records, SPOILT);
 }
 
-bool rn_dependencies_hold(const rn_text *records, int driver_version) {
+bool rn_dependencies_hold(const rn_text *records, const rn_tool_wish *nvcc_wish) {
   RN_AT_EXIT(rn_dependencies_free) rn_dependencies record = {0};
   const char *key, *value;
   for (size_t offset = 0; rn_pairs_next(records, &offset, &key, &value);) {
@@ -216,7 +215,7 @@ bool rn_dependencies_hold(const rn_text *records, int driver_version) {
     }
     digest now;
     record.by_nvcc = strcmp(key, "nvcc") == 0;
-    if (!take_digest(&record, driver_version, &now) || strcmp(now.text, value) != 0) return false;
+    if (!take_digest(&record, nvcc_wish, &now) || strcmp(now.text, value) != 0) return false;
     rn_dependencies_free(&record);
   }
   return true;

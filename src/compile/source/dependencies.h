@@ -4,6 +4,7 @@
 #define RN_COMPILE_SOURCE_DEPENDENCIES_H
 
 #include "compile/string_list.h"
+#include "compile/toolkit.h"
 
 typedef struct rn_dependencies {
   rn_strings files;
@@ -18,16 +19,16 @@ void rn_dependencies_read_rule(const char *rule, rn_strings *files);
 void rn_dependencies_watch_neighbours(rn_dependencies *dependencies);
 
 /* Appends the record. It is one that never holds if a file has changed since `began_ns`, because
- * the compiler may have read either version. `driver_version` is as for rn_tool_find(). */
+ * the compiler may have read either version.  */
 void rn_dependencies_record(const rn_dependencies *dependencies, uint64_t began_ns,
-                            int driver_version, rn_text *records);
+                            const rn_tool_wish *nvcc_wish, rn_text *records);
 
 /* Appends a record that never holds, which keeps a product out of the cache. */
 void rn_dependencies_spoil(rn_text *records);
 bool rn_dependencies_are_spoilt(const rn_text *records);
 
 /* Whether each of the records would be the same if it were made now. */
-bool rn_dependencies_hold(const rn_text *records, int driver_version);
+bool rn_dependencies_hold(const rn_text *records, const rn_tool_wish *nvcc_wish);
 
 void rn_dependencies_free(rn_dependencies *dependencies);
 

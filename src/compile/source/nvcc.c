@@ -6,6 +6,7 @@
 #include "compile/source/dependencies.h"
 #include "compile/source/nvcc_folder.h"
 #include "compile/source/options.h"
+#include "compile/tool_version.h"
 #include "compile/worker/helper.h"
 #include "image/text.h"
 #include "ptx/cxx_name.h"

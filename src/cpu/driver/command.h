@@ -42,6 +42,7 @@ typedef struct rn_sw_command {
     struct {
       rn_cu_function function; /* `launch.kernel` is valid for as long as this is */
       rn_cpu_launch launch;
+      int priority; /* which is only reported */
     } kernel;
     struct {
       rn_sw_side to, from;

@@ -59,7 +59,9 @@ rein_status rn_sw_cuGraphInstantiateWithFlags(rn_cu_executable *executable, rn_c
   RN_SW_CONTEXT(context, NULL);
   RN_SW_REQUIRE(executable);
   RN_SW_GRAPH(source, graph);
-  if (flags) return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device takes no flags here");
+  if (flags & ~(unsigned long long)RN_CU_USE_NODE_PRIORITY)
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED,
+                      "the CPU device takes no flags here but node priority");
   const sw_executable *earlier = rn_sw_find(source->instance, &executable_class);
   if (earlier && earlier->plan->has_conditional)
     return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED,

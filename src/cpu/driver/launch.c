@@ -99,6 +99,8 @@ static unsigned most_resident_blocks(const rn_cpu_launch *launch) {
 }
 
 rein_status rn_sw_set_launch_attribute(rn_sw_command *command, int attribute, const void *value) {
+  if (attribute == RN_CU_LAUNCH_ATTRIBUTE_PRIORITY)
+    memcpy(&command->kernel.priority, value, sizeof command->kernel.priority);
   if (attribute == RN_CU_LAUNCH_ATTRIBUTE_IGNORE || attribute == RN_CU_LAUNCH_ATTRIBUTE_PRIORITY)
     return REIN_OK;
   if (attribute != RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE)

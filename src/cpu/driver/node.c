@@ -183,11 +183,14 @@ rein_status rn_sw_cuGraphKernelNodeGetAttribute(rn_cu_node node, int attribute, 
   RN_SW_ENTER();
   KERNEL_NODE(self, node);
   RN_SW_REQUIRE(value);
-  if (attribute != RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+  if (attribute != RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE &&
+      attribute != RN_CU_LAUNCH_ATTRIBUTE_PRIORITY)
     return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device lacks node attribute %d",
                       attribute);
-  int cooperative = self->command.kernel.launch.cooperative;
-  memcpy(value, &cooperative, sizeof cooperative);
+  int answer = attribute == RN_CU_LAUNCH_ATTRIBUTE_PRIORITY
+                   ? self->command.kernel.priority
+                   : self->command.kernel.launch.cooperative;
+  memcpy(value, &answer, sizeof answer);
   return REIN_OK;
 }
 

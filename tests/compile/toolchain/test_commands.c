@@ -62,6 +62,15 @@ static void source_works_wherever_a_file_is_taken(void **state) {
   assert_contains(output_of(RUN_REIN("inspect", "all")), "sm_90 cubin\nkernels:\n  apply(");
 }
 
+static void ptx_never_goes_into_a_cubin_in_silence(void **state) {
+  (void)state;
+  test_write_text("b.ptx", scale_ptx);
+  assert_exits(RUN_REIN("link", "b.ptx", "--device", "cpu", "-o", "b.cubin"), 0, "will hold PTX");
+  if (!has_tool(RN_TOOL_NVRTC)) skip();
+  assert_exits(RUN_REIN("compile", FIXTURE("whole.cu"), "--arch", "sm_990", "-o", "k.CUBIN"), 0,
+               "will hold PTX");
+}
+
 static void a_terminal_shows_progress(void **state) {
   (void)state;
   if (RUN("sh", "-c", "command -v script")->status != 0) skip();
@@ -92,6 +101,7 @@ int main(void) {
                                      SCRATCH_TEST(link_on_the_cpu_writes_ptx),
                                      SCRATCH_TEST(a_failure_leaves_the_output_alone),
                                      SCRATCH_TEST(source_works_wherever_a_file_is_taken),
+                                     SCRATCH_TEST(ptx_never_goes_into_a_cubin_in_silence),
                                      SCRATCH_TEST(a_terminal_shows_progress),
                                      SCRATCH_TEST(cache_shows_and_clears)};
   use_empty_cache();
