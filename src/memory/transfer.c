@@ -8,14 +8,7 @@
  * context nor a relaxed capture mode for that. */
 #define LARGEST_INLINED (64 * RN_KIB)
 
-static rein_status is_pageable(rn_work *work, const void *host, bool *pageable) {
-  /* One attribute first, since each costs a hundred nanoseconds. */
-  int attribute = RN_CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-  unsigned type = 0;
-  REIN_TRY(
-      RN_SUBMIT(work, cuPointerGetAttributes, 1, &attribute, &(void *){&type}, (uintptr_t)host));
-  if ((*pageable = type == 0)) return REIN_OK;
-
+RN_COLD static rein_status refuse_device_memory(rn_work *work, const void *host) {
   rn_pointer_facts facts;
   REIN_TRY(rn_scope_activate(&work->scope));
   REIN_TRY(rn_pointer_query(work->stream->context, (uintptr_t)host, &facts));
@@ -26,12 +19,21 @@ static rein_status is_pageable(rn_work *work, const void *host, bool *pageable) 
       host);
 }
 
+/* It asks for one attribute alone, since each is a twentieth of the cost of a small copy. */
+RN_INLINE rein_status is_pageable(rn_work *work, const void *host, bool *pageable) {
+  int attribute = RN_CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  unsigned type = 0;
+  REIN_TRY(
+      RN_SUBMIT(work, cuPointerGetAttributes, 1, &attribute, &(void *){&type}, (uintptr_t)host));
+  return (*pageable = type == 0) ? REIN_OK : refuse_device_memory(work, host);
+}
+
 static rein_status upload(rn_work *work, rn_buffer *buffer, const rn_transfer *transfer) {
   bool pageable, staged = false;
   if (transfer->size > LARGEST_INLINED || buffer->kind != REIN_MEMORY_DEVICE)
     REIN_TRY(rn_scope_activate(&work->scope));
   REIN_TRY(is_pageable(work, transfer->host, &pageable));
-  if (pageable && rn_staging_pays(buffer, transfer->size))
+  if (pageable && transfer->size > LARGEST_INLINED && rn_staging_pays(buffer, transfer->size))
     REIN_TRY(rn_staging_run(work, transfer, &staged));
   if (staged) return REIN_OK;
 

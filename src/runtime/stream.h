@@ -92,7 +92,12 @@ static inline void rn_work_end(rn_work *work) {
 bool rn_work_rebind(rn_work *work, rein_status status);
 
 /* Fails if the stream is capturing, before `call` would break the capture. */
-rein_status rn_work_refuse_capture(const rn_work *work, const char *call, const char *remedy);
+RN_COLD rein_status rn_work_fail_capturing(const rn_work *work, const char *call,
+                                           const char *remedy);
+static inline rein_status rn_work_refuse_capture(const rn_work *work, const char *call,
+                                                 const char *remedy) {
+  return RN_LIKELY(!work->recording.active) ? REIN_OK : rn_work_fail_capturing(work, call, remedy);
+}
 
 rein_status rn_work_claim_slowly(rn_work *work, rn_resource *resource);
 

@@ -18,8 +18,7 @@ bool rn_work_rebind(rn_work *work, rein_status status) {
   return objected && !work->scope.active && rn_scope_activate(&work->scope) == REIN_OK;
 }
 
-rein_status rn_work_refuse_capture(const rn_work *work, const char *call, const char *remedy) {
-  if (RN_LIKELY(!work->recording.active)) return REIN_OK;
+rein_status rn_work_fail_capturing(const rn_work *work, const char *call, const char *remedy) {
   return RN_FAIL(REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED, "%s would break the capture on %s; %s",
                  call, RN_NAME(work->stream), remedy);
 }
