@@ -74,6 +74,7 @@ static rn_key whole_key(const rn_build *build) {
   rn_key_add_number(&key, (uint64_t)rn_build_driver_version(build));
   rn_key_add_key(&key, build->nvrtc.identity);
   rn_key_add_key(&key, build->nvjitlink.identity);
+  if (build->links_ptx) rn_key_add_string(&key, "as PTX");
   for (size_t i = 0; i < build->input_count; i++) {
     const rn_input *input = &build->inputs[i];
     rn_key_add_number(&key, input->relocatable);

@@ -52,8 +52,9 @@ typedef struct rn_build {
   rn_header_folders cuda_headers;
   rn_key options_key;
   rn_dialect first_dialect;
-  bool was_refused; /* by a linker, which may be older than one of the cubins */
-  bool links_ptx;   /* in place of any cubin that it can, for that reason */
+  bool expects_link; /* although there is only one source */
+  bool was_refused;  /* by a linker, which may be older than one of the cubins */
+  bool links_ptx;    /* in place of any cubin that it can, for that reason */
 
   rn_piece *pieces;
   size_t piece_count, piece_capacity;

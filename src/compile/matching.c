@@ -48,7 +48,8 @@ static int driver_linker_version(const rn_build *build) {
 rein_status rn_build_choose_nvrtc(rn_build *build) {
   rn_tool_wish wish = wish_for_target(build);
   REIN_TRY(rn_tool_choose(RN_TOOL_NVRTC, &wish, &build->nvrtc));
-  if (build->input_count == 1 || !build->consumer.runs_machine_code) return REIN_OK;
+  bool links = build->input_count > 1 || build->expects_link;
+  if (!links || !build->consumer.runs_machine_code) return REIN_OK;
   wish.least_version = rn_tool_version(RN_TOOL_NVRTC, &build->nvrtc);
   int newest_linker = driver_linker_version(build);
   if (wish.least_version <= newest_linker) return REIN_OK;
@@ -67,7 +68,8 @@ rein_status rn_build_choose_nvrtc(rn_build *build) {
   if (version && version <= newest_linker && rn_version_knows_target(version, wish.target)) {
     build->nvrtc = older;
   } else {
-    rn_log(REIN_LOG_INFO, "linking PTX in place of machine code: no linker is as new as \"%s\"",
+    rn_log(build->jit.lto ? REIN_LOG_WARNING : REIN_LOG_INFO,
+           "linking PTX in place of machine code, with no LTO: no linker is as new as \"%s\"",
            build->nvrtc.path);
     build->links_ptx = true;
   }

@@ -107,9 +107,20 @@ static rein_status compile_one_of_many(void *argument, size_t input) {
   return hand_to_link(build, input);
 }
 
+/* A link may call for another NVRTC, which has other headers. */
+static rein_status prepare_for_link(rn_build *build) {
+  if (build->goal != RN_GOAL_LINKED || !build->consumer.runs_machine_code) return REIN_OK;
+  build->expects_link = true;
+  build->source_count = 0;
+  rn_includes_free(&build->states->includes);
+  rn_header_folders_free(&build->cuda_headers);
+  return rn_build_trace_sources(build);
+}
+
 /* Whole-program code is faster, so a lone source is made relocatable only if it must be. */
 static rein_status compile_alone(rn_build *build, bool *finished) {
   bool relocatable = build->inputs->relocatable;
+  if (relocatable) REIN_TRY(prepare_for_link(build));
   rn_error_slot attempt;
   rn_error_divert(&attempt);
   rein_status status = compile(build, 0, relocatable);
@@ -117,7 +128,10 @@ static rein_status compile_alone(rn_build *build, bool *finished) {
   rn_error_undivert(&attempt);
   if (status != REIN_OK && !retries) return rn_error_adopt(&attempt);
   rn_error_discard(&attempt);
-  if (retries) REIN_TRY(compile(build, 0, true));
+  if (retries) {
+    REIN_TRY(prepare_for_link(build));
+    REIN_TRY(compile(build, 0, true));
+  }
   /* Making machine code shows what is undefined; for PTX, only a link does. */
   bool is_whole = !relocatable && !retries && build->consumer.runs_machine_code;
   *finished = build->goal != RN_GOAL_LINKED || is_whole;

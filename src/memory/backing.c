@@ -136,6 +136,7 @@ static void insert(rn_backing *backing, rn_chunk chunk) {
       before->address + before->size == chunk.address) {
     before->size += chunk.size;
   } else if (chunk.size) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): make_room() allocated it. */
     memmove(&backing->chunks[index + 1], &backing->chunks[index],
             (backing->count++ - index) * sizeof chunk);
     backing->chunks[index] = chunk;

@@ -241,9 +241,22 @@ static uint64_t run_size(const rn_heap *heap, const rn_block *block, unsigned la
   return size;
 }
 
+/* Brings to the front a common fit that lies too deep in its bin for find_fit(). */
+static bool raise_fit(rn_heap *heap, uint64_t size) {
+  if (!heap->bins[RN_HEAP_COMMON]) return false;
+  RN_LIST_EACH (rn_block, block, &heap->bins[RN_HEAP_COMMON]->lists[bin_of(size)], link) {
+    if (block->size < size) continue;
+    take_from_bin(heap, block);
+    put_in_bin(heap, block, RN_HEAP_COMMON);
+    return true;
+  }
+  return false;
+}
+
 rn_block *rn_heap_gather(rn_heap *heap, uint64_t size, unsigned lane) {
-  if (lane == RN_HEAP_COMMON) return NULL;
   merge_latest(heap);
+  if (raise_fit(heap, size)) return take_best_fit(heap, size, lane);
+  if (lane == RN_HEAP_COMMON) return NULL;
   for (rn_block *reserved = NULL; (reserved = next_free(heap->bins[lane], reserved));) {
     rn_block *block = run_start(heap, reserved, lane);
     if (run_size(heap, block, lane, size) < size) continue;

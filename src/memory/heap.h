@@ -51,7 +51,7 @@ rn_block *rn_heap_take(rn_heap *heap, uint64_t size, unsigned lane);
 /* The same, but only a block of just that size will do. */
 rn_block *rn_heap_take_exactly(rn_heap *heap, uint64_t size, unsigned lane);
 
-/* Slower: joins neighbours that are common or reserved for `lane`, if that makes a fit. */
+/* Slower, but misses no fit: it also joins neighbours that are common or reserved for `lane`. */
 rn_block *rn_heap_gather(rn_heap *heap, uint64_t size, unsigned lane);
 
 /* Frees a taken block for `owner`. For a lane, it is false if the host is out of memory. */

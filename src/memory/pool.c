@@ -218,23 +218,36 @@ static uint64_t plain_slack(rn_pool *pool, uint64_t peak, uint64_t size) {
   return PLAIN_SLACK(peak) + pool->earned_slack;
 }
 
-/* Holding much more than was ever live shows that sizes vary, and whole chunks then go to waste. */
-static bool has_room_for_whole(rn_pool *pool, rein_pool_stats stats, uint64_t size) {
+/* How far a new whole chunk would take the pool past its peak and its slack. Any excess shows that
+ * sizes vary, and whole chunks then go to waste. */
+static uint64_t excess_with(rn_pool *pool, rein_pool_stats stats, uint64_t size, bool maps) {
   uint64_t peak = RN_MAX(stats.peak_live_bytes, stats.live_bytes + size);
-  bool maps = pool->backing.range_size && !pool->backing.cannot_map;
   uint64_t most = peak + (maps ? MAPPED_SLACK(peak) : plain_slack(pool, peak, size));
-  return stats.held_bytes + size <= (stats.limit ? RN_MIN(most, stats.limit) : most);
+  return RN_MAX(stats.held_bytes + size, most) - most;
+}
+
+/* Freeing a plain chunk waits for the whole device, so it is put off as other such frees are. */
+static rein_status shed_plain(rn_pool *pool, uint64_t excess) {
+  rn_usage streams = {~EVERYTHING, UINT64_MAX};
+  REIN_TRY(rn_lanes_poll(pool->backing.context, rn_usage_pending(tracker_of(pool), streams)));
+  bool stalls = rn_usage_pending(tracker_of(pool), streams);
+  return stalls && excess <= RN_MOST_UNFREED_BYTES ? REIN_OK
+                                                   : shrink_heap(pool, &pool->whole, &excess);
 }
 
 static rein_status grow(rn_pool *pool, uint64_t size, unsigned lane) {
   rn_chunk whole = {.size = rn_align_up(size, RN_CHUNK_ALIGNMENT), .kind = RN_CHUNK_MAPPED};
   whole.address = rn_backing_find_room(&pool->backing, whole.kind, whole.size);
   rein_pool_stats stats = rn_pool_reclaim(pool).stats;
-  bool has_room = has_room_for_whole(pool, stats, whole.size);
-  if (!has_room) REIN_TRY(shrink_heap(pool, &pool->whole, &(uint64_t){UINT64_MAX}));
+  bool maps = pool->backing.range_size && !pool->backing.cannot_map;
+  uint64_t excess = excess_with(pool, stats, whole.size, maps);
+  if (excess)
+    REIN_TRY(maps ? shrink_heap(pool, &pool->whole, &(uint64_t){UINT64_MAX})
+                  : shed_plain(pool, excess));
 
-  rn_chunk chunk =
-      has_room && size >= SMALLEST_MAPPED_WHOLE ? whole : plan_pages(pool, stats, size, lane);
+  /* Under a limit every byte counts, and only pages serve any size. */
+  bool maps_whole = !excess && !stats.limit && size >= SMALLEST_MAPPED_WHOLE;
+  rn_chunk chunk = maps_whole ? whole : plan_pages(pool, stats, size, lane);
   if (chunk.address && add_chunk(pool, chunk) == REIN_OK) return REIN_OK;
   if (rn_context_lost(pool->backing.context)) return rn_context_fail_lost(pool->backing.context);
   return add_chunk(pool, (rn_chunk){.size = whole.size, .kind = RN_CHUNK_PLAIN});

@@ -5,6 +5,9 @@
 /* A host that runs further ahead of the device than this, and than its peak, waits for it. */
 #define MOST_BACKLOG_BYTES RN_GIB
 
+/* Other threads' deleters look the same as nested ones, and must not prolong a wait for ever. */
+#define MOST_NESTED_DELETERS 8
+
 #define EACH_POOL(pool, pools)                                                                     \
   for (rn_pool *pool = (pools)->of_kind; pool < (pools)->of_kind + RN_MEMORY_KIND_COUNT; pool++)
 
@@ -31,6 +34,18 @@ static rein_status drain(rn_pools *pools) {
   return REIN_OK;
 }
 
+/* A deleter may release more, which has work and a deleter of its own. */
+static rein_status drain_through_deleters(rn_pools *pools) {
+  rn_context *context = pools->of_kind->backing.context;
+  for (unsigned depth = 0; depth < MOST_NESTED_DELETERS; depth++) {
+    size_t before = atomic_load(&context->retirees.deleters_run);
+    REIN_TRY(drain(pools));
+    REIN_TRY(rn_collect(context, RN_COLLECT_READY));
+    if (atomic_load(&context->retirees.deleters_run) == before) break;
+  }
+  return REIN_OK;
+}
+
 static rein_status shrink(rn_pool *pool, uint64_t enough) {
   RN_LOCKED(&pool->backing_lock);
   return rn_pool_shrink(pool, enough);
@@ -46,7 +61,7 @@ static rein_status give_back_all(rn_pools *pools) {
 }
 
 rein_status rn_pools_trim(rn_pools *pools) {
-  REIN_TRY(drain(pools));
+  REIN_TRY(drain_through_deleters(pools));
   return give_back_all(pools);
 }
 
@@ -142,6 +157,7 @@ static rein_status persist(const need *self) {
   if (status != REIN_ERROR_OUT_OF_MEMORY) return status;
   /* The callbacks that were waited for may have released buffers. */
   if (!rn_context_lost(self->pool->backing.context)) rn_finish_postponed();
+  REIN_TRY(drain_through_deleters(rn_pools_of(self->pool)));
   return try_alone(self);
 }
 

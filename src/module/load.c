@@ -90,7 +90,7 @@ static rein_status load_module(rn_load *load, rn_context *context, void *raw) {
 /* `label` may be NULL. */
 static rein_status finish(rn_load *load, rn_context *context, const rn_contents *contents,
                           const rn_interface *typed, const char *label, rein_module *module) {
-  rn_cu_module raw;
+  rn_cu_module raw = NULL;
   REIN_TRY(rn_load_run(load, context, contents, typed, load_module, &raw));
   RN_ENTER_TO_DISPOSE(context);
   return rn_module_publish(context, raw, &load->unit.interface, label, module);

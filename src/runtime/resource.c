@@ -2,8 +2,7 @@
 
 #include "runtime/context.h"
 
-/* Past these, disposal goes ahead even if it has to stall or to fence the whole context. */
-#define MOST_RETIRED_BYTES RN_GIB
+/* So many small resources are as bad as RN_MOST_UNFREED_BYTES. */
 #define MOST_RETIRED_COUNT 4096
 
 /* A collection follows every wait, so however many streams are busy, it asks about only these. */
@@ -73,8 +72,10 @@ void rn_retirees_init(rn_retirees *retirees) {
 }
 
 static void file_finished(rn_retirees *retirees, rn_waiter *waiter) {
-  bool stalls = RN_CONTAINER(waiter, rn_resource, waiter)->stalls;
-  rn_list_append(stalls ? &retirees->stalling : &retirees->finished, &waiter->link);
+  const rn_resource *resource = RN_CONTAINER(waiter, rn_resource, waiter);
+  rn_list_append(resource->stalls ? &retirees->stalling : &retirees->finished, &waiter->link);
+  retirees->stalling_count += resource->stalls;
+  retirees->stalling_weight += resource->stalls ? resource->weight : 0;
 }
 
 /* The lock is held. */
@@ -90,9 +91,15 @@ uint64_t rn_retirees_lanes(rn_context *context) {
   return context->retirees.waiting.lanes;
 }
 
-static bool has_piled_up(const rn_retirees *retirees) {
-  return atomic_load(&retirees->weight) > MOST_RETIRED_BYTES ||
-         atomic_load(&retirees->count) > MOST_RETIRED_COUNT;
+static bool is_a_pile(size_t count, size_t weight) {
+  return count > MOST_RETIRED_COUNT || weight > RN_MOST_UNFREED_BYTES;
+}
+
+/* What still waits for its work does not count, since stalling would free none of that. */
+static bool is_worth_stalling(rn_context *context) {
+  RN_LOCKED(&context->retirees.lock);
+  file_all_finished(context);
+  return is_a_pile(context->retirees.stalling_count, context->retirees.stalling_weight);
 }
 
 static uint64_t busy_among(const rn_context *context, uint64_t lanes) {
@@ -106,7 +113,8 @@ static uint64_t lanes_to_poll(rn_context *context) {
   /* Stalling is harmless only if every stream is idle. */
   uint64_t lanes = rn_list_empty(&retirees->stalling) ? 0 : busy_among(context, ~EVERYTHING);
   /* A context-wide fence would break a capture on a stream that rein has never seen. */
-  return lanes | (retirees->waiting.lanes & (has_piled_up(retirees) ? UINT64_MAX : ~EVERYTHING));
+  bool fences = is_a_pile(atomic_load(&retirees->count), atomic_load(&retirees->weight));
+  return lanes | (retirees->waiting.lanes & (fences ? UINT64_MAX : ~EVERYTHING));
 }
 
 static unsigned choose_lane(rn_retirees *retirees, uint64_t lanes) {
@@ -149,8 +157,11 @@ static rn_resource *take_disposable(rn_context *context, rn_collect_mode mode) {
     waiter = each;
     break;
   }
-  if (!waiter && !rn_list_empty(&retirees->stalling) && (takes_all || may_stall(context, mode)))
+  if (!waiter && !rn_list_empty(&retirees->stalling) && (takes_all || may_stall(context, mode))) {
     waiter = RN_LIST_FIRST(rn_waiter, &retirees->stalling, link);
+    retirees->stalling_count--;
+    retirees->stalling_weight -= RN_CONTAINER(waiter, rn_resource, waiter)->weight;
+  }
   if (waiter) rn_list_remove(&waiter->link);
   if (!waiter && takes_all) waiter = rn_waitlist_take_any(&retirees->waiting);
   return waiter ? RN_CONTAINER(waiter, rn_resource, waiter) : NULL;
@@ -165,10 +176,11 @@ static rein_status catch_up(rn_context *context, rn_collect_mode mode) {
 rein_status rn_collect(rn_context *context, rn_collect_mode mode) {
   rein_status status = catch_up(context, mode);
   /* Once a pile is reason to stall, all of it goes. */
-  if (mode == RN_COLLECT_READY && has_piled_up(&context->retirees)) mode = RN_COLLECT_STALLING;
+  if (mode == RN_COLLECT_READY && is_worth_stalling(context)) mode = RN_COLLECT_STALLING;
   for (rn_resource *resource; (resource = take_disposable(context, mode));) {
     atomic_fetch_sub(&context->retirees.weight, resource->weight);
     atomic_fetch_sub(&context->retirees.count, 1);
+    atomic_fetch_add(&context->retirees.deleters_run, resource->object.type->runs_user_code);
     status = RN_AND_THEN(status, resource->dispose(resource));
   }
   return status;

@@ -5,6 +5,9 @@
 #include "base/object.h"
 #include "runtime/waitlist.h"
 
+/* Past this, frees go ahead even if they have to stall or to fence the whole context. */
+#define RN_MOST_UNFREED_BYTES RN_GIB
+
 typedef struct rn_resource rn_resource;
 
 /* Frees a retired resource. The context is entered, or lost: use RN_DISPOSE. */
@@ -32,7 +35,9 @@ typedef struct rn_retirees {
   rn_link finished;     /* for the next collection */
   rn_link stalling;     /* for a moment when disposing of them holds nobody up */
   unsigned next_polled; /* the lane that the next collection asks about first */
-  _Atomic size_t count, weight;
+  size_t stalling_count, stalling_weight;
+  _Atomic size_t count, weight; /* of all three lists */
+  _Atomic size_t deleters_run;
 } rn_retirees;
 
 /* Takes a reference to `context`, which rn_resource_retire() gives up. */

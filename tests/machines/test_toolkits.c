@@ -30,15 +30,20 @@ static void install(const char *const *parts) {
 }
 #define INSTALL(...) install(REIN_STRINGS(__VA_ARGS__))
 
-static rein_status build(rein_context context, const char *const *paths, const rein_jit_desc *jit,
-                         rein_image_kind *kind) {
+static rein_status build_image(rein_context context, const char *const *paths,
+                               const rein_jit_desc *jit, rein_image *image) {
   REIN_SCOPED(rein_linker, linker);
-  REIN_SCOPED(rein_image, image);
   fallbacks = 0;
   REIN_TRY(rein_linker_create(context, jit, &linker));
   for (; *paths; paths++)
     REIN_TRY(rein_linker_add_file(linker, *paths, NULL));
-  REIN_TRY(rein_linker_complete(&linker, &image));
+  return rein_linker_complete(&linker, image);
+}
+
+static rein_status build(rein_context context, const char *const *paths, const rein_jit_desc *jit,
+                         rein_image_kind *kind) {
+  REIN_SCOPED(rein_image, image);
+  REIN_TRY(build_image(context, paths, jit, &image));
   return rein_image_get_kind(image, kind);
 }
 
@@ -117,6 +122,39 @@ static void the_device_runtime_suits_the_linker(void **state) {
                REIN_ERROR_NO_COMPILER, "and the linker of 12.6");
 }
 
+static bool builds_alike(const char *const *paths, const rein_jit_desc *jit,
+                         const char *const *first, const char *const *second) {
+  rein_image images[2] = {0};
+  const void *code[2];
+  size_t sizes[2];
+  for (size_t i = 0; i < 2; i++) {
+    install(i ? second : first);
+    assert_ok(build_image(NO_DEVICE, paths, jit, &images[i]));
+    assert_ok(rein_image_bytes(images[i], &code[i], &sizes[i]));
+  }
+  bool alike = sizes[0] == sizes[1] && !memcmp(code[0], code[1], sizes[0]);
+  for (size_t i = 0; i < 2; i++)
+    assert_ok(rein_image_release(&images[i]));
+  return alike;
+}
+
+static void a_lone_source_that_needs_a_link_gets_a_matching_set(void **state) {
+  (void)state;
+  assert_true(builds_alike(LAUNCHES_FROM_DEVICE, REIN_JIT(.target = 90),
+                           REIN_STRINGS("13/nvrtc", "12.9/nvrtc", "12.9/nvjitlink", "12.9/runtime"),
+                           REIN_STRINGS("12.9/nvrtc", "12.9/nvjitlink", "12.9/runtime")));
+}
+
+static void a_fallback_is_not_served_once_a_better_linker_is_there(void **state) {
+  (void)state;
+  unsetenv("REIN_CACHE");
+  bool alike = builds_alike(TWO_SOURCES, REIN_JIT(.target = 90, .lto = 1),
+                            REIN_STRINGS("13/nvrtc", "12.6/nvjitlink"),
+                            REIN_STRINGS("13/nvrtc", "12.6/nvjitlink", "13/nvjitlink"));
+  setenv("REIN_CACHE", "off", 1);
+  assert_false(alike);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       MACHINE_TEST(each_version_works_by_itself),
@@ -124,7 +162,9 @@ int main(void) {
       MACHINE_TEST(the_linker_is_as_new_as_the_compiler),
       MACHINE_TEST(with_no_such_linker_an_older_one_is_given_ptx),
       MACHINE_TEST(the_driver_links_for_a_gpu_that_nvjitlink_does_not_know),
-      MACHINE_TEST(the_device_runtime_suits_the_linker)};
+      MACHINE_TEST(the_device_runtime_suits_the_linker),
+      MACHINE_TEST(a_lone_source_that_needs_a_link_gets_a_matching_set),
+      MACHINE_TEST(a_fallback_is_not_served_once_a_better_linker_is_there)};
   if (!(toolkits = getenv("REIN_TEST_TOOLKITS"))) {
     puts("skipped: `.ci/run toolkits` installs the compilers that this needs");
     return TEST_SKIPPED;

@@ -123,6 +123,95 @@ static void pinned_sizes_that_come_again_are_kept(void **state) {
   assert_int_equal(stats_of(on, REIN_MEMORY_PINNED).misses, misses);
 }
 
+/* Releases every handle to `size` bytes, which a deleter then holds until queued work has run. */
+static void leave_to_a_deleter(const pooled *on, size_t size) {
+  HOLD(rein_buffer, buffer, new_pinned(on->stream, size));
+  for (int depth = 0; depth < 2; depth++) {
+    struct DLManagedTensorVersioned *tensor;
+    assert_ok(rein_buffer_to_dlpack(buffer, NULL, &tensor));
+    assert_ok(rein_buffer_release(&buffer));
+    assert_ok(rein_buffer_from_dlpack(on->context, tensor, NULL, &buffer));
+  }
+  test_gate_open_after(test_gate_shut(on->stream), 50);
+  assert_ok(rein_copy(on->stream, buffer, 0, buffer, 4, 4));
+}
+
+static void memory_that_deleters_hold_is_waited_for(void **state) {
+  const pooled *on = *state;
+  assert_ok(rein_pool_set_limit(on->context, REIN_MEMORY_PINNED, 8 * RN_MIB));
+  leave_to_a_deleter(on, 6 * RN_MIB);
+  leave_to_a_deleter(on, 6 * RN_MIB);
+  assert_ok(rein_pool_trim(on->context));
+  assert_int_equal(stats_of(on, REIN_MEMORY_PINNED).held_bytes, 0);
+}
+
+static void a_limit_can_be_filled_and_reused_at_once(void **state) {
+  const pooled *on = *state;
+  rein_buffer buffers[4];
+  assert_ok(rein_pool_set_limit(on->context, REIN_MEMORY_DEVICE, 68 * RN_MIB));
+  for (size_t i = 0; i < RN_COUNT(buffers); i++)
+    buffers[i] = new_buffer(on->stream, 17 * RN_MIB);
+  test_gate *gate = test_gate_shut(on->stream);
+  for (size_t i = 0; i < RN_COUNT(buffers); i++) {
+    assert_ok(rein_copy(on->stream, buffers[i], 0, buffers[i], 4, 4));
+    assert_ok(rein_buffer_release(&buffers[i]));
+  }
+  HOLD(rein_buffer, other_size, new_buffer(on->stream, 40 * RN_MIB));
+  assert_int_equal(test_gates_shut(), 1);
+  test_gate_open(gate);
+}
+
+static void a_fit_is_found_among_many_that_are_nearly_large_enough(void **state) {
+  const pooled *on = *state;
+  enum { COUNT = 32, SLOT = 64 << 10, SMALL = 32 << 10, FIT = SMALL + 256 };
+  rein_buffer holes[COUNT], walls[COUNT];
+  assert_ok(rein_pool_set_limit(on->context, REIN_MEMORY_DEVICE, 2 * RN_MIB));
+  for (size_t i = 0; i < COUNT; i++) {
+    size_t size = i == COUNT / 2 ? FIT : SMALL;
+    holes[i] = new_buffer(on->stream, size);
+    walls[i] = new_buffer(on->stream, SLOT - size);
+  }
+  for (size_t i = 0; i < COUNT; i++)
+    assert_ok(rein_buffer_release(&holes[i]));
+  HOLD(rein_buffer, fitting, new_buffer(on->stream, FIT));
+  for (size_t i = 0; i < COUNT; i++)
+    assert_ok(rein_buffer_release(&walls[i]));
+}
+
+/* The driver's frees would wait for the busy stream. */
+static void nothing_is_freed_for_the_sake_of_a_pile_that_stays(void **state) {
+  const pooled *on = *state;
+  const rein_buffer_desc *managed = REIN_BUFFER(.kind = REIN_MEMORY_MANAGED);
+  rein_buffer large, small;
+  assert_ok(rein_pool_set_caching(on->context, false));
+  large = new_buffer(on->other, RN_GIB + RN_MIB);
+  assert_ok(rein_buffer_create(on->stream, 4096, managed, &small));
+  test_gate *gate = test_gate_shut(on->other);
+  test_gate_open_after(gate, 300);
+  assert_ok(rein_copy(on->other, large, 0, large, 4, 4));
+  assert_ok(rein_buffer_release(&large));
+  assert_ok(rein_buffer_release(&small));
+  uint64_t held = stats_of(on, REIN_MEMORY_MANAGED).held_bytes;
+  if (test_gates_shut()) assert_int_equal(held, 4096);
+  assert_ok(rein_stream_synchronize(on->other));
+}
+
+static void spare_pinned_memory_is_freed_only_while_streams_are_idle(void **state) {
+  const pooled *on = *state;
+  HOLD(rein_buffer, busy, new_buffer(on->other, 8));
+  test_gate *gate = test_gate_shut(on->other);
+  assert_ok(rein_copy(on->other, busy, 0, busy, 4, 4));
+  uint64_t sum = 0;
+  for (size_t size = 40 * RN_MIB; size > 30 * RN_MIB; sum += size, size -= 2 * RN_MIB) {
+    HOLD(rein_buffer, buffer, new_pinned(on->stream, size));
+  }
+  assert_int_equal(stats_of(on, REIN_MEMORY_PINNED).held_bytes, sum);
+  test_gate_open(gate);
+  assert_ok(rein_stream_synchronize(on->other));
+  HOLD(rein_buffer, last, new_pinned(on->stream, 4 * RN_MIB));
+  assert_in_range(stats_of(on, REIN_MEMORY_PINNED).held_bytes, 64 * RN_MIB, 144 * RN_MIB);
+}
+
 static struct {
   rein_device device;
   rein_buffer registered;
@@ -175,6 +264,11 @@ int main(void) {
       POOLED_TEST(an_allocation_waits_only_for_what_it_needs),
       POOLED_TEST(a_wait_asks_about_few_of_the_busy_streams),
       POOLED_TEST(pinned_sizes_that_come_again_are_kept),
+      POOLED_TEST(memory_that_deleters_hold_is_waited_for),
+      POOLED_TEST(a_limit_can_be_filled_and_reused_at_once),
+      POOLED_TEST(a_fit_is_found_among_many_that_are_nearly_large_enough),
+      POOLED_TEST(nothing_is_freed_for_the_sake_of_a_pile_that_stays),
+      POOLED_TEST(spare_pinned_memory_is_freed_only_while_streams_are_idle),
       POOLED_TEST(a_release_in_a_deleter_outwaits_the_work_that_a_reset_has_yet_to_stop)};
   return RUN_DEVICE_TESTS(tests);
 }

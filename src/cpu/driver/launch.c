@@ -75,12 +75,12 @@ rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command 
     rn_free(packed);
     return status;
   }
-  *command =
-      (rn_sw_command){.kind = RN_SW_KERNEL,
-                      .data = packed,
-                      .data_size = code->param_bytes,
-                      .kernel = {rn_sw_handle(function),
-                                 {.kernel = code, .dynamic_shared_bytes = kernel->shared_bytes}}};
+  *command = (rn_sw_command){
+      .kind = RN_SW_KERNEL,
+      .data = packed,
+      .data_size = code->param_bytes,
+      .kernel = {.function = rn_sw_handle(function),
+                 .launch = {.kernel = code, .dynamic_shared_bytes = kernel->shared_bytes}}};
   memcpy(command->kernel.launch.grid, kernel->grid, sizeof kernel->grid);
   memcpy(command->kernel.launch.block, kernel->block, sizeof kernel->block);
   return REIN_OK;
