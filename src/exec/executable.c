@@ -101,7 +101,8 @@ static rein_status instantiate(rn_executable *executable, const rn_graph *graph)
   REIN_TRY(rn_kept_merge(&executable->now.kept, &graph->kept, RN_KIND_NONE));
   REIN_TRY(rn_kept_merge(&executable->origin_modules, &graph->kept, RN_KIND_module));
   REIN_TRY(rn_graph_find_priorities(graph));
-  /* The flag would make a graph with no priorities of its own ignore its stream's. */
+  /* The flag would make a graph with no priorities of its own ignore its stream's. Driver 580
+   * takes it, but leaves it out of what cuGraphExecGetFlags reports. */
   unsigned flags = graph->topology->has_priorities ? RN_CU_USE_NODE_PRIORITY : 0;
   rn_cu_executable raw;
   rein_status status =
