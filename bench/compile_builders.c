@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "compile/jobs.h"
+#include "compile/common/jobs.h"
 #include "compile_work.h"
 #include "plain_nvrtc.h"
 

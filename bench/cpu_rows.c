@@ -8,7 +8,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "bench.h"
-#include "compile/jobs.h"
+#include "compile/common/jobs.h"
 #include "cpu_kernels.inc"
 #include "cpu_scalar.h"
 

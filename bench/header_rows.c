@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "child.h"
-#include "compile/jobs.h"
+#include "compile/common/jobs.h"
 #include "plain_nvrtc.h"
 
 #define MOST_VARIANTS 128

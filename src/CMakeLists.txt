@@ -1,5 +1,5 @@
 rein_sources(sources RECURSE *.c)
-list(FILTER sources EXCLUDE REGEX "left_out\\.c$|^drop_in/|^compile/worker/program/")
+list(FILTER sources EXCLUDE REGEX "left_out\\.c$|^shims/|^compile/worker/program/")
 if(NOT REIN_CPU_DEVICE)
   list(FILTER sources EXCLUDE REGEX "^cpu/")
   list(APPEND sources cpu/left_out.c)
@@ -16,7 +16,7 @@ add_custom_command(OUTPUT ${stand_ins} DEPENDS ${stand_in_files} ${stand_in_writ
     -Doutput=${stand_ins} -P ${stand_in_writer})
 
 file(RELATIVE_PATH helper ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/rein)
-set_source_files_properties(compile/worker/helper.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(compile/toolkit/helper.c PROPERTIES COMPILE_DEFINITIONS
   "RN_HELPER_FROM_PROGRAMS=\"${helper}\";RN_HELPER_FOLDER=\"${CMAKE_INSTALL_FULL_LIBDIR}/rein\"")
 
 add_library(rein_objects OBJECT ${sources} ${stand_ins})
@@ -60,5 +60,5 @@ if(LINUX)
   add_subdirectory(compile/worker/program)
 endif()
 if(LINUX AND REIN_CPU_DEVICE AND REIN_BUILD_PROGRAMS)
-  add_subdirectory(drop_in)
+  add_subdirectory(shims/libcuda)
 endif()

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "compile/cache.h"
+#include "compile/cache/cache.h"
 #include "image/cubin.h"
 #include "image/symbols.h"
 

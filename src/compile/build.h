@@ -2,8 +2,8 @@
 #ifndef RN_COMPILE_BUILD_H
 #define RN_COMPILE_BUILD_H
 
-#include "compile/jit.h"
-#include "compile/product.h"
+#include "compile/common/jit.h"
+#include "compile/common/product.h"
 #include "compile/source/dialect.h"
 #include "compile/source/includes.h"
 #include "image/unit.h"

@@ -1,10 +1,10 @@
 #include <rein/linker.h>
 
-#include "base/descriptor_output.h"
 #include "base/process.h"
 #include "compile/build.h"
 #include "image/cubin.h"
 #include "image/symbols.h"
+#include "object/descriptor_output.h"
 
 typedef struct input_list {
   rn_input *items;

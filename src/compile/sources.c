@@ -1,9 +1,9 @@
 /* The step of a build that turns CUDA C into code. */
 #include "base/log.h"
 #include "compile/build.h"
-#include "compile/cache.h"
-#include "compile/jobs.h"
-#include "compile/source/compile.h"
+#include "compile/cache/cache.h"
+#include "compile/common/jobs.h"
+#include "compile/compile_source.h"
 #include "compile/source/declarations.h"
 #include "compile/source/failure.h"
 

@@ -4,8 +4,8 @@
 
 #include <rein/image.h>
 
-#include "base/handle.h"
 #include "image/contents.h"
+#include "object/handle.h"
 #include "ptx/interface.h"
 
 /* Never changes once published. */

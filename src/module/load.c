@@ -3,7 +3,7 @@
 
 #include "base/log.h"
 #include "compile/build.h"
-#include "compile/diagnose.h"
+#include "compile/common/diagnose.h"
 #include "image/symbols.h"
 #include "module/module.h"
 

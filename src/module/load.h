@@ -2,7 +2,7 @@
 #ifndef RN_MODULE_LOAD_H
 #define RN_MODULE_LOAD_H
 
-#include "compile/jit.h"
+#include "compile/common/jit.h"
 #include "image/image.h"
 
 /* Zero is empty. It holds no context. */

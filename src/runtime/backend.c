@@ -2,10 +2,10 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
-#include "base/object.h"
 #include "base/process.h"
 #include "cpu/driver.h"
 #include "driver/statuses.h"
+#include "object/object.h"
 #include "runtime/feature.h"
 
 typedef struct backend {

@@ -4,7 +4,7 @@
 
 #include <rein/context.h>
 
-#include "base/handle.h"
+#include "object/handle.h"
 #include "runtime/device.h"
 #include "runtime/resource.h"
 

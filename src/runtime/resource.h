@@ -2,7 +2,7 @@
 #ifndef RN_RUNTIME_RESOURCE_H
 #define RN_RUNTIME_RESOURCE_H
 
-#include "base/object.h"
+#include "object/object.h"
 #include "runtime/waitlist.h"
 
 /* Past this, frees go ahead even if they have to stall or to fence the whole context. */

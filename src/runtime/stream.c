@@ -1,9 +1,9 @@
 #include "runtime/stream.h"
 
 #include "base/alloc.h"
-#include "base/descriptor.h"
 #include "base/process.h"
-#include "base/profiler.h"
+#include "object/descriptor.h"
+#include "object/profiler.h"
 
 /* A driver call that takes longer has its stream already, and is stuck behind the callback. */
 #define LONGEST_BORROWING_NS RN_NS_PER_S

@@ -1,8 +1,8 @@
 /* The handle table under races, with handles that are cold (counted pins) and hot (hazards). */
 #include "base/alloc.h"
-#include "base/handle.h"
 #include "base/thread.h"
 #include "base/workers.h"
+#include "object/handle.h"
 #include "support/check.h"
 
 #define ENOUGH_TO_TURN_HOT 300

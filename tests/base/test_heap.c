@@ -1,5 +1,5 @@
 /* The block heap against a model that knows the state of every unit of address space. */
-#include "memory/heap.h"
+#include "memory/pool/heap.h"
 #include "support/check.h"
 
 #define UNITS 4096

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compile/toolkit.h"
+#include "compile/toolkit/toolkit.h"
 #include "support/command.h"
 #include "support/device.h"
 

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "memory/tensor.h"
+#include "memory/interop/tensor.h"
 #include "suite.h"
 
 #define assert_was_reset(call) assert_fails(call, REIN_ERROR_CONTEXT_IS_DESTROYED, "reset")

@@ -1,7 +1,7 @@
 /* Handles that have been used often take a shorter way to the driver, which must change nothing. */
 #include <stdlib.h>
 
-#include "exec/launch.h"
+#include "launch/launch.h"
 #include "suite.h"
 
 enum { WARM_UP = 300, WORDS = 4 };

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "compile/cache.h"
-#include "compile/cache_folder.h"
+#include "compile/cache/cache.h"
+#include "compile/cache/cache_folder.h"
 #include "target.h"
 
 /* The layout that docs/compiling.md gives. */

@@ -1,6 +1,6 @@
 /* Tensors in and out. The examples check the structs themselves against NumPy, PyTorch and CuPy. */
 #include "base/macros.h"
-#include "memory/tensor.h"
+#include "memory/interop/tensor.h"
 #include "support/device.h"
 
 #define SIZES(...) ((int64_t[]){__VA_ARGS__})

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/thread.h"
+#include "memory/interop/tensor.h"
 #include "memory/pooled.h"
-#include "memory/tensor.h"
 
 static void memory_is_reused_in_order_while_its_stream_is_captured(void **state) {
   const pooled *on = *state;

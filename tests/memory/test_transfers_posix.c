@@ -6,8 +6,8 @@
 
 #include "base/process.h"
 #include "base/workers.h"
-#include "memory/pipeline.h"
 #include "memory/pooled.h"
+#include "memory/transfer/pipeline.h"
 
 #define LARGE (13 * RN_MIB + 77)
 

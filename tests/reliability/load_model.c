@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "conformance/suite.h"
-#include "memory/tensor.h"
+#include "memory/interop/tensor.h"
 
 enum { MOST_THREADS = 6, SLOTS = 10, KINDS = REIN_MEMORY_MANAGED + 1 };
 enum { OWN, OTHER, WRAPPED, PER_THREAD, STREAMS, NO_STREAM = STREAMS };

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "compile/diagnose.h"
+#include "compile/common/diagnose.h"
 #include "compile/source/request.h"
 
 #define NVRTC_MISSING "open source file \""

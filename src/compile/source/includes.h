@@ -8,9 +8,9 @@
 #define RN_COMPILE_SOURCE_INCLUDES_H
 
 #include "base/map.h"
-#include "compile/input.h"
+#include "compile/common/input.h"
 #include "compile/source/directives.h"
-#include "compile/toolkit.h"
+#include "compile/toolkit/toolkit.h"
 
 typedef enum rn_header_kind {
   RN_HEADER_GIVEN, /* the source, or a header that came in memory */

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "compile/diagnose.h"
+#include "compile/common/diagnose.h"
 #include "compile/source/dependencies.h"
 #include "compile/source/nvcc_folder.h"
 #include "compile/source/options.h"
-#include "compile/tool_version.h"
-#include "compile/worker/helper.h"
+#include "compile/toolkit/helper.h"
+#include "compile/toolkit/tool_version.h"
 #include "image/text.h"
 #include "ptx/cxx_name.h"
 #include "ptx/cxx_spelling.h"

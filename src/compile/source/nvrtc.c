@@ -1,8 +1,8 @@
 #include "compile/source/nvrtc.h"
 
-#include "compile/diagnose.h"
+#include "compile/common/diagnose.h"
 #include "compile/source/options.h"
-#include "compile/tool_load.h"
+#include "compile/toolkit/tool_load.h"
 
 typedef void *nvrtc_program;
 enum { NVRTC_OUT_OF_MEMORY = 1, NVRTC_INVALID_OPTION = 5, NVRTC_BUILTINS_FAILED = 7 };

@@ -1,7 +1,7 @@
 #include "compile/source/request.h"
 
-#include "compile/diagnose.h"
-#include "compile/jit.h"
+#include "compile/common/diagnose.h"
+#include "compile/common/jit.h"
 #include "image/symbols.h"
 #include "image/text.h"
 

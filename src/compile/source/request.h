@@ -4,7 +4,7 @@
 
 #include <rein/jit.h>
 
-#include "compile/product.h"
+#include "compile/common/product.h"
 #include "compile/source/overlay.h"
 
 /* It has no pointer that is used, so it can be sent to a worker as it is. */

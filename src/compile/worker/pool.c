@@ -8,7 +8,7 @@
 #include "base/process.h"
 #include "base/thread.h"
 #include "compile/source/nvrtc.h"
-#include "compile/worker/helper.h"
+#include "compile/toolkit/helper.h"
 #include "compile/worker/protocol.h"
 
 /* One with CUB's headers peaks at 0.55 GiB, and its precompiled header takes 0.2 GiB more. */

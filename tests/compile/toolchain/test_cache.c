@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "compile/apply.h"
-#include "compile/cache.h"
+#include "compile/cache/cache.h"
 #include "compile/source/includes.h"
 
 /* The entry that store() wrote for key 1 and 8 bytes in each version. All must keep loading. */

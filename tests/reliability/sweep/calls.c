@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "memory/tensor.h"
+#include "memory/interop/tensor.h"
 #include "reliability/sweep/pretence.h"
 #include "support/command.h"
 

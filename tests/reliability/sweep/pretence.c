@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "memory/ticket.h"
+#include "memory/interop/ticket.h"
 
 enum { SHARED_BYTES = 256, GROUPS = 4, GROUP_SIZE = 8 };
 static rn_driver real;

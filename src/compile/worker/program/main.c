@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 #include "base/process.h"
-#include "compile/worker/helper.h"
+#include "compile/toolkit/helper.h"
 #include "compile/worker/program/serve.h"
 #include "compile/worker/protocol.h"
 

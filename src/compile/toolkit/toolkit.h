@@ -1,0 +1,59 @@
+/* Finding NVIDIA's compilers and their files, in toolkit, pip and conda layouts. */
+#ifndef RN_COMPILE_TOOLKIT_TOOLKIT_H
+#define RN_COMPILE_TOOLKIT_TOOLKIT_H
+
+#include <limits.h>
+
+#include <rein/image.h>
+
+#include "base/text.h"
+#include "compile/common/key.h"
+
+typedef enum rn_tool_kind {
+  RN_TOOL_NVRTC,
+  RN_TOOL_NVJITLINK,
+  RN_TOOL_DEVICE_RUNTIME,
+  RN_TOOL_NVCC,
+  RN_TOOL_COUNT
+} rn_tool_kind;
+
+/* A file that has been found but not opened: a cache hit never pays for loading it. */
+typedef struct rn_tool {
+  char path[PATH_MAX]; /* "" if it was not found */
+  int major;           /* of a shared library */
+  rn_key identity;     /* changes when the file does */
+} rn_tool;
+
+/* Zero wishes for nothing. Only the driver's version rules a file out. */
+typedef struct rn_tool_wish {
+  int driver_version; /* which cannot load the output of a later major version */
+  rein_target target;
+  int least_version, most_version;
+  const rn_tool *beside; /* the files around it are tried first */
+} rn_tool_wish;
+
+/* Finds the first file that is all that is wished for, or else the one that comes closest. A miss
+ * is REIN_ERROR_NO_COMPILER, and says where it looked and what to install. */
+rein_status rn_tool_choose(rn_tool_kind kind, const rn_tool_wish *wish, rn_tool *tool);
+
+static inline rein_status rn_tool_find(rn_tool_kind kind, int driver_version, const rn_tool *beside,
+                                       rn_tool *tool) {
+  rn_tool_wish wish = {.driver_version = driver_version, .beside = beside};
+  return rn_tool_choose(kind, &wish, tool);
+}
+
+/* Adds the path, size and time of the file that `path` leads to. False if it is no regular file. */
+bool rn_tool_add_identity(const char *path, rn_key *identity);
+
+/* The folders of CUDA's headers that were installed with `nvrtc`. */
+typedef struct rn_header_folders {
+  rn_text list; /* each with its NUL */
+  rn_text tried;
+} rn_header_folders;
+rein_status rn_header_folders_find(const rn_tool *nvrtc, rn_header_folders *folders);
+void rn_header_folders_free(rn_header_folders *folders);
+
+/* Adds to the failure just recorded how to get CUDA's headers. */
+void rn_error_append_header_help(const rn_tool *nvrtc, const rn_header_folders *folders);
+
+#endif

@@ -1,0 +1,174 @@
+/* Checking a launch's arguments against the kernel's parameters. */
+#include <inttypes.h>
+
+#include "launch/launch.h"
+#include "memory/buffer.h"
+#include "memory/texture/accessor.h"
+#include "module/signature.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "narrow arguments are the low bytes of a value");
+
+#define KIND(name) (1U << REIN_ARG_##name)
+#define INTEGERS (KIND(SIGNED) | KIND(UNSIGNED))
+#define POINTERS (KIND(BUFFER) | KIND(ADDRESS))
+
+const uint16_t rn_accepted_kinds[][RN_WIDEST_SCALAR + 1] = {
+    [RN_PARAM_UNTYPED] = {[1] = INTEGERS,
+                          [2] = INTEGERS | KIND(F16) | KIND(BF16),
+                          [4] = INTEGERS | KIND(F32),
+                          [8] = INTEGERS | KIND(F64) | POINTERS},
+    [RN_PARAM_INTEGER] =
+        {[1] = INTEGERS, [2] = INTEGERS, [4] = INTEGERS, [8] = INTEGERS | POINTERS},
+    [RN_PARAM_FLOAT] = {[2] = KIND(F16), [4] = KIND(F32), [8] = KIND(F64)},
+};
+
+static const char *const arg_nouns[] = {
+    [REIN_ARG_SIGNED] = "an integer",
+    [REIN_ARG_UNSIGNED] = "an integer",
+    [REIN_ARG_F16] = "an f16",
+    [REIN_ARG_BF16] = "a bf16",
+    [REIN_ARG_F32] = "a float",
+    [REIN_ARG_F64] = "a double",
+    [REIN_ARG_BUFFER] = "a buffer",
+    [REIN_ARG_ADDRESS] = "an address",
+    [REIN_ARG_TEXTURE] = "a texture",
+    [REIN_ARG_SURFACE] = "a surface",
+    [REIN_ARG_TENSOR_MAP] = "a tensor map of 128 bytes",
+};
+
+static const char *noun_of(const rn_param *param) {
+  if (param->type == RN_PARAM_INTEGER)
+    return param->pointing == RN_NOT_A_POINTER ? "integer" : "integer or pointer";
+  return param->type == RN_PARAM_FLOAT ? "float" : "value";
+}
+
+/* Ends the message of a mismatch. */
+RN_COLD static rein_status name_c_type(const rn_param *param, const char *remedy) {
+  if (param->c_type) rn_error_append(" (%.200s)", param->c_type);
+  rn_error_append("%s", remedy);
+  return REIN_ERROR_ARGUMENT_MISMATCH;
+}
+
+RN_COLD static rein_status fail_type(const rein_arg *arg, const rn_param *param) {
+  const char *remedy = "";
+  if (param->type != RN_PARAM_INTEGER && param->size == 4 && arg->kind != REIN_ARG_BUFFER &&
+      (arg->kind == REIN_ARG_F64 || param->type == RN_PARAM_FLOAT))
+    remedy = "; cast it to float, or write the constant as 2.0f";
+  rn_error_set(REIN_ERROR_ARGUMENT_MISMATCH, "it is %s, but the parameter is ",
+               arg_nouns[arg->kind]);
+  if (param->pointing == RN_A_POINTER)
+    rn_error_append("a pointer");
+  else
+    rn_error_append("%s %u-byte %s", param->size == 8 ? "an" : "a", param->size, noun_of(param));
+  return name_c_type(param, remedy);
+}
+
+RN_COLD static rein_status fail_range(const rein_arg *arg, const rn_param *param) {
+  bool negative = arg->kind == REIN_ARG_SIGNED && (int64_t)arg->value < 0;
+  rn_error_set(REIN_ERROR_ARGUMENT_MISMATCH, "%s%" PRIu64 " does not fit the %u-bit parameter",
+               negative ? "-" : "", negative ? -arg->value : arg->value, 8 * param->size);
+  return name_c_type(param, "");
+}
+
+static rein_status check_bytes(const rein_arg *arg, const rn_param *param) {
+  if (arg->value == 0) return RN_FAIL(REIN_ERROR_INVALID_VALUE, "its data is NULL");
+  if (arg->extent == param->size) return REIN_OK;
+  rn_error_set(REIN_ERROR_ARGUMENT_MISMATCH, "it has %" PRIu64 " bytes, but the parameter has %u",
+               arg->extent, param->size);
+  return name_c_type(param, "");
+}
+
+static rein_status bind_buffer(rn_arguments *arguments, rn_context *context, const rein_arg *arg,
+                               void **pointer) {
+  size_t index = arguments->buffer_count;
+  REIN_TRY(rn_handle_pin(arg->value, RN_KIND_buffer, &arguments->pins[index]));
+  arguments->buffer_count++;
+  const rn_buffer *buffer = arguments->pins[index].object;
+  arguments->buffers[index] = buffer->owner;
+  arguments->addresses[index] = buffer->address + arg->extent;
+  *pointer = &arguments->addresses[index];
+  return rn_buffer_check(buffer, context, arg->extent, 0, RN_READ);
+}
+
+static void add_used(rn_arguments *arguments, rn_resource *resource, rn_pin pin) {
+  arguments->pins[arguments->buffer_count] = pin;
+  arguments->buffers[arguments->buffer_count++] = resource;
+}
+
+/* Out of line, so that other launches pay nothing for it. */
+__attribute__((noinline)) static rein_status bind_accessor(rn_arguments *arguments,
+                                                           rn_context *context, const rein_arg *arg,
+                                                           const rn_param *param, void **pointer) {
+  bool is_map = arg->kind == REIN_ARG_TENSOR_MAP;
+  if (param->type == RN_PARAM_FLOAT ||
+      param->size != (is_map ? sizeof(rn_cu_tensor_map) : sizeof(rn_cu_texture)))
+    return fail_type(arg, param);
+  rn_kind kind = is_map                          ? RN_KIND_tensor_map
+                 : arg->kind == REIN_ARG_TEXTURE ? RN_KIND_texture
+                                                 : RN_KIND_surface;
+  rn_pin pin;
+  REIN_TRY(rn_handle_pin(arg->value, kind, &pin));
+  rn_accessor *accessor = pin.object;
+  add_used(arguments, &accessor->resource, pin);
+  add_used(arguments, accessor->memory, (rn_pin){0});
+  *pointer = is_map ? (void *)&accessor->map : &accessor->id;
+  return rn_same_context(&accessor->object, accessor->resource.context, context);
+}
+
+/* Everything but a scalar that its parameter takes. */
+static rein_status bind_other(rn_arguments *arguments, rn_context *context, const rein_arg *arg,
+                              const rn_param *param, void **pointer) {
+  if (RN_UNLIKELY(arg->kind < REIN_ARG_SIGNED || arg->kind > REIN_ARG_TENSOR_MAP || arg->reserved))
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                   "it is not a valid rein_arg (kind %d); make it with a rein_arg_* function",
+                   arg->kind);
+  if (arg->kind > REIN_ARG_BYTES) return bind_accessor(arguments, context, arg, param, pointer);
+  if (arg->kind != REIN_ARG_BYTES) return fail_type(arg, param);
+  *pointer = (void *)(uintptr_t)arg->value;
+  return check_bytes(arg, param);
+}
+
+static rein_status bind_one(rn_arguments *arguments, const rn_function *function,
+                            const rein_arg *arg, const rn_param *param, void **pointer) {
+  rn_context *context = rn_function_context(function);
+  if (RN_UNLIKELY(!rn_param_takes_scalar(param, arg)))
+    return bind_other(arguments, context, arg, param, pointer);
+  if (arg->kind == REIN_ARG_BUFFER)
+    return rn_param_takes_buffer(param, function) ? bind_buffer(arguments, context, arg, pointer)
+                                                  : fail_type(arg, param);
+  *pointer = (void *)&arg->value;
+  return rn_param_holds_value(param, arg) ? REIN_OK : fail_range(arg, param);
+}
+
+RN_COLD static rein_status fail_count(const rn_function *function, size_t count) {
+  RN_AT_EXIT(rn_text_free) rn_text signature = {0};
+  rn_function_signature(function, &signature);
+  return RN_FAIL(REIN_ERROR_ARGUMENT_MISMATCH,
+                 "kernel \"%s\" takes %zu argument%s, but was given %zu; it is %s", function->name,
+                 function->param_count, function->param_count == 1 ? "" : "s", count,
+                 rn_text_string(&signature));
+}
+
+rein_status rn_arguments_bind(rn_arguments *arguments, const rn_function *function,
+                              const rein_arg *args, size_t count) {
+  arguments->buffer_count = 0;
+  if (RN_UNLIKELY(!function->knows_params)) return rn_function_require_params(function);
+  if (RN_UNLIKELY(count != function->param_count)) return fail_count(function, count);
+  if (RN_UNLIKELY(count > REIN_MAX_ARGS))
+    return RN_FAIL(REIN_ERROR_LIMIT_EXCEEDED,
+                   "kernel \"%s\" has %zu parameters, and a checked launch takes at most %d; use "
+                   "rein_launch_unchecked",
+                   function->name, count, REIN_MAX_ARGS);
+  if (count > 0) RN_REQUIRE(args);
+
+  const rn_param *params = function->params;
+  for (size_t i = 0; i < count; i++) {
+    rein_status status = bind_one(arguments, function, &args[i], &params[i], &arguments->params[i]);
+    if (RN_UNLIKELY(status != REIN_OK)) {
+      rn_error_prefix("argument %zu of %zu to kernel \"%s\": ", i + 1, count, function->name);
+      return status;
+    }
+  }
+  return REIN_OK;
+}

@@ -1,0 +1,130 @@
+/* A context's pools: one for each kind of memory.
+ *
+ * A trim must be able to give back every 2 MiB page that no live buffer touches, and the driver
+ * takes an allocation back only whole. So buffers share nothing larger than a page: the `shared`
+ * heap is made of single pages. A larger allocation holds one buffer at a time, of its own number
+ * of pages, and is kept in the `whole` heap. */
+#ifndef RN_MEMORY_POOL_POOL_H
+#define RN_MEMORY_POOL_POOL_H
+
+#include <rein/pool.h>
+
+#include "base/biased_lock.h"
+#include "memory/buffer.h"
+#include "memory/pool/backing.h"
+#include "memory/pool/heap.h"
+
+#define RN_MEMORY_KIND_COUNT 3
+
+typedef struct rn_pool {
+  _Alignas(RN_CACHE_LINE) rn_biased_lock lock; /* guards all up to `backing_lock` */
+  rein_pool_stats stats;
+  rn_link spare_buffers; /* records to reuse */
+  /* Pooled buffers share one reference to the context. It outlasts the last of them while the
+   * context has a stream, which keeps it alive anyway, so that a loop does not take and drop it. */
+  size_t pooled_buffers;
+  bool holds_context;
+  bool is_reserved; /* for the last try of the allocation that holds `backing_lock` */
+  rn_heap shared, whole;
+  rn_waitlist pending; /* released blocks that no stream may have until their work finishes */
+  uint64_t pending_bytes;
+  uint64_t retired_bytes; /* of released allocations that are still to be freed */
+  rn_link unpooled_buffers;
+
+  rn_mutex backing_lock; /* held to take memory from the driver, and taken before `lock` */
+  rn_backing backing;
+  uint64_t sizes_missed, earned_slack; /* for plain chunks; the first has a bit for each size */
+} rn_pool;
+
+/* A released buffer's name, for a kernel that goes on using it. */
+typedef struct rn_epitaph {
+  rn_cu_address address;
+  rn_name name;
+} rn_epitaph;
+
+typedef struct rn_pools {
+  rn_attachment attachment;
+  atomic_bool caching;
+  rn_pool of_kind[RN_MEMORY_KIND_COUNT];
+
+  rn_mutex epitaph_lock;
+  size_t epitaph_count;
+  rn_epitaph epitaphs[64];
+} rn_pools;
+
+rein_status rn_pools_get(rn_context *context, rn_pools **pools);
+rein_status rn_memory_kind_check(rein_memory_kind kind);
+
+/* Notes the name of an unpooled buffer that is being released. */
+void rn_pools_remember(rn_pools *pools, const rn_buffer *buffer);
+
+static inline rn_pools *rn_pools_of(rn_pool *pool) {
+  return RN_CONTAINER(pool - pool->backing.kind, rn_pools, of_kind);
+}
+
+/* The next five need `pool->lock` held. */
+
+/* True if the caller must now give up the pool's reference to the context. */
+static inline bool rn_pool_lets_go(rn_pool *pool) {
+  if (!pool->holds_context || pool->pooled_buffers > 0 ||
+      atomic_load(&pool->backing.context->stream_count) > 0)
+    return false;
+  pool->holds_context = false;
+  return true;
+}
+
+static inline void rn_pool_count_live(rn_pool *pool, size_t size) {
+  pool->stats.live_buffers++;
+  pool->stats.live_bytes += size;
+  pool->stats.peak_live_bytes = RN_MAX(pool->stats.peak_live_bytes, pool->stats.live_bytes);
+}
+
+static inline void rn_pool_count_released(rn_pool *pool, size_t size) {
+  pool->stats.live_buffers--;
+  pool->stats.live_bytes -= size;
+}
+
+/* A block for `size` bytes that `lane` can have at once, or NULL. */
+static inline rn_block *rn_pool_take(rn_pool *pool, uint64_t size, unsigned lane) {
+  rn_block *block =
+      size > RN_CHUNK_ALIGNMENT
+          ? rn_heap_take_exactly(&pool->whole, rn_align_up(size, RN_CHUNK_ALIGNMENT), lane)
+          : NULL;
+  return block ? block : rn_heap_take(&pool->shared, rn_align_up(size, RN_HEAP_ALIGNMENT), lane);
+}
+
+/* Takes back a block, which `usage` may still be running on. */
+void rn_pool_give(rn_pool *pool, rn_block *block, rn_usage usage);
+
+/* Counts bytes about to be taken from the driver, unless they would pass the limit. */
+rein_status rn_pool_charge(rn_pool *pool, size_t size);
+
+/* Follows every charge, with whether the bytes are held; and again, without, when they are freed.
+ */
+void rn_pool_settle_charge(rn_pool *pool, size_t size, bool kept);
+
+/* Adds to `retired_bytes`, or with a negative `change` takes from them. */
+void rn_pool_count_retired(rn_pool *pool, int64_t change);
+
+/* What is released and not yet free, as of one moment. */
+typedef struct rn_pool_backlog {
+  rein_pool_stats stats;
+  uint64_t lanes, block_bytes, retired_bytes;
+} rn_pool_backlog;
+
+/* First frees the blocks whose work is known to have finished. */
+rn_pool_backlog rn_pool_reclaim(rn_pool *pool);
+
+/* The rest need the context entered. */
+
+/* What to do when rn_pool_take() has no fit: looks for finished work, without blocking. `*block`
+ * may stay NULL. Sets `*missed` if that took a call to the driver. */
+rein_status rn_pool_search(rn_pool *pool, uint64_t size, unsigned lane, rn_block **block,
+                           bool *missed);
+
+/* These two need `backing_lock` held. The first grows the pool if it must. The second gives back
+ * free memory, and may stop once `enough` bytes have gone. */
+rein_status rn_pool_obtain(rn_pool *pool, uint64_t size, unsigned lane, rn_block **block);
+rein_status rn_pool_shrink(rn_pool *pool, uint64_t enough);
+
+#endif
