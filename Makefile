@@ -52,7 +52,7 @@ soak:
 	@sh scripts/setup build test
 	$(configure) -DREIN_BUILD_TESTS=ON
 	$(compile) --target reliability_model
-	REIN_TEST_OPERATIONS=1000000 "$(BUILD)/tests/reliability/reliability_model"
+	REIN_TEST_OPERATIONS=1000000 "$(BUILD)/tests/system/reliability/reliability_model"
 
 # Ten minutes for each fuzzer, or FUZZ_SECONDS for those that FUZZ_TARGETS names.
 FUZZ_SECONDS ?= 600
@@ -62,7 +62,7 @@ fuzz:
 	$(configure) -DREIN_BUILD_TESTS=ON -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None \
 	  -DCMAKE_C_FLAGS="-O1 -g1" -DREIN_SANITIZE=fuzzer-no-link,address,undefined
 	$(compile) --target fuzzer
-	sh tests/fuzz/run.sh "$(BUILD)/tests/fuzz/fuzzer" $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+	sh tests/system/fuzz/run.sh "$(BUILD)/tests/system/fuzz/fuzzer" $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 # Only a folder that CMake made is removed, whatever BUILD says.
 clean:

@@ -5,7 +5,7 @@ set_source_files_properties(cpu_scalar.c PROPERTIES COMPILE_OPTIONS "${scalar_fl
 # Its kernels are the reference kernels, built into the program as arrays of characters.
 set(arrays "")
 foreach(name saxpy collatz block_reduce tiled_matmul histogram bitonic_sort warp_scan float_math)
-  set(path ${PROJECT_SOURCE_DIR}/tests/reference/${name}.ptx)
+  set(path ${PROJECT_SOURCE_DIR}/tests/system/reference/${name}.ptx)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   file(READ ${path} hex HEX)
   string(REGEX REPLACE "(..)" "0x\\1," bytes ${hex})

@@ -34,10 +34,13 @@ function(rein_add_test name)
 endfunction()
 
 # rein_test_folder([DEVICES device...] [SOURCES shared.c...]): each test_NAME.c in the calling
-# folder becomes the test FOLDER.NAME, or FOLDER.NAME.DEVICE with REIN_DEVICE set.
+# folder becomes the test FOLDER.NAME, or FOLDER.NAME.DEVICE with REIN_DEVICE set. FOLDER is the
+# path from here, as in memory_pool, and leaves out the system/ of a folder below that.
 function(rein_test_folder)
   cmake_parse_arguments(arg "" "" "DEVICES;SOURCES" ${ARGN})
-  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REGEX REPLACE "^system/" "" folder ${folder})
+  string(REPLACE / _ folder ${folder})
   if(arg_SOURCES)
     add_library(${folder}_shared OBJECT ${arg_SOURCES})
     target_link_libraries(${folder}_shared PRIVATE rein_test_support)
@@ -45,7 +48,7 @@ function(rein_test_folder)
   endif()
   rein_sources(programs test_*.c)
   foreach(source ${programs})
-    file(STRINGS ${source} starts_programs REGEX "support/command.h|sys/wait.h")
+    file(STRINGS ${source} starts_programs REGEX "support/command.h|compile/apply.h|sys/wait.h")
     if(PORTABLE_TESTS_ONLY AND starts_programs)
       continue()
     endif()
@@ -63,12 +66,12 @@ function(rein_test_folder)
   endforeach()
 endfunction()
 
+file(GLOB_RECURSE folders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER folders INCLUDE REGEX /)
+list(TRANSFORM folders REPLACE "/CMakeLists.txt$" "")
 if(PORTABLE_TESTS_ONLY)
-  set(folders base conformance cpu_driver differential engine graphs launch memory memory_features
-    peers ptx reference)
-else()
-  file(GLOB folders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */CMakeLists.txt)
-  list(TRANSFORM folders REPLACE "/CMakeLists.txt$" "")
+  list(FILTER folders INCLUDE REGEX
+    "^(base|cpu|graph|launch|memory|module|object|ptx|runtime)|^system(/reference)?$")
 endif()
 foreach(folder ${folders})
   add_subdirectory(${folder})

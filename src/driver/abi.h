@@ -1,5 +1,5 @@
-/* The driver's binary interface, in rein's own words. tests/abi holds it against cuda.h. Results
- * are rein_status values, which keep the driver's numbers. */
+/* The driver's binary interface, in rein's own words. tests/system/abi holds it against cuda.h.
+ * Results are rein_status values, which keep the driver's numbers. */
 #ifndef RN_DRIVER_ABI_H
 #define RN_DRIVER_ABI_H
 

@@ -11,7 +11,7 @@
 #include "support/command.h"
 #include "support/device.h"
 
-static const char kernels[] = TEST_SOURCE_DIR "/conformance/kernels.ptx";
+static const char kernels[] = TEST_SOURCE_DIR "/support/kernels.ptx";
 
 #define ONE_THREAD_FLAGS "--grid", "1", "--block", "1"
 #define RUN_KERNEL(name, ...)                                                                      \

@@ -6,7 +6,7 @@
 #include "support/command.h"
 #include "support/device.h"
 
-static const char kernels[] = TEST_SOURCE_DIR "/conformance/kernels.ptx";
+static const char kernels[] = TEST_SOURCE_DIR "/support/kernels.ptx";
 #define RUN_NOTHING TEST_REIN, "run", kernels, "--kernel=nothing", "--grid=1", "--block=1"
 #define NO_DRIVER "env", "-u", "REIN_DEVICE", "REIN_DRIVER=/no/such/driver"
 

@@ -1,2 +1,1 @@
 rein_test_folder(DEVICES cpu gpu SOURCES apply.c store.c)
-add_subdirectory(toolchain)

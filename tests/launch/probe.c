@@ -1,4 +1,4 @@
-#include "probe.h"
+#include "launch/probe.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Clusters, dependent launches and priorities. */
-#include "probe.h"
+#include "launch/probe.h"
 
 #define CLUSTERS(blocks, size)                                                                     \
   REIN_LAUNCH(.grid = REIN_DIM(blocks), .block = REIN_DIM(1), .cluster = REIN_DIM(size))

@@ -1,5 +1,5 @@
 /* Occupancy, limits and cache preferences. */
-#include "probe.h"
+#include "launch/probe.h"
 
 static void occupancy_gives_the_largest_cooperative_grid(void **state) {
   const test_device *on = *state;

@@ -1,1 +1,1 @@
-rein_test_folder(DEVICES cpu gpu SOURCES pooled.c)
+rein_test_folder(DEVICES cpu gpu)

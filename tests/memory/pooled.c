@@ -62,7 +62,7 @@ int pooled_teardown(void **state) {
   return 0;
 }
 
-rein_buffer new_buffer(rein_stream stream, size_t size) {
+rein_buffer new_pooled(rein_stream stream, size_t size) {
   rein_buffer buffer;
   assert_ok(rein_buffer_create(stream, size, NULL, &buffer));
   return buffer;

@@ -21,7 +21,7 @@ int pooled_teardown(void **state);
  */
 unsigned costly_driver_calls(void);
 
-rein_buffer new_buffer(rein_stream stream, size_t size);
+rein_buffer new_pooled(rein_stream stream, size_t size);
 rein_buffer new_pinned(rein_stream stream, size_t size);
 rein_pool_stats stats_of(const pooled *on, rein_memory_kind kind);
 

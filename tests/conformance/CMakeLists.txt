@@ -1,1 +1,0 @@
-rein_test_folder(DEVICES cpu gpu SOURCES suite.c)

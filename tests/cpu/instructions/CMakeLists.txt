@@ -1,0 +1,11 @@
+add_executable(cpu_instructions test_instructions.c answers.c forms.c operands.c)
+target_link_libraries(cpu_instructions PRIVATE rein_test_support)
+foreach(device cpu gpu)
+  rein_add_test(cpu_instructions.${device} cpu_instructions)
+  set_property(TEST cpu_instructions.${device} APPEND PROPERTY ENVIRONMENT REIN_DEVICE=${device})
+endforeach()
+foreach(vectors baseline avx2)
+  rein_add_test(cpu_instructions.${vectors} cpu_instructions)
+  set_property(TEST cpu_instructions.${vectors} APPEND PROPERTY ENVIRONMENT
+    REIN_DEVICE=cpu REIN_CPU_VECTORS=${vectors})
+endforeach()

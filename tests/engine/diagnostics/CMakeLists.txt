@@ -1,1 +1,0 @@
-rein_test_folder(SOURCES ../snippet.c private.c)

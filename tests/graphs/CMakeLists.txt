@@ -1,4 +1,0 @@
-rein_test_folder(DEVICES cpu gpu SOURCES words.c)
-if(LINUX)
-  target_link_options(graphs_failures PRIVATE -Wl,--wrap=calloc,--wrap=realloc)
-endif()

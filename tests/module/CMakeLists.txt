@@ -1,0 +1,5 @@
+set(helpers ../launch/probe.c)
+if(NOT PORTABLE_TESTS_ONLY)
+  list(APPEND helpers ../compile/apply.c)
+endif()
+rein_test_folder(DEVICES cpu gpu SOURCES ${helpers})

@@ -1,6 +1,0 @@
-if(NOT LINUX)
-  return()
-endif()
-rein_test_folder(DEVICES cpu gpu SOURCES model.c load_model.c ../conformance/suite.c)
-add_dependencies(reliability_unloading rein)
-add_subdirectory(sweep)

@@ -1,0 +1,23 @@
+# A sanitized library cannot be loaded into a program that is not.
+if(NOT TARGET rein_drop_in OR REIN_SANITIZE)
+  return()
+endif()
+rein_test_folder(DEVICES cpu gpu)
+add_dependencies(shims_libcuda_exec rein_drop_in rein_cli)
+rein_add_test(shims_libcuda.cuda_core sh ${CMAKE_CURRENT_SOURCE_DIR}/cuda_core.sh $<TARGET_FILE:rein_cli>
+  ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+
+find_package(CUDAToolkit 13.0 QUIET)
+set(stub "")
+if(CUDAToolkit_VERSION MATCHES "^13\\.0" AND CUDA_cuda_driver_LIBRARY MATCHES stubs)
+  set(stub ${CUDA_cuda_driver_LIBRARY})
+endif()
+target_compile_definitions(shims_libcuda_exec PRIVATE STUB_LIBRARY="${stub}")
+if(TARGET CUDA::cuda_driver)
+  foreach(name program program_per_thread)
+    add_executable(drop_in_${name} program.c)
+    target_link_libraries(drop_in_${name} PRIVATE CUDA::cuda_driver)
+    set_target_properties(drop_in_${name} PROPERTIES OUTPUT_NAME ${name} SKIP_BUILD_RPATH ON)
+  endforeach()
+  target_compile_definitions(drop_in_program_per_thread PRIVATE CUDA_API_PER_THREAD_DEFAULT_STREAM)
+endif()

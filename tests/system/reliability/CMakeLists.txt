@@ -1,0 +1,5 @@
+if(NOT LINUX)
+  return()
+endif()
+rein_test_folder(DEVICES cpu gpu SOURCES model.c load_model.c)
+add_dependencies(reliability_unloading rein)
