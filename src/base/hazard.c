@@ -6,8 +6,8 @@
 
 /* Records pass from thread to thread and are never freed, so they can be read without a lock. */
 typedef struct record {
-  /* The ordinary ones, then one that is never free, then the row. */
-  _Alignas(RN_CACHE_LINE) rn_hazard hazards[RN_HAZARDS_PER_THREAD + 1 + RN_HAZARDS_IN_A_ROW];
+  /* The last is never free, which stops `rn_likely_hazard` at the end. */
+  _Alignas(RN_CACHE_LINE) rn_hazard hazards[RN_HAZARDS_PER_THREAD + 1];
   struct record *next;
   atomic_bool taken;
 } record;

@@ -44,14 +44,6 @@ static inline void rn_hazard_clear(rn_hazard *hazard) {
   rn_likely_hazard = hazard;
 }
 
-/* The thread's further hazards, for one user at a time, who takes them in order. NULL if the first
- * is set, or the thread has yet to set any other. */
-#define RN_HAZARDS_IN_A_ROW 15
-static inline rn_hazard *rn_hazard_row(void) {
-  rn_hazard *row = rn_own_hazards ? rn_own_hazards + RN_HAZARDS_PER_THREAD + 1 : NULL;
-  return row && !atomic_load_explicit(row, memory_order_relaxed) ? row : NULL;
-}
-
 /* Takes microseconds. */
 void rn_hazard_barrier(void);
 

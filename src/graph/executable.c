@@ -1,6 +1,6 @@
 /* Instantiating, launching and updating graphs. */
 #include "base/alloc.h"
-#include "graph/graph.h"
+#include "graph/nodes.h"
 #include "runtime/feature.h"
 #include "runtime/stream.h"
 

@@ -4,7 +4,7 @@
 
 #include <rein/graph.h>
 
-#include "launch/launch.h"
+#include "runtime/context.h"
 #include "runtime/kept.h"
 
 /* The driver's graph. Executables hold it too, since its nodes name theirs; so that they hold no
@@ -49,9 +49,5 @@ rein_status rn_graph_require_outermost(const rn_graph *graph, const char *used_a
 /* Sets `has_priorities` if a node that a capture or another library added has one. The topology is
  * locked and its context entered. */
 rein_status rn_graph_find_priorities(const rn_graph *graph);
-
-/* A checked launch in the form of a node, whose resources are added to `kept`. */
-rein_status rn_kernel_node(rn_function *function, const rn_shape *shape, rn_arguments *arguments,
-                           rn_kept *kept, rn_cu_kernel_node *node);
 
 #endif

@@ -1,7 +1,9 @@
 /* Building a graph node by node. */
+#include "graph/nodes.h"
 #include "base/alloc.h"
-#include "graph/graph.h"
+#include "launch/fit.h"
 #include "memory/buffer.h"
+#include "memory/transfer/copy.h"
 #include "runtime/callback.h"
 #include "runtime/feature.h"
 

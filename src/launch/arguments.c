@@ -1,7 +1,7 @@
-/* Checking a launch's arguments against the kernel's parameters. */
+#include "launch/arguments.h"
+
 #include <inttypes.h>
 
-#include "launch/launch.h"
 #include "memory/buffer.h"
 #include "memory/texture/accessor.h"
 #include "module/signature.h"
@@ -13,7 +13,10 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 #define INTEGERS (KIND(SIGNED) | KIND(UNSIGNED))
 #define POINTERS (KIND(BUFFER) | KIND(ADDRESS))
 
-const uint16_t rn_accepted_kinds[][RN_WIDEST_SCALAR + 1] = {
+#define WIDEST_SCALAR 8
+
+/* The kinds of argument that a parameter takes, by its type and size. Any takes bytes. */
+static const uint16_t accepted_kinds[][WIDEST_SCALAR + 1] = {
     [RN_PARAM_UNTYPED] = {[1] = INTEGERS,
                           [2] = INTEGERS | KIND(F16) | KIND(BF16),
                           [4] = INTEGERS | KIND(F32),
@@ -22,6 +25,22 @@ const uint16_t rn_accepted_kinds[][RN_WIDEST_SCALAR + 1] = {
         {[1] = INTEGERS, [2] = INTEGERS, [4] = INTEGERS, [8] = INTEGERS | POINTERS},
     [RN_PARAM_FLOAT] = {[2] = KIND(F16), [4] = KIND(F32), [8] = KIND(F64)},
 };
+
+static bool takes_scalar(const rn_param *param, const rein_arg *arg) {
+  return (uint32_t)arg->kind <= REIN_ARG_BYTES && !arg->reserved && param->size <= WIDEST_SCALAR &&
+         accepted_kinds[param->type][param->size] >> arg->kind & 1;
+}
+
+static bool takes_buffer(const rn_param *param, const rn_function *function) {
+  return RN_LIKELY(param->pointing != RN_NOT_A_POINTER) || !atomic_load(&function->is_strict);
+}
+
+/* PTX calls a C int unsigned, so an integer fits if either reading of the parameter holds it. */
+static bool holds_value(const rn_param *param, const rein_arg *arg) {
+  unsigned sign_bit = 8 * param->size - 1;
+  return arg->kind > REIN_ARG_UNSIGNED || arg->value >> sign_bit <= 1 ||
+         (arg->kind == REIN_ARG_SIGNED && ~arg->value >> sign_bit == 0);
+}
 
 static const char *const arg_nouns[] = {
     [REIN_ARG_SIGNED] = "an integer",
@@ -132,13 +151,13 @@ static rein_status bind_other(rn_arguments *arguments, rn_context *context, cons
 static rein_status bind_one(rn_arguments *arguments, const rn_function *function,
                             const rein_arg *arg, const rn_param *param, void **pointer) {
   rn_context *context = rn_function_context(function);
-  if (RN_UNLIKELY(!rn_param_takes_scalar(param, arg)))
+  if (RN_UNLIKELY(!takes_scalar(param, arg)))
     return bind_other(arguments, context, arg, param, pointer);
   if (arg->kind == REIN_ARG_BUFFER)
-    return rn_param_takes_buffer(param, function) ? bind_buffer(arguments, context, arg, pointer)
-                                                  : fail_type(arg, param);
+    return takes_buffer(param, function) ? bind_buffer(arguments, context, arg, pointer)
+                                         : fail_type(arg, param);
   *pointer = (void *)&arg->value;
-  return rn_param_holds_value(param, arg) ? REIN_OK : fail_range(arg, param);
+  return holds_value(param, arg) ? REIN_OK : fail_range(arg, param);
 }
 
 RN_COLD static rein_status fail_count(const rn_function *function, size_t count) {

@@ -1,10 +1,10 @@
 /* Queueing a kernel on a stream. */
-#include "launch/launch.h"
-
+#include "launch/arguments.h"
+#include "launch/fit.h"
 #include "runtime/stream.h"
 
 RN_INLINE rein_status check_context(const rn_function *function, const rn_stream *stream) {
-  return rn_blame_launch(
+  return rn_launch_result(
       function, rn_same_context(&function->object, rn_function_context(function), stream->context));
 }
 
@@ -21,7 +21,7 @@ static rein_status submit_special(rn_work *work, rn_function *function, const rn
   rein_status status =
       context->driver->cuLaunchKernelEx(&shape->config, function->raw, params, NULL);
   if (status != REIN_OK) REIN_TRY(rn_shape_check_fit(function, shape, multiprocessors));
-  return rn_blame_launch(function, rn_context_result(context, status, "cuLaunchKernelEx"));
+  return rn_launch_result(function, rn_context_result(context, status, "cuLaunchKernelEx"));
 }
 
 RN_INLINE rein_status submit(rn_stream *stream, rn_function *function, const rein_launch_desc *desc,
@@ -39,15 +39,15 @@ RN_INLINE rein_status submit(rn_stream *stream, rn_function *function, const rei
   if (RN_UNLIKELY(shape.config.attribute_count || stream->green))
     REIN_TRY(submit_special(&work, function, &shape, params));
   else
-    REIN_TRY(rn_blame_launch(
+    REIN_TRY(rn_launch_result(
         function, RN_SUBMIT(&work, cuLaunchKernelEx, &shape.config, function->raw, params, NULL)));
   rn_work_stamp(&work, module);
   rn_work_stamp_all(&work, buffers, buffer_count);
   return REIN_OK;
 }
 
-rein_status rn_launch_in_full(rein_stream stream, rein_function function,
-                              const rein_launch_desc *desc, const rein_arg *args, size_t count) {
+rein_status rein_launch(rein_stream stream, rein_function function, const rein_launch_desc *desc,
+                        const rein_arg *args, size_t count) {
   RN_PIN(stream, queue, stream);
   RN_PIN(function, kernel, function);
   REIN_TRY(check_context(kernel, queue));

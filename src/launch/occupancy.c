@@ -1,6 +1,6 @@
 #include <rein/occupancy.h>
 
-#include "launch/launch.h"
+#include "launch/fit.h"
 #include "object/descriptor.h"
 #include "runtime/feature.h"
 
@@ -92,17 +92,6 @@ rein_status rein_occupancy_clusters(rein_function function, const rein_launch_de
   return RN_CALL(context, cuOccupancyMaxActiveClusters, clusters, kernel->raw, &shape.config);
 }
 
-rein_status rn_occupancy_cluster_size(const rn_function *function,
-                                      const rn_cu_launch_config *launch, int *blocks) {
-  /* With no stream, so that a capture is left alone. */
-  rn_cu_launch_config config = *launch;
-  config.stream = NULL;
-  config.attributes = NULL;
-  config.attribute_count = 0;
-  return RN_CALL(rn_function_context(function), cuOccupancyMaxPotentialClusterSize, blocks,
-                 function->raw, &config);
-}
-
 rein_status rein_occupancy_cluster_size(rein_function function, int64_t threads,
                                         uint64_t shared_bytes, int32_t *blocks) {
   RN_OUTPUT(blocks);
@@ -116,5 +105,5 @@ rein_status rein_occupancy_cluster_size(rein_function function, int64_t threads,
                                 .shared_bytes = (unsigned)shared_bytes};
   REIN_TRY(rn_function_required_cluster(kernel, config.grid));
   if (!config.grid[0]) config.grid[0] = config.grid[1] = config.grid[2] = 1;
-  return rn_occupancy_cluster_size(kernel, &config, blocks);
+  return rn_largest_cluster(kernel, &config, blocks);
 }

@@ -47,14 +47,6 @@ static inline rein_status rn_buffer_check(const rn_buffer *buffer, rn_context *c
   return allowed ? REIN_OK : rn_buffer_fail_check(buffer, context, offset, size);
 }
 
-/* The checks of rein_copy() and rein_fill(), for graph nodes too. */
-rein_status rn_copy_check(rn_context *context, const rn_buffer *to, size_t to_offset,
-                          const rn_buffer *from, size_t from_offset, size_t size);
-rein_status rn_copy_check_overlap(const rn_buffer *to, size_t to_offset, const rn_buffer *from,
-                                  size_t from_offset, size_t size);
-rein_status rn_fill_check(rn_context *context, const rn_buffer *buffer, size_t offset,
-                          const void *pattern, size_t pattern_size, size_t size);
-
 /* Sets where the memory is. Pinned and managed memory has the same address on the host. */
 static inline void rn_buffer_place(rn_buffer *buffer, rein_memory_kind kind, rn_cu_address address,
                                    size_t size) {
@@ -66,30 +58,6 @@ static inline void rn_buffer_place(rn_buffer *buffer, rein_memory_kind kind, rn_
   buffer->read_only = false;
   buffer->shareable = false;
 }
-
-/* For a copy's descriptor. Where a GPU lacks concurrent managed access, a graph must be told where
- * managed memory is taken to be. */
-static inline int rn_copy_memory_type(rein_memory_kind kind) {
-  return kind == REIN_MEMORY_MANAGED ? RN_CU_MEMORYTYPE_DEVICE : RN_CU_MEMORYTYPE_UNIFIED;
-}
-
-rn_cu_copy_3d rn_copy_describe(const rn_buffer *to, size_t to_offset, const rn_buffer *from,
-                               size_t from_offset, size_t size);
-
-/* What the driver knows of an address. */
-typedef struct rn_pointer_facts {
-  bool known; /* or else it is pageable host memory, or no memory at all */
-  rein_memory_kind kind;
-  void *host;
-  rn_cu_address address; /* the device's, which registered memory may not share with the host */
-  rn_cu_device device;
-  rn_cu_address base;
-  size_t size;
-} rn_pointer_facts;
-rein_status rn_pointer_query(rn_context *context, rn_cu_address address, rn_pointer_facts *facts);
-
-/* From `address`, which the facts are of, to the end of its allocation. */
-size_t rn_pointer_bytes_left(const rn_pointer_facts *facts, rn_cu_address address);
 
 /* For every class of buffer. */
 void rn_buffer_describe(rn_object *object, rn_text *text);

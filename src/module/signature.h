@@ -2,7 +2,7 @@
 #ifndef RN_MODULE_SIGNATURE_H
 #define RN_MODULE_SIGNATURE_H
 
-#include "module/module.h"
+#include "module/function.h"
 
 /* Gives each parameter its C type, if the compilation or the mangled symbol tells them all. */
 rein_status rn_function_read_c_types(rn_function *function);

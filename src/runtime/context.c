@@ -129,6 +129,14 @@ rein_status rn_context_attachment(rn_context *context, rn_attachment_id id,
   return REIN_OK;
 }
 
+rein_status rn_context_trim_attachments(rn_context *context) {
+  for (size_t i = 0; i < RN_ATTACHMENT_COUNT; i++) {
+    rn_attachment *attachment = atomic_load(&context->attachments[i]);
+    if (attachment && attachment->type->trim) REIN_TRY(attachment->type->trim(attachment));
+  }
+  return REIN_OK;
+}
+
 static rein_status create_private(rn_device *device, unsigned flags, rn_context **context) {
   rn_cu_context raw, popped;
   REIN_TRY(RN_DEVICE_CALL(device, cuCtxCreate, &raw, flags, device->raw));

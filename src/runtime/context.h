@@ -19,6 +19,8 @@ typedef struct rn_attachment_class {
   void (*after_last_stream)(rn_attachment *attachment);
   /* Optional. Names the buffer allocated at `base`, for a fault's message. */
   bool (*name_region)(rn_attachment *attachment, rn_cu_address base, rn_name *name);
+  /* Optional. Gives back memory that it keeps only for speed. The context is entered. */
+  rein_status (*trim)(rn_attachment *attachment);
   /* The context is entered, or lost. */
   rein_status (*destroy)(rn_attachment *attachment);
 } rn_attachment_class;
@@ -236,6 +238,9 @@ rein_status rn_context_publish(rn_context *context, rein_context *handle);
 rein_status rn_context_attachment(rn_context *context, rn_attachment_id id,
                                   rn_attachment *(*create)(rn_context *context),
                                   rn_attachment **attachment);
+
+/* Calls every attachment's `trim`. */
+rein_status rn_context_trim_attachments(rn_context *context);
 
 /* The device's lock is held for both, and both give a new reference. Adopting takes over the
  * caller's hold on `raw`, on failure too; finding gives NULL if rein does not know it. */

@@ -2,7 +2,7 @@
 
 #include "runtime/context.h"
 
-static rein_status blame(rein_status status, const char *verb, rein_limit limit) {
+static rein_status explain(rein_status status, const char *verb, rein_limit limit) {
 #define NAME(name, number) [number] = "REIN_LIMIT_" #name,
   static const char *const names[] = {REIN_LIMITS(NAME)};
 #undef NAME
@@ -19,7 +19,7 @@ rein_status rein_context_get_limit(rein_context context, rein_limit limit, size_
   RN_PIN(context, self, context);
   RN_ENTER(self);
   size_t found;
-  REIN_TRY(blame(RN_CALL(self, cuCtxGetLimit, &found, limit), "read", limit));
+  REIN_TRY(explain(RN_CALL(self, cuCtxGetLimit, &found, limit), "read", limit));
   *value = found;
   return REIN_OK;
 }
@@ -28,7 +28,7 @@ rein_status rein_context_set_limit(rein_context context, rein_limit limit, size_
   RN_PIN(context, self, context);
   RN_ENTER(self);
   REIN_TRY(rn_context_refuse_capture(self, "setting a limit of", "end the capture first"));
-  rein_status status = blame(RN_CALL(self, cuCtxSetLimit, limit, value), "set", limit);
+  rein_status status = explain(RN_CALL(self, cuCtxSetLimit, limit, value), "set", limit);
   if (status != REIN_OK) rn_error_append("; the value was %zu", value);
   if (status == REIN_ERROR_INVALID_VALUE &&
       (limit == REIN_LIMIT_PRINTF_FIFO_SIZE || limit == REIN_LIMIT_MALLOC_HEAP_SIZE))

@@ -158,6 +158,31 @@ static void everything_must_be_from_the_streams_context(void **state) {
                REIN_ERROR_INVALID_CONTEXT, "stray");
 }
 
+static void hot_handles_notice_a_release_and_a_capture(void **state) {
+  const test_device *on = *state;
+  HOLD(rein_function, store, new_kernel(on->context, "store"));
+  HOLD(rein_buffer, out, new_zeroed(on->stream, 4));
+  for (int i = 0; i < 300; i++) /* enough to turn them hot */
+    assert_ok(rein_launch(on->stream, store, ONE_THREAD, REIN_ARGS(out, 1)));
+  REIN_SCOPED(rein_capture, capture);
+  REIN_SCOPED(rein_graph, graph);
+  REIN_SCOPED(rein_executable, executable);
+  REIN_SCOPED(rein_buffer, same);
+  assert_ok(rein_buffer_clone(out, &same));
+  assert_ok(rein_capture_begin(on->stream, &capture));
+  assert_ok(rein_launch(on->stream, store, ONE_THREAD, REIN_ARGS(out, 2)));
+  assert_ok(rein_capture_end(&capture, &graph));
+  rein_buffer stale = out;
+  assert_ok(rein_buffer_release(&out));
+  assert_fails(rein_launch(on->stream, store, ONE_THREAD, REIN_ARGS(stale, 3)),
+               REIN_ERROR_STALE_HANDLE, "argument 1");
+  assert_ok(rein_function_release(&store)); /* the graph keeps its module */
+  assert_int_equal(read_word(on->stream, same, 0), 1);
+  assert_ok(rein_graph_instantiate(graph, &executable));
+  assert_ok(rein_executable_launch(executable, on->stream));
+  assert_int_equal(read_word(on->stream, same, 0), 2);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(omitted_dimensions_count_as_one),
@@ -168,6 +193,7 @@ int main(void) {
       DEVICE_TEST(a_cooperative_grid_must_fit),
       DEVICE_TEST(launches_are_queued_in_order_with_their_arguments_copied),
       DEVICE_TEST(the_unchecked_form_still_checks_the_shape),
+      DEVICE_TEST(hot_handles_notice_a_release_and_a_capture),
       DEVICE_TEST(everything_must_be_from_the_streams_context),
   };
   return RUN_DEVICE_TESTS(tests);

@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "memory/buffer.h"
 #include "memory/interop/tensor.h"
+#include "memory/pointer.h"
 #include "object/descriptor_output.h"
 
 /* A tensor of either version: at most one is set. */

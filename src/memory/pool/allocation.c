@@ -1,7 +1,8 @@
 /* rein_buffer_create(): buffers from a pool's heap, and buffers with an allocation of their own. */
-#include "memory/pool/allocation.h"
-
 #include "base/alloc.h"
+#include "memory/pool/growable.h"
+#include "memory/pool/pools.h"
+#include "memory/pool/pressure.h"
 #include "object/descriptor.h"
 #include "object/profiler.h"
 #include "runtime/feature.h"
@@ -101,26 +102,6 @@ static rein_status dispose_unpooled(rn_resource *resource) {
   rein_status status = free_memory((rn_buffer *)resource);
   dispose_record(resource);
   return status;
-}
-
-void rn_buffer_enlist(rn_buffer *buffer, rn_pool *pool) {
-  buffer->pool = pool;
-  RN_BIASED_LOCKED(&pool->lock);
-  rn_list_append(&pool->unpooled_buffers, &buffer->pool_link);
-  rn_pool_count_live(pool, buffer->size);
-  pool->stats.misses += buffer->size > 0;
-}
-
-void rn_buffer_unlist(rn_buffer *buffer, size_t held) {
-  RN_BIASED_LOCKED(&buffer->pool->lock);
-  rn_list_remove(&buffer->pool_link);
-  rn_pool_count_released(buffer->pool, buffer->size);
-  buffer->pool->retired_bytes += held;
-}
-
-void rn_buffer_note_freed(rn_buffer *buffer, size_t held) {
-  rn_pool_settle_charge(buffer->pool, held, false);
-  rn_pool_count_retired(buffer->pool, -(int64_t)held);
 }
 
 static rein_status enter_and_free(const rn_buffer *buffer) {

@@ -1,6 +1,7 @@
-/* Buffers that grow in place: a reserved address range, mapped from its start as far as needed. */
+#include "memory/pool/growable.h"
+
 #include "base/alloc.h"
-#include "memory/pool/allocation.h"
+#include "memory/pool/pressure.h"
 #include "runtime/feature.h"
 
 typedef struct growable {

@@ -259,3 +259,23 @@ rein_status rn_pool_obtain(rn_pool *pool, uint64_t size, unsigned lane, rn_block
     REIN_TRY(grow(pool, size, lane));
   return REIN_OK;
 }
+
+void rn_buffer_enlist(rn_buffer *buffer, rn_pool *pool) {
+  buffer->pool = pool;
+  RN_BIASED_LOCKED(&pool->lock);
+  rn_list_append(&pool->unpooled_buffers, &buffer->pool_link);
+  rn_pool_count_live(pool, buffer->size);
+  pool->stats.misses += buffer->size > 0;
+}
+
+void rn_buffer_unlist(rn_buffer *buffer, size_t held) {
+  RN_BIASED_LOCKED(&buffer->pool->lock);
+  rn_list_remove(&buffer->pool_link);
+  rn_pool_count_released(buffer->pool, buffer->size);
+  buffer->pool->retired_bytes += held;
+}
+
+void rn_buffer_note_freed(rn_buffer *buffer, size_t held) {
+  rn_pool_settle_charge(buffer->pool, held, false);
+  rn_pool_count_retired(buffer->pool, -(int64_t)held);
+}

@@ -1,4 +1,4 @@
-/* A context's pools: one for each kind of memory.
+/* A context's pool for one kind of memory.
  *
  * A trim must be able to give back every 2 MiB page that no live buffer touches, and the driver
  * takes an allocation back only whole. So buffers share nothing larger than a page: the `shared`
@@ -35,32 +35,6 @@ typedef struct rn_pool {
   rn_backing backing;
   uint64_t sizes_missed, earned_slack; /* for plain chunks; the first has a bit for each size */
 } rn_pool;
-
-/* A released buffer's name, for a kernel that goes on using it. */
-typedef struct rn_epitaph {
-  rn_cu_address address;
-  rn_name name;
-} rn_epitaph;
-
-typedef struct rn_pools {
-  rn_attachment attachment;
-  atomic_bool caching;
-  rn_pool of_kind[RN_MEMORY_KIND_COUNT];
-
-  rn_mutex epitaph_lock;
-  size_t epitaph_count;
-  rn_epitaph epitaphs[64];
-} rn_pools;
-
-rein_status rn_pools_get(rn_context *context, rn_pools **pools);
-rein_status rn_memory_kind_check(rein_memory_kind kind);
-
-/* Notes the name of an unpooled buffer that is being released. */
-void rn_pools_remember(rn_pools *pools, const rn_buffer *buffer);
-
-static inline rn_pools *rn_pools_of(rn_pool *pool) {
-  return RN_CONTAINER(pool - pool->backing.kind, rn_pools, of_kind);
-}
 
 /* The next five need `pool->lock` held. */
 
@@ -105,6 +79,12 @@ void rn_pool_settle_charge(rn_pool *pool, size_t size, bool kept);
 
 /* Adds to `retired_bytes`, or with a negative `change` takes from them. */
 void rn_pool_count_retired(rn_pool *pool, int64_t change);
+
+/* Counts a buffer with an allocation of its own as live in `pool`, where a fault's message can find
+ * it. Unlisting it counts the `held` bytes as retired, until they are noted as freed. */
+void rn_buffer_enlist(rn_buffer *buffer, rn_pool *pool);
+void rn_buffer_unlist(rn_buffer *buffer, size_t held);
+void rn_buffer_note_freed(rn_buffer *buffer, size_t held);
 
 /* What is released and not yet free, as of one moment. */
 typedef struct rn_pool_backlog {

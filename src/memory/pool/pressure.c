@@ -1,7 +1,5 @@
 #include "memory/pool/pressure.h"
 
-#include "memory/transfer/staging.h"
-
 /* A host that runs further ahead of the device than this, and than its peak, waits for it. */
 #define MOST_BACKLOG_BYTES RN_GIB
 
@@ -57,7 +55,7 @@ static rein_status give_back_all(rn_pools *pools) {
   EACH_POOL(pool, pools) {
     REIN_TRY(shrink(pool, UINT64_MAX));
   }
-  return rn_staging_trim(context);
+  return rn_context_trim_attachments(context);
 }
 
 rein_status rn_pools_trim(rn_pools *pools) {

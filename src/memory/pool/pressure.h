@@ -2,7 +2,7 @@
 #ifndef RN_MEMORY_POOL_PRESSURE_H
 #define RN_MEMORY_POOL_PRESSURE_H
 
-#include "memory/pool/pool.h"
+#include "memory/pool/pools.h"
 
 /* Takes memory from the driver, with the pool's `backing_lock` held. `is_last` says that there is
  * no more to wait for or to give back. */

@@ -4,7 +4,9 @@
 #include <inttypes.h>
 
 #include "memory/buffer.h"
+#include "memory/pointer.h"
 #include "memory/texture/array.h"
+#include "memory/transfer/copy.h"
 #include "object/descriptor.h"
 
 #define INVALID(...) RN_FAIL(REIN_ERROR_INVALID_VALUE, __VA_ARGS__)

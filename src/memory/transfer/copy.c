@@ -2,6 +2,7 @@
 #include <rein/copy.h>
 
 #include "memory/buffer.h"
+#include "memory/transfer/copy.h"
 
 rein_status rn_copy_check_overlap(const rn_buffer *to, size_t to_offset, const rn_buffer *from,
                                   size_t from_offset, size_t size) {

@@ -3,6 +3,7 @@
 #include <rein/peer.h>
 
 #include "base/alloc.h"
+#include "memory/transfer/copy.h"
 #include "memory/transfer/peer.h"
 
 #define STAGED_PIECE (32 * RN_MIB)

@@ -43,7 +43,9 @@ static rein_status unequip(rn_context *context, rn_ring *ring) {
   return status;
 }
 
-static rein_status unequip_idle(staging *self) {
+/* Frees the rings that no transfer is using. */
+static rein_status trim(rn_attachment *attachment) {
+  staging *self = (staging *)attachment;
   rein_status status = REIN_OK;
   for (size_t i = 0; i < MOST_RINGS; i++) {
     if (atomic_exchange(&self->lent[i], true)) continue;
@@ -54,23 +56,18 @@ static rein_status unequip_idle(staging *self) {
 }
 
 static rein_status destroy(rn_attachment *attachment) {
-  rein_status status = unequip_idle((staging *)attachment);
+  rein_status status = trim(attachment);
   rn_free(attachment);
   return status;
 }
 
 static rn_attachment *create(rn_context *context) {
-  static const rn_attachment_class type = {.destroy = destroy};
+  static const rn_attachment_class type = {.trim = trim, .destroy = destroy};
   staging *self = rn_alloc(sizeof *self);
   if (!self) return NULL;
   self->attachment.type = &type;
   self->context = context;
   return &self->attachment;
-}
-
-rein_status rn_staging_trim(rn_context *context) {
-  rn_attachment *attachment = atomic_load(&context->attachments[RN_ATTACHMENT_STAGING]);
-  return attachment ? unequip_idle((staging *)attachment) : REIN_OK;
 }
 
 bool rn_staging_pays(const rn_buffer *buffer, size_t size) {

@@ -19,7 +19,4 @@ bool rn_staging_pays(const rn_buffer *buffer, size_t size);
  * memory, or none can be pinned, it leaves `*done` false. */
 rein_status rn_staging_run(rn_work *work, const rn_transfer *transfer, bool *done);
 
-/* Frees the staging memory that no transfer is using. The context is entered. */
-rein_status rn_staging_trim(rn_context *context);
-
 #endif

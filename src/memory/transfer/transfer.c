@@ -2,6 +2,7 @@
 #include <rein/copy.h>
 
 #include "memory/buffer.h"
+#include "memory/pointer.h"
 #include "memory/transfer/staging.h"
 
 /* The driver puts a pageable source up to this size in its command queue, and needs neither the
