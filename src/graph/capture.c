@@ -22,7 +22,7 @@ static rein_status stop(rn_capture *capture, rn_graph *graph) {
     status = context->driver->cuStreamEndCapture(capture->stream->raw, &graph->raw);
   atomic_fetch_sub(&context->tracker.captures, 1);
   rn_recorder_close(&capture->recorder);
-  graph->kept = capture->recorder.kept;
+  graph->references = capture->recorder.references;
   if (status == REIN_OK) graph->topology->raw = graph->raw;
   return status;
 }
@@ -56,9 +56,10 @@ static rein_status start(rn_capture *capture) {
   rn_stream *stream = capture->stream;
   rn_context *context = stream->context;
   RN_LOCKED(&context->tracker.lock);
-  rn_await_whole_waits(&context->tracker);
+  rn_await_context_waits(&context->tracker);
   /* This is the last chance to learn when the stream's earlier work ends. */
-  if (stream->lane != RN_LANE_EVERYTHING) REIN_TRY(rn_lane_fence(context, stream->lane));
+  if (stream->timeline != RN_CONTEXT_TIMELINE)
+    REIN_TRY(rn_timeline_fence(context, stream->timeline));
   atomic_fetch_add(&context->tracker.captures, 1);
   rein_status status =
       RN_CALL(context, cuStreamBeginCapture, stream->raw, RN_CU_STREAM_CAPTURE_MODE_RELAXED);

@@ -6,12 +6,12 @@
 
 /* What rein_executable_set_kernel() last gave a node. */
 typedef struct override {
-  rn_kept kept;
+  rn_graph_references references;
   bool disabled;
 } override;
 
 typedef struct contents {
-  rn_kept kept;
+  rn_graph_references references;
   rn_pointer_map overrides; /* by node */
 } contents;
 
@@ -22,7 +22,8 @@ typedef struct rn_executable {
   };
   rn_cu_executable raw;
   rn_topology *origin;
-  rn_kept origin_modules; /* the nodes of `origin` name their kernels, whatever updates come */
+  rn_graph_references
+      origin_modules; /* the nodes of `origin` name their kernels, whatever updates come */
 
   rn_mutex lock; /* guards the rest, and the driver's object, which is not thread-safe */
   contents now;
@@ -30,25 +31,26 @@ typedef struct rn_executable {
 } rn_executable;
 
 static void clear_contents(contents *old) {
-  rn_kept_clear(&old->kept);
+  rn_graph_references_clear(&old->references);
   RN_POINTER_MAP_EACH(entry, &old->overrides) {
     override *change = entry->value;
-    if (change) rn_kept_clear(&change->kept);
+    if (change) rn_graph_references_clear(&change->references);
     rn_free(change);
   }
   rn_pointer_map_free(&old->overrides);
 }
 
 /* Before letting go of resources: they must outlast the launches so far. */
-static void pass_usage_to(rn_executable *executable, const rn_kept *kept) {
-  rn_kept_stamp(kept, rn_resource_usage(&executable->resource), executable->exposed);
+static void pass_usage_to(rn_executable *executable, const rn_graph_references *references) {
+  rn_graph_references_stamp(references, rn_resource_usage(&executable->resource),
+                            executable->exposed);
 }
 
 static void pass_usage_to_all(rn_executable *executable) {
-  pass_usage_to(executable, &executable->now.kept);
+  pass_usage_to(executable, &executable->now.references);
   RN_POINTER_MAP_EACH(entry, &executable->now.overrides) {
     const override *change = entry->value;
-    if (change) pass_usage_to(executable, &change->kept);
+    if (change) pass_usage_to(executable, &change->references);
   }
 }
 
@@ -66,7 +68,7 @@ static rein_status destroy(rn_object *object) {
   status = RN_AND_THEN(status, RN_RELEASE(executable->origin));
   pass_usage_to_all(executable);
   clear_contents(&executable->now);
-  rn_kept_clear(&executable->origin_modules);
+  rn_graph_references_clear(&executable->origin_modules);
   rn_free(executable);
   return rn_context_finish(context, status);
 }
@@ -74,7 +76,7 @@ static rein_status destroy(rn_object *object) {
 static void describe(rn_object *object, rn_text *text) {
   rn_executable *executable = (rn_executable *)object;
   rn_text_printf(text, "%s, on %s",
-                 atomic_load(&executable->resource.lanes) ? "launched" : "not launched",
+                 atomic_load(&executable->resource.timelines) ? "launched" : "not launched",
                  executable->resource.context->device->name);
 }
 
@@ -98,8 +100,10 @@ static rein_status check_complete(const rn_graph *graph) {
 static rein_status instantiate(rn_executable *executable, const rn_graph *graph) {
   RN_GRAPH_ENTER(graph);
   REIN_TRY(check_complete(graph));
-  REIN_TRY(rn_kept_merge(&executable->now.kept, &graph->kept, RN_KIND_NONE));
-  REIN_TRY(rn_kept_merge(&executable->origin_modules, &graph->kept, RN_KIND_module));
+  REIN_TRY(
+      rn_graph_references_merge(&executable->now.references, &graph->references, RN_KIND_NONE));
+  REIN_TRY(
+      rn_graph_references_merge(&executable->origin_modules, &graph->references, RN_KIND_module));
   REIN_TRY(rn_graph_find_priorities(graph));
   /* The flag would make a graph with no priorities of its own ignore its stream's. Driver 580
    * takes it, but leaves it out of what cuGraphExecGetFlags reports. */
@@ -160,10 +164,11 @@ static const char *update_obstacle(int result) {
   }
 }
 
-static rein_status update_raw(rn_executable *executable, const rn_graph *graph, rn_kept *kept) {
+static rein_status update_raw(rn_executable *executable, const rn_graph *graph,
+                              rn_graph_references *references) {
   RN_LOCKED(&graph->topology->lock);
   REIN_TRY(check_complete(graph));
-  REIN_TRY(rn_kept_merge(kept, &graph->kept, RN_KIND_NONE));
+  REIN_TRY(rn_graph_references_merge(references, &graph->references, RN_KIND_NONE));
   rn_cu_update_result outcome = {0};
   rein_status status = RN_CALL(executable->resource.context, cuGraphExecUpdate, executable->raw,
                                graph->raw, &outcome);
@@ -190,7 +195,7 @@ rein_status rein_executable_update(rein_executable executable, rein_graph graph)
   RN_AT_EXIT(clear_contents) contents other = {0};
   RN_ENTER(self->resource.context);
   RN_LOCKED(&self->lock);
-  REIN_TRY(update_raw(self, source, &other.kept));
+  REIN_TRY(update_raw(self, source, &other.references));
   pass_usage_to_all(self);
   contents old = self->now;
   self->now = other;
@@ -240,9 +245,9 @@ static rein_status check_kernel_node(rn_executable *executable, rein_node node,
                  cooperative ? "not " : "");
 }
 
-/* On success, `kept` is exchanged for what the node held before. */
+/* On success, `references` is exchanged for what the node held before. */
 static rein_status set_kernel(rn_executable *executable, rein_node node, const rn_shape *shape,
-                              const rn_cu_kernel_node *launch, rn_kept *kept) {
+                              const rn_cu_kernel_node *launch, rn_graph_references *references) {
   RN_LOCKED(&executable->origin->lock);
   REIN_TRY(check_kernel_node(executable, node, shape));
   rn_pointer_entry *entry = rn_pointer_map_add(&executable->now.overrides, node.raw);
@@ -252,10 +257,10 @@ static rein_status set_kernel(rn_executable *executable, rein_node node, const r
   if (!shape->empty) {
     REIN_TRY(RN_CALL(executable->resource.context, cuGraphExecKernelNodeSetParams, executable->raw,
                      node.raw, launch));
-    pass_usage_to(executable, &change->kept);
-    rn_kept old = change->kept;
-    change->kept = *kept;
-    *kept = old;
+    pass_usage_to(executable, &change->references);
+    rn_graph_references old = change->references;
+    change->references = *references;
+    *references = old;
   }
   return set_disabled(executable, node.raw, change, shape->empty);
 }
@@ -270,12 +275,12 @@ rein_status rein_executable_set_kernel(rein_executable executable, rein_node nod
   RN_ARGUMENTS(arguments, kernel, args, count);
   rn_shape shape;
   REIN_TRY(rn_shape_check(kernel, desc, &shape));
-  RN_AT_EXIT(rn_kept_clear) rn_kept kept = {0};
+  RN_AT_EXIT(rn_graph_references_clear) rn_graph_references references = {0};
   RN_ENTER(context);
   rn_cu_kernel_node launch;
-  REIN_TRY(rn_kernel_node(kernel, &shape, &arguments, &kept, &launch));
+  REIN_TRY(rn_kernel_node(kernel, &shape, &arguments, &references, &launch));
   RN_LOCKED(&self->lock);
-  return set_kernel(self, node, &shape, &launch, &kept);
+  return set_kernel(self, node, &shape, &launch, &references);
 }
 
 rein_status rein_executable_context(rein_executable executable, rein_context *context) {

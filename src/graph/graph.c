@@ -32,8 +32,8 @@ static rein_status destroy(rn_object *object) {
   rn_context *context = RN_RETAIN(graph->topology->context);
   rein_status status = RN_RELEASE(graph->topology);
   if (graph->outermost != graph) status = RN_AND_THEN(status, RN_RELEASE(graph->outermost));
-  if (graph->exposed) rn_kept_stamp(&graph->kept, (rn_usage){0}, true);
-  rn_kept_clear(&graph->kept);
+  if (graph->exposed) rn_graph_references_stamp(&graph->references, (rn_usage){0}, true);
+  rn_graph_references_clear(&graph->references);
   rn_pointer_map_free(&graph->conditions);
   rn_free(graph);
   return rn_context_finish(context, status);

@@ -26,7 +26,7 @@ typedef struct rn_graph {
   struct rn_graph *outermost; /* itself, or for a conditional node's body a reference */
 
   /* In the outermost: */
-  rn_kept kept;
+  rn_graph_references references;
   rn_pointer_map conditions; /* each with its rn_cu_graph, until it has a node */
   bool exposed;              /* someone else may launch it */
 } rn_graph;

@@ -15,7 +15,7 @@ typedef struct addition {
 
   rn_graph *graph;
   rn_context *context;
-  rn_kept *kept;
+  rn_graph_references *references;
   rn_cu_node *after;
   size_t count;
   rn_cu_node node; /* once it is in */
@@ -36,7 +36,7 @@ static void finish(addition *adding) {
   RN_PIN(graph, self, graph);                                                                      \
   adding.graph = self;                                                                             \
   adding.context = self->topology->context;                                                        \
-  adding.kept = &self->outermost->kept;                                                            \
+  adding.references = &self->outermost->references;                                                \
   adding.serial = self->topology->serial
 
 /* Enters and locks the graph to the end of the block, and checks the nodes to follow. */
@@ -94,10 +94,10 @@ rein_status rein_graph_add_empty(rein_graph graph, const rein_node *after, size_
 }
 
 rein_status rn_kernel_node(rn_function *function, const rn_shape *shape, rn_arguments *arguments,
-                           rn_kept *kept, rn_cu_kernel_node *node) {
-  REIN_TRY(rn_kept_claim(kept, &function->module->resource));
+                           rn_graph_references *references, rn_cu_kernel_node *node) {
+  REIN_TRY(rn_graph_references_claim(references, &function->module->resource));
   for (size_t i = 0; i < arguments->buffer_count; i++)
-    REIN_TRY(rn_kept_claim(kept, arguments->buffers[i]));
+    REIN_TRY(rn_graph_references_claim(references, arguments->buffers[i]));
   *node = (rn_cu_kernel_node){.function = function->raw,
                               .shared_bytes = shape->config.shared_bytes,
                               .params = arguments->params};
@@ -136,7 +136,7 @@ rein_status rein_graph_add_kernel(rein_graph graph, const rein_node *after, size
   if (shape.empty) return add_empty(&adding);
   REIN_TRY(rn_shape_check_fit(kernel, &shape, adding.context->device->multiprocessors));
   rn_cu_kernel_node launch;
-  REIN_TRY(rn_kernel_node(kernel, &shape, &arguments, adding.kept, &launch));
+  REIN_TRY(rn_kernel_node(kernel, &shape, &arguments, adding.references, &launch));
   REIN_TRY(ADD(&adding, cuGraphAddKernelNode, adding.count, &launch));
   if (rn_shape_attribute(&shape, RN_CU_LAUNCH_ATTRIBUTE_PRIORITY))
     self->topology->has_priorities = true;
@@ -152,8 +152,8 @@ rein_status rein_graph_add_copy(rein_graph graph, const rein_node *after, size_t
   REIN_TRY(rn_copy_check(adding.context, target, to_offset, source, from_offset, size));
   BEGIN(adding);
   if (!size) return add_empty(&adding);
-  REIN_TRY(rn_kept_claim(adding.kept, target->owner));
-  REIN_TRY(rn_kept_claim(adding.kept, source->owner));
+  REIN_TRY(rn_graph_references_claim(adding.references, target->owner));
+  REIN_TRY(rn_graph_references_claim(adding.references, source->owner));
   rn_cu_copy_3d copy = rn_copy_describe(target, to_offset, source, from_offset, size);
   return ADD(&adding, cuGraphAddMemcpyNode, adding.count, &copy, adding.context->raw);
 }
@@ -166,7 +166,7 @@ rein_status rein_graph_add_fill(rein_graph graph, const rein_node *after, size_t
   REIN_TRY(rn_fill_check(adding.context, target, offset, pattern, pattern_size, size));
   BEGIN(adding);
   if (!size) return add_empty(&adding);
-  REIN_TRY(rn_kept_claim(adding.kept, target->owner));
+  REIN_TRY(rn_graph_references_claim(adding.references, target->owner));
   rn_cu_fill_node fill = {.to = target->address + offset,
                           .element_size = (unsigned)pattern_size,
                           .width = size / pattern_size,
@@ -187,7 +187,7 @@ rein_status rein_graph_add_callback(rein_graph graph, const rein_node *after, si
   RN_OWNED rn_resource *call = NULL;
   BEGIN(adding);
   REIN_TRY(rn_callback_create(adding.context, callback, user, &call));
-  REIN_TRY(rn_kept_add(adding.kept, call));
+  REIN_TRY(rn_graph_references_add(adding.references, call));
   rn_cu_host_node host = {rn_callback_run, call};
   return ADD(&adding, cuGraphAddHostNode, adding.count, &host);
 }
@@ -198,7 +198,7 @@ static rein_status add_locked_child(addition *adding, const rn_graph *child) {
                    "%s has conditions, so the driver cannot copy it; build its nodes in place",
                    RN_NAME(child));
   REIN_TRY(resolve_dependencies(adding));
-  REIN_TRY(rn_kept_merge(adding->kept, &child->kept, RN_KIND_NONE));
+  REIN_TRY(rn_graph_references_merge(adding->references, &child->references, RN_KIND_NONE));
   REIN_TRY(rn_graph_find_priorities(child));
   adding->graph->topology->has_priorities |= child->topology->has_priorities;
   return ADD(adding, cuGraphAddChildGraphNode, adding->count, child->raw);
@@ -241,7 +241,7 @@ rein_status rein_graph_use(rein_graph graph, rein_buffer buffer) {
   RN_PIN(buffer, used, buffer);
   REIN_TRY(rn_buffer_check(used, self->topology->context, 0, 0, RN_READ));
   RN_GRAPH_ENTER(self);
-  return rn_kept_claim(&self->outermost->kept, used->owner);
+  return rn_graph_references_claim(&self->outermost->references, used->owner);
 }
 
 /* A condition may be 0, which a key may not. */

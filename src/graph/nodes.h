@@ -6,8 +6,8 @@
 #include "launch/arguments.h"
 #include "launch/shape.h"
 
-/* A checked launch in the form of a node, whose resources are added to `kept`. */
+/* A checked launch in the form of a node, whose resources are added to `references`. */
 rein_status rn_kernel_node(rn_function *function, const rn_shape *shape, rn_arguments *arguments,
-                           rn_kept *kept, rn_cu_kernel_node *node);
+                           rn_graph_references *references, rn_cu_kernel_node *node);
 
 #endif

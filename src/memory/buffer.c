@@ -116,7 +116,7 @@ rein_status rein_buffer_raw(rein_buffer buffer, uint64_t *address) {
   RN_OUTPUT(address);
   RN_PIN(buffer, self, buffer);
   REIN_TRY(rn_context_check(self->resource.context));
-  rn_resource_declare(self->owner, RN_LANE_EVERYTHING);
+  rn_resource_declare(self->owner, RN_CONTEXT_TIMELINE);
   *address = self->address;
   return REIN_OK;
 }
@@ -127,7 +127,7 @@ rein_status rein_buffer_use(rein_buffer buffer, rein_stream stream) {
   REIN_TRY(rn_buffer_check(self, queue->context, 0, 0, RN_READ));
   RN_WORK_ADMITTED(work, queue);
   REIN_TRY(rn_work_claim(&work, self->owner));
-  if (!work.recording.active) rn_resource_declare(self->owner, queue->lane);
+  if (!work.recording.active) rn_resource_declare(self->owner, queue->timeline);
   return REIN_OK;
 }
 

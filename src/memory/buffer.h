@@ -22,7 +22,7 @@ typedef struct rn_buffer {
 
   /* For allocations: */
   struct rn_pool *pool;
-  struct rn_block *block; /* NULL if the memory is an allocation of its own */
+  struct rn_heap_block *block; /* NULL if the memory is an allocation of its own */
   rn_link pool_link;
 } rn_buffer;
 
@@ -34,14 +34,14 @@ rein_status rn_buffer_publish_part(rn_resource *owner, rn_cu_address address, si
 rein_status rn_buffer_publish_view(const rn_buffer *whole, size_t offset, size_t size,
                                    const char *label, rein_buffer *handle);
 
-typedef enum rn_access { RN_READ, RN_WRITE } rn_access;
+typedef enum rn_buffer_access { RN_READ, RN_WRITE } rn_buffer_access;
 
 RN_COLD rein_status rn_buffer_fail_check(const rn_buffer *buffer, rn_context *context,
                                          size_t offset, size_t size);
 
 /* Checks that work in `context` may access `size` bytes at `offset`. */
 static inline rein_status rn_buffer_check(const rn_buffer *buffer, rn_context *context,
-                                          size_t offset, size_t size, rn_access access) {
+                                          size_t offset, size_t size, rn_buffer_access access) {
   bool allowed = buffer->resource.context == context && offset <= buffer->size &&
                  size <= buffer->size - offset && !(access == RN_WRITE && buffer->read_only);
   return allowed ? REIN_OK : rn_buffer_fail_check(buffer, context, offset, size);

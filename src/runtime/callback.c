@@ -15,7 +15,7 @@ static rein_status dispose(rn_resource *resource) {
 }
 
 static rein_status destroy(rn_object *object) {
-  return rn_resource_retire((rn_resource *)object, dispose, 0);
+  return rn_defer_free((rn_resource *)object, dispose, 0);
 }
 
 static const rn_class callback_class = {.destroy = destroy};

@@ -94,7 +94,7 @@ rein_status rn_context_adopt(rn_device *device, rn_cu_context raw, rn_origin ori
   self->id = id;
   self->origin = origin;
   self->fault_lock = (rn_mutex)RN_MUTEX_INIT;
-  rn_retirees_init(&self->retirees);
+  rn_deferred_frees_init(&self->deferred);
   rn_tracker_init(&self->tracker);
   rn_list_append(&device->contexts, &self->link);
   *context = self;

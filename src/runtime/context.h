@@ -47,7 +47,7 @@ struct rn_context {
 
   rn_mutex fault_lock;
   char fault[sizeof((rein_error *)0)->message];
-  rn_retirees retirees;
+  rn_deferred_frees deferred;
   rn_tracker tracker;
   atomic_size_t stream_count;
   atomic_uint counted_scopes; /* open scopes that could not have a hazard */
@@ -85,7 +85,7 @@ RN_INLINE void rn_scope_end(rn_scope *scope) {
 }
 
 /* The clean-up that follows every successful wait. Failures are logged. */
-void rn_scope_tidy(rn_scope *scope);
+void rn_collect_after_wait(rn_scope *scope);
 
 static inline bool rn_context_lost(const rn_context *context) {
   return atomic_load(&context->lost) != REIN_OK;
@@ -204,7 +204,7 @@ static inline rein_status rn_query_result(rn_context *context, rein_status statu
 bool rn_context_note_loss(rn_context *context, rein_status status);
 
 /* Marks the context as reset and `resetting`, and waits for the calls inside it to leave. */
-void rn_context_evacuate(rn_context *context);
+void rn_context_drain(rn_context *context);
 
 /* If a reset is under way, waits until the context's work has stopped. No lock is held. */
 void rn_context_await_reset(rn_context *context);

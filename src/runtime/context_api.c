@@ -79,7 +79,7 @@ rein_status rn_context_synchronize(rn_context *context) {
   REIN_TRY(rn_context_refuse_capture(context, "waiting for",
                                      "end the capture first, or wait for single streams"));
   REIN_TRY(rn_wait_for_everything(context));
-  rn_scope_tidy(&scope_);
+  rn_collect_after_wait(&scope_);
   return REIN_OK;
 }
 

@@ -41,7 +41,7 @@ static rein_status synchronize(rn_event *event) {
   RN_ENTER(event->context);
   REIN_TRY(refuse_captured(event));
   REIN_TRY(RN_CALL(event->context, cuEventSynchronize, event->raw));
-  rn_scope_tidy(&scope_);
+  rn_collect_after_wait(&scope_);
   return REIN_OK;
 }
 
@@ -188,7 +188,8 @@ static rein_status join_capture(rn_stream *stream, const rn_event *event) {
   rn_context *context = stream->context;
   RN_LOCKED(&context->tracker.lock);
   atomic_store(&stream->exposed, true);
-  if (stream->lane != RN_LANE_EVERYTHING) REIN_TRY(rn_lane_fence(context, stream->lane));
+  if (stream->timeline != RN_CONTEXT_TIMELINE)
+    REIN_TRY(rn_timeline_fence(context, stream->timeline));
   return RN_CALL(context, cuStreamWaitEvent, stream->raw, event->raw, 0);
 }
 

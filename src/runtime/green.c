@@ -17,7 +17,7 @@ static rein_status dispose(rn_resource *resource) {
 }
 
 static rein_status destroy(rn_object *object) {
-  return rn_resource_retire((rn_resource *)object, dispose, GREEN_WEIGHT);
+  return rn_defer_stalling_free((rn_resource *)object, dispose, GREEN_WEIGHT);
 }
 
 static void describe(rn_object *object, rn_text *text) {

@@ -77,7 +77,7 @@ rein_status rein_primary_reset(rein_device device) {
   RN_DEVICE(owner, device);
   LOCKED_AND_SETTLED(owner);
   RN_LIST_EACH (rn_context, context, &owner->contexts, link) {
-    if (context->origin == RN_ORIGIN_PRIMARY) rn_context_evacuate(context);
+    if (context->origin == RN_ORIGIN_PRIMARY) rn_context_drain(context);
   }
   rn_lock(&owner->reset_lock);
   rein_status status = RN_DEVICE_CALL(owner, cuDevicePrimaryCtxReset, owner->raw);

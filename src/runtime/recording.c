@@ -44,7 +44,7 @@ static void let_go(void *argument) {
   rn_recorder *recorder = argument;
   rn_recorder_close(recorder);
   rn_in_callback = true;
-  rn_kept_clear(&recorder->kept);
+  rn_graph_references_clear(&recorder->references);
   rn_in_callback = false;
   rn_free(recorder);
 }
@@ -73,7 +73,7 @@ static bool add_to_recorder(uint64_t id, rn_resource *resource, rein_status *sta
   RN_LOCKED(&recorders_lock);
   RN_LIST_EACH (rn_recorder, recorder, &recorders, link) {
     if (recorder->id != id || recorder->context != resource->context) continue;
-    *status = rn_kept_add(&recorder->kept, resource);
+    *status = rn_graph_references_add(&recorder->references, resource);
     return true;
   }
   return false;

@@ -22,13 +22,13 @@ typedef struct rn_recorder {
   rn_link link;
   const rn_context *context;
   uint64_t id;
-  rn_kept kept;
+  rn_graph_references references;
 } rn_recorder;
 
 /* For a capture that rein has just begun on `stream`. Close it even if this fails. */
 rein_status rn_recorder_open(rn_recorder *recorder, rn_context *context, rn_cu_stream stream);
 
-/* Afterwards, `kept` is the caller's. */
+/* Afterwards, `references` is the caller's. */
 void rn_recorder_close(rn_recorder *recorder);
 
 #endif

@@ -10,37 +10,37 @@
 
 typedef struct rn_resource rn_resource;
 
-/* Frees a retired resource. The context is entered, or lost: use RN_DISPOSE. */
+/* Frees a released resource. The context is entered, or lost: use RN_DISPOSE. */
 typedef rein_status rn_dispose(rn_resource *resource);
 
 /* Embed it as the first member: `union { rn_object object; rn_resource resource; };`. */
 struct rn_resource {
   rn_object object;
   rn_context *context;
-  _Atomic uint64_t lanes, epoch;   /* its rn_usage */
-  _Atomic uint64_t declared_lanes; /* that may use it, unseen, until it is released */
-  rn_usage inherited;              /* an earlier owner's work on the same memory, on one lane */
+  _Atomic uint64_t timelines, epoch;   /* its rn_usage */
+  _Atomic uint64_t declared_timelines; /* that may use it, unseen, until it is released */
+  rn_usage inherited; /* an earlier owner's work on the same memory, on one timeline */
 
-  /* Once retired: */
+  /* Once released: */
   rn_waiter waiter;
   rn_dispose *dispose;
   size_t weight;
   bool stalls;
 };
 
-/* Retired resources of one context. */
-typedef struct rn_retirees {
+/* Released resources of one context. */
+typedef struct rn_deferred_frees {
   rn_mutex lock;
   rn_waitlist waiting;  /* for their work */
   rn_link finished;     /* for the next collection */
   rn_link stalling;     /* for a moment when disposing of them holds nobody up */
-  unsigned next_polled; /* the lane that the next collection asks about first */
+  unsigned next_polled; /* the timeline that the next collection asks about first */
   size_t stalling_count, stalling_weight;
   _Atomic size_t count, weight; /* of all three lists */
   _Atomic size_t deleters_run;
-} rn_retirees;
+} rn_deferred_frees;
 
-/* Takes a reference to `context`, which rn_resource_retire() gives up. */
+/* Takes a reference to `context`, which rn_defer_stalling_free() gives up. */
 void rn_resource_init(rn_resource *resource, const rn_class *type, rn_context *context);
 
 /* The same for memory that `inherited` may still be running on. The caller keeps `context` alive.
@@ -49,20 +49,21 @@ static inline void rn_resource_inherit(rn_resource *resource, const rn_class *ty
                                        rn_context *context, rn_usage inherited) {
   rn_object_init(&resource->object, type);
   resource->context = context;
-  atomic_init(&resource->lanes, inherited.lanes);
+  atomic_init(&resource->timelines, inherited.timelines);
   atomic_init(&resource->epoch, inherited.epoch);
-  atomic_init(&resource->declared_lanes, 0);
+  atomic_init(&resource->declared_timelines, 0);
   resource->inherited = inherited;
 }
 
 static inline void rn_resource_stamp(rn_resource *resource, rn_usage usage) {
-  if (RN_UNLIKELY(usage.lanes & ~atomic_load_explicit(&resource->lanes, memory_order_relaxed)))
-    atomic_fetch_or(&resource->lanes, usage.lanes);
+  if (RN_UNLIKELY(usage.timelines &
+                  ~atomic_load_explicit(&resource->timelines, memory_order_relaxed)))
+    atomic_fetch_or(&resource->timelines, usage.timelines);
   rn_raise(&resource->epoch, usage.epoch);
 }
 
-/* Declares that work which rein cannot see may use the resource on `lane`. */
-void rn_resource_declare(rn_resource *resource, unsigned lane);
+/* Declares that work which rein cannot see may use the resource on `timeline`. */
+void rn_resource_declare(rn_resource *resource, unsigned timeline);
 
 /* All the work that may be using the resource as of now. */
 rn_usage rn_resource_usage(rn_resource *resource);
@@ -73,17 +74,17 @@ rein_status rn_resource_settle(rn_object *object);
 /* For rn_class.destroy: calls `dispose`, now or once the resource's work has finished, and gives up
  * the context. A `weight` above 0 says that `dispose` stalls until the whole device is idle, as the
  * driver's frees and unloads do, and how many bytes it gives back. */
-rein_status rn_resource_retire(rn_resource *resource, rn_dispose *dispose, size_t weight);
+rein_status rn_defer_stalling_free(rn_resource *resource, rn_dispose *dispose, size_t weight);
 
 /* The same for `bytes` whose `dispose` does not stall. */
-rein_status rn_resource_retire_smoothly(rn_resource *resource, rn_dispose *dispose, size_t bytes);
+rein_status rn_defer_free(rn_resource *resource, rn_dispose *dispose, size_t bytes);
 
-/* For a resource that cannot be retired, since its end must not be put off: blocks until its work
+/* For a resource that must be freed at once: blocks until its work
  * has finished or a reset has stopped it. No lock is held. */
-rein_status rn_resource_outwait(rn_resource *resource);
+rein_status rn_resource_synchronize(rn_resource *resource);
 
 static inline bool rn_resource_is_exposed(const rn_resource *resource) {
-  return atomic_load(&resource->declared_lanes) & RN_LANE_BIT(RN_LANE_EVERYTHING);
+  return atomic_load(&resource->declared_timelines) & RN_CONTEXT_TIMELINE_BIT;
 }
 
 typedef enum rn_collect_mode {
@@ -93,12 +94,12 @@ typedef enum rn_collect_mode {
   RN_COLLECT_FINAL,    /* the context is ending: leave nothing */
 } rn_collect_mode;
 
-/* Disposes of retired resources. The context is entered, and no lock is held. */
+/* Disposes of released resources. The context is entered, and no lock is held. */
 rein_status rn_collect(rn_context *context, rn_collect_mode mode);
 
-/* The lanes that retired resources are waiting for, as far as their next step. */
-uint64_t rn_retirees_lanes(rn_context *context);
+/* The timelines that released resources are waiting for, as far as their next step. */
+uint64_t rn_deferred_timelines(rn_context *context);
 
-void rn_retirees_init(rn_retirees *retirees);
+void rn_deferred_frees_init(rn_deferred_frees *deferred);
 
 #endif

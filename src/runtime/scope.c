@@ -3,7 +3,7 @@
 
 _Thread_local unsigned rn_own_counted_scopes;
 
-void rn_context_evacuate(rn_context *context) {
+void rn_context_drain(rn_context *context) {
   atomic_store(&context->resetting, true);
   rn_context_note_loss(context, REIN_ERROR_CONTEXT_IS_DESTROYED);
   rn_hazard_barrier();
@@ -12,7 +12,7 @@ void rn_context_evacuate(rn_context *context) {
 }
 
 /* The reset may be waiting for this thread, and the context is whole until it goes ahead. */
-static void outwait_work(rn_context *context) {
+static void synchronize_before_reset(rn_context *context) {
   RN_DIVERTED(attempt);
   RN_LOCKED(&context->device->reset_lock);
   if (!atomic_load(&context->resetting)) return;
@@ -25,7 +25,7 @@ static void outwait_work(rn_context *context) {
 void rn_context_await_reset(rn_context *context) {
   if (!atomic_load(&context->resetting) || rn_in_callback) return;
   if (rn_own_counted_scopes > 0 || rn_hazard_is_own(context)) {
-    outwait_work(context);
+    synchronize_before_reset(context);
     return;
   }
   RN_LOCKED(&context->device->lock); /* which a reset holds throughout */
@@ -76,9 +76,9 @@ void rn_scope_begin_disposal(rn_scope *scope, rn_context *context) {
   if (rn_scope_activate(scope) != REIN_OK) rn_scope_activate(scope);
 }
 
-void rn_scope_tidy(rn_scope *scope) {
+void rn_collect_after_wait(rn_scope *scope) {
   scope->waited = true;
-  if (atomic_load(&scope->context->retirees.count) > 0)
+  if (atomic_load(&scope->context->deferred.count) > 0)
     RN_QUIETLY(if (rn_scope_activate(scope) == REIN_OK)
                    rn_collect(scope->context, RN_COLLECT_READY));
 }

@@ -35,7 +35,7 @@ static rein_status close_stream(rn_stream *stream) {
   if (stream->green) rn_work_stamp(&(rn_work){.stream = stream}, &stream->green->resource);
   rn_lock(&context->tracker.lock);
   rn_list_remove(&stream->link);
-  rein_status status = rn_lane_close(context, stream);
+  rein_status status = rn_timeline_close(context, stream);
   rn_unlock(&context->tracker.lock);
   if (stream->foreign || !stream->raw) return status;
   return RN_AND_THEN(status, RN_DISPOSE(context, cuStreamDestroy, stream->raw));
@@ -88,7 +88,7 @@ static rein_status new_stream(rn_context *context, rn_stream **stream) {
   rn_object_init(&self->object, &stream_class);
   self->context = RN_RETAIN(context);
   atomic_fetch_add(&context->stream_count, 1);
-  self->lane = RN_LANE_EVERYTHING;
+  self->timeline = RN_CONTEXT_TIMELINE;
   rn_list_init(&self->link);
   return REIN_OK;
 }
@@ -97,7 +97,7 @@ static rein_status track(rn_stream *stream) {
   rn_tracker *tracker = &stream->context->tracker;
   RN_LOCKED(&tracker->lock);
   rn_list_append(&tracker->streams, &stream->link);
-  return rn_lane_open(stream->context, stream);
+  return rn_timeline_open(stream->context, stream);
 }
 
 static rein_status create_raw(rn_stream *stream, const rein_stream_desc *desc) {

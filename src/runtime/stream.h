@@ -12,7 +12,7 @@ struct rn_stream {
   rn_context *context;
   rn_cu_stream raw;
   rn_green_context *green; /* or NULL */
-  unsigned lane;
+  unsigned timeline;
   rein_stream_flags flags; /* unless `foreign` */
   bool foreign;
   atomic_bool exposed; /* someone else has `raw`, and may begin a capture on it */
@@ -40,8 +40,8 @@ static inline bool rn_stream_may_capture(const rn_stream *stream) {
 
 static inline void rn_stream_stamp_all(const rn_stream *stream, rn_resource *const *resources,
                                        size_t count) {
-  rn_usage usage = {RN_LANE_BIT(stream->lane),
-                    rn_lane_note_use(&stream->context->tracker, stream->lane)};
+  rn_usage usage = {RN_TIMELINE_BIT(stream->timeline),
+                    rn_timeline_note_use(&stream->context->tracker, stream->timeline)};
   for (size_t i = 0; i < count; i++)
     rn_resource_stamp(resources[i], usage);
 }
@@ -103,8 +103,8 @@ rein_status rn_work_claim_slowly(rn_work *work, rn_resource *resource);
 
 /* `resource` is in the stream's context. */
 static inline rein_status rn_work_claim(rn_work *work, rn_resource *resource) {
-  bool simple =
-      !work->recording.active && !(resource->inherited.lanes & ~RN_LANE_BIT(work->stream->lane));
+  bool simple = !work->recording.active &&
+                !(resource->inherited.timelines & ~RN_TIMELINE_BIT(work->stream->timeline));
   return RN_LIKELY(simple) ? REIN_OK : rn_work_claim_slowly(work, resource);
 }
 

@@ -1,9 +1,9 @@
 /* Knowing when queued work has finished with a resource, at almost no cost to a launch.
  *
- * Each stream has a lane, and the context has an epoch that goes up before every wait or fence.
- * After queueing work, the caller stamps each resource with the lane and the current epoch. A wait
- * that began in epoch E therefore covers every stamp up to E on its lane. Nothing is recorded on
- * the device until somebody needs an answer. */
+ * Each stream has a timeline, and the context has an epoch that goes up before every wait or fence.
+ * After queueing work, the caller stamps each resource with the timeline and the current epoch. A
+ * wait that began in epoch E therefore covers every stamp up to E on its timeline. Nothing is
+ * recorded on the device until somebody needs an answer. */
 #ifndef RN_RUNTIME_USAGE_H
 #define RN_RUNTIME_USAGE_H
 
@@ -16,44 +16,45 @@
 typedef struct rn_context rn_context;
 typedef struct rn_stream rn_stream;
 
-#define RN_LANE_COUNT 64
-#define RN_LANE_BIT(lane) (UINT64_C(1) << (lane))
+#define RN_TIMELINE_COUNT 64
+#define RN_TIMELINE_BIT(timeline) (UINT64_C(1) << (timeline))
 
-/* Stands for all work in the context: unseen uses, and streams that have no lane of their own. */
-#define RN_LANE_EVERYTHING (RN_LANE_COUNT - 1)
+/* Stands for all work in the context: unseen uses, and streams with no timeline of their own. */
+#define RN_CONTEXT_TIMELINE (RN_TIMELINE_COUNT - 1)
+#define RN_CONTEXT_TIMELINE_BIT RN_TIMELINE_BIT(RN_CONTEXT_TIMELINE)
 
-/* Takes the lowest lane out of a set that is not empty. */
-static inline unsigned rn_take_lane(uint64_t *lanes) {
-  unsigned lane = (unsigned)__builtin_ctzll(*lanes);
-  *lanes &= *lanes - 1;
-  return lane;
+/* Takes the lowest timeline out of a set that is not empty. */
+static inline unsigned rn_take_timeline(uint64_t *timelines) {
+  unsigned timeline = (unsigned)__builtin_ctzll(*timelines);
+  *timelines &= *timelines - 1;
+  return timeline;
 }
 
-/* The work queued on `lanes` up to `epoch`. Zero is no work. */
+/* The work queued on `timelines` up to `epoch`. Zero is no work. */
 typedef struct rn_usage {
-  uint64_t lanes, epoch;
+  uint64_t timelines, epoch;
 } rn_usage;
 
-typedef struct rn_lane {
+typedef struct rn_timeline {
   _Alignas(RN_CACHE_LINE) _Atomic uint64_t last_use;
   _Atomic uint64_t done;
-  rn_stream *stream; /* once that is gone, the lane is reused when its work has finished */
+  rn_stream *stream; /* once that is gone, the timeline is reused when its work has finished */
   bool has_unseen_work;
   rn_cu_event fence;
   uint64_t fence_epoch; /* the fence is pending while this is above `done` */
-} rn_lane;
+} rn_timeline;
 
 typedef struct rn_tracker {
   _Alignas(RN_CACHE_LINE) _Atomic uint64_t epoch;
   /* Captures that rein began and has not ended. Change it, and begin them, with `lock` held. */
   _Alignas(RN_CACHE_LINE) atomic_uint captures;
-  /* Guards the lanes and `streams`. Holding it keeps rein from putting a stream into a capture, so
-   * that a fence is never captured by accident. */
+  /* Guards the timelines and `streams`. Holding it keeps rein from putting a stream into a capture,
+   * so that a fence is never captured by accident. */
   _Alignas(RN_CACHE_LINE) rn_mutex lock;
   rn_link streams;
-  unsigned whole_waits; /* threads in cuCtxSynchronize, which a new capture would be broken by */
-  rn_condition whole_wait_ended;
-  rn_lane lanes[RN_LANE_COUNT];
+  unsigned context_waits; /* threads in cuCtxSynchronize, which a new capture would be broken by */
+  rn_condition context_wait_ended;
+  rn_timeline timelines[RN_TIMELINE_COUNT];
 } rn_tracker;
 
 static inline void rn_raise(_Atomic uint64_t *value, uint64_t to) {
@@ -62,22 +63,22 @@ static inline void rn_raise(_Atomic uint64_t *value, uint64_t to) {
   }
 }
 
-/* Notes work just queued on `lane`, and returns the epoch to stamp its resources with. */
-static inline uint64_t rn_lane_note_use(rn_tracker *tracker, unsigned lane) {
+/* Notes work just queued on `timeline`, and returns the epoch to stamp its resources with. */
+static inline uint64_t rn_timeline_note_use(rn_tracker *tracker, unsigned timeline) {
   uint64_t epoch = atomic_load(&tracker->epoch);
-  rn_raise(&tracker->lanes[lane].last_use, epoch);
+  rn_raise(&tracker->timelines[timeline].last_use, epoch);
   return epoch;
 }
 
-/* The latest epoch whose work on the lane is known to have finished. */
-uint64_t rn_lane_done(const rn_tracker *tracker, unsigned lane);
+/* The latest epoch whose work on the timeline is known to have finished. */
+uint64_t rn_timeline_done(const rn_tracker *tracker, unsigned timeline);
 
-/* The lanes of `usage` not yet known to have finished. Calls no driver and takes no lock. */
+/* The timelines of `usage` not yet known to have finished. Calls no driver and takes no lock. */
 uint64_t rn_usage_pending(const rn_tracker *tracker, rn_usage usage);
 
 /* Around a wait of the caller's own: begin before it, and finish if it succeeded. */
 uint64_t rn_wait_begin(rn_tracker *tracker);
-void rn_wait_finish(rn_tracker *tracker, unsigned lane, uint64_t epoch);
+void rn_wait_finish(rn_tracker *tracker, unsigned timeline, uint64_t epoch);
 
 void rn_tracker_init(rn_tracker *tracker);
 
@@ -85,14 +86,15 @@ void rn_tracker_init(rn_tracker *tracker);
  *
  * A capture hides its stream's earlier work from events, and forbids a wait for the context. A wait
  * that no event can serve therefore falls back on rn_stall(). Success always means that the work
- * has finished, because it is read from the lanes afterwards. */
+ * has finished, because it is read from the timelines afterwards. */
 
-/* Finds out what has finished on `lanes` and fences what it can of the rest, without blocking. */
-rein_status rn_lanes_poll(rn_context *context, uint64_t lanes);
+/* Finds out what has finished on `timelines` and fences what it can of the rest, without blocking.
+ */
+rein_status rn_timelines_poll(rn_context *context, uint64_t timelines);
 
-/* Blocks until more is known to have finished on at least one of `lanes`, so that a stream that is
- * held up does not keep the caller from what the others have finished with. */
-rein_status rn_lanes_await_any(rn_context *context, uint64_t lanes);
+/* Blocks until more is known to have finished on at least one of `timelines`, so that a stream that
+ * is held up does not keep the caller from what the others have finished with. */
+rein_status rn_timelines_await_any(rn_context *context, uint64_t timelines);
 
 /* Blocks until the work of `usage` has finished. */
 rein_status rn_usage_wait(rn_context *context, rn_usage usage);
@@ -104,7 +106,7 @@ rein_status rn_usage_wait_regardless(rn_context *context, rn_usage usage);
 rein_status rn_wait_for_everything(rn_context *context);
 
 /* Call it, with the tracker's lock held, just before beginning a capture. */
-void rn_await_whole_waits(rn_tracker *tracker);
+void rn_await_context_waits(rn_tracker *tracker);
 
 /* Makes later work on `stream` wait for the work of `usage`. */
 rein_status rn_usage_precede(rn_context *context, rn_usage usage, rn_cu_stream stream);
@@ -112,11 +114,11 @@ rein_status rn_usage_precede(rn_context *context, rn_usage usage, rn_cu_stream s
 /* Whether any stream that rein knows is capturing. The tracker's lock is held. */
 bool rn_any_stream_capturing(rn_context *context);
 
-/* The tracker's lock is held for these. Fence a lane just before its stream starts capturing, since
- * its earlier work cannot be fenced from then on. */
-rein_status rn_lane_fence(rn_context *context, unsigned lane);
-rein_status rn_lane_open(rn_context *context, rn_stream *stream);
-rein_status rn_lane_close(rn_context *context, const rn_stream *stream);
+/* The tracker's lock is held for these. Fence a timeline just before its stream starts capturing,
+ * since its earlier work cannot be fenced from then on. */
+rein_status rn_timeline_fence(rn_context *context, unsigned timeline);
+rein_status rn_timeline_open(rn_context *context, rn_stream *stream);
+rein_status rn_timeline_close(rn_context *context, const rn_stream *stream);
 
 /* All the work that rein has queued so far. */
 static inline rn_usage rn_all_work(void) {

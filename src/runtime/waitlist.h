@@ -1,5 +1,6 @@
-/* Things that wait for queued work. Each stands in the queue of one lane that it waits for, so what
- * waits behind a busy stream costs the other streams nothing. The caller provides the locking. */
+/* Things that wait for queued work. Each stands in the queue of one timeline that it waits for, so
+ * what waits behind a busy stream costs the other streams nothing. The caller provides the locking.
+ */
 #ifndef RN_RUNTIME_WAITLIST_H
 #define RN_RUNTIME_WAITLIST_H
 
@@ -12,8 +13,8 @@ typedef struct rn_waiter {
 
 /* Zero is empty. */
 typedef struct rn_waitlist {
-  uint64_t lanes; /* whose queues are not empty */
-  rn_link queues[RN_LANE_COUNT];
+  uint64_t timelines; /* whose queues are not empty */
+  rn_link queues[RN_TIMELINE_COUNT];
 } rn_waitlist;
 
 /* False, and nothing is added, if the waiter's work is known to have finished. */

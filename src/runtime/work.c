@@ -31,8 +31,8 @@ rein_status rn_work_claim_slowly(rn_work *work, rn_resource *resource) {
     REIN_TRY(rn_usage_wait(context, resource->inherited));
     return rn_recording_keep(&work->recording, resource);
   }
-  bool has_waited = stream->lane != RN_LANE_EVERYTHING &&
-                    atomic_load(&resource->lanes) & RN_LANE_BIT(stream->lane);
+  bool has_waited = stream->timeline != RN_CONTEXT_TIMELINE &&
+                    atomic_load(&resource->timelines) & RN_TIMELINE_BIT(stream->timeline);
   if (has_waited || !rn_usage_pending(&context->tracker, resource->inherited)) return REIN_OK;
   REIN_TRY(rn_scope_activate(&work->scope));
   return rn_usage_precede(context, resource->inherited, stream->raw);
@@ -40,9 +40,9 @@ rein_status rn_work_claim_slowly(rn_work *work, rn_resource *resource) {
 
 static void note_finished(rn_work *work, uint64_t epoch) {
   rn_stream *stream = work->stream;
-  if (stream->lane != RN_LANE_EVERYTHING)
-    rn_wait_finish(&stream->context->tracker, stream->lane, epoch);
-  rn_scope_tidy(&work->scope);
+  if (stream->timeline != RN_CONTEXT_TIMELINE)
+    rn_wait_finish(&stream->context->tracker, stream->timeline, epoch);
+  rn_collect_after_wait(&work->scope);
 }
 
 rein_status rn_work_wait(rn_work *work) {

@@ -9,15 +9,16 @@ rein_status rein_pointer_get_info(rein_context context, uint64_t address, rein_p
   REIN_TRY(RN_DESCRIPTOR_OUTPUT(info, NULL));
   RN_PIN(context, owner, context);
   RN_ENTER(owner);
-  rn_pointer_facts facts = {0};
-  if (address) REIN_TRY(rn_pointer_query(owner, address, &facts));
-  if (!facts.known) return REIN_OK;
+  rn_pointer_attributes attributes = {0};
+  if (address) REIN_TRY(rn_pointer_query(owner, address, &attributes));
+  if (!attributes.known) return REIN_OK;
   rein_pointer_info whole = {.known = 1,
-                             .kind = facts.kind,
-                             .device = {owner->device->id.kind, facts.device},
-                             .base = facts.base,
-                             .size = facts.size,
-                             .host = facts.kind == REIN_MEMORY_DEVICE ? NULL : facts.host};
+                             .kind = attributes.kind,
+                             .device = {owner->device->id.kind, attributes.device},
+                             .base = attributes.base,
+                             .size = attributes.size,
+                             .host =
+                                 attributes.kind == REIN_MEMORY_DEVICE ? NULL : attributes.host};
   return RN_DESCRIPTOR_OUTPUT(info, &whole);
 }
 
@@ -32,14 +33,15 @@ static const rn_class wrapped_class = {.kind = RN_KIND_buffer,
                                        .describe = rn_buffer_describe,
                                        .settle = rn_buffer_settle};
 
-static rein_status check_wrappable(const rn_pointer_facts *facts, uint64_t address, size_t size) {
-  if (!facts->known)
+static rein_status check_wrappable(const rn_pointer_attributes *attributes, uint64_t address,
+                                   size_t size) {
+  if (!attributes->known)
     return RN_FAIL(REIN_ERROR_INVALID_VALUE,
                    "0x%llx is not memory that the device knows; for ordinary host memory use "
                    "rein_buffer_register or rein_upload",
                    (unsigned long long)address);
-  size_t left = rn_pointer_bytes_left(facts, address);
-  if (facts->size > 0 && size > left)
+  size_t left = rn_pointer_bytes_left(attributes, address);
+  if (attributes->size > 0 && size > left)
     return RN_FAIL(
         REIN_ERROR_OUT_OF_BOUNDS,
         "%zu bytes at 0x%llx run past the end of its allocation, which has %zu from there", size,
@@ -52,16 +54,17 @@ rein_status rein_buffer_wrap(rein_context context, uint64_t address, size_t size
   RN_OUTPUT(buffer);
   RN_PIN(context, owner, context);
   RN_ENTER(owner);
-  rn_pointer_facts facts = {0};
-  if (address) REIN_TRY(rn_pointer_query(owner, address, &facts));
-  if (size > 0) REIN_TRY(check_wrappable(&facts, address, size));
+  rn_pointer_attributes attributes = {0};
+  if (address) REIN_TRY(rn_pointer_query(owner, address, &attributes));
+  if (size > 0) REIN_TRY(check_wrappable(&attributes, address, size));
 
   rn_buffer *self = rn_alloc(sizeof *self);
   if (!self) return rn_fail_memory();
   rn_resource_init(&self->resource, &wrapped_class, owner);
-  rn_buffer_place(self, facts.kind, address, size);
-  if (self->host && facts.host) self->host = facts.host;
-  if (facts.kind == REIN_MEMORY_PINNED && facts.address) self->address = facts.address;
+  rn_buffer_place(self, attributes.kind, address, size);
+  if (self->host && attributes.host) self->host = attributes.host;
+  if (attributes.kind == REIN_MEMORY_PINNED && attributes.address)
+    self->address = attributes.address;
   return RN_PUBLISH(self, buffer);
 }
 
@@ -71,7 +74,7 @@ static rein_status unregister(rn_buffer *buffer) {
   if (!buffer->host) return REIN_OK;
   RN_ENTER_TO_DISPOSE(context);
   /* Unregistering stalls until the device is idle, which covers any use of the address. */
-  atomic_fetch_and(&buffer->resource.declared_lanes, ~RN_LANE_BIT(RN_LANE_EVERYTHING));
+  atomic_fetch_and(&buffer->resource.declared_timelines, ~RN_CONTEXT_TIMELINE_BIT);
   rein_status status =
       rn_context_lost(context)
           ? REIN_OK

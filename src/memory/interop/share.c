@@ -22,7 +22,7 @@ static rein_status dispose(rn_resource *resource) {
 
 static rein_status destroy(rn_object *object) {
   rn_buffer *buffer = (rn_buffer *)object;
-  return rn_resource_retire(&buffer->resource, dispose, buffer->size);
+  return rn_defer_stalling_free(&buffer->resource, dispose, buffer->size);
 }
 
 static const rn_class imported_class = {.kind = RN_KIND_buffer,

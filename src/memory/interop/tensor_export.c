@@ -107,7 +107,7 @@ static rein_status begin_loan(rein_buffer buffer, const rein_tensor_desc *desc, 
     rn_free(self);
     return status;
   }
-  rn_resource_declare(memory->owner, RN_LANE_EVERYTHING);
+  rn_resource_declare(memory->owner, RN_CONTEXT_TIMELINE);
   rn_dl_tensor tensor = describe(memory, &layout, self->dimensions);
   self->legacy = (rn_dl_legacy){.tensor = tensor, .manager = self, .deleter = delete_legacy};
   self->versioned = (rn_dl_versioned){.major = RN_DL_MAJOR_VERSION,

@@ -36,11 +36,11 @@ static rein_status dispose(rn_resource *resource) {
 static rein_status destroy(rn_object *object) {
   borrowed *self = (borrowed *)object;
   rn_resource *resource = &self->buffer.resource;
-  if (!self->pinning) return rn_resource_retire_smoothly(resource, dispose, self->buffer.size);
+  if (!self->pinning) return rn_defer_free(resource, dispose, self->buffer.size);
 
-  /* The pinning holds the context, so it cannot wait among that context's retirees. */
+  /* The pinning holds the context, so it cannot wait among that context's deferred frees. */
   rn_context *context = resource->context;
-  rein_status status = rn_resource_outwait(resource);
+  rein_status status = rn_resource_synchronize(resource);
   rn_lock(&pinners_lock);
   rn_list_remove(&self->link);
   rn_unlock(&pinners_lock);
@@ -85,11 +85,11 @@ static bool share_pinning(borrowed *self, uintptr_t start, size_t size) {
 
 static rein_status is_pageable(rn_context *context, uintptr_t start, size_t size, bool *pageable) {
   RN_ENTER(context);
-  rn_pointer_facts facts;
-  REIN_TRY(rn_pointer_query(context, start, &facts));
-  *pageable = !facts.known;
-  if (facts.known && facts.kind == REIN_MEMORY_PINNED &&
-      size > rn_pointer_bytes_left(&facts, start))
+  rn_pointer_attributes attributes;
+  REIN_TRY(rn_pointer_query(context, start, &attributes));
+  *pageable = !attributes.known;
+  if (attributes.known && attributes.kind == REIN_MEMORY_PINNED &&
+      size > rn_pointer_bytes_left(&attributes, start))
     return RN_FAIL(REIN_ERROR_HOST_MEMORY_ALREADY_REGISTERED,
                    "only the start of the tensor's memory is pinned; import the whole array before "
                    "its parts");

@@ -24,7 +24,7 @@ static bool return_to_pool(rn_buffer *buffer, rn_usage usage) {
   rn_pool_count_released(pool, buffer->size);
   rn_list_append(pool->spare_buffers.next, &buffer->pool_link);
   pool->pooled_buffers--;
-  return rn_pool_lets_go(pool);
+  return rn_pool_must_release_context(pool);
 }
 
 static rein_status destroy_pooled(rn_object *object) {
@@ -42,7 +42,7 @@ static const rn_class pooled_class = {.kind = RN_KIND_buffer,
 
 /* Makes a buffer of a taken block, or gives the block back if the host is out of memory. The pool's
  * lock is held. */
-static inline rn_buffer *adopt_block(const request *wanted, rn_block *block) {
+static inline rn_buffer *adopt_block(const request *wanted, rn_heap_block *block) {
   rn_pool *pool = wanted->pool;
   rn_context *context = wanted->stream->context;
   rn_buffer *buffer = RN_LIST_FIRST(rn_buffer, &pool->spare_buffers, pool_link);
@@ -66,14 +66,14 @@ static inline rn_buffer *adopt_block(const request *wanted, rn_block *block) {
 static rn_buffer *take_at_once(const request *wanted) {
   rn_pool *pool = wanted->pool;
   RN_BIASED_LOCKED(&pool->lock);
-  rn_block *block =
-      pool->is_reserved ? NULL : rn_pool_take(pool, wanted->size, wanted->stream->lane);
+  rn_heap_block *block =
+      pool->is_reserved ? NULL : rn_pool_take(pool, wanted->size, wanted->stream->timeline);
   rn_buffer *buffer = block ? adopt_block(wanted, block) : NULL;
   pool->stats.hits += buffer != NULL;
   return buffer;
 }
 
-static rein_status finish_pooled(request *wanted, rn_block *block, bool missed) {
+static rein_status finish_pooled(request *wanted, rn_heap_block *block, bool missed) {
   rn_pool *pool = wanted->pool;
   RN_BIASED_LOCKED(&pool->lock);
   if (!(wanted->made = adopt_block(wanted, block))) return rn_fail_memory();
@@ -113,16 +113,16 @@ static rein_status destroy_unpooled(rn_object *object) {
   rn_buffer *buffer = (rn_buffer *)object;
   rn_resource *resource = &buffer->resource;
   size_t held = held_size(buffer->size, buffer->shareable);
-  rn_pools_remember(rn_pools_of(buffer->pool), buffer);
+  rn_pools_remember_name(rn_pools_of(buffer->pool), buffer);
   rn_buffer_unlist(buffer, held);
   if (!resource->context->driver->capabilities.orders_frees || !rn_resource_is_exposed(resource))
-    return rn_resource_retire(resource, dispose_unpooled, held);
+    return rn_defer_stalling_free(resource, dispose_unpooled, held);
 
   /* Later work can still name a taken address, and such a driver catches that once it is told. It
    * holds the memory until the earlier work has run. */
   rein_status status = enter_and_free(buffer);
-  atomic_fetch_and(&resource->declared_lanes, ~RN_LANE_BIT(RN_LANE_EVERYTHING));
-  return RN_AND_THEN(status, rn_resource_retire_smoothly(resource, dispose_record, held));
+  atomic_fetch_and(&resource->declared_timelines, ~RN_CONTEXT_TIMELINE_BIT);
+  return RN_AND_THEN(status, rn_defer_free(resource, dispose_record, held));
 }
 
 static const rn_class unpooled_class = {.kind = RN_KIND_buffer,
@@ -134,7 +134,10 @@ static rein_status allocate_counted(rn_pool *pool, size_t size, rn_cu_address *a
   if (size == 0) return REIN_OK;
   REIN_TRY(rn_pool_charge(pool, size));
   rein_status status = rn_memory_allocate(pool->backing.context, pool->backing.kind, size, address);
-  rn_pool_settle_charge(pool, size, status == REIN_OK);
+  if (status == REIN_OK)
+    rn_pool_note_peak(pool);
+  else
+    rn_pool_refund(pool, size);
   return status;
 }
 
@@ -165,8 +168,8 @@ static bool is_pooled(const request *wanted) {
 
 static rein_status create_pooled(void *argument, bool is_last) {
   request *wanted = argument;
-  rn_block *block;
-  rein_status status = rn_pool_obtain(wanted->pool, wanted->size, wanted->stream->lane, &block);
+  rn_heap_block *block;
+  rein_status status = rn_pool_obtain(wanted->pool, wanted->size, wanted->stream->timeline, &block);
   if (status == REIN_OK) return finish_pooled(wanted, block, true);
   /* The exact size may fit where whole pages do not. */
   return status == REIN_ERROR_OUT_OF_MEMORY && is_last ? create_unpooled(wanted, true) : status;
@@ -174,11 +177,11 @@ static rein_status create_pooled(void *argument, bool is_last) {
 
 static rein_status create_somehow(request *wanted) {
   bool pooled = is_pooled(wanted) && !wanted->shareable, missed = false;
-  rn_block *block = NULL;
+  rn_heap_block *block = NULL;
   if (pooled)
-    REIN_TRY(rn_pool_search(wanted->pool, wanted->size, wanted->stream->lane, &block, &missed));
+    REIN_TRY(rn_pool_search(wanted->pool, wanted->size, wanted->stream->timeline, &block, &missed));
   if (block) return finish_pooled(wanted, block, missed);
-  return rn_allocate_persistently(wanted->pool, wanted->size,
+  return rn_allocate_with_retries(wanted->pool, wanted->size,
                                   pooled ? create_pooled : create_unpooled, wanted);
 }
 

@@ -29,7 +29,7 @@ static rein_status dispose(rn_resource *resource) {
 static rein_status destroy(rn_object *object) {
   growable *self = (growable *)object;
   rn_buffer_unlist(&self->buffer, self->mapped);
-  return rn_resource_retire_smoothly(&self->buffer.resource, dispose, self->mapped);
+  return rn_defer_free(&self->buffer.resource, dispose, self->mapped);
 }
 
 static void describe(rn_object *object, rn_text *text) {
@@ -47,7 +47,10 @@ static rein_status map_up_to(growable *self, size_t size) {
                     .kind = RN_CHUNK_MAPPED};
   REIN_TRY(rn_pool_charge(self->buffer.pool, chunk.size));
   rein_status status = rn_backing_add(&self->backing, &chunk);
-  rn_pool_settle_charge(self->buffer.pool, chunk.size, status == REIN_OK);
+  if (status == REIN_OK)
+    rn_pool_note_peak(self->buffer.pool);
+  else
+    rn_pool_refund(self->buffer.pool, chunk.size);
   if (status == REIN_OK) self->mapped += chunk.size;
   return status;
 }
@@ -77,7 +80,7 @@ static rein_status grow(growable *self, size_t size) {
       size > context->device->total_bytes
           ? RN_FAIL(REIN_ERROR_OUT_OF_MEMORY, "the device has %zu in all",
                     context->device->total_bytes)
-          : rn_allocate_persistently(self->buffer.pool, size, try_to_grow, &(growth){self, size});
+          : rn_allocate_with_retries(self->buffer.pool, size, try_to_grow, &(growth){self, size});
   if (status != REIN_OK)
     rn_error_prefix("cannot grow %s on %s to %zu bytes: ", RN_NAME(&self->buffer),
                     context->device->name, size);

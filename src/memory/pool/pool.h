@@ -28,7 +28,7 @@ typedef struct rn_pool {
   rn_heap shared, whole;
   rn_waitlist pending; /* released blocks that no stream may have until their work finishes */
   uint64_t pending_bytes;
-  uint64_t retired_bytes; /* of released allocations that are still to be freed */
+  uint64_t deferred_bytes; /* of released allocations that are still to be freed */
   rn_link unpooled_buffers;
 
   rn_mutex backing_lock; /* held to take memory from the driver, and taken before `lock` */
@@ -36,10 +36,10 @@ typedef struct rn_pool {
   uint64_t sizes_missed, earned_slack; /* for plain chunks; the first has a bit for each size */
 } rn_pool;
 
-/* The next five need `pool->lock` held. */
+/* The next five functions need `pool->lock` held. */
 
 /* True if the caller must now give up the pool's reference to the context. */
-static inline bool rn_pool_lets_go(rn_pool *pool) {
+static inline bool rn_pool_must_release_context(rn_pool *pool) {
   if (!pool->holds_context || pool->pooled_buffers > 0 ||
       atomic_load(&pool->backing.context->stream_count) > 0)
     return false;
@@ -58,30 +58,34 @@ static inline void rn_pool_count_released(rn_pool *pool, size_t size) {
   pool->stats.live_bytes -= size;
 }
 
-/* A block for `size` bytes that `lane` can have at once, or NULL. */
-static inline rn_block *rn_pool_take(rn_pool *pool, uint64_t size, unsigned lane) {
-  rn_block *block =
+/* A block for `size` bytes that `timeline` can have at once, or NULL. */
+static inline rn_heap_block *rn_pool_take(rn_pool *pool, uint64_t size, unsigned timeline) {
+  rn_heap_block *block =
       size > RN_CHUNK_ALIGNMENT
-          ? rn_heap_take_exactly(&pool->whole, rn_align_up(size, RN_CHUNK_ALIGNMENT), lane)
+          ? rn_heap_take_exactly(&pool->whole, rn_align_up(size, RN_CHUNK_ALIGNMENT), timeline)
           : NULL;
-  return block ? block : rn_heap_take(&pool->shared, rn_align_up(size, RN_HEAP_ALIGNMENT), lane);
+  return block ? block
+               : rn_heap_take(&pool->shared, rn_align_up(size, RN_HEAP_ALIGNMENT), timeline);
 }
 
 /* Takes back a block, which `usage` may still be running on. */
-void rn_pool_give(rn_pool *pool, rn_block *block, rn_usage usage);
+void rn_pool_give(rn_pool *pool, rn_heap_block *block, rn_usage usage);
 
-/* Counts bytes about to be taken from the driver, unless they would pass the limit. */
+/* Counts bytes as held before they are taken from the driver, so that two threads cannot pass the
+ * limit together. Fails if they would pass it. */
 rein_status rn_pool_charge(rn_pool *pool, size_t size);
 
-/* Follows every charge, with whether the bytes are held; and again, without, when they are freed.
- */
-void rn_pool_settle_charge(rn_pool *pool, size_t size, bool kept);
+/* Raises the peak once charged bytes have been obtained, since a failure must not count. */
+void rn_pool_note_peak(rn_pool *pool);
 
-/* Adds to `retired_bytes`, or with a negative `change` takes from them. */
-void rn_pool_count_retired(rn_pool *pool, int64_t change);
+/* Takes back a charge: the driver refused the bytes, or has been given them back. */
+void rn_pool_refund(rn_pool *pool, size_t size);
+
+/* Adds to `deferred_bytes`, or with a negative `change` takes from them. */
+void rn_pool_count_deferred(rn_pool *pool, int64_t change);
 
 /* Counts a buffer with an allocation of its own as live in `pool`, where a fault's message can find
- * it. Unlisting it counts the `held` bytes as retired, until they are noted as freed. */
+ * it. Unlisting it counts the `held` bytes as deferred, until they are noted as freed. */
 void rn_buffer_enlist(rn_buffer *buffer, rn_pool *pool);
 void rn_buffer_unlist(rn_buffer *buffer, size_t held);
 void rn_buffer_note_freed(rn_buffer *buffer, size_t held);
@@ -89,7 +93,7 @@ void rn_buffer_note_freed(rn_buffer *buffer, size_t held);
 /* What is released and not yet free, as of one moment. */
 typedef struct rn_pool_backlog {
   rein_pool_stats stats;
-  uint64_t lanes, block_bytes, retired_bytes;
+  uint64_t timelines, block_bytes, deferred_bytes;
 } rn_pool_backlog;
 
 /* First frees the blocks whose work is known to have finished. */
@@ -99,12 +103,12 @@ rn_pool_backlog rn_pool_reclaim(rn_pool *pool);
 
 /* What to do when rn_pool_take() has no fit: looks for finished work, without blocking. `*block`
  * may stay NULL. Sets `*missed` if that took a call to the driver. */
-rein_status rn_pool_search(rn_pool *pool, uint64_t size, unsigned lane, rn_block **block,
+rein_status rn_pool_search(rn_pool *pool, uint64_t size, unsigned timeline, rn_heap_block **block,
                            bool *missed);
 
 /* These two need `backing_lock` held. The first grows the pool if it must. The second gives back
  * free memory, and may stop once `enough` bytes have gone. */
-rein_status rn_pool_obtain(rn_pool *pool, uint64_t size, unsigned lane, rn_block **block);
+rein_status rn_pool_obtain(rn_pool *pool, uint64_t size, unsigned timeline, rn_heap_block **block);
 rein_status rn_pool_shrink(rn_pool *pool, uint64_t enough);
 
 #endif

@@ -19,15 +19,15 @@ static void after_reset(rn_attachment *attachment) {
   }
 }
 
-static bool lets_go(rn_pool *pool) {
+static bool must_release_context(rn_pool *pool) {
   RN_BIASED_LOCKED(&pool->lock);
-  return rn_pool_lets_go(pool);
+  return rn_pool_must_release_context(pool);
 }
 
 static void after_last_stream(rn_attachment *attachment) {
   rn_pools *pools = (rn_pools *)attachment;
   for (rn_pool *pool = pools->of_kind; pool < pools->of_kind + RN_MEMORY_KIND_COUNT; pool++)
-    if (lets_go(pool)) RN_DROP(pool->backing.context);
+    if (must_release_context(pool)) RN_DROP(pool->backing.context);
 }
 
 static rein_status destroy(rn_attachment *attachment) {
@@ -43,11 +43,11 @@ static rein_status destroy(rn_attachment *attachment) {
   return status;
 }
 
-void rn_pools_remember(rn_pools *pools, const rn_buffer *buffer) {
+void rn_pools_remember_name(rn_pools *pools, const rn_buffer *buffer) {
   if (!buffer->object.label) return;
-  rn_epitaph epitaph = {buffer->address, rn_object_name(&buffer->object)};
-  RN_LOCKED(&pools->epitaph_lock);
-  pools->epitaphs[pools->epitaph_count++ % RN_COUNT(pools->epitaphs)] = epitaph;
+  rn_released_buffer entry = {buffer->address, rn_object_name(&buffer->object)};
+  RN_LOCKED(&pools->released_lock);
+  pools->released[pools->released_count++ % RN_COUNT(pools->released)] = entry;
 }
 
 static bool name_live_buffer(rn_pool *pool, rn_cu_address base, rn_name *name) {
@@ -64,12 +64,12 @@ static bool name_region(rn_attachment *attachment, rn_cu_address base, rn_name *
   rn_pools *pools = (rn_pools *)attachment;
   for (size_t kind = 0; kind < RN_MEMORY_KIND_COUNT; kind++)
     if (name_live_buffer(&pools->of_kind[kind], base, name)) return true;
-  RN_LOCKED(&pools->epitaph_lock);
-  for (size_t age = 1; age <= RN_MIN(pools->epitaph_count, RN_COUNT(pools->epitaphs)); age++) {
-    const rn_epitaph *epitaph =
-        &pools->epitaphs[(pools->epitaph_count - age) % RN_COUNT(pools->epitaphs)];
-    if (epitaph->address != base) continue;
-    *name = epitaph->name;
+  RN_LOCKED(&pools->released_lock);
+  for (size_t age = 1; age <= RN_MIN(pools->released_count, RN_COUNT(pools->released)); age++) {
+    const rn_released_buffer *entry =
+        &pools->released[(pools->released_count - age) % RN_COUNT(pools->released)];
+    if (entry->address != base) continue;
+    *name = entry->name;
     return true;
   }
   return false;
@@ -83,7 +83,7 @@ static rn_attachment *create(rn_context *context) {
   rn_pools *pools = rn_alloc_aligned(sizeof *pools, RN_CACHE_LINE);
   if (!pools) return NULL;
   pools->attachment.type = &type;
-  pools->epitaph_lock = (rn_mutex)RN_MUTEX_INIT;
+  pools->released_lock = (rn_mutex)RN_MUTEX_INIT;
   atomic_init(&pools->caching,
               rn_env_flag("REIN_POOL", !context->driver->capabilities.checks_allocations));
   for (rein_memory_kind kind = 0; kind < RN_MEMORY_KIND_COUNT; kind++) {

@@ -9,15 +9,15 @@
 #define EACH_POOL(pool, pools)                                                                     \
   for (rn_pool *pool = (pools)->of_kind; pool < (pools)->of_kind + RN_MEMORY_KIND_COUNT; pool++)
 
-/* The lanes whose work up to `epoch` holds up released memory. Each wait here is bounded by such an
- * epoch, so that other threads cannot prolong it. */
-static uint64_t lanes_in_the_way(rn_pools *pools, uint64_t epoch) {
+/* The timelines whose work up to `epoch` holds up released memory. Each wait here is bounded by
+ * such an epoch, so that other threads cannot prolong it. */
+static uint64_t timelines_in_the_way(rn_pools *pools, uint64_t epoch) {
   rn_context *context = pools->of_kind->backing.context;
-  uint64_t lanes = rn_retirees_lanes(context);
+  uint64_t timelines = rn_deferred_timelines(context);
   EACH_POOL(pool, pools) {
-    lanes |= rn_pool_reclaim(pool).lanes;
+    timelines |= rn_pool_reclaim(pool).timelines;
   }
-  return rn_usage_pending(&context->tracker, (rn_usage){lanes, epoch});
+  return rn_usage_pending(&context->tracker, (rn_usage){timelines, epoch});
 }
 
 static uint64_t epoch_now(const rn_context *context) {
@@ -27,7 +27,7 @@ static uint64_t epoch_now(const rn_context *context) {
 static rein_status drain(rn_pools *pools) {
   rn_context *context = pools->of_kind->backing.context;
   for (rn_usage left = {.epoch = epoch_now(context)};
-       (left.lanes = lanes_in_the_way(pools, left.epoch));)
+       (left.timelines = timelines_in_the_way(pools, left.epoch));)
     REIN_TRY(rn_usage_wait(context, left));
   return REIN_OK;
 }
@@ -36,10 +36,10 @@ static rein_status drain(rn_pools *pools) {
 static rein_status drain_through_deleters(rn_pools *pools) {
   rn_context *context = pools->of_kind->backing.context;
   for (unsigned depth = 0; depth < MOST_NESTED_DELETERS; depth++) {
-    size_t before = atomic_load(&context->retirees.deleters_run);
+    size_t before = atomic_load(&context->deferred.deleters_run);
     REIN_TRY(drain(pools));
     REIN_TRY(rn_collect(context, RN_COLLECT_READY));
-    if (atomic_load(&context->retirees.deleters_run) == before) break;
+    if (atomic_load(&context->deferred.deleters_run) == before) break;
   }
   return REIN_OK;
 }
@@ -65,16 +65,16 @@ rein_status rn_pools_trim(rn_pools *pools) {
 
 static bool is_far_ahead(rn_pool *pool) {
   rn_pool_backlog now = rn_pool_reclaim(pool);
-  return now.block_bytes + now.retired_bytes >
+  return now.block_bytes + now.deferred_bytes >
          RN_MAX(MOST_BACKLOG_BYTES, now.stats.peak_live_bytes);
 }
 
 static rein_status keep_pace(rn_pool *pool) {
   rn_context *context = pool->backing.context;
-  for (uint64_t epoch = epoch_now(context), lanes = 1; lanes && is_far_ahead(pool);) {
-    lanes = lanes_in_the_way(rn_pools_of(pool), epoch);
-    if (rn_pool_reclaim(pool).retired_bytes) REIN_TRY(rn_collect(context, RN_COLLECT_STALLING));
-    if (is_far_ahead(pool)) REIN_TRY(rn_lanes_await_any(context, lanes));
+  for (uint64_t epoch = epoch_now(context), timelines = 1; timelines && is_far_ahead(pool);) {
+    timelines = timelines_in_the_way(rn_pools_of(pool), epoch);
+    if (rn_pool_reclaim(pool).deferred_bytes) REIN_TRY(rn_collect(context, RN_COLLECT_STALLING));
+    if (is_far_ahead(pool)) REIN_TRY(rn_timelines_await_any(context, timelines));
   }
   return REIN_OK;
 }
@@ -97,7 +97,7 @@ static rein_status give_back_what_helps(const need *self) {
   rn_pool_backlog now = rn_pool_reclaim(pool);
   if (!now.stats.limit || now.stats.held_bytes + self->size + RN_CHUNK_ALIGNMENT <= now.stats.limit)
     return give_back_all(rn_pools_of(pool));
-  if (now.retired_bytes) REIN_TRY(rn_collect(pool->backing.context, RN_COLLECT_STALLING));
+  if (now.deferred_bytes) REIN_TRY(rn_collect(pool->backing.context, RN_COLLECT_STALLING));
   return shrink(pool, UINT64_MAX);
 }
 
@@ -106,12 +106,12 @@ static rein_status try_among_others(const need *self) {
   rn_context *context = self->pool->backing.context;
   rein_status status;
   for (uint64_t epoch = epoch_now(context);;) {
-    uint64_t lanes = lanes_in_the_way(rn_pools_of(self->pool), epoch);
+    uint64_t timelines = timelines_in_the_way(rn_pools_of(self->pool), epoch);
     REIN_TRY(shrink(self->pool, self->size));
     if ((status = attempt(self)) != REIN_ERROR_OUT_OF_MEMORY) return status;
     REIN_TRY(give_back_what_helps(self));
-    if ((status = attempt(self)) != REIN_ERROR_OUT_OF_MEMORY || !lanes) return status;
-    REIN_TRY(rn_lanes_await_any(context, lanes));
+    if ((status = attempt(self)) != REIN_ERROR_OUT_OF_MEMORY || !timelines) return status;
+    REIN_TRY(rn_timelines_await_any(context, timelines));
     if ((status = attempt(self)) != REIN_ERROR_OUT_OF_MEMORY) return status;
   }
 }
@@ -127,7 +127,7 @@ static rein_status try_until_nothing_is_left(const need *self) {
     rn_pool_backlog left = rn_pool_reclaim(pool);
     REIN_TRY(rn_pool_shrink(pool, UINT64_MAX));
     rein_status status = self->allocate(self->argument, true);
-    if (status != REIN_ERROR_OUT_OF_MEMORY || !(left.block_bytes + left.retired_bytes))
+    if (status != REIN_ERROR_OUT_OF_MEMORY || !(left.block_bytes + left.deferred_bytes))
       return status;
     if (rn_context_lost(context)) return rn_context_fail_lost(context);
   }
@@ -159,7 +159,7 @@ static rein_status persist(const need *self) {
   return try_alone(self);
 }
 
-rein_status rn_allocate_persistently(rn_pool *pool, uint64_t size, rn_allocator *allocate,
+rein_status rn_allocate_with_retries(rn_pool *pool, uint64_t size, rn_allocator *allocate,
                                      void *argument) {
   /* An attempt that fails must leave no trace if a later one succeeds. */
   RN_AT_EXIT(rn_error_discard) rn_error_slot attempts;

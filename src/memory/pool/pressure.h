@@ -10,7 +10,7 @@ typedef rein_status rn_allocator(void *argument, bool is_last);
 
 /* Calls `allocate` until it does not run out of memory, or until nothing is held but what is live.
  * `size` is about what it needs. The context is entered for both functions. */
-rein_status rn_allocate_persistently(rn_pool *pool, uint64_t size, rn_allocator *allocate,
+rein_status rn_allocate_with_retries(rn_pool *pool, uint64_t size, rn_allocator *allocate,
                                      void *argument);
 
 /* Gives back all that no live buffer needs, waiting for queued work. */

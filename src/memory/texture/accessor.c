@@ -11,12 +11,12 @@ rein_status rn_accessor_new(const rn_class *type, rn_resource *memory, const cha
   return rn_object_set_label(&self->object, label);
 }
 
-/* A retiree must hold nothing that holds the context. The memory has the same work stamped on it,
- * so it lasts as long without this reference. */
-rein_status rn_accessor_retire(rn_object *object, rn_dispose *dispose) {
+/* A deferred free must hold nothing that holds the context. The memory has the same work stamped on
+ * it, so it lasts as long without this reference. */
+rein_status rn_accessor_defer_free(rn_object *object, rn_dispose *dispose) {
   rn_accessor *accessor = (rn_accessor *)object;
   rn_resource *memory = accessor->memory;
-  rein_status status = rn_resource_retire(&accessor->resource, dispose, 0);
+  rein_status status = rn_defer_free(&accessor->resource, dispose, 0);
   if (status == REIN_OK) return RN_RELEASE(memory);
   RN_DROP(memory);
   return status;
@@ -30,7 +30,7 @@ void rn_accessor_describe(rn_object *object, rn_text *text) {
 
 rein_status rn_accessor_expose(rn_accessor *accessor) {
   REIN_TRY(rn_context_check(accessor->resource.context));
-  rn_resource_declare(&accessor->resource, RN_LANE_EVERYTHING);
-  rn_resource_declare(accessor->memory, RN_LANE_EVERYTHING);
+  rn_resource_declare(&accessor->resource, RN_CONTEXT_TIMELINE);
+  rn_resource_declare(accessor->memory, RN_CONTEXT_TIMELINE);
   return REIN_OK;
 }

@@ -25,7 +25,7 @@ rein_status rn_accessor_new(const rn_class *type, rn_resource *memory, const cha
                             rn_accessor **accessor);
 
 /* For rn_class.destroy. `dispose` frees the accessor, and must not use its `memory`. */
-rein_status rn_accessor_retire(rn_object *object, rn_dispose *dispose);
+rein_status rn_accessor_defer_free(rn_object *object, rn_dispose *dispose);
 void rn_accessor_describe(rn_object *object, rn_text *text);
 
 /* Before the value is handed to the caller, whose uses rein cannot see. */

@@ -28,7 +28,7 @@ static rein_status dispose(rn_resource *resource) {
   rn_array *array = (rn_array *)resource;
   rein_status status =
       array->raw ? RN_DISPOSE(resource->context, cuArrayDestroy, array->raw) : REIN_OK;
-  if (array->raw) rn_pool_count_retired(array->pool, -(int64_t)bytes_of(array));
+  if (array->raw) rn_pool_count_deferred(array->pool, -(int64_t)bytes_of(array));
   rn_free(array);
   return status;
 }
@@ -36,8 +36,8 @@ static rein_status dispose(rn_resource *resource) {
 static rein_status destroy(rn_object *object) {
   rn_array *array = (rn_array *)object;
   size_t bytes = array->raw ? bytes_of(array) : 0;
-  if (bytes) rn_pool_count_retired(array->pool, (int64_t)bytes);
-  return rn_resource_retire(&array->resource, dispose, bytes);
+  if (bytes) rn_pool_count_deferred(array->pool, (int64_t)bytes);
+  return rn_defer_stalling_free(&array->resource, dispose, bytes);
 }
 
 static void describe(rn_object *object, rn_text *text) {
@@ -126,7 +126,7 @@ rein_status rein_array_create(rein_context context, const rein_array_desc *desc,
   rn_pools *pools;
   REIN_TRY(rn_pools_get(owner, &pools));
   self->pool = &pools->of_kind[REIN_MEMORY_DEVICE];
-  REIN_TRY(rn_allocate_persistently(self->pool, bytes_of(self), allocate, self));
+  REIN_TRY(rn_allocate_with_retries(self->pool, bytes_of(self), allocate, self));
   return RN_PUBLISH(RN_RETAIN(self), array);
 }
 
@@ -134,7 +134,7 @@ rein_status rein_array_raw(rein_array array, void **raw) {
   RN_OUTPUT(raw);
   RN_PIN(array, self, array);
   REIN_TRY(rn_context_check(self->resource.context));
-  rn_resource_declare(&self->resource, RN_LANE_EVERYTHING);
+  rn_resource_declare(&self->resource, RN_CONTEXT_TIMELINE);
   *raw = self->raw;
   return REIN_OK;
 }

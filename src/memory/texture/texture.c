@@ -24,7 +24,7 @@ static rein_status dispose(rn_resource *resource) {
 }
 
 static rein_status destroy(rn_object *object) {
-  return rn_accessor_retire(object, dispose);
+  return rn_accessor_defer_free(object, dispose);
 }
 
 static const rn_class texture_class = {.kind = RN_KIND_texture,

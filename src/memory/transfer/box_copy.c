@@ -85,8 +85,8 @@ static rein_status read_rows(const box *copy, const rein_place_desc *place, box_
   return REIN_OK;
 }
 
-static rein_status read_buffer(const box *copy, const rein_place_desc *place, rn_access access,
-                               box_end *end) {
+static rein_status read_buffer(const box *copy, const rein_place_desc *place,
+                               rn_buffer_access access, box_end *end) {
   REIN_TRY(rn_handle_pin(place->buffer.id, RN_KIND_buffer, &end->pin));
   const rn_buffer *buffer = end->pin.object;
   REIN_TRY(read_rows(copy, place, end));
@@ -102,19 +102,19 @@ static rein_status read_host(const box *copy, const rein_place_desc *place, box_
   uint64_t start = rn_reach((uintptr_t)place->host, end->side.address, 1);
   if (rn_reach(start, end->span, 1) > PTRDIFF_MAX)
     return RN_FAIL(REIN_ERROR_OUT_OF_BOUNDS, "the box runs past the end of the host's memory");
-  rn_pointer_facts facts;
-  REIN_TRY(rn_pointer_query(copy->context, start, &facts));
-  if (facts.known && facts.kind == REIN_MEMORY_DEVICE)
+  rn_pointer_attributes attributes;
+  REIN_TRY(rn_pointer_query(copy->context, start, &attributes));
+  if (attributes.known && attributes.kind == REIN_MEMORY_DEVICE)
     return INVALID("%p is device memory, not host memory; wrap it with rein_buffer_wrap",
                    place->host);
   end->side.address = start;
   end->side.host = (void *)(uintptr_t)start;
-  if (facts.kind != REIN_MEMORY_MANAGED) end->side.memory_type = RN_CU_MEMORYTYPE_HOST;
+  if (attributes.kind != REIN_MEMORY_MANAGED) end->side.memory_type = RN_CU_MEMORYTYPE_HOST;
   return REIN_OK;
 }
 
-static rein_status read_place(const box *copy, const rein_place_desc *given, rn_access access,
-                              box_end *end) {
+static rein_status read_place(const box *copy, const rein_place_desc *given,
+                              rn_buffer_access access, box_end *end) {
   RN_DESCRIPTOR(rein_place_desc, place, given);
   if (place.reserved) return INVALID("rein_place_desc.reserved is not zero");
   if (!!place.buffer.id + !!place.array.id + !!place.host != 1)
@@ -124,7 +124,7 @@ static rein_status read_place(const box *copy, const rein_place_desc *given, rn_
                           : read_host(copy, &place, end);
 }
 
-static rein_status read_end(const box *copy, const rein_place_desc *given, rn_access access,
+static rein_status read_end(const box *copy, const rein_place_desc *given, rn_buffer_access access,
                             box_end *end) {
   rein_status status = read_place(copy, given, access, end);
   if (status != REIN_OK)

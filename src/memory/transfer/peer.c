@@ -25,11 +25,12 @@ rein_status rein_device_can_access_peer(rein_device device, rein_device peer, bo
   return can_access(self, other, can);
 }
 
-/* Never deferred: two contexts that each held a retired view of the other would never end. */
+/* Never deferred: two contexts that each held the deferred free of a view of the other would never
+ * end. */
 static rein_status destroy_view(rn_object *object) {
   peer_view *view = (peer_view *)object;
   rn_context *context = view->buffer.resource.context;
-  rein_status status = rn_resource_outwait(&view->buffer.resource);
+  rein_status status = rn_resource_synchronize(&view->buffer.resource);
   RN_DROP(view->source);
   rn_free(view);
   return rn_context_finish(context, status);
@@ -95,7 +96,7 @@ rein_status rn_peer_open(rn_context *context, const rn_buffer *buffer, size_t of
   return enable_peer(context, home);
 }
 
-/* A pool hands out memory that earlier work may still be using, trusting the lanes of its own
+/* A pool hands out memory that earlier work may still be using, trusting the timelines of its own
  * context to keep the order. */
 static rein_status wait_for_earlier_owner(rn_resource *resource) {
   RN_ENTER(resource->context);

@@ -14,7 +14,7 @@ typedef struct side {
   size_t offset;
 } side;
 
-static rein_status claim(side end, size_t size, rn_access access) {
+static rein_status claim(side end, size_t size, rn_buffer_access access) {
   RN_WORK(work, end.stream);
   REIN_TRY(rn_buffer_check(end.buffer, end.stream->context, end.offset, size, access));
   REIN_TRY(rn_work_refuse_capture(&work, "rein_copy_peer",

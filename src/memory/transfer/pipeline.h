@@ -18,6 +18,6 @@ typedef struct rn_ring {
 } rn_ring;
 
 /* Makes the whole transfer on `stream`, whose context is entered. */
-rein_status rn_pipeline_run(rn_stream *stream, rn_ring *ring, const rn_transfer *transfer);
+rein_status rn_pipeline_run(rn_stream *stream, rn_ring *ring, const rn_host_transfer *transfer);
 
 #endif

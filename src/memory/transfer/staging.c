@@ -17,7 +17,7 @@ typedef struct staging {
   rn_ring rings[MOST_RINGS]; /* each is pinned when it is first lent */
 } staging;
 
-static rein_status equip(rn_context *context, rn_ring *ring) {
+static rein_status create_ring(rn_context *context, rn_ring *ring) {
   for (size_t i = 0; i < RN_RING_BATCHES; i++)
     if (!ring->passed[i])
       REIN_TRY(RN_CALL(context, cuEventCreate, &ring->passed[i], RN_CU_EVENT_DISABLE_TIMING));
@@ -28,12 +28,12 @@ static rein_status equip(rn_context *context, rn_ring *ring) {
 }
 
 /* A failure is no error: the driver makes the copy instead. */
-static bool try_to_equip(rn_context *context, rn_ring *ring) {
+static bool try_to_create_ring(rn_context *context, rn_ring *ring) {
   RN_DIVERTED(attempt);
-  return equip(context, ring) == REIN_OK;
+  return create_ring(context, ring) == REIN_OK;
 }
 
-static rein_status unequip(rn_context *context, rn_ring *ring) {
+static rein_status destroy_ring(rn_context *context, rn_ring *ring) {
   rein_status status =
       ring->memory ? rn_memory_free(context, REIN_MEMORY_PINNED, (uintptr_t)ring->memory) : REIN_OK;
   for (size_t i = 0; i < RN_RING_BATCHES; i++)
@@ -49,7 +49,7 @@ static rein_status trim(rn_attachment *attachment) {
   rein_status status = REIN_OK;
   for (size_t i = 0; i < MOST_RINGS; i++) {
     if (atomic_exchange(&self->lent[i], true)) continue;
-    status = RN_AND_THEN(status, unequip(self->context, &self->rings[i]));
+    status = RN_AND_THEN(status, destroy_ring(self->context, &self->rings[i]));
     atomic_store(&self->lent[i], false);
   }
   return status;
@@ -76,7 +76,7 @@ bool rn_staging_pays(const rn_buffer *buffer, size_t size) {
          buffer->kind == REIN_MEMORY_DEVICE && rn_cpu_allowance() > 1;
 }
 
-rein_status rn_staging_run(rn_work *work, const rn_transfer *transfer, bool *done) {
+rein_status rn_staging_run(rn_work *work, const rn_host_transfer *transfer, bool *done) {
   rn_context *context = work->stream->context;
   rn_attachment *attachment;
   REIN_TRY(rn_context_attachment(context, RN_ATTACHMENT_STAGING, create, &attachment));
@@ -88,7 +88,7 @@ rein_status rn_staging_run(rn_work *work, const rn_transfer *transfer, bool *don
   while (index < MOST_RINGS && atomic_exchange(&self->lent[index], true))
     index++;
   if (index == MOST_RINGS) return REIN_OK;
-  *done = try_to_equip(context, &self->rings[index]);
+  *done = try_to_create_ring(context, &self->rings[index]);
   rein_status status =
       *done ? rn_pipeline_run(work->stream, &self->rings[index], transfer) : REIN_OK;
   atomic_store(&self->lent[index], false);

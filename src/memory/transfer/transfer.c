@@ -10,10 +10,10 @@
 #define LARGEST_INLINED (64 * RN_KIB)
 
 RN_COLD static rein_status refuse_device_memory(rn_work *work, const void *host) {
-  rn_pointer_facts facts;
+  rn_pointer_attributes attributes;
   REIN_TRY(rn_scope_activate(&work->scope));
-  REIN_TRY(rn_pointer_query(work->stream->context, (uintptr_t)host, &facts));
-  if (facts.kind != REIN_MEMORY_DEVICE) return REIN_OK;
+  REIN_TRY(rn_pointer_query(work->stream->context, (uintptr_t)host, &attributes));
+  if (attributes.kind != REIN_MEMORY_DEVICE) return REIN_OK;
   return RN_FAIL(
       REIN_ERROR_INVALID_VALUE,
       "%p is device memory, not host memory; wrap it with rein_buffer_wrap and use rein_copy",
@@ -29,7 +29,7 @@ RN_INLINE rein_status is_pageable(rn_work *work, const void *host, bool *pageabl
   return (*pageable = type == 0) ? REIN_OK : refuse_device_memory(work, host);
 }
 
-static rein_status upload(rn_work *work, rn_buffer *buffer, const rn_transfer *transfer) {
+static rein_status upload(rn_work *work, rn_buffer *buffer, const rn_host_transfer *transfer) {
   bool pageable, staged = false;
   if (transfer->size > LARGEST_INLINED || buffer->kind != REIN_MEMORY_DEVICE)
     REIN_TRY(rn_scope_activate(&work->scope));
@@ -46,7 +46,7 @@ static rein_status upload(rn_work *work, rn_buffer *buffer, const rn_transfer *t
   return pageable ? REIN_OK : rn_work_wait(work);
 }
 
-static rein_status download(rn_work *work, rn_buffer *buffer, const rn_transfer *transfer) {
+static rein_status download(rn_work *work, rn_buffer *buffer, const rn_host_transfer *transfer) {
   rn_context *context = work->stream->context;
   bool pageable = false, staged = false;
   if (rn_staging_pays(buffer, transfer->size))
@@ -73,7 +73,7 @@ rein_status rein_upload(rein_stream stream, rein_buffer buffer, size_t offset, c
   if (size == 0) return REIN_OK;
   REIN_TRY(rn_work_claim(&work, target->owner));
   return upload(&work, target,
-                &(rn_transfer){true, (void *)source, target->address + offset, size});
+                &(rn_host_transfer){true, (void *)source, target->address + offset, size});
 }
 
 rein_status rein_buffer_create_from(rein_stream stream, const void *source, size_t size,
@@ -95,5 +95,5 @@ rein_status rein_download(rein_stream stream, void *destination, rein_buffer buf
                                   "use rein_download_async with a pinned buffer"));
   REIN_TRY(rn_work_claim(&work, source->owner));
   return download(&work, source,
-                  &(rn_transfer){false, destination, source->address + offset, size});
+                  &(rn_host_transfer){false, destination, source->address + offset, size});
 }

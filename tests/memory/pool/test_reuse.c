@@ -133,7 +133,7 @@ static void the_per_thread_stream_is_tracked(void **state) {
   race_end(on, &self, on->stream, on->stream);
 }
 
-static void more_streams_than_lanes_are_tracked(void **state) {
+static void more_streams_than_timelines_are_tracked(void **state) {
   const pooled *on = *state;
   rein_stream streams[80];
   for (size_t i = 0; i < RN_COUNT(streams); i++)
@@ -248,7 +248,7 @@ int main(void) {
       POOLED_TEST(a_declared_use_covers_work_queued_after_a_wait),
       POOLED_TEST(work_outlives_its_stream),
       POOLED_TEST(the_per_thread_stream_is_tracked),
-      POOLED_TEST(more_streams_than_lanes_are_tracked),
+      POOLED_TEST(more_streams_than_timelines_are_tracked),
       POOLED_TEST(pinned_memory_waits_even_on_its_own_stream),
       POOLED_TEST(finished_work_is_noticed_without_a_wait),
       POOLED_TEST(threads_never_get_each_others_memory),

@@ -4,55 +4,55 @@
 
 #define UNITS 4096
 #define BASE (UINT64_C(1) << 32)
-#define LANES 3
+#define TIMELINES 3
 
 typedef struct model {
   rn_heap heap;
   rn_tracker tracker;
   unsigned owner[UNITS];
   uint64_t epoch[UNITS]; /* of the work that a reserved unit awaits */
-  rn_block *taken[64];
+  rn_heap_block *taken[64];
 } model;
 
-static size_t first_unit(const rn_block *block) {
+static size_t first_unit(const rn_heap_block *block) {
   return (block->address - BASE) / RN_HEAP_ALIGNMENT;
 }
 
-static size_t end_unit(const rn_block *block) {
+static size_t end_unit(const rn_heap_block *block) {
   return first_unit(block) + block->size / RN_HEAP_ALIGNMENT;
 }
 
-static void take(model *self, rn_block **slot, uint64_t size, unsigned lane) {
-  rn_block *block = rn_heap_take(&self->heap, size, lane);
-  if (!(*slot = block ? block : rn_heap_gather(&self->heap, size, lane))) return;
+static void take(model *self, rn_heap_block **slot, uint64_t size, unsigned timeline) {
+  rn_heap_block *block = rn_heap_take(&self->heap, size, timeline);
+  if (!(*slot = block ? block : rn_heap_gather(&self->heap, size, timeline))) return;
   block = *slot;
   assert_int_equal(block->size, size);
   assert_true(block->address >= BASE && end_unit(block) <= UNITS);
   for (size_t unit = first_unit(block); unit < end_unit(block); unit++) {
-    assert_true(self->owner[unit] == lane || self->owner[unit] == RN_HEAP_COMMON);
+    assert_true(self->owner[unit] == timeline || self->owner[unit] == RN_HEAP_COMMON);
     if (self->owner[unit] != RN_HEAP_COMMON)
-      assert_true(block->usage.lanes == RN_LANE_BIT(lane) &&
+      assert_true(block->usage.timelines == RN_TIMELINE_BIT(timeline) &&
                   block->usage.epoch >= self->epoch[unit]);
     self->owner[unit] = RN_HEAP_TAKEN;
   }
 }
 
-static void give(model *self, rn_block **slot, unsigned owner, uint64_t epoch) {
+static void give(model *self, rn_heap_block **slot, unsigned owner, uint64_t epoch) {
   for (size_t unit = first_unit(*slot); unit < end_unit(*slot); unit++) {
     self->owner[unit] = owner;
     self->epoch[unit] = epoch;
   }
-  if (owner != RN_HEAP_COMMON) atomic_store(&self->tracker.lanes[owner].last_use, epoch);
+  if (owner != RN_HEAP_COMMON) atomic_store(&self->tracker.timelines[owner].last_use, epoch);
   (*slot)->usage.epoch = epoch;
   assert_true(rn_heap_give(&self->heap, *slot, owner));
   *slot = NULL;
 }
 
-static void finish_lane(model *self, unsigned lane, uint64_t epoch) {
-  rn_wait_finish(&self->tracker, lane, epoch);
+static void finish_timeline(model *self, unsigned timeline, uint64_t epoch) {
+  rn_wait_finish(&self->tracker, timeline, epoch);
   rn_heap_unreserve(&self->heap, &self->tracker);
   for (size_t unit = 0; unit < UNITS; unit++)
-    if (self->owner[unit] == lane) self->owner[unit] = RN_HEAP_COMMON;
+    if (self->owner[unit] == timeline) self->owner[unit] = RN_HEAP_COMMON;
 }
 
 static void random_use_never_overlaps_and_all_merges_back(void **state) {
@@ -67,20 +67,20 @@ static void random_use_never_overlaps_and_all_merges_back(void **state) {
 
   uint64_t seed = 1, epoch = 1;
   for (; epoch < 30000; epoch++) {
-    rn_block **slot = &self.taken[test_random(&seed) % RN_COUNT(self.taken)];
-    unsigned lane = (unsigned)(test_random(&seed) % LANES);
+    rn_heap_block **slot = &self.taken[test_random(&seed) % RN_COUNT(self.taken)];
+    unsigned timeline = (unsigned)(test_random(&seed) % TIMELINES);
     uint64_t units = 1 + test_random(&seed) % (2U << test_random(&seed) % 10);
     if (!*slot)
-      take(&self, slot, units * RN_HEAP_ALIGNMENT, lane);
+      take(&self, slot, units * RN_HEAP_ALIGNMENT, timeline);
     else
-      give(&self, slot, test_random(&seed) % 2 ? lane : RN_HEAP_COMMON, epoch);
-    if (test_random(&seed) % 50 == 0) finish_lane(&self, lane, epoch);
+      give(&self, slot, test_random(&seed) % 2 ? timeline : RN_HEAP_COMMON, epoch);
+    if (test_random(&seed) % 50 == 0) finish_timeline(&self, timeline, epoch);
   }
 
   for (size_t i = 0; i < RN_COUNT(self.taken); i++)
     if (self.taken[i]) give(&self, &self.taken[i], RN_HEAP_COMMON, epoch);
-  for (unsigned lane = 0; lane < LANES; lane++)
-    finish_lane(&self, lane, epoch);
+  for (unsigned timeline = 0; timeline < TIMELINES; timeline++)
+    finish_timeline(&self, timeline, epoch);
   assert_int_equal(rn_heap_free_before(&self.heap, BASE + whole, 0), whole);
   assert_non_null(rn_heap_take(&self.heap, whole, 0));
   rn_heap_destroy(&self.heap);

@@ -22,7 +22,7 @@ typedef struct scratch {
 static struct {
   mistake made;
   unsigned argument;
-  survey seen;
+  dry_run seen;
   scratch scratches[MOST_ARGUMENTS];
 } trial;
 
@@ -258,9 +258,9 @@ static void check_failure(const call *which, rein_status status) {
   }
 }
 
-void call_prepare(const survey *surveyed) {
+void call_prepare(const dry_run *known) {
   for (sample_id id = 0; id < SAMPLE_COUNT; id++)
-    if (surveyed->needs[id]) sample(id);
+    if (known->needs[id]) sample(id);
 }
 
 rein_status call_make(const call *which, mistake made, unsigned argument) {
@@ -284,24 +284,24 @@ void call_finish(void) {
 }
 
 /* Handles can clash over their contexts only where there are two. */
-static void spare_lone_handle(survey *surveyed) {
+static void spare_lone_handle(dry_run *known) {
   unsigned handles = 0;
-  for (unsigned i = 0; i < surveyed->argument_count; i++)
-    handles += !!(surveyed->arguments[i].mistakes & MISTAKE_BIT(OTHER_CONTEXT));
-  for (unsigned i = 0; handles == 1 && i < surveyed->argument_count; i++)
-    surveyed->arguments[i].mistakes &= ~MISTAKE_BIT(OTHER_CONTEXT);
+  for (unsigned i = 0; i < known->argument_count; i++)
+    handles += !!(known->arguments[i].mistakes & MISTAKE_BIT(OTHER_CONTEXT));
+  for (unsigned i = 0; handles == 1 && i < known->argument_count; i++)
+    known->arguments[i].mistakes &= ~MISTAKE_BIT(OTHER_CONTEXT);
 }
 
-survey call_survey(const call *which) {
+dry_run call_dry_run(const call *which) {
   rein_status status = call_make(which, MISTAKE_NONE, 0);
-  survey surveyed = trial.seen;
-  surveyed.call = which;
-  surveyed.status = status;
+  dry_run known = trial.seen;
+  known.call = which;
+  known.status = status;
   for (sample_id id = 0; id < SAMPLE_COUNT; id++)
-    surveyed.needs[id] = sample_exists(id);
-  spare_lone_handle(&surveyed);
+    known.needs[id] = sample_exists(id);
+  spare_lone_handle(&known);
   call_finish();
-  return surveyed;
+  return known;
 }
 
 int calls_setup(void **state) {

@@ -43,7 +43,7 @@ extern const call calls[];
 #define MOST_ARGUMENTS 24
 
 /* What making a call once showed. Arguments are in the order of their evaluation. */
-typedef struct survey {
+typedef struct dry_run {
   const call *call;
   rein_status status;
   bool needs[SAMPLE_COUNT];
@@ -52,13 +52,13 @@ typedef struct survey {
     unsigned mistakes; /* that it can have */
     sample_id sample;  /* of a handle */
   } arguments[MOST_ARGUMENTS];
-} survey;
+} dry_run;
 
-survey call_survey(const call *which);
+dry_run call_dry_run(const call *which);
 
 /* A trial is these three in order. Making the call checks that a failure is recorded, and leaves
  * the outputs zero. Finishing releases the samples and the outputs. */
-void call_prepare(const survey *surveyed);
+void call_prepare(const dry_run *known);
 rein_status call_make(const call *which, mistake made, unsigned argument);
 void call_finish(void);
 

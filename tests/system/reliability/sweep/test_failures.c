@@ -14,16 +14,16 @@
 typedef struct subject {
   const char *name;
   rein_status status; /* with no fault */
-  const survey *surveyed;
+  const dry_run *known;
   const scenario *scenario;
   bool pooled;
 } subject;
 
-static outcome run_call(const survey *surveyed, fault_plan plan, rein_error *error) {
-  const char *name = surveyed->call->name;
-  call_prepare(surveyed);
+static outcome run_call(const dry_run *known, fault_plan plan, rein_error *error) {
+  const char *name = known->call->name;
+  call_prepare(known);
   planned_fault = plan;
-  outcome result = {call_make(surveyed->call, MISTAKE_NONE, 0), NULL, name, name};
+  outcome result = {call_make(known->call, MISTAKE_NONE, 0), NULL, name, name};
   result.struck = planned_fault.struck;
   planned_fault.site = FAULT_NOWHERE;
   *error = *rein_last_error();
@@ -57,7 +57,7 @@ static outcome run_without_leaking(const subject *tried, fault_plan plan) {
   for (unsigned runs = 1;; runs++) {
     long before = blocks_held(runs > 2);
     outcome result = tried->scenario ? run_scenario(tried->scenario, tried->pooled, plan)
-                                     : run_call(tried->surveyed, plan, &error);
+                                     : run_call(tried->known, plan, &error);
     if (runs == 1) check_cause(tried, plan, result, tried->scenario ? rein_last_error() : &error);
     if (blocks_held(runs > 2) <= before) return result;
     if (runs < RUNS_TO_PROVE_A_LEAK) continue;
@@ -100,8 +100,8 @@ static void anything_may_fail_in_any_function(void **state) {
   (void)state;
   long placed = 0;
   for (const call *which = calls; which->name; which++) {
-    survey surveyed = call_survey(which);
-    placed += fail_everywhere(&(subject){which->name, surveyed.status, .surveyed = &surveyed});
+    dry_run known = call_dry_run(which);
+    placed += fail_everywhere(&(subject){which->name, known.status, .known = &known});
   }
   print_message("%ld places\n", placed);
   assert_true(placed > 500);
