@@ -1,7 +1,7 @@
 /* Instantiating, launching and updating graphs. */
 #include "base/alloc.h"
 #include "graph/nodes.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 #include "runtime/stream.h"
 
 /* What rein_executable_set_kernel() last gave a node. */

@@ -5,7 +5,7 @@
 #include "memory/buffer.h"
 #include "memory/transfer/copy.h"
 #include "runtime/callback.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 /* A node on its way into a graph. */
 typedef struct addition {

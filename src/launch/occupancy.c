@@ -2,7 +2,7 @@
 
 #include "launch/fit.h"
 #include "object/descriptor.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 #define WARP_SIZE 32
 

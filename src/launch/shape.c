@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "object/descriptor.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 /* A larger cluster needs an opt-in. */
 #define PORTABLE_CLUSTER_BLOCKS 8

@@ -2,7 +2,7 @@
 #include <rein/managed.h>
 
 #include "memory/buffer.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 static rein_status check_hint(rn_context *context, const rn_buffer *buffer, size_t offset,
                               size_t size) {

@@ -3,7 +3,7 @@
 #include "base/process.h"
 #include "module/signature.h"
 #include "ptx/cxx_name.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 #include "runtime/limit.h"
 
 static rn_mutex opt_in_lock = RN_MUTEX_INIT;

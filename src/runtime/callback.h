@@ -4,7 +4,7 @@
 
 #include <rein/stream.h>
 
-#include "runtime/resource.h"
+#include "runtime/tracking/resource.h"
 
 /* A resource, so that it lasts as long as the queued work or the graph that calls it. */
 rein_status rn_callback_create(rn_context *context, rein_host_callback function, void *user,

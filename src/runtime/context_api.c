@@ -1,5 +1,5 @@
 /* Asking about a context, changing its flags, and waiting for it. */
-#include "runtime/context.h"
+#include "runtime/context/context.h"
 
 #define KNOWN_FLAGS (RN_CU_CTX_SCHED_MASK | RN_CU_CTX_MAP_HOST | RN_CU_CTX_LMEM_RESIZE_TO_MAX)
 

@@ -4,7 +4,7 @@
 
 #include <rein/event.h>
 
-#include "runtime/context.h"
+#include "runtime/context/context.h"
 
 typedef struct rn_event {
   rn_object object;

@@ -1,7 +1,7 @@
 #include "runtime/green.h"
 
 #include "base/alloc.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 #define MOST_AT_ONCE 1024
 

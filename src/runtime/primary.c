@@ -1,5 +1,5 @@
 /* A device's primary context. rein holds one retain on it however many handles there are. */
-#include "runtime/context.h"
+#include "runtime/context/context.h"
 
 /* Locks the device at a moment when every release so far has taken effect. */
 static rn_mutex *lock_settled(rn_device *device) {

@@ -5,7 +5,7 @@
 #include <rein/stream.h>
 
 #include "runtime/green.h"
-#include "runtime/recording.h"
+#include "runtime/tracking/recording.h"
 
 struct rn_stream {
   rn_object object;

@@ -7,7 +7,7 @@
 #include "compile/toolkit/helper.h"
 #include "compile/toolkit/tool_version.h"
 #include "object/object.h"
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 static int driver_version_if_any(void) {
   RN_DIVERTED(attempt);

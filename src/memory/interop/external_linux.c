@@ -7,7 +7,7 @@
 
 #include "base/alloc.h"
 #include "memory/buffer.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 typedef struct external {
   rn_buffer buffer;

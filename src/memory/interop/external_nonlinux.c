@@ -2,7 +2,7 @@
 #include <rein/share.h>
 
 #include "memory/buffer.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 rein_status rein_buffer_import_fd(rein_context context, int32_t fd, size_t size,
                                   rein_import_flags flags, rein_buffer *buffer) {

@@ -3,7 +3,7 @@
 #include "memory/buffer.h"
 #include "memory/pointer.h"
 #include "object/descriptor_output.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 rein_status rein_pointer_get_info(rein_context context, uint64_t address, rein_pointer_info *info) {
   REIN_TRY(RN_DESCRIPTOR_OUTPUT(info, NULL));

@@ -4,8 +4,8 @@
 #include "base/alloc.h"
 #include "memory/buffer.h"
 #include "memory/interop/ticket.h"
+#include "runtime/device/feature.h"
 #include "runtime/event.h"
-#include "runtime/feature.h"
 
 typedef struct imported {
   rn_buffer buffer;

@@ -5,7 +5,7 @@
 #include <rein/share.h>
 
 #include "object/object.h"
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 typedef struct rn_shared {
   rn_cu_ipc_handle handle;

@@ -5,7 +5,7 @@
 #include "memory/pool/pressure.h"
 #include "object/descriptor.h"
 #include "object/profiler.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 typedef struct request {
   rn_stream *stream;

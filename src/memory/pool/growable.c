@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "memory/pool/pressure.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 typedef struct growable {
   rn_buffer buffer;

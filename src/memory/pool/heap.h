@@ -6,7 +6,7 @@
 #ifndef RN_MEMORY_POOL_HEAP_H
 #define RN_MEMORY_POOL_HEAP_H
 
-#include "runtime/waitlist.h"
+#include "runtime/tracking/waitlist.h"
 
 #define RN_HEAP_ALIGNMENT 256
 #define RN_HEAP_LARGEST (UINT64_C(1) << 44)

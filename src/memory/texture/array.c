@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "memory/pool/pressure.h"
 #include "object/descriptor.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 /* The attributes that limit each axis, by [for surfaces][layered][rank - 1]. */
 #define LIMIT(name) RN_CU_DEVICE_ATTRIBUTE_MAXIMUM_##name

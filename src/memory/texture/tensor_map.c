@@ -9,7 +9,7 @@
 #include "memory/extent.h"
 #include "memory/texture/accessor.h"
 #include "object/descriptor.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 #define ALIGNMENT 16
 #define MOST_ELEMENTS (UINT64_C(1) << 32)

@@ -6,7 +6,7 @@
 #include "memory/texture/accessor.h"
 #include "memory/texture/array.h"
 #include "object/descriptor.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 #define KNOWN_FLAGS                                                                                \
   (REIN_TEXTURE_NORMALIZED_COORDINATES | REIN_TEXTURE_NORMALIZED_VALUES | REIN_TEXTURE_INTERPOLATE)

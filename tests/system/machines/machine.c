@@ -1,6 +1,6 @@
 #include "system/machines/machine.h"
 
-#include "runtime/context.h"
+#include "runtime/context/context.h"
 
 machine here;
 static rn_device original;

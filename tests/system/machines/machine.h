@@ -3,7 +3,7 @@
 #ifndef TEST_MACHINE_H
 #define TEST_MACHINE_H
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 #include "support/device.h"
 
 typedef struct machine {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "graph/words.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 #include "system/reliability/sweep/scenarios.h"
 
 typedef struct entry_row {

@@ -1,6 +1,6 @@
-#include "runtime/resource.h"
+#include "runtime/tracking/resource.h"
 
-#include "runtime/context.h"
+#include "runtime/context/context.h"
 
 /* So many small resources are as bad as RN_MOST_UNFREED_BYTES. */
 #define MOST_DEFERRED_COUNT 4096

@@ -1,10 +1,10 @@
 /* Things that wait for queued work. Each stands in the queue of one timeline that it waits for, so
  * what waits behind a busy stream costs the other streams nothing. The caller provides the locking.
  */
-#ifndef RN_RUNTIME_WAITLIST_H
-#define RN_RUNTIME_WAITLIST_H
+#ifndef RN_RUNTIME_TRACKING_WAITLIST_H
+#define RN_RUNTIME_TRACKING_WAITLIST_H
 
-#include "runtime/usage.h"
+#include "runtime/tracking/timeline.h"
 
 typedef struct rn_waiter {
   rn_link link;

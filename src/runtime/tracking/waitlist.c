@@ -1,4 +1,4 @@
-#include "runtime/waitlist.h"
+#include "runtime/tracking/waitlist.h"
 
 bool rn_waitlist_add(rn_waitlist *list, const rn_tracker *tracker, rn_waiter *waiter) {
   uint64_t pending = waiter->usage.timelines = rn_usage_pending(tracker, waiter->usage);

@@ -1,9 +1,9 @@
 /* Objects that queued work can use, and that are disposed of only once it has finished. */
-#ifndef RN_RUNTIME_RESOURCE_H
-#define RN_RUNTIME_RESOURCE_H
+#ifndef RN_RUNTIME_TRACKING_RESOURCE_H
+#define RN_RUNTIME_TRACKING_RESOURCE_H
 
 #include "object/object.h"
-#include "runtime/waitlist.h"
+#include "runtime/tracking/waitlist.h"
 
 /* Past this, frees go ahead even if they have to stall or to fence the whole context. */
 #define RN_MOST_UNFREED_BYTES RN_GIB

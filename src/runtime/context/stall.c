@@ -1,4 +1,4 @@
-#include "runtime/stall.h"
+#include "runtime/context/stall.h"
 
 #include "base/alloc.h"
 #include "base/pages.h"

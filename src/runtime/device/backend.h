@@ -1,8 +1,8 @@
 /* The back ends, and the list of devices that each has. */
-#ifndef RN_RUNTIME_BACKEND_H
-#define RN_RUNTIME_BACKEND_H
+#ifndef RN_RUNTIME_DEVICE_BACKEND_H
+#define RN_RUNTIME_DEVICE_BACKEND_H
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 /* "gpu" or "cpu"; NULL for a kind that does not exist. */
 const char *rn_backend_name(rein_device_kind kind);

@@ -1,8 +1,8 @@
 /* What a capture keeps alive: the resources that its work uses. */
-#ifndef RN_RUNTIME_RECORDING_H
-#define RN_RUNTIME_RECORDING_H
+#ifndef RN_RUNTIME_TRACKING_RECORDING_H
+#define RN_RUNTIME_TRACKING_RECORDING_H
 
-#include "runtime/kept.h"
+#include "runtime/tracking/graph_references.h"
 
 /* A stream's part in a capture, whoever began it. Zero if the stream is not capturing. */
 typedef struct rn_recording {

@@ -1,4 +1,4 @@
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 #include "base/error.h"
 

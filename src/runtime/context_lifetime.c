@@ -1,5 +1,5 @@
 /* The life of a context object. */
-#include "runtime/context.h"
+#include "runtime/context/context.h"
 
 #include "base/alloc.h"
 

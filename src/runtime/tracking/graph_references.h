@@ -1,10 +1,10 @@
 /* The resources that a graph keeps alive. Its launches are stamped on the executable alone, and
  * that usage passes to the resources when they are let go, so a launch never visits them. */
-#ifndef RN_RUNTIME_KEPT_H
-#define RN_RUNTIME_KEPT_H
+#ifndef RN_RUNTIME_TRACKING_GRAPH_REFERENCES_H
+#define RN_RUNTIME_TRACKING_GRAPH_REFERENCES_H
 
 #include "base/pointer_map.h"
-#include "runtime/resource.h"
+#include "runtime/tracking/resource.h"
 
 /* A set, with a reference to each member. Zero is empty. Its owner provides the locking. */
 typedef struct rn_graph_references {

@@ -1,7 +1,7 @@
-#include "runtime/usage.h"
+#include "runtime/tracking/timeline.h"
 
 #include "base/process.h"
-#include "runtime/stall.h"
+#include "runtime/context/stall.h"
 #include "runtime/stream.h"
 
 /* Waiting for several timelines at once is done by asking, at first eagerly. */

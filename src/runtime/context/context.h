@@ -1,12 +1,12 @@
 /* Contexts, and the scope that every call into the driver runs in. */
-#ifndef RN_RUNTIME_CONTEXT_H
-#define RN_RUNTIME_CONTEXT_H
+#ifndef RN_RUNTIME_CONTEXT_CONTEXT_H
+#define RN_RUNTIME_CONTEXT_CONTEXT_H
 
 #include <rein/context.h>
 
 #include "object/handle.h"
-#include "runtime/device.h"
-#include "runtime/resource.h"
+#include "runtime/device/device.h"
+#include "runtime/tracking/resource.h"
 
 typedef enum rn_origin { RN_ORIGIN_PRIMARY, RN_ORIGIN_PRIVATE, RN_ORIGIN_FOREIGN } rn_origin;
 

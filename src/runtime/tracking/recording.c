@@ -1,7 +1,7 @@
-#include "runtime/recording.h"
+#include "runtime/tracking/recording.h"
 
 #include "base/alloc.h"
-#include "runtime/context.h"
+#include "runtime/context/context.h"
 
 /* Newest first. Those of others' captures stay until the driver is done with their graphs. */
 static rn_link recorders = {&recorders, &recorders};

@@ -4,8 +4,8 @@
  * After queueing work, the caller stamps each resource with the timeline and the current epoch. A
  * wait that began in epoch E therefore covers every stamp up to E on its timeline. Nothing is
  * recorded on the device until somebody needs an answer. */
-#ifndef RN_RUNTIME_USAGE_H
-#define RN_RUNTIME_USAGE_H
+#ifndef RN_RUNTIME_TRACKING_TIMELINE_H
+#define RN_RUNTIME_TRACKING_TIMELINE_H
 
 #include <stdatomic.h>
 

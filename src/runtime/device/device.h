@@ -1,6 +1,6 @@
 /* Devices of both back ends. They are found once and last as long as the process. */
-#ifndef RN_RUNTIME_DEVICE_H
-#define RN_RUNTIME_DEVICE_H
+#ifndef RN_RUNTIME_DEVICE_DEVICE_H
+#define RN_RUNTIME_DEVICE_DEVICE_H
 
 #include <rein/device.h>
 

@@ -1,5 +1,5 @@
 /* Entering and leaving a context around calls into the driver. */
-#include "runtime/stall.h"
+#include "runtime/context/stall.h"
 
 _Thread_local unsigned rn_own_counted_scopes;
 

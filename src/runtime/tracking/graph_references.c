@@ -1,4 +1,4 @@
-#include "runtime/kept.h"
+#include "runtime/tracking/graph_references.h"
 
 rein_status rn_graph_references_add(rn_graph_references *references, rn_resource *resource) {
   rn_pointer_entry *entry = rn_pointer_map_add(&references->resources, resource);

@@ -1,12 +1,12 @@
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 #include <ctype.h>
 #include <strings.h>
 
 #include "base/log.h"
 #include "base/process.h"
-#include "runtime/backend.h"
-#include "runtime/context.h"
+#include "runtime/context/context.h"
+#include "runtime/device/backend.h"
 
 rein_status rn_device_get(rein_device id, rn_device **device) {
   rn_device *devices;

@@ -1,6 +1,6 @@
 /* Turning the driver's statuses into messages, and keeping the fault that broke a context. */
 #include "driver/statuses.h"
-#include "runtime/context.h"
+#include "runtime/context/context.h"
 
 /* The back end's own account of `status`, or else what the status means. */
 static rn_cu_detail explain(const rn_driver *driver, rn_cu_context raw, rein_status status) {

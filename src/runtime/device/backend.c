@@ -1,4 +1,4 @@
-#include "runtime/backend.h"
+#include "runtime/device/backend.h"
 
 #include "base/alloc.h"
 #include "base/log.h"
@@ -6,7 +6,7 @@
 #include "cpu/driver.h"
 #include "driver/statuses.h"
 #include "object/object.h"
-#include "runtime/feature.h"
+#include "runtime/device/feature.h"
 
 typedef struct backend {
   const char *name;

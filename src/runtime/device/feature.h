@@ -1,9 +1,9 @@
 /* Refusing what a device cannot do, from the same record that rein_device_supports() reads. */
-#ifndef RN_RUNTIME_FEATURE_H
-#define RN_RUNTIME_FEATURE_H
+#ifndef RN_RUNTIME_DEVICE_FEATURE_H
+#define RN_RUNTIME_DEVICE_FEATURE_H
 
 #include "base/macros.h"
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 /* Fills `device->features`, once its driver and target are known. */
 rein_status rn_features_read(rn_device *device);
