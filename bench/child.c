@@ -11,7 +11,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "runtime/device/device.h"
+#include "runtime/device/backend.h"
 
 #define FOLDER_VARIABLE "REIN_BENCH_FOLDER"
 #define TASK_VARIABLE "REIN_BENCH_TASK"

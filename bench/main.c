@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "bench.h"
-#include "runtime/device/device.h"
+#include "runtime/device/backend.h"
 
 #define EXIT_USAGE 2
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "runtime/device/device.h"
+#include "runtime/device/backend.h"
 
 bool bench_has_nvrtc(void) {
   rn_tool nvrtc;

@@ -2,7 +2,7 @@
  * another library's allocation or free does not break it. */
 #include "base/alloc.h"
 #include "graph/graph.h"
-#include "runtime/stream.h"
+#include "runtime/work.h"
 
 typedef struct rn_capture {
   rn_object object;
@@ -16,11 +16,11 @@ typedef struct rn_capture {
 /* The context is entered, or lost. */
 static rein_status stop(rn_capture *capture, rn_graph *graph) {
   rn_context *context = capture->stream->context;
-  RN_LOCKED(&context->tracker.lock);
+  RN_LOCKED(&rn_tracker_of(context)->lock);
   rein_status status = atomic_load(&context->lost);
   if (status == REIN_OK)
     status = context->driver->cuStreamEndCapture(capture->stream->raw, &graph->raw);
-  atomic_fetch_sub(&context->tracker.captures, 1);
+  atomic_fetch_sub(&rn_tracker_of(context)->captures, 1);
   rn_recorder_close(&capture->recorder);
   graph->references = capture->recorder.references;
   if (status == REIN_OK) graph->topology->raw = graph->raw;
@@ -55,16 +55,16 @@ static const rn_class capture_class = {
 static rein_status start(rn_capture *capture) {
   rn_stream *stream = capture->stream;
   rn_context *context = stream->context;
-  RN_LOCKED(&context->tracker.lock);
-  rn_await_context_waits(&context->tracker);
+  RN_LOCKED(&rn_tracker_of(context)->lock);
+  rn_await_context_waits(rn_tracker_of(context));
   /* This is the last chance to learn when the stream's earlier work ends. */
-  if (stream->timeline != RN_CONTEXT_TIMELINE)
-    REIN_TRY(rn_timeline_fence(context, stream->timeline));
-  atomic_fetch_add(&context->tracker.captures, 1);
+  if (stream->tracked.timeline != RN_CONTEXT_TIMELINE)
+    REIN_TRY(rn_timeline_fence(context, stream->tracked.timeline));
+  atomic_fetch_add(&rn_tracker_of(context)->captures, 1);
   rein_status status =
       RN_CALL(context, cuStreamBeginCapture, stream->raw, RN_CU_STREAM_CAPTURE_MODE_RELAXED);
   if (status != REIN_OK) {
-    atomic_fetch_sub(&context->tracker.captures, 1);
+    atomic_fetch_sub(&rn_tracker_of(context)->captures, 1);
     return status;
   }
   capture->begun = true;

@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "graph/nodes.h"
 #include "runtime/device/feature.h"
-#include "runtime/stream.h"
+#include "runtime/work.h"
 
 /* What rein_executable_set_kernel() last gave a node. */
 typedef struct override {

@@ -4,8 +4,8 @@
 
 #include <rein/graph.h>
 
-#include "runtime/context/context.h"
 #include "runtime/tracking/graph_references.h"
+#include "runtime/tracking/resource.h"
 
 /* The driver's graph. Executables hold it too, since its nodes name theirs; so that they hold no
  * buffer by that, it is apart from rn_graph. */

@@ -1,7 +1,7 @@
 /* Queueing a kernel on a stream. */
 #include "launch/arguments.h"
 #include "launch/fit.h"
-#include "runtime/stream.h"
+#include "runtime/work.h"
 
 RN_INLINE rein_status check_context(const rn_function *function, const rn_stream *stream) {
   return rn_launch_result(

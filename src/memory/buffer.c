@@ -127,7 +127,7 @@ rein_status rein_buffer_use(rein_buffer buffer, rein_stream stream) {
   REIN_TRY(rn_buffer_check(self, queue->context, 0, 0, RN_READ));
   RN_WORK_ADMITTED(work, queue);
   REIN_TRY(rn_work_claim(&work, self->owner));
-  if (!work.recording.active) rn_resource_declare(self->owner, queue->timeline);
+  if (!work.recording.active) rn_resource_declare(self->owner, queue->tracked.timeline);
   return REIN_OK;
 }
 

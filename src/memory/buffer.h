@@ -4,7 +4,7 @@
 
 #include <rein/buffer.h>
 
-#include "runtime/stream.h"
+#include "runtime/work.h"
 
 typedef struct rn_buffer {
   union {

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "memory/buffer.h"
 #include "ptx/lookup.h"
+#include "runtime/tracking/deferred_free.h"
 
 /* Unloading stalls like a free. This is roughly what a module holds on the device. */
 #define MODULE_WEIGHT RN_MIB

@@ -5,7 +5,7 @@
 #include <rein/module.h>
 
 #include "ptx/interface.h"
-#include "runtime/context/context.h"
+#include "runtime/tracking/resource.h"
 
 typedef struct rn_module {
   union {

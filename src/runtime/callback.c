@@ -1,7 +1,8 @@
 #include "runtime/callback.h"
 
 #include "base/alloc.h"
-#include "runtime/stream.h"
+#include "runtime/tracking/deferred_free.h"
+#include "runtime/work.h"
 
 typedef struct callback_call {
   rn_resource resource;

@@ -1,7 +1,7 @@
-/* The life of a context object. */
-#include "runtime/context/context.h"
+#include "runtime/context_lifetime.h"
 
 #include "base/alloc.h"
+#include "runtime/tracking/deferred_free.h"
 
 static rein_status give_back(rn_device *device, rn_cu_context raw, rn_origin origin) {
   if (origin == RN_ORIGIN_FOREIGN) return REIN_OK;
@@ -62,9 +62,23 @@ static void describe(rn_object *object, rn_text *text) {
     rn_text_printf(text, ", lost: %s", rein_status_meaning(atomic_load(&context->lost)));
 }
 
+static rein_status synchronize(rn_context *context) {
+  RN_ENTER(context);
+  REIN_TRY(rn_context_refuse_capture(context, "waiting for",
+                                     "end the capture first, or wait for single streams"));
+  REIN_TRY(rn_wait_for_everything(context));
+  rn_collect_after_wait(&scope_);
+  return REIN_OK;
+}
+
+rein_status rein_context_synchronize(rein_context context) {
+  RN_PIN(context, self, context);
+  return synchronize(self);
+}
+
 static rein_status settle(rn_object *object) {
   rn_context *context = (rn_context *)object;
-  return rn_context_was_reset(context) ? REIN_OK : rn_context_synchronize(context);
+  return rn_context_was_reset(context) ? REIN_OK : synchronize(context);
 }
 
 static void *profiled_handle(rn_object *object) {
@@ -82,7 +96,8 @@ rein_status rn_context_adopt(rn_device *device, rn_cu_context raw, rn_origin ori
                              rn_context **context) {
   unsigned long long id;
   rein_status status = RN_DEVICE_CALL(device, cuCtxGetId, raw, &id);
-  rn_context *self = status == REIN_OK ? rn_alloc_aligned(sizeof *self, RN_CACHE_LINE) : NULL;
+  rn_context *self =
+      status == REIN_OK ? rn_alloc_aligned(sizeof(rn_tracked_context), RN_CACHE_LINE) : NULL;
   if (!self) {
     give_back(device, raw, origin);
     return status == REIN_OK ? rn_fail_memory() : status;
@@ -94,8 +109,8 @@ rein_status rn_context_adopt(rn_device *device, rn_cu_context raw, rn_origin ori
   self->id = id;
   self->origin = origin;
   self->fault_lock = (rn_mutex)RN_MUTEX_INIT;
-  rn_deferred_frees_init(&self->deferred);
-  rn_tracker_init(&self->tracker);
+  rn_deferred_frees_init(rn_deferred_frees_of(self));
+  rn_tracker_init(rn_tracker_of(self));
   rn_list_append(&device->contexts, &self->link);
   *context = self;
   return REIN_OK;
@@ -110,31 +125,6 @@ rn_context *rn_context_find(rn_device *device, rn_cu_context raw) {
     if (same && rn_object_try_retain(&context->object)) return context;
   }
   return NULL;
-}
-
-rein_status rn_context_publish(rn_context *context, rein_context *handle) {
-  return RN_PUBLISH(RN_RETAIN(context), handle);
-}
-
-rein_status rn_context_attachment(rn_context *context, rn_attachment_id id,
-                                  rn_attachment *(*create)(rn_context *context),
-                                  rn_attachment **attachment) {
-  *attachment = atomic_load(&context->attachments[id]);
-  if (RN_LIKELY(*attachment)) return REIN_OK;
-  rn_attachment *made = create(context);
-  if (!made) return rn_fail_memory();
-  if (!atomic_compare_exchange_strong(&context->attachments[id], attachment, made))
-    return made->type->destroy(made);
-  *attachment = made;
-  return REIN_OK;
-}
-
-rein_status rn_context_trim_attachments(rn_context *context) {
-  for (size_t i = 0; i < RN_ATTACHMENT_COUNT; i++) {
-    rn_attachment *attachment = atomic_load(&context->attachments[i]);
-    if (attachment && attachment->type->trim) REIN_TRY(attachment->type->trim(attachment));
-  }
-  return REIN_OK;
 }
 
 static rein_status create_private(rn_device *device, unsigned flags, rn_context **context) {

@@ -1,7 +1,7 @@
 /* The calls that change a thread's current context on purpose, and their undos. */
 #include "base/alloc.h"
 #include "base/process.h"
-#include "runtime/context/context.h"
+#include "runtime/tracking/resource.h"
 
 typedef struct change {
   struct change *earlier;

@@ -2,7 +2,8 @@
 #include "runtime/event.h"
 
 #include "base/alloc.h"
-#include "runtime/stream.h"
+#include "runtime/tracking/deferred_free.h"
+#include "runtime/work.h"
 
 #define KNOWN_FLAGS (REIN_EVENT_BLOCKING_SYNC | REIN_EVENT_DISABLE_TIMING | REIN_EVENT_INTERPROCESS)
 
@@ -186,10 +187,10 @@ static rein_status check_wait_in_capture(const rn_work *work, const rn_event *ev
 /* Waiting for a captured event puts the stream into that capture. */
 static rein_status join_capture(rn_stream *stream, const rn_event *event) {
   rn_context *context = stream->context;
-  RN_LOCKED(&context->tracker.lock);
-  atomic_store(&stream->exposed, true);
-  if (stream->timeline != RN_CONTEXT_TIMELINE)
-    REIN_TRY(rn_timeline_fence(context, stream->timeline));
+  RN_LOCKED(&rn_tracker_of(context)->lock);
+  atomic_store(&stream->tracked.exposed, true);
+  if (stream->tracked.timeline != RN_CONTEXT_TIMELINE)
+    REIN_TRY(rn_timeline_fence(context, stream->tracked.timeline));
   return RN_CALL(context, cuStreamWaitEvent, stream->raw, event->raw, 0);
 }
 

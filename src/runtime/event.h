@@ -4,7 +4,7 @@
 
 #include <rein/event.h>
 
-#include "runtime/context/context.h"
+#include "runtime/tracking/resource.h"
 
 typedef struct rn_event {
   rn_object object;

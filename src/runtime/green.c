@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "runtime/device/feature.h"
+#include "runtime/tracking/deferred_free.h"
 
 #define MOST_AT_ONCE 1024
 

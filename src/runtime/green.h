@@ -5,7 +5,7 @@
 
 #include <rein/green_context.h>
 
-#include "runtime/context/context.h"
+#include "runtime/tracking/resource.h"
 
 typedef struct rn_green_context {
   union {

@@ -1,6 +1,6 @@
 #include "runtime/limit.h"
 
-#include "runtime/context/context.h"
+#include "runtime/tracking/resource.h"
 
 static rein_status explain(rein_status status, const char *verb, rein_limit limit) {
 #define NAME(name, number) [number] = "REIN_LIMIT_" #name,

@@ -1,5 +1,6 @@
 /* A device's primary context. rein holds one retain on it however many handles there are. */
-#include "runtime/context/context.h"
+#include "runtime/context/scope.h"
+#include "runtime/context_lifetime.h"
 
 /* Locks the device at a moment when every release so far has taken effect. */
 static rn_mutex *lock_settled(rn_device *device) {
@@ -11,7 +12,7 @@ static rn_mutex *lock_settled(rn_device *device) {
 #define LOCKED_AND_SETTLED(device)                                                                 \
   RN_AT_EXIT(rn_unlock_at_exit) rn_mutex *held = lock_settled(device)
 
-rein_status rn_primary_retain(rn_device *device, rn_context **context) {
+static rein_status retain(rn_device *device, rn_context **context) {
   /* An earlier object's last wait would break a capture that it cannot see. */
   LOCKED_AND_SETTLED(device);
   rn_cu_context raw;
@@ -26,7 +27,7 @@ rein_status rein_primary_retain(rein_device device, rein_context *context) {
   RN_OUTPUT(context);
   RN_DEVICE(owner, device);
   rn_context *self;
-  REIN_TRY(rn_primary_retain(owner, &self));
+  REIN_TRY(retain(owner, &self));
   return RN_PUBLISH(self, context);
 }
 
@@ -89,5 +90,23 @@ rein_status rein_primary_reset(rein_device device) {
   RN_LIST_EACH (rn_context, context, &owner->contexts, link) {
     if (context->origin == RN_ORIGIN_PRIMARY) RN_TELL_ATTACHMENTS(context, after_reset);
   }
+  return REIN_OK;
+}
+
+/* It is here because only a context can tell how much memory is free. */
+static rein_status read_free_bytes(rn_device *device, size_t *free_bytes) {
+  RN_OWNED rn_context *context = NULL;
+  REIN_TRY(retain(device, &context));
+  RN_ENTER(context);
+  size_t total_bytes;
+  return RN_CALL(context, cuMemGetInfo, free_bytes, &total_bytes);
+}
+
+rein_status rein_device_memory(rein_device device, size_t *free_bytes, size_t *total_bytes) {
+  RN_SET(free_bytes, 0);
+  RN_SET(total_bytes, 0);
+  RN_DEVICE(self, device);
+  if (free_bytes) REIN_TRY(read_free_bytes(self, free_bytes));
+  RN_SET(total_bytes, self->total_bytes);
   return REIN_OK;
 }

@@ -1,42 +1,22 @@
 #include "runtime/stream.h"
 
 #include "base/alloc.h"
-#include "base/process.h"
 #include "object/descriptor.h"
 #include "object/profiler.h"
-
-/* A driver call that takes longer has its stream already, and is stuck behind the callback. */
-#define LONGEST_BORROWING_NS RN_NS_PER_S
-
-rn_stream *rn_stream_borrow(rn_stream *stream) {
-  if (!stream) return NULL;
-  atomic_store(&stream->borrowed, true);
-  if (!atomic_load(&stream->disowned)) return stream;
-  rn_stream_return(&stream);
-  return NULL;
-}
-
-void rn_stream_return(rn_stream **stream) {
-  if (*stream) atomic_store(&(*stream)->borrowed, false);
-}
+#include "runtime/work.h"
 
 static void disown(rn_object *object) {
   rn_stream *stream = (rn_stream *)object;
-  if (!stream->foreign || rn_stream_is_special(stream)) return;
-  atomic_store(&stream->disowned, true);
-  for (uint64_t deadline = rn_now_ns() + LONGEST_BORROWING_NS;
-       atomic_load(&stream->borrowed) && rn_now_ns() < deadline;)
-    rn_thread_yield();
+  if (stream->foreign && !rn_stream_is_special(stream)) rn_tracked_stream_disown(&stream->tracked);
 }
 
 static rein_status close_stream(rn_stream *stream) {
   rn_context *context = stream->context;
   RN_ENTER_TO_DISPOSE(context);
   if (stream->green) rn_work_stamp(&(rn_work){.stream = stream}, &stream->green->resource);
-  rn_lock(&context->tracker.lock);
-  rn_list_remove(&stream->link);
-  rein_status status = rn_timeline_close(context, stream);
-  rn_unlock(&context->tracker.lock);
+  rn_lock(&rn_tracker_of(context)->lock);
+  rein_status status = rn_timeline_close(context, &stream->tracked);
+  rn_unlock(&rn_tracker_of(context)->lock);
   if (stream->foreign || !stream->raw) return status;
   return RN_AND_THEN(status, RN_DISPOSE(context, cuStreamDestroy, stream->raw));
 }
@@ -88,16 +68,16 @@ static rein_status new_stream(rn_context *context, rn_stream **stream) {
   rn_object_init(&self->object, &stream_class);
   self->context = RN_RETAIN(context);
   atomic_fetch_add(&context->stream_count, 1);
-  self->timeline = RN_CONTEXT_TIMELINE;
-  rn_list_init(&self->link);
+  self->tracked.timeline = RN_CONTEXT_TIMELINE;
+  rn_list_init(&self->tracked.link);
   return REIN_OK;
 }
 
 static rein_status track(rn_stream *stream) {
-  rn_tracker *tracker = &stream->context->tracker;
+  rn_tracker *tracker = rn_tracker_of(stream->context);
   RN_LOCKED(&tracker->lock);
-  rn_list_append(&tracker->streams, &stream->link);
-  return rn_timeline_open(stream->context, stream);
+  stream->tracked.raw = stream->raw;
+  return rn_timeline_open(stream->context, &stream->tracked);
 }
 
 static rein_status create_raw(rn_stream *stream, const rein_stream_desc *desc) {
@@ -149,7 +129,7 @@ rein_status rein_stream_wrap(rein_context context, void *raw, rein_stream *strea
   REIN_TRY(new_stream(owner, &self));
   self->raw = raw;
   self->foreign = true;
-  atomic_init(&self->exposed, true);
+  atomic_init(&self->tracked.exposed, true);
 
   rn_cu_context its_context = owner->raw;
   if (!rn_stream_is_special(self)) REIN_TRY(RN_CALL(owner, cuStreamGetCtx, raw, &its_context));
@@ -204,7 +184,7 @@ rein_status rein_stream_raw(rein_stream stream, void **raw) {
   RN_OUTPUT(raw);
   RN_PIN(stream, self, stream);
   REIN_TRY(rn_context_check(self->context));
-  atomic_store(&self->exposed, true);
+  atomic_store(&self->tracked.exposed, true);
   *raw = self->raw;
   return REIN_OK;
 }

@@ -1,5 +1,6 @@
-/* The steps around each piece of work that is queued on a stream. */
-#include "runtime/stream.h"
+#include "runtime/work.h"
+
+#include "runtime/tracking/deferred_free.h"
 
 rein_status rn_work_find_capture(rn_work *work) {
   rn_stream *stream = work->stream;
@@ -31,24 +32,24 @@ rein_status rn_work_claim_slowly(rn_work *work, rn_resource *resource) {
     REIN_TRY(rn_usage_wait(context, resource->inherited));
     return rn_recording_keep(&work->recording, resource);
   }
-  bool has_waited = stream->timeline != RN_CONTEXT_TIMELINE &&
-                    atomic_load(&resource->timelines) & RN_TIMELINE_BIT(stream->timeline);
-  if (has_waited || !rn_usage_pending(&context->tracker, resource->inherited)) return REIN_OK;
+  bool has_waited = stream->tracked.timeline != RN_CONTEXT_TIMELINE &&
+                    atomic_load(&resource->timelines) & RN_TIMELINE_BIT(stream->tracked.timeline);
+  if (has_waited || !rn_usage_pending(rn_tracker_of(context), resource->inherited)) return REIN_OK;
   REIN_TRY(rn_scope_activate(&work->scope));
   return rn_usage_precede(context, resource->inherited, stream->raw);
 }
 
 static void note_finished(rn_work *work, uint64_t epoch) {
   rn_stream *stream = work->stream;
-  if (stream->timeline != RN_CONTEXT_TIMELINE)
-    rn_wait_finish(&stream->context->tracker, stream->timeline, epoch);
+  if (stream->tracked.timeline != RN_CONTEXT_TIMELINE)
+    rn_wait_finish(rn_tracker_of(stream->context), stream->tracked.timeline, epoch);
   rn_collect_after_wait(&work->scope);
 }
 
 rein_status rn_work_wait(rn_work *work) {
   rn_stream *stream = work->stream;
   REIN_TRY(rn_scope_activate(&work->scope));
-  uint64_t epoch = rn_wait_begin(&stream->context->tracker);
+  uint64_t epoch = rn_wait_begin(rn_tracker_of(stream->context));
   REIN_TRY(RN_CALL(stream->context, cuStreamSynchronize, stream->raw));
   note_finished(work, epoch);
   return REIN_OK;
@@ -57,7 +58,7 @@ rein_status rn_work_wait(rn_work *work) {
 rein_status rn_work_query(rn_work *work, bool *done) {
   rn_stream *stream = work->stream;
   REIN_TRY(rn_scope_activate(&work->scope));
-  uint64_t epoch = rn_wait_begin(&stream->context->tracker);
+  uint64_t epoch = rn_wait_begin(rn_tracker_of(stream->context));
   REIN_TRY(RN_QUERY(stream->context, cuStreamQuery, stream->raw, done));
   if (*done) note_finished(work, epoch);
   return REIN_OK;

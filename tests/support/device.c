@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "runtime/device/device.h"
+#include "runtime/device/backend.h"
 
 enum { GATE_PATIENCE_MS = 20000, GATE_POLL_MS = 1, MAX_GATES = 4096 };
 

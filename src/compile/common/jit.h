@@ -5,7 +5,7 @@
 #include <rein/jit.h>
 
 #include "image/unit.h"
-#include "runtime/context/context.h"
+#include "runtime/context/scope.h"
 
 /* Copies and checks `given`, which may be NULL. */
 rein_status rn_jit_check(const rein_jit_desc *given, rein_jit_desc *jit);

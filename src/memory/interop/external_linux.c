@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "memory/buffer.h"
 #include "runtime/device/feature.h"
+#include "runtime/tracking/deferred_free.h"
 
 typedef struct external {
   rn_buffer buffer;

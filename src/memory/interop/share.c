@@ -6,6 +6,7 @@
 #include "memory/interop/ticket.h"
 #include "runtime/device/feature.h"
 #include "runtime/event.h"
+#include "runtime/tracking/deferred_free.h"
 
 typedef struct imported {
   rn_buffer buffer;

@@ -4,6 +4,7 @@
 #include "memory/interop/tensor.h"
 #include "memory/pointer.h"
 #include "object/descriptor_output.h"
+#include "runtime/tracking/deferred_free.h"
 
 /* A tensor of either version: at most one is set. */
 typedef struct managed {

@@ -6,6 +6,7 @@
 #include "object/descriptor.h"
 #include "object/profiler.h"
 #include "runtime/device/feature.h"
+#include "runtime/tracking/deferred_free.h"
 
 typedef struct request {
   rn_stream *stream;
@@ -67,7 +68,7 @@ static rn_buffer *take_at_once(const request *wanted) {
   rn_pool *pool = wanted->pool;
   RN_BIASED_LOCKED(&pool->lock);
   rn_heap_block *block =
-      pool->is_reserved ? NULL : rn_pool_take(pool, wanted->size, wanted->stream->timeline);
+      pool->is_reserved ? NULL : rn_pool_take(pool, wanted->size, wanted->stream->tracked.timeline);
   rn_buffer *buffer = block ? adopt_block(wanted, block) : NULL;
   pool->stats.hits += buffer != NULL;
   return buffer;
@@ -169,7 +170,8 @@ static bool is_pooled(const request *wanted) {
 static rein_status create_pooled(void *argument, bool is_last) {
   request *wanted = argument;
   rn_heap_block *block;
-  rein_status status = rn_pool_obtain(wanted->pool, wanted->size, wanted->stream->timeline, &block);
+  rein_status status =
+      rn_pool_obtain(wanted->pool, wanted->size, wanted->stream->tracked.timeline, &block);
   if (status == REIN_OK) return finish_pooled(wanted, block, true);
   /* The exact size may fit where whole pages do not. */
   return status == REIN_ERROR_OUT_OF_MEMORY && is_last ? create_unpooled(wanted, true) : status;
@@ -179,7 +181,8 @@ static rein_status create_somehow(request *wanted) {
   bool pooled = is_pooled(wanted) && !wanted->shareable, missed = false;
   rn_heap_block *block = NULL;
   if (pooled)
-    REIN_TRY(rn_pool_search(wanted->pool, wanted->size, wanted->stream->timeline, &block, &missed));
+    REIN_TRY(rn_pool_search(wanted->pool, wanted->size, wanted->stream->tracked.timeline, &block,
+                            &missed));
   if (block) return finish_pooled(wanted, block, missed);
   return rn_allocate_with_retries(wanted->pool, wanted->size,
                                   pooled ? create_pooled : create_unpooled, wanted);

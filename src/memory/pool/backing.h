@@ -8,7 +8,7 @@
 
 #include <rein/buffer.h>
 
-#include "runtime/context/context.h"
+#include "runtime/tracking/resource.h"
 
 #define RN_CHUNK_ALIGNMENT (2 * RN_MIB)
 

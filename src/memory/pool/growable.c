@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "memory/pool/pressure.h"
 #include "runtime/device/feature.h"
+#include "runtime/tracking/deferred_free.h"
 
 typedef struct growable {
   rn_buffer buffer;

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/process.h"
+#include "runtime/tracking/deferred_free.h"
 
 /* Growing by at least this fraction keeps the number of misses logarithmic. */
 #define LEAST_GROWTH_DIVISOR 64
@@ -17,7 +18,7 @@
 #define FENCE_PATIENCE_NS 30000
 
 static rn_tracker *tracker_of(const rn_pool *pool) {
-  return &pool->backing.context->tracker;
+  return rn_tracker_of(pool->backing.context);
 }
 
 static rn_heap *heap_for(rn_pool *pool, uint64_t segment, uint64_t size) {
@@ -104,7 +105,7 @@ rein_status rn_pool_search(rn_pool *pool, uint64_t size, unsigned timeline, rn_h
   REIN_TRY(rn_timelines_poll(context, timelines));
   rn_usage fenced = {timelines & RN_CONTEXT_TIMELINE_BIT, UINT64_MAX};
   for (uint64_t deadline = rn_now_ns() + FENCE_PATIENCE_NS;
-       rn_usage_pending(&context->tracker, fenced) && rn_now_ns() < deadline;)
+       rn_usage_pending(rn_tracker_of(context), fenced) && rn_now_ns() < deadline;)
     REIN_TRY(rn_timelines_poll(context, RN_CONTEXT_TIMELINE_BIT));
   *block = reclaim_and_take(pool, size, timeline, false);
   return REIN_OK;

@@ -1,5 +1,7 @@
 #include "memory/pool/pressure.h"
 
+#include "runtime/tracking/deferred_free.h"
+
 /* A host that runs further ahead of the device than this, and than its peak, waits for it. */
 #define MOST_BACKLOG_BYTES RN_GIB
 
@@ -17,11 +19,11 @@ static uint64_t timelines_in_the_way(rn_pools *pools, uint64_t epoch) {
   EACH_POOL(pool, pools) {
     timelines |= rn_pool_reclaim(pool).timelines;
   }
-  return rn_usage_pending(&context->tracker, (rn_usage){timelines, epoch});
+  return rn_usage_pending(rn_tracker_of(context), (rn_usage){timelines, epoch});
 }
 
 static uint64_t epoch_now(const rn_context *context) {
-  return atomic_load(&context->tracker.epoch);
+  return atomic_load(&rn_tracker_of(context)->epoch);
 }
 
 static rein_status drain(rn_pools *pools) {
@@ -36,10 +38,10 @@ static rein_status drain(rn_pools *pools) {
 static rein_status drain_through_deleters(rn_pools *pools) {
   rn_context *context = pools->of_kind->backing.context;
   for (unsigned depth = 0; depth < MOST_NESTED_DELETERS; depth++) {
-    size_t before = atomic_load(&context->deferred.deleters_run);
+    size_t before = atomic_load(&rn_deferred_frees_of(context)->deleters_run);
     REIN_TRY(drain(pools));
     REIN_TRY(rn_collect(context, RN_COLLECT_READY));
-    if (atomic_load(&context->deferred.deleters_run) == before) break;
+    if (atomic_load(&rn_deferred_frees_of(context)->deleters_run) == before) break;
   }
   return REIN_OK;
 }

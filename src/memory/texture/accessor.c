@@ -1,6 +1,7 @@
 #include "memory/texture/accessor.h"
 
 #include "base/alloc.h"
+#include "runtime/tracking/deferred_free.h"
 
 rein_status rn_accessor_new(const rn_class *type, rn_resource *memory, const char *label,
                             rn_accessor **accessor) {

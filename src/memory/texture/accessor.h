@@ -3,7 +3,7 @@
 #ifndef RN_MEMORY_TEXTURE_ACCESSOR_H
 #define RN_MEMORY_TEXTURE_ACCESSOR_H
 
-#include "runtime/context/context.h"
+#include "runtime/tracking/resource.h"
 
 typedef struct rn_accessor {
   union {

@@ -6,6 +6,7 @@
 #include "memory/pool/pressure.h"
 #include "object/descriptor.h"
 #include "runtime/device/feature.h"
+#include "runtime/tracking/deferred_free.h"
 
 /* The attributes that limit each axis, by [for surfaces][layered][rank - 1]. */
 #define LIMIT(name) RN_CU_DEVICE_ATTRIBUTE_MAXIMUM_##name

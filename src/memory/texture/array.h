@@ -5,7 +5,7 @@
 #include <rein/texture.h>
 
 #include "memory/extent.h"
-#include "runtime/context/context.h"
+#include "runtime/tracking/resource.h"
 
 typedef struct rn_array {
   union {

@@ -1,36 +1,6 @@
-/* Turning the driver's statuses into messages, and keeping the fault that broke a context. */
+#include "runtime/context/failure.h"
+
 #include "driver/statuses.h"
-#include "runtime/context/context.h"
-
-/* The back end's own account of `status`, or else what the status means. */
-static rn_cu_detail explain(const rn_driver *driver, rn_cu_context raw, rein_status status) {
-  rn_cu_detail detail = {0};
-  if (!driver->detail || !driver->detail(raw, status, &detail))
-    rn_format(detail.text, sizeof detail.text, "%s", rein_status_meaning(status));
-  return detail;
-}
-
-static void record_call(const rn_device *device, rn_cu_context raw, rein_status status,
-                        const char *entry) {
-  rn_error_set(status, "%s failed on %s: %s", entry, device->name,
-               explain(device->driver, raw, status).text);
-  rn_error_append_status(status);
-}
-
-rein_status rn_device_result(const rn_device *device, rein_status status, const char *entry) {
-  if (status == REIN_OK) return REIN_OK;
-  rein_status fatal = atomic_load(&device->fatal);
-  if (fatal != REIN_OK) {
-    status = fatal;
-    rn_error_set(status,
-                 "%s has been unusable since %s; no reset clears that, so restart the process",
-                 device->name, rein_status_meaning(fatal));
-  } else {
-    record_call(device, NULL, status, entry);
-  }
-  rn_error_set_driver_call(entry);
-  return status;
-}
 
 static bool name_region(rn_context *context, rn_cu_address base, rn_name *name) {
   for (size_t i = 0; base && i < RN_ATTACHMENT_COUNT; i++) {
@@ -52,7 +22,7 @@ static void describe_fault(rn_context *context, rein_status status) {
     rein_status none = REIN_OK;
     atomic_compare_exchange_strong(&context->device->fatal, &none, status);
   }
-  rn_cu_detail detail = explain(context->driver, context->raw, status);
+  rn_cu_detail detail = rn_explain_status(context->driver, context->raw, status);
   char where[sizeof(rn_name) + 32] = "";
   rn_name name;
   if (name_region(context, detail.region, &name))
@@ -73,6 +43,13 @@ bool rn_context_note_loss(rn_context *context, rein_status status) {
   return true;
 }
 
+void rn_context_note_probe(rn_context *context, rein_status status) {
+  if (status == REIN_OK || status == REIN_ERROR_INVALID_CONTEXT)
+    status = REIN_ERROR_CONTEXT_IS_DESTROYED;
+  rn_context_note_loss(context, status);
+  if (status == REIN_ERROR_CONTEXT_IS_DESTROYED) RN_TELL_ATTACHMENTS(context, after_reset);
+}
+
 rein_status rn_context_fail_lost(rn_context *context) {
   rein_status status = atomic_load(&context->lost);
   if (status == REIN_ERROR_DEINITIALIZED)
@@ -90,7 +67,7 @@ rein_status rn_context_record_failure(rn_context *context, rein_status status, c
   if (rn_context_note_loss(context, status) || rn_context_lost(context))
     status = rn_context_fail_lost(context);
   else
-    record_call(context->device, context->raw, status, entry);
+    rn_device_record_failure(context->device, context->raw, status, entry);
   rn_error_set_driver_call(entry);
   return status;
 }
@@ -107,13 +84,6 @@ rein_status rn_context_report_fault(rn_context *context) {
   /* Any call that reaches the device would do; this one neither waits nor disturbs a capture. */
   size_t free_bytes, total_bytes;
   return RN_CALL(context, cuMemGetInfo, &free_bytes, &total_bytes);
-}
-
-rein_status rn_fail_in_callback(void) {
-  return RN_FAIL(
-      REIN_ERROR_NOT_PERMITTED,
-      "a host callback may only release handles, since a device call there can deadlock; "
-      "signal another thread to make the call");
 }
 
 rein_status rn_fail_other_context(const rn_object *object, rn_context *its_context,

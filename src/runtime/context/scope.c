@@ -1,4 +1,5 @@
-/* Entering and leaving a context around calls into the driver. */
+#include "runtime/context/scope.h"
+
 #include "runtime/context/stall.h"
 
 _Thread_local unsigned rn_own_counted_scopes;
@@ -29,13 +30,6 @@ void rn_context_await_reset(rn_context *context) {
     return;
   }
   RN_LOCKED(&context->device->lock); /* which a reset holds throughout */
-}
-
-void rn_context_note_probe(rn_context *context, rein_status status) {
-  if (status == REIN_OK || status == REIN_ERROR_INVALID_CONTEXT)
-    status = REIN_ERROR_CONTEXT_IS_DESTROYED;
-  rn_context_note_loss(context, status);
-  if (status == REIN_ERROR_CONTEXT_IS_DESTROYED) RN_TELL_ATTACHMENTS(context, after_reset);
 }
 
 bool rn_context_was_reset(rn_context *context) {
@@ -74,13 +68,6 @@ void rn_scope_begin_disposal(rn_scope *scope, rn_context *context) {
    * too, and that is the failure to report. */
   RN_DIVERTED(attempt);
   if (rn_scope_activate(scope) != REIN_OK) rn_scope_activate(scope);
-}
-
-void rn_collect_after_wait(rn_scope *scope) {
-  scope->waited = true;
-  if (atomic_load(&scope->context->deferred.count) > 0)
-    RN_QUIETLY(if (rn_scope_activate(scope) == REIN_OK)
-                   rn_collect(scope->context, RN_COLLECT_READY));
 }
 
 void rn_scope_end_fully(rn_scope *scope) {

@@ -2,7 +2,7 @@
 #ifndef RN_RUNTIME_CONTEXT_STALL_H
 #define RN_RUNTIME_CONTEXT_STALL_H
 
-#include "runtime/context/context.h"
+#include "runtime/context/failure.h"
 
 /* The context is current, and the thread is in relaxed capture mode. It takes about a millisecond
  * beyond the wait. */

@@ -130,3 +130,14 @@ rein_status rn_backend_devices(rein_device_kind kind, rn_device **devices, int *
     rn_log(REIN_LOG_INFO, "found %s, %s", (*devices)[i].name, (*devices)[i].model);
   return REIN_OK;
 }
+
+rein_status rn_device_get(rein_device id, rn_device **device) {
+  rn_device *devices;
+  int count;
+  REIN_TRY(rn_backend_devices(id.kind, &devices, &count));
+  if (id.index < 0 || id.index >= count)
+    return RN_FAIL(REIN_ERROR_INVALID_DEVICE, "there is no %s:%d; the last is %s",
+                   rn_backend_name(id.kind), id.index, devices[count - 1].name);
+  *device = &devices[id.index];
+  return REIN_OK;
+}

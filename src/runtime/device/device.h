@@ -29,18 +29,17 @@ typedef struct rn_device {
   rn_mutex reset_lock; /* held, after `lock`, only while the driver resets */
 } rn_device;
 
-/* Also refuses a forked child and a host callback. */
-rein_status rn_device_get(rein_device id, rn_device **device);
-
-/* Declares `rn_device *name`, or returns the failure. */
-#define RN_DEVICE(name, id)                                                                        \
-  rn_device *name;                                                                                 \
-  REIN_TRY(rn_device_get(id, &name))
-
 /* Calls the driver where no context is involved, and records a failure. */
 #define RN_DEVICE_CALL(device, entry, ...)                                                         \
   rn_device_result(device, (device)->driver->entry(__VA_ARGS__), #entry)
 rein_status rn_device_result(const rn_device *device, rein_status status, const char *entry);
+
+/* The back end's own account of `status`, or else what the status means. `raw` may be NULL. */
+rn_cu_detail rn_explain_status(const rn_driver *driver, rn_cu_context raw, rein_status status);
+
+/* Records that the driver's `entry` gave `status`, with that account. */
+void rn_device_record_failure(const rn_device *device, rn_cu_context raw, rein_status status,
+                              const char *entry);
 
 /* Records the refusal of a device call inside a host callback. */
 RN_COLD rein_status rn_fail_in_callback(void);

@@ -89,22 +89,8 @@ void rn_explain_unsupported(const rn_device *device, rein_feature feature) {
   rn_error_append("; use another device, or ask rein_device_supports first");
 }
 
-static rein_status check_feature(rein_feature feature) {
+rein_status rn_feature_check(rein_feature feature) {
   if (is_feature(feature)) return REIN_OK;
   return RN_FAIL(REIN_ERROR_INVALID_VALUE, "%d is not a REIN_FEATURE_* constant of this version",
                  feature);
-}
-
-rein_status rein_device_supports(rein_device device, rein_feature feature, bool *supported) {
-  RN_OUTPUT(supported);
-  RN_DEVICE(self, device);
-  REIN_TRY(check_feature(feature));
-  *supported = rn_device_has(self, feature);
-  return REIN_OK;
-}
-
-rein_status rein_device_require(rein_device device, rein_feature feature) {
-  RN_DEVICE(self, device);
-  REIN_TRY(check_feature(feature));
-  return rn_require_feature(self, feature);
 }

@@ -8,6 +8,9 @@
 /* Fills `device->features`, once its driver and target are known. */
 rein_status rn_features_read(rn_device *device);
 
+/* Fails unless it is one of the REIN_FEATURE_* constants. */
+rein_status rn_feature_check(rein_feature feature);
+
 static inline bool rn_device_has(const rn_device *device, rein_feature feature) {
   return device->features & RN_FEATURE_BIT(feature);
 }

@@ -1,23 +1,12 @@
-#include "runtime/device/device.h"
-
+/* Finding a device, and what can be asked of one with no context. */
 #include <ctype.h>
 #include <strings.h>
 
 #include "base/log.h"
 #include "base/process.h"
-#include "runtime/context/context.h"
+#include "object/object.h"
 #include "runtime/device/backend.h"
-
-rein_status rn_device_get(rein_device id, rn_device **device) {
-  rn_device *devices;
-  int count;
-  REIN_TRY(rn_backend_devices(id.kind, &devices, &count));
-  if (id.index < 0 || id.index >= count)
-    return RN_FAIL(REIN_ERROR_INVALID_DEVICE, "there is no %s:%d; the last is %s",
-                   rn_backend_name(id.kind), id.index, devices[count - 1].name);
-  *device = &devices[id.index];
-  return REIN_OK;
-}
+#include "runtime/device/feature.h"
 
 /* "", or ":" and a number of at most six digits. */
 static bool parse_index(const char *text, size_t size, int32_t *index) {
@@ -103,23 +92,6 @@ rein_status rein_device_attribute(rein_device device, rein_device_attribute_id i
   return status;
 }
 
-static rein_status read_free_bytes(rn_device *device, size_t *free_bytes) {
-  RN_OWNED rn_context *context = NULL;
-  REIN_TRY(rn_primary_retain(device, &context));
-  RN_ENTER(context);
-  size_t total_bytes;
-  return RN_CALL(context, cuMemGetInfo, free_bytes, &total_bytes);
-}
-
-rein_status rein_device_memory(rein_device device, size_t *free_bytes, size_t *total_bytes) {
-  RN_SET(free_bytes, 0);
-  RN_SET(total_bytes, 0);
-  RN_DEVICE(self, device);
-  if (free_bytes) REIN_TRY(read_free_bytes(self, free_bytes));
-  RN_SET(total_bytes, self->total_bytes);
-  return REIN_OK;
-}
-
 rein_status rein_device_driver_version(rein_device device, int32_t *version) {
   RN_OUTPUT(version);
   RN_DEVICE(self, device);
@@ -132,4 +104,18 @@ rein_status rein_device_raw(rein_device device, int32_t *raw) {
   RN_DEVICE(self, device);
   *raw = self->raw;
   return REIN_OK;
+}
+
+rein_status rein_device_supports(rein_device device, rein_feature feature, bool *supported) {
+  RN_OUTPUT(supported);
+  RN_DEVICE(self, device);
+  REIN_TRY(rn_feature_check(feature));
+  *supported = rn_device_has(self, feature);
+  return REIN_OK;
+}
+
+rein_status rein_device_require(rein_device device, rein_feature feature) {
+  RN_DEVICE(self, device);
+  REIN_TRY(rn_feature_check(feature));
+  return rn_require_feature(self, feature);
 }

@@ -1,51 +1,20 @@
-#include "runtime/tracking/timeline.h"
+#include "runtime/tracking/fence.h"
 
 #include "base/process.h"
 #include "runtime/context/stall.h"
-#include "runtime/stream.h"
 
 /* Waiting for several timelines at once is done by asking, at first eagerly. */
 #define EAGER_POLLING_NS 200000
 #define POLLING_PAUSE_NS 100000
 
-uint64_t rn_timeline_done(const rn_tracker *tracker, unsigned timeline) {
-  uint64_t own = atomic_load(&tracker->timelines[timeline].done);
-  uint64_t all = atomic_load(&tracker->timelines[RN_CONTEXT_TIMELINE].done);
-  return RN_MAX(own, all);
-}
-
-/* The epoch that must be done on `timeline` for its work up to `epoch` to have finished. */
-static uint64_t needed_on(const rn_tracker *tracker, unsigned timeline, uint64_t epoch) {
-  uint64_t last_use = atomic_load(&tracker->timelines[timeline].last_use);
-  return RN_MIN(epoch, last_use);
-}
-
 static bool is_idle(const rn_tracker *tracker, unsigned timeline) {
-  return needed_on(tracker, timeline, UINT64_MAX) <= rn_timeline_done(tracker, timeline);
-}
-
-uint64_t rn_usage_pending(const rn_tracker *tracker, rn_usage usage) {
-  uint64_t pending = 0;
-  while (usage.timelines) {
-    unsigned timeline = rn_take_timeline(&usage.timelines);
-    if (needed_on(tracker, timeline, usage.epoch) > rn_timeline_done(tracker, timeline))
-      pending |= RN_TIMELINE_BIT(timeline);
-  }
-  return pending;
-}
-
-uint64_t rn_wait_begin(rn_tracker *tracker) {
-  return atomic_fetch_add(&tracker->epoch, 1);
-}
-
-void rn_wait_finish(rn_tracker *tracker, unsigned timeline, uint64_t epoch) {
-  rn_raise(&tracker->timelines[timeline].done, epoch);
+  return rn_timeline_needed(tracker, timeline, UINT64_MAX) <= rn_timeline_done(tracker, timeline);
 }
 
 static bool begin_context_wait(rn_context *context) {
-  RN_LOCKED(&context->tracker.lock);
+  RN_LOCKED(&rn_tracker_of(context)->lock);
   if (rn_any_stream_capturing(context)) return false;
-  context->tracker.context_waits++;
+  rn_tracker_of(context)->context_waits++;
   return true;
 }
 
@@ -56,13 +25,13 @@ static void end_context_wait(rn_tracker *tracker) {
 
 rein_status rn_wait_for_everything(rn_context *context) {
   bool may_synchronize = begin_context_wait(context);
-  uint64_t epoch = rn_wait_begin(&context->tracker);
+  uint64_t epoch = rn_wait_begin(rn_tracker_of(context));
   rein_status status =
       may_synchronize
           ? rn_context_result(context, context->driver->cuCtxSynchronize(), "cuCtxSynchronize")
           : rn_stall(context);
-  if (may_synchronize) end_context_wait(&context->tracker);
-  if (status == REIN_OK) rn_wait_finish(&context->tracker, RN_CONTEXT_TIMELINE, epoch);
+  if (may_synchronize) end_context_wait(rn_tracker_of(context));
+  if (status == REIN_OK) rn_wait_finish(rn_tracker_of(context), RN_CONTEXT_TIMELINE, epoch);
   return status;
 }
 
@@ -71,17 +40,10 @@ void rn_await_context_waits(rn_tracker *tracker) {
     rn_wait(&tracker->context_wait_ended, &tracker->lock);
 }
 
-void rn_tracker_init(rn_tracker *tracker) {
-  atomic_init(&tracker->epoch, 1);
-  tracker->lock = (rn_mutex)RN_MUTEX_INIT;
-  tracker->context_wait_ended = (rn_condition)RN_CONDITION_INIT;
-  rn_list_init(&tracker->streams);
-}
-
 rein_status rn_tracker_destroy(rn_context *context) {
   rein_status status = REIN_OK;
   for (unsigned i = 0; i < RN_TIMELINE_COUNT; i++) {
-    rn_cu_event fence = context->tracker.timelines[i].fence;
+    rn_cu_event fence = rn_tracker_of(context)->timelines[i].fence;
     if (fence) status = RN_AND_THEN(status, RN_DISPOSE(context, cuEventDestroy, fence));
   }
   return status;
@@ -96,13 +58,22 @@ static bool is_capturing(const rn_context *context, rn_cu_stream stream) {
 }
 
 bool rn_any_stream_capturing(rn_context *context) {
-  if (atomic_load(&context->tracker.captures) > 0 || is_capturing(context, RN_CU_STREAM_LEGACY))
+  if (atomic_load(&rn_tracker_of(context)->captures) > 0 ||
+      is_capturing(context, RN_CU_STREAM_LEGACY))
     return true;
-  RN_LIST_EACH (rn_stream, stream, &context->tracker.streams, link) {
+  RN_LIST_EACH (rn_tracked_stream, stream, &rn_tracker_of(context)->streams, link) {
     RN_BORROWED(borrowed, atomic_load(&stream->exposed) ? stream : NULL);
     if (borrowed && is_capturing(context, borrowed->raw)) return true;
   }
   return false;
+}
+
+rein_status rn_context_refuse_capture(rn_context *context, const char *action, const char *remedy) {
+  RN_LOCKED(&rn_tracker_of(context)->lock);
+  if (!rn_any_stream_capturing(context)) return REIN_OK;
+  return RN_FAIL(REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                 "%s %s would break the capture on one of its streams; %s", action,
+                 RN_NAME(context), remedy);
 }
 
 static rein_status create_fence(rn_context *context, rn_timeline *timeline) {
@@ -112,10 +83,10 @@ static rein_status create_fence(rn_context *context, rn_timeline *timeline) {
 }
 
 static rein_status try_fencing_context(rn_context *context) {
-  rn_timeline *timeline = &context->tracker.timelines[RN_CONTEXT_TIMELINE];
+  rn_timeline *timeline = &rn_tracker_of(context)->timelines[RN_CONTEXT_TIMELINE];
   if (!context->driver->cuCtxRecordEvent || rn_any_stream_capturing(context)) return REIN_OK;
   REIN_TRY(create_fence(context, timeline));
-  uint64_t epoch = rn_wait_begin(&context->tracker);
+  uint64_t epoch = rn_wait_begin(rn_tracker_of(context));
   REIN_TRY(RN_CALL(context, cuCtxRecordEvent, context->raw, timeline->fence));
   timeline->fence_epoch = epoch;
   return REIN_OK;
@@ -131,20 +102,21 @@ static bool fence_was_captured(const rn_context *context, const rn_timeline *tim
 
 static rein_status try_fencing(rn_context *context, unsigned index) {
   if (index == RN_CONTEXT_TIMELINE) return try_fencing_context(context);
-  rn_timeline *timeline = &context->tracker.timelines[index];
+  rn_timeline *timeline = &rn_tracker_of(context)->timelines[index];
   RN_BORROWED(stream, timeline->stream);
   if (!stream || is_capturing(context, stream->raw)) return REIN_OK;
   REIN_TRY(create_fence(context, timeline));
-  uint64_t epoch = rn_wait_begin(&context->tracker);
+  uint64_t epoch = rn_wait_begin(rn_tracker_of(context));
   REIN_TRY(RN_CALL(context, cuEventRecord, timeline->fence, stream->raw));
   timeline->fence_epoch = fence_was_captured(context, timeline) ? 0 : epoch;
   return REIN_OK;
 }
 
 rein_status rn_timeline_fence(rn_context *context, unsigned timeline) {
-  const rn_tracker *tracker = &context->tracker;
-  bool covered = is_idle(tracker, timeline) || tracker->timelines[timeline].fence_epoch >=
-                                                   needed_on(tracker, timeline, UINT64_MAX);
+  const rn_tracker *tracker = rn_tracker_of(context);
+  bool covered =
+      is_idle(tracker, timeline) ||
+      tracker->timelines[timeline].fence_epoch >= rn_timeline_needed(tracker, timeline, UINT64_MAX);
   return covered ? REIN_OK : try_fencing(context, timeline);
 }
 
@@ -160,31 +132,31 @@ static bool has_pending_fence(const rn_tracker *tracker, unsigned index) {
 }
 
 static rein_status query_fence(rn_context *context, unsigned index) {
-  rn_timeline *timeline = &context->tracker.timelines[index];
+  rn_timeline *timeline = &rn_tracker_of(context)->timelines[index];
   bool done = false;
-  if (has_pending_fence(&context->tracker, index))
+  if (has_pending_fence(rn_tracker_of(context), index))
     REIN_TRY(RN_QUERY(context, cuEventQuery, timeline->fence, &done));
-  if (done) rn_wait_finish(&context->tracker, index, timeline->fence_epoch);
+  if (done) rn_wait_finish(rn_tracker_of(context), index, timeline->fence_epoch);
   return REIN_OK;
 }
 
 /* An idle stream says so at once, while a new event would take microseconds to pass. Asking would
  * break a capture, so only a stream that nobody else can start one on is asked. */
 static rein_status query_own_stream(rn_context *context, unsigned index) {
-  const rn_stream *stream = context->tracker.timelines[index].stream;
+  const rn_tracked_stream *stream = rn_tracker_of(context)->timelines[index].stream;
   if (!stream || atomic_load(&stream->exposed) || is_capturing(context, stream->raw))
     return REIN_OK;
   bool done;
-  uint64_t epoch = rn_wait_begin(&context->tracker);
+  uint64_t epoch = rn_wait_begin(rn_tracker_of(context));
   REIN_TRY(RN_QUERY(context, cuStreamQuery, stream->raw, &done));
-  if (done) rn_wait_finish(&context->tracker, index, epoch);
+  if (done) rn_wait_finish(rn_tracker_of(context), index, epoch);
   return REIN_OK;
 }
 
 /* Sets `*is_hidden` if the timeline has work whose end no fence will show. */
 static rein_status poll_timeline(rn_context *context, unsigned polled, bool *is_hidden) {
-  rn_tracker *tracker = &context->tracker;
-  uint64_t needed = needed_on(tracker, polled, UINT64_MAX);
+  rn_tracker *tracker = rn_tracker_of(context);
+  uint64_t needed = rn_timeline_needed(tracker, polled, UINT64_MAX);
   unsigned index = answering_timeline(tracker, polled, needed);
   *is_hidden = false;
   REIN_TRY(query_fence(context, index));
@@ -198,9 +170,9 @@ static rein_status poll_timeline(rn_context *context, unsigned polled, bool *is_
 }
 
 static rein_status poll_timelines(rn_context *context, uint64_t timelines, uint64_t *hidden) {
-  RN_LOCKED(&context->tracker.lock);
+  RN_LOCKED(&rn_tracker_of(context)->lock);
   *hidden = 0;
-  for (uint64_t left = rn_usage_pending(&context->tracker, (rn_usage){timelines, UINT64_MAX});
+  for (uint64_t left = rn_usage_pending(rn_tracker_of(context), (rn_usage){timelines, UINT64_MAX});
        left;) {
     unsigned timeline = rn_take_timeline(&left);
     bool is_hidden;
@@ -223,7 +195,7 @@ static uint64_t progress_on(const rn_tracker *tracker, uint64_t timelines) {
 }
 
 rein_status rn_timelines_await_any(rn_context *context, uint64_t timelines) {
-  const rn_tracker *tracker = &context->tracker;
+  const rn_tracker *tracker = rn_tracker_of(context);
   const uint64_t before = progress_on(tracker, timelines), began = rn_now_ns();
   if (rn_usage_pending(tracker, (rn_usage){timelines, UINT64_MAX}) != timelines) return REIN_OK;
   for (uint64_t hidden;;) {
@@ -247,9 +219,9 @@ typedef struct fence_point {
 
 static rein_status find_fence_point(rn_context *context, unsigned index, uint64_t epoch,
                                     fence_point *found) {
-  rn_tracker *tracker = &context->tracker;
+  rn_tracker *tracker = rn_tracker_of(context);
   RN_LOCKED(&tracker->lock);
-  uint64_t needed = needed_on(tracker, index, epoch);
+  uint64_t needed = rn_timeline_needed(tracker, index, epoch);
   *found = (fence_point){.timeline = answering_timeline(tracker, index, needed)};
   const rn_timeline *timeline = &tracker->timelines[found->timeline];
   if (timeline->fence_epoch < needed) REIN_TRY(try_fencing(context, found->timeline));
@@ -261,15 +233,15 @@ static rein_status find_fence_point(rn_context *context, unsigned index, uint64_
 static rein_status wait_for_fence_point(rn_context *context, fence_point found) {
   if (!found.fence) return rn_wait_for_everything(context);
   REIN_TRY(RN_CALL(context, cuEventSynchronize, found.fence));
-  rn_wait_finish(&context->tracker, found.timeline, found.epoch);
+  rn_wait_finish(rn_tracker_of(context), found.timeline, found.epoch);
   return REIN_OK;
 }
 
 rein_status rn_usage_wait(rn_context *context, rn_usage usage) {
   /* Work that is queued meanwhile must not keep the wait from ending. */
-  uint64_t now = atomic_load(&context->tracker.epoch);
+  uint64_t now = atomic_load(&rn_tracker_of(context)->epoch);
   usage.epoch = RN_MIN(usage.epoch, now);
-  while ((usage.timelines = rn_usage_pending(&context->tracker, usage))) {
+  while ((usage.timelines = rn_usage_pending(rn_tracker_of(context), usage))) {
     fence_point found;
     REIN_TRY(find_fence_point(context, rn_take_timeline(&(uint64_t){usage.timelines}), usage.epoch,
                               &found));
@@ -287,7 +259,7 @@ rein_status rn_usage_wait_regardless(rn_context *context, rn_usage usage) {
 }
 
 rein_status rn_usage_precede(rn_context *context, rn_usage usage, rn_cu_stream stream) {
-  while ((usage.timelines = rn_usage_pending(&context->tracker, usage))) {
+  while ((usage.timelines = rn_usage_pending(rn_tracker_of(context), usage))) {
     fence_point found;
     REIN_TRY(find_fence_point(context, rn_take_timeline(&usage.timelines), usage.epoch, &found));
     REIN_TRY(found.fence ? RN_CALL(context, cuStreamWaitEvent, stream, found.fence, 0)
@@ -304,8 +276,9 @@ static unsigned unused_timeline(const rn_tracker *tracker) {
   return index;
 }
 
-rein_status rn_timeline_open(rn_context *context, rn_stream *stream) {
-  rn_tracker *tracker = &context->tracker;
+rein_status rn_timeline_open(rn_context *context, rn_tracked_stream *stream) {
+  rn_tracker *tracker = rn_tracker_of(context);
+  rn_list_append(&tracker->streams, &stream->link);
   /* That handle means another stream on each thread, so no other thread could fence it. */
   if (stream->raw == RN_CU_STREAM_PER_THREAD) return REIN_OK;
   if (unused_timeline(tracker) == RN_CONTEXT_TIMELINE)
@@ -318,10 +291,11 @@ rein_status rn_timeline_open(rn_context *context, rn_stream *stream) {
   return REIN_OK;
 }
 
-rein_status rn_timeline_close(rn_context *context, const rn_stream *stream) {
+rein_status rn_timeline_close(rn_context *context, rn_tracked_stream *stream) {
+  rn_list_remove(&stream->link);
   if (stream->timeline == RN_CONTEXT_TIMELINE) return REIN_OK;
-  rn_timeline *timeline = &context->tracker.timelines[stream->timeline];
-  if (timeline->has_unseen_work) rn_timeline_note_use(&context->tracker, stream->timeline);
+  rn_timeline *timeline = &rn_tracker_of(context)->timelines[stream->timeline];
+  if (timeline->has_unseen_work) rn_timeline_note_use(rn_tracker_of(context), stream->timeline);
   rein_status status =
       rn_context_lost(context) ? REIN_OK : rn_timeline_fence(context, stream->timeline);
   timeline->stream = NULL;

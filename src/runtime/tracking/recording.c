@@ -1,7 +1,7 @@
 #include "runtime/tracking/recording.h"
 
 #include "base/alloc.h"
-#include "runtime/context/context.h"
+#include "runtime/tracking/resource.h"
 
 /* Newest first. Those of others' captures stay until the driver is done with their graphs. */
 static rn_link recorders = {&recorders, &recorders};

@@ -2,11 +2,7 @@
 #ifndef RN_RUNTIME_TRACKING_RESOURCE_H
 #define RN_RUNTIME_TRACKING_RESOURCE_H
 
-#include "object/object.h"
-#include "runtime/tracking/waitlist.h"
-
-/* Past this, frees go ahead even if they have to stall or to fence the whole context. */
-#define RN_MOST_UNFREED_BYTES RN_GIB
+#include "runtime/tracking/fence.h"
 
 typedef struct rn_resource rn_resource;
 
@@ -28,19 +24,7 @@ struct rn_resource {
   bool stalls;
 };
 
-/* Released resources of one context. */
-typedef struct rn_deferred_frees {
-  rn_mutex lock;
-  rn_waitlist waiting;  /* for their work */
-  rn_link finished;     /* for the next collection */
-  rn_link stalling;     /* for a moment when disposing of them holds nobody up */
-  unsigned next_polled; /* the timeline that the next collection asks about first */
-  size_t stalling_count, stalling_weight;
-  _Atomic size_t count, weight; /* of all three lists */
-  _Atomic size_t deleters_run;
-} rn_deferred_frees;
-
-/* Takes a reference to `context`, which rn_defer_stalling_free() gives up. */
+/* Takes a reference to `context`, which its deferred free gives up. */
 void rn_resource_init(rn_resource *resource, const rn_class *type, rn_context *context);
 
 /* The same for memory that `inherited` may still be running on. The caller keeps `context` alive.
@@ -71,14 +55,6 @@ rn_usage rn_resource_usage(rn_resource *resource);
 /* For rn_class.settle. */
 rein_status rn_resource_settle(rn_object *object);
 
-/* For rn_class.destroy: calls `dispose`, now or once the resource's work has finished, and gives up
- * the context. A `weight` above 0 says that `dispose` stalls until the whole device is idle, as the
- * driver's frees and unloads do, and how many bytes it gives back. */
-rein_status rn_defer_stalling_free(rn_resource *resource, rn_dispose *dispose, size_t weight);
-
-/* The same for `bytes` whose `dispose` does not stall. */
-rein_status rn_defer_free(rn_resource *resource, rn_dispose *dispose, size_t bytes);
-
 /* For a resource that must be freed at once: blocks until its work
  * has finished or a reset has stopped it. No lock is held. */
 rein_status rn_resource_synchronize(rn_resource *resource);
@@ -86,20 +62,5 @@ rein_status rn_resource_synchronize(rn_resource *resource);
 static inline bool rn_resource_is_exposed(const rn_resource *resource) {
   return atomic_load(&resource->declared_timelines) & RN_CONTEXT_TIMELINE_BIT;
 }
-
-typedef enum rn_collect_mode {
-  RN_COLLECT_READY,    /* dispose of what costs no wait, unless too much has piled up */
-  RN_COLLECT_STALLING, /* dispose of all whose work has finished, even if that stalls */
-  RN_COLLECT_FREEING,  /* the same, but only of the driver's memory, which runs no user's deleter */
-  RN_COLLECT_FINAL,    /* the context is ending: leave nothing */
-} rn_collect_mode;
-
-/* Disposes of released resources. The context is entered, and no lock is held. */
-rein_status rn_collect(rn_context *context, rn_collect_mode mode);
-
-/* The timelines that released resources are waiting for, as far as their next step. */
-uint64_t rn_deferred_timelines(rn_context *context);
-
-void rn_deferred_frees_init(rn_deferred_frees *deferred);
 
 #endif

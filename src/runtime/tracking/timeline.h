@@ -13,9 +13,6 @@
 #include "base/thread.h"
 #include "driver/abi.h"
 
-typedef struct rn_context rn_context;
-typedef struct rn_stream rn_stream;
-
 #define RN_TIMELINE_COUNT 64
 #define RN_TIMELINE_BIT(timeline) (UINT64_C(1) << (timeline))
 
@@ -35,10 +32,31 @@ typedef struct rn_usage {
   uint64_t timelines, epoch;
 } rn_usage;
 
+/* What the tracker, which holds no handle, knows of a stream. */
+typedef struct rn_tracked_stream {
+  rn_cu_stream raw;
+  unsigned timeline;
+  atomic_bool exposed; /* someone else has `raw`, and may begin a capture on it */
+  /* A wrapped stream that was released in a callback awaits its end, but `raw` may be gone. */
+  atomic_bool disowned, borrowed;
+  rn_link link; /* in the tracker's list */
+} rn_tracked_stream;
+
+/* Stops the tracker from using `raw`, and waits for a use that has begun. */
+void rn_tracked_stream_disown(rn_tracked_stream *stream);
+
+/* The tracker's lock is held. Declares `name` as `stream`, whose
+ * `raw` is valid to the end of the block, or as NULL if `stream` is that or has been disowned. */
+#define RN_BORROWED(name, stream)                                                                  \
+  RN_AT_EXIT(rn_stream_return) rn_tracked_stream *name = rn_stream_borrow(stream)
+rn_tracked_stream *rn_stream_borrow(rn_tracked_stream *stream);
+void rn_stream_return(rn_tracked_stream **stream);
+
 typedef struct rn_timeline {
   _Alignas(RN_CACHE_LINE) _Atomic uint64_t last_use;
   _Atomic uint64_t done;
-  rn_stream *stream; /* once that is gone, the timeline is reused when its work has finished */
+  rn_tracked_stream
+      *stream; /* once that is gone, the timeline is reused when its work has finished */
   bool has_unseen_work;
   rn_cu_event fence;
   uint64_t fence_epoch; /* the fence is pending while this is above `done` */
@@ -73,6 +91,13 @@ static inline uint64_t rn_timeline_note_use(rn_tracker *tracker, unsigned timeli
 /* The latest epoch whose work on the timeline is known to have finished. */
 uint64_t rn_timeline_done(const rn_tracker *tracker, unsigned timeline);
 
+/* The epoch that must be done on `timeline` for its work up to `epoch` to have finished. */
+static inline uint64_t rn_timeline_needed(const rn_tracker *tracker, unsigned timeline,
+                                          uint64_t epoch) {
+  uint64_t last_use = atomic_load(&tracker->timelines[timeline].last_use);
+  return RN_MIN(epoch, last_use);
+}
+
 /* The timelines of `usage` not yet known to have finished. Calls no driver and takes no lock. */
 uint64_t rn_usage_pending(const rn_tracker *tracker, rn_usage usage);
 
@@ -82,49 +107,9 @@ void rn_wait_finish(rn_tracker *tracker, unsigned timeline, uint64_t epoch);
 
 void rn_tracker_init(rn_tracker *tracker);
 
-/* The rest need the context entered. None of them disturbs a capture that rein can know of.
- *
- * A capture hides its stream's earlier work from events, and forbids a wait for the context. A wait
- * that no event can serve therefore falls back on rn_stall(). Success always means that the work
- * has finished, because it is read from the timelines afterwards. */
-
-/* Finds out what has finished on `timelines` and fences what it can of the rest, without blocking.
- */
-rein_status rn_timelines_poll(rn_context *context, uint64_t timelines);
-
-/* Blocks until more is known to have finished on at least one of `timelines`, so that a stream that
- * is held up does not keep the caller from what the others have finished with. */
-rein_status rn_timelines_await_any(rn_context *context, uint64_t timelines);
-
-/* Blocks until the work of `usage` has finished. */
-rein_status rn_usage_wait(rn_context *context, rn_usage usage);
-
-/* The same before memory goes whatever the outcome: if a fence fails, it waits for everything. */
-rein_status rn_usage_wait_regardless(rn_context *context, rn_usage usage);
-
-/* Blocks until all work in the context has finished. It is quickest while no stream captures. */
-rein_status rn_wait_for_everything(rn_context *context);
-
-/* Call it, with the tracker's lock held, just before beginning a capture. */
-void rn_await_context_waits(rn_tracker *tracker);
-
-/* Makes later work on `stream` wait for the work of `usage`. */
-rein_status rn_usage_precede(rn_context *context, rn_usage usage, rn_cu_stream stream);
-
-/* Whether any stream that rein knows is capturing. The tracker's lock is held. */
-bool rn_any_stream_capturing(rn_context *context);
-
-/* The tracker's lock is held for these. Fence a timeline just before its stream starts capturing,
- * since its earlier work cannot be fenced from then on. */
-rein_status rn_timeline_fence(rn_context *context, unsigned timeline);
-rein_status rn_timeline_open(rn_context *context, rn_stream *stream);
-rein_status rn_timeline_close(rn_context *context, const rn_stream *stream);
-
 /* All the work that rein has queued so far. */
 static inline rn_usage rn_all_work(void) {
   return (rn_usage){UINT64_MAX, UINT64_MAX};
 }
-
-rein_status rn_tracker_destroy(rn_context *context);
 
 #endif

@@ -68,14 +68,16 @@ static void assert_include_is_reported(const char *path, const char *line) {
 static void the_layer_check_reports_each_kind_of_breach(void **state) {
   (void)state;
   assert_exits(RUN("mkdir", "-p", "include", "cli", "examples", "src/base", "src/runtime",
-                   "src/exec", "src/new"),
+                   "src/runtime/tracking", "src/launch", "src/new", "src/base/new"),
                0, "");
   test_write_text("src/runtime/a.c", "#include \"base/a.h\"\n#include \"cpu/driver.h\"\n");
   test_write_text("cli/a.c", "#include <rein/rein.h>\n#include \"image.h\"\n");
   assert_exits(RUN("sh", check_layers), 0, "");
   assert_include_is_reported("src/base/b.h", "#include \"driver/abi.h\"\n");
   assert_include_is_reported("src/runtime/b.c", "#include \"cpu/driver.h\"\n");
-  assert_include_is_reported("src/exec/b.c", "#include \"cpu/driver.h\"\n");
+  assert_include_is_reported("src/runtime/tracking/b.c", "#include \"runtime/stream.h\"\n");
+  assert_include_is_reported("src/base/new/b.c", "\n");
+  assert_include_is_reported("src/launch/b.c", "#include \"cpu/driver.h\"\n");
   assert_include_is_reported("src/new/b.c", "\n");
   assert_include_is_reported("cli/b.c", "#include <base/text.h>\n");
   assert_include_is_reported("examples/b.c", "# include \"../src/base/text.h\"\n");

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "graph/words.h"
+#include "runtime/device/backend.h"
 #include "runtime/device/feature.h"
 #include "system/reliability/sweep/scenarios.h"
 
