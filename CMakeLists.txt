@@ -27,7 +27,6 @@ include(cmake/Systems.cmake)
 include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
-include(cmake/Forwards.cmake)
 add_subdirectory(src)
 
 if(REIN_BUILD_PROGRAMS)

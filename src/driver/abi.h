@@ -1,4 +1,4 @@
-/* The driver's binary interface, in rein's own words. tests/system/abi holds it against cuda.h.
+/* The driver's binary interface, in rein's own words. tests/driver holds it against cuda.h.
  * Results are rein_status values, which keep the driver's numbers. */
 #ifndef RN_DRIVER_ABI_H
 #define RN_DRIVER_ABI_H
@@ -65,6 +65,16 @@ typedef struct rn_cu_launch_config {
   unsigned attribute_count;
 } rn_cu_launch_config;
 
+typedef struct rn_cu_uuid {
+  char bytes[16];
+} rn_cu_uuid;
+
+typedef struct rn_cu_context_options {
+  void *affinity;
+  int affinity_count;
+  void *graphics;
+} rn_cu_context_options;
+
 /* Some of a device's multiprocessors. */
 typedef struct rn_cu_resource {
   int type;
@@ -114,6 +124,18 @@ typedef struct rn_cu_copy_3d {
   rn_cu_copy_side from, to;
   size_t width_bytes, height, depth;
 } rn_cu_copy_3d;
+
+typedef struct rn_cu_copy_2d {
+  struct {
+    size_t x_bytes, y;
+    int memory_type;
+    void *host;
+    rn_cu_address address;
+    void *array;
+    size_t pitch;
+  } from, to;
+  size_t width_bytes, height;
+} rn_cu_copy_2d;
 
 typedef struct rn_cu_ipc_handle {
   char bytes[64];
@@ -185,6 +207,11 @@ typedef struct rn_cu_conditional_node {
   rn_cu_context context;
   uint64_t unused_tail[26];
 } rn_cu_conditional_node;
+
+/* The kind of a graph's edge. An ordinary dependency is all zeros. */
+typedef struct rn_cu_edge {
+  unsigned char from_port, to_port, type, unused[5];
+} rn_cu_edge;
 
 typedef struct rn_cu_update_result {
   int result;

@@ -5,6 +5,7 @@
 #include <rein/feature.h>
 
 #include "driver/abi.h"
+#include "driver/api.h"
 
 #define RN_OLDEST_DRIVER 12000
 #define RN_VERSION_PARTS(version) (version) / 1000, (version) % 1000 / 10
@@ -17,10 +18,10 @@ static inline int rn_highest_ptx(int cuda_version) {
   return 10 * (major - 4) + (minor < 9 ? minor : 9);
 }
 
-/* A symbol that rein's own libcuda.so.1 exports, to say that it is no GPU's driver. */
+/* The symbol by which the loader tells rein's own libcuda.so.1 from a GPU's driver. */
 #define RN_DROP_IN_MARK "rein_is_cpu_drop_in"
 
-/* All that the front end may branch on. */
+/* How back ends differ. The front end branches on these, and never on which one it has. */
 typedef struct rn_capabilities {
   int driver_version;      /* 1000 * major + 10 * minor */
   int ptx_version;         /* the highest that loads, as 10 * major + minor */
@@ -33,9 +34,8 @@ typedef struct rn_capabilities {
 } rn_capabilities;
 
 typedef struct rn_driver {
-#define RN_ENTRY(name, version, parameters) rein_status(*name) parameters;
-#include "driver/driver.def"
-#undef RN_ENTRY
+#define RN_ENTRY(name, version, symbols, ...) rein_status(*name) RN_API_PARAMETERS(__VA_ARGS__);
+#include "driver/api.def"
 
   /* Optional. Explains the `status` that the thread's latest call returned: the kernel fault that
    * broke `context`, which may be NULL, or else the call's own cause. False if it cannot. */
@@ -44,8 +44,12 @@ typedef struct rn_driver {
   rn_capabilities capabilities;
 } rn_driver;
 
-/* NVIDIA's driver, opened and initialised on first use. A failure says what was tried. */
+/* NVIDIA's driver, opened and initialised on first use. Its table has the entry points that the
+ * front end calls, and the others are NULL. A failure says what was tried. */
 rein_status rn_driver_load(const rn_driver **driver);
+
+/* A copy of that table, with each of the other entry points too if the driver has it. */
+rein_status rn_driver_load_whole(rn_driver *whole);
 
 bool rn_driver_has(const rn_driver *driver, const char *entry);
 

@@ -16,14 +16,20 @@ typedef rein_status get_entry_function(const char *name, rn_symbol_address *entr
 typedef struct entry_row {
   const char *name;
   int version;
+  bool for_front_end;
   size_t offset;
 } entry_row;
 
 static const entry_row entries[] = {
-#define RN_ENTRY(name, version, parameters) {#name, version, offsetof(rn_driver, name)},
-#include "driver/driver.def"
-#undef RN_ENTRY
+#define RN_LOADED(name, version, ...) {#name, version, true, offsetof(rn_driver, name)},
+#define RN_ENTRY(name, version, ...) {#name, version, false, offsetof(rn_driver, name)},
+#define RN_REVISED(name, revision, version, ...)                                                   \
+  {#name, version, false, offsetof(rn_driver, name##_##revision)},
+#include "driver/api.def"
 };
+
+/* The cuGetProcAddress of the driver that was opened last. */
+static get_entry_function *get_entry;
 
 static rein_status read_version(void *library, const char *name, int *version) {
   rn_symbol_address symbol = rn_library_symbol(library, "cuDriverGetVersion");
@@ -46,23 +52,27 @@ static rein_status read_version(void *library, const char *name, int *version) {
   return REIN_OK;
 }
 
-static rein_status fill_table(void *library, const char *name, int version, rn_driver *driver) {
-  get_entry_function *get_entry =
-      (get_entry_function *)rn_library_symbol(library, "cuGetProcAddress_v2");
+/* False if the driver lacks the entry point, which then stays NULL. */
+static bool load_entry(const entry_row *row, rn_driver *driver) {
+  rn_symbol_address entry = NULL;
+  int outcome;
+  if (row->version > driver->capabilities.driver_version ||
+      get_entry(row->name, &entry, row->version, 0, &outcome) != REIN_OK)
+    return false;
+  memcpy((char *)driver + row->offset, &entry, sizeof entry);
+  return entry != NULL;
+}
+
+static rein_status fill_table(void *library, const char *name, rn_driver *driver) {
+  get_entry = (get_entry_function *)rn_library_symbol(library, "cuGetProcAddress_v2");
   if (!get_entry)
     return RN_FAIL(REIN_ERROR_DRIVER_TOO_OLD,
                    "the driver %s has no cuGetProcAddress_v2; upgrade it", name);
   for (const entry_row *row = entries; row < entries + RN_COUNT(entries); row++) {
-    rn_symbol_address entry = NULL;
-    int outcome;
-    if (row->version > version ||
-        get_entry(row->name, &entry, row->version, 0, &outcome) != REIN_OK)
-      entry = NULL;
-    if (!entry && row->version <= RN_OLDEST_DRIVER)
+    if (row->for_front_end && !load_entry(row, driver) && row->version <= RN_OLDEST_DRIVER)
       return RN_FAIL(REIN_ERROR_DRIVER_TOO_OLD,
                      "the driver %s lacks %s, which CUDA %d.%d has; reinstall or upgrade it", name,
                      row->name, RN_VERSION_PARTS(RN_OLDEST_DRIVER));
-    memcpy((char *)driver + row->offset, &entry, sizeof entry);
   }
   return REIN_OK;
 }
@@ -96,11 +106,11 @@ static rein_status adopt(void *library, const char *name, rn_driver *driver) {
   *driver = (rn_driver){.capabilities = {.driver_version = version,
                                          .ptx_version = rn_highest_ptx(version),
                                          .runs_machine_code = true}};
-  REIN_TRY(fill_table(library, name, version, driver));
+  REIN_TRY(fill_table(library, name, driver));
   return initialise(driver, name);
 }
 
-/* Takes the first usable library. If some opened but none is usable, the last of those explains. */
+/* Takes the first usable library. If some open but none is usable, the error is the last one's. */
 static rein_status search(const char *const *names, size_t count, const char *remedy,
                           rn_driver *driver) {
   RN_AT_EXIT(rn_text_free) rn_text tried = {0};
@@ -133,10 +143,19 @@ rein_status rn_driver_load(const rn_driver **driver) {
   return REIN_OK;
 }
 
-/* `name` is in driver.def. */
+rein_status rn_driver_load_whole(rn_driver *whole) {
+  const rn_driver *loaded;
+  REIN_TRY(rn_driver_load(&loaded));
+  *whole = *loaded;
+  for (const entry_row *row = entries; row < entries + RN_COUNT(entries); row++)
+    if (!row->for_front_end) (void)load_entry(row, whole);
+  return REIN_OK;
+}
+
+/* `name` is an entry point that the front end loads. */
 static const entry_row *row_of(const char *name) {
   const entry_row *row = entries;
-  while (strcmp(row->name, name) != 0)
+  while (!row->for_front_end || strcmp(row->name, name) != 0)
     row++;
   return row;
 }

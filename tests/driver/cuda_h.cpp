@@ -15,6 +15,7 @@
 #include <rein/texture.h>
 
 #include "driver/abi.h"
+#include "driver/api.h"
 
 namespace {
 
@@ -66,11 +67,17 @@ static_assert(!passed_alike<int (*)(int), int (*)(float)>());
 static_assert(!passed_alike<int (*)(int *), int (*)(size_t *)>());
 static_assert(!passed_alike<int (*)(size_t), int (*)(void *)>());
 
+// cuda.h defines many of these names as macros, so each kind of row pastes its name at once.
 void check_entries() {
-#define RN_ENTRY(name, version, parameters)                                                        \
-  check(passed_alike<rein_status(*) parameters, PFN_##name##_v##version>(), #name);
-#include "cpu/driver/more.def"
-#include "driver/driver.def"
+#define SIGNATURE(theirs, ...)                                                                     \
+  check(passed_alike<rein_status(*) RN_API_PARAMETERS(__VA_ARGS__), theirs>(), #theirs);
+#define RN_ENTRY(name, version, symbols, ...) SIGNATURE(PFN_##name##_v##version, __VA_ARGS__)
+#define RN_GPU_ONLY(feature, name, version, symbols, ...)                                          \
+  SIGNATURE(PFN_##name##_v##version, __VA_ARGS__)
+#define RN_REVISED(name, revision, version, symbols, ...)                                          \
+  SIGNATURE(PFN_##name##_v##version, __VA_ARGS__)
+#define RN_WITH_GET_PROC_ADDRESS
+#include "driver/api.def"
 }
 
 void check_constants() {
@@ -133,17 +140,23 @@ void check_memory_constants() {
   FIELD(grid[0], gridDimX) FIELD(grid[1], gridDimY) FIELD(grid[2], gridDimZ) \
   FIELD(block[0], blockDimX) FIELD(block[1], blockDimY) FIELD(block[2], blockDimZ) \
   FIELD(shared_bytes, sharedMemBytes)
-#define COPY_SIDE(side, prefix) \
-  FIELD(side.x_bytes, prefix##XInBytes) FIELD(side.y, prefix##Y) FIELD(side.z, prefix##Z) \
-  FIELD(side.level, prefix##LOD) FIELD(side.memory_type, prefix##MemoryType) \
+#define COPY_2D_SIDE(side, prefix) \
+  FIELD(side.x_bytes, prefix##XInBytes) FIELD(side.y, prefix##Y) \
+  FIELD(side.memory_type, prefix##MemoryType) \
   FIELD(side.host, prefix##Host) FIELD(side.address, prefix##Device) \
-  FIELD(side.array, prefix##Array) FIELD(side.pitch, prefix##Pitch) \
+  FIELD(side.array, prefix##Array) FIELD(side.pitch, prefix##Pitch)
+#define COPY_SIDE(side, prefix) \
+  COPY_2D_SIDE(side, prefix) FIELD(side.z, prefix##Z) FIELD(side.level, prefix##LOD) \
   FIELD(side.height, prefix##Height)
 
 void check_structs() {
   STRUCT(rn_cu_launch_attribute, CUlaunchAttribute, FIELD(id, id) FIELD(value, value))
   STRUCT(rn_cu_launch_config, CUlaunchConfig,
          SHAPE FIELD(stream, hStream) FIELD(attributes, attrs) FIELD(attribute_count, numAttrs))
+  STRUCT(rn_cu_uuid, CUuuid, FIELD(bytes, bytes))
+  STRUCT(rn_cu_context_options, CUctxCreateParams,
+         FIELD(affinity, execAffinityParams) FIELD(affinity_count, numExecAffinityParams)
+         FIELD(graphics, cigParams))
   STRUCT(rn_cu_resource, CUdevResource, FIELD(type, type) FIELD(multiprocessors, sm.smCount))
   STRUCT(rn_cu_location, CUmemLocation, FIELD(type, type) FIELD(id, id))
   STRUCT(rn_cu_physical_properties, CUmemAllocationProp,
@@ -158,6 +171,11 @@ void check_structs() {
   STRUCT(rn_cu_copy_3d, CUDA_MEMCPY3D,
          COPY_SIDE(from, src) COPY_SIDE(to, dst)
          FIELD(width_bytes, WidthInBytes) FIELD(height, Height) FIELD(depth, Depth))
+  STRUCT(rn_cu_copy_2d, CUDA_MEMCPY2D,
+         COPY_2D_SIDE(from, src) COPY_2D_SIDE(to, dst)
+         FIELD(width_bytes, WidthInBytes) FIELD(height, Height))
+  STRUCT(rn_cu_edge, CUgraphEdgeData,
+         FIELD(from_port, from_port) FIELD(to_port, to_port) FIELD(type, type))
   STRUCT(rn_cu_fill_node, CUDA_MEMSET_NODE_PARAMS,
          FIELD(to, dst) FIELD(pitch, pitch) FIELD(value, value) FIELD(element_size, elementSize)
          FIELD(width, width) FIELD(height, height))

@@ -137,9 +137,8 @@ static void each_optional_entry_may_be_missing(void **state) {
     const char *name;
     int version;
   } entries[] = {
-#define RN_ENTRY(name, version, parameters) {#name, version},
-#include "driver/driver.def"
-#undef RN_ENTRY
+#define RN_LOADED(name, version, ...) {#name, version},
+#include "driver/api.def"
   };
   for (size_t i = 0; i < sizeof entries / sizeof *entries; i++) {
     const char *name = entries[i].name;

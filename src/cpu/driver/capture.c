@@ -272,6 +272,19 @@ rein_status rn_sw_cuStreamGetCaptureInfo(rn_cu_stream stream, int *status, uint6
   return REIN_OK;
 }
 
+/* Every edge is an ordinary one, so all captures share one array of zeros. */
+rein_status rn_sw_cuStreamGetCaptureInfo_v3(rn_cu_stream stream, int *status, uint64_t *id,
+                                            rn_cu_graph *graph, const rn_cu_node **dependencies,
+                                            const rn_cu_edge **edges, size_t *dependency_count) {
+  static const rn_cu_edge ordinary[1024];
+  size_t count = 0;
+  REIN_TRY(rn_sw_cuStreamGetCaptureInfo(stream, status, id, graph, dependencies, &count));
+  if (edges && count > RN_COUNT(ordinary)) return RN_SW_LACKS("records for so many edges");
+  if (edges) *edges = ordinary;
+  if (dependency_count) *dependency_count = count;
+  return REIN_OK;
+}
+
 rein_status rn_sw_cuStreamIsCapturing(rn_cu_stream stream, int *status) {
   return rn_sw_cuStreamGetCaptureInfo(stream, status, NULL, NULL, NULL, NULL);
 }

@@ -202,6 +202,19 @@ rein_status rn_sw_cuCtxCreate(rn_cu_context *context, unsigned flags, rn_cu_devi
   return REIN_OK;
 }
 
+rein_status rn_sw_cuCtxCreate_v3(rn_cu_context *context, void *affinity, int count, unsigned flags,
+                                 rn_cu_device device) {
+  return rn_sw_cuCtxCreate_v4(context, &(rn_cu_context_options){affinity, count, NULL}, flags,
+                              device);
+}
+
+rein_status rn_sw_cuCtxCreate_v4(rn_cu_context *context, const rn_cu_context_options *options,
+                                 unsigned flags, rn_cu_device device) {
+  if (options && (options->affinity_count || options->graphics))
+    return RN_SW_LACKS("execution affinity or graphics");
+  return rn_sw_cuCtxCreate(context, flags, device);
+}
+
 rein_status rn_sw_cuCtxDestroy(rn_cu_context context) {
   RN_SW_ENTER();
   RN_SW_REQUIRE(context);
@@ -249,12 +262,16 @@ rein_status rn_sw_cuCtxPopCurrent(rn_cu_context *context) {
   return REIN_OK;
 }
 
-rein_status rn_sw_cuCtxGetDevice(rn_cu_device *device) {
+rein_status rn_sw_cuCtxGetDevice_v2(rn_cu_device *device, rn_cu_context context) {
   RN_SW_ENTER();
   RN_SW_REQUIRE(device);
-  LIVE_CONTEXT(self, NULL);
+  LIVE_CONTEXT(self, context);
   *device = self->device;
   return REIN_OK;
+}
+
+rein_status rn_sw_cuCtxGetDevice(rn_cu_device *device) {
+  return rn_sw_cuCtxGetDevice_v2(device, NULL);
 }
 
 rein_status rn_sw_cuCtxGetFlags(unsigned *flags) {
@@ -297,9 +314,13 @@ rein_status rn_sw_cuCtxGetStreamPriorityRange(int *least, int *greatest) {
   return REIN_OK;
 }
 
-rein_status rn_sw_cuCtxSynchronize(void) {
+rein_status rn_sw_cuCtxSynchronize_v2(rn_cu_context context) {
   RN_SW_ENTER();
-  RN_SW_CONTEXT(self, NULL);
+  RN_SW_CONTEXT(self, context);
   REIN_TRY(rn_sw_check_no_capture_in(self));
   return rn_sw_stream_wait(self->barrier);
+}
+
+rein_status rn_sw_cuCtxSynchronize(void) {
+  return rn_sw_cuCtxSynchronize_v2(NULL);
 }

@@ -158,11 +158,28 @@ rein_status rn_sw_cuMemcpyDtoHAsync(void *to, rn_cu_address from, size_t size,
   return submit_copy(queue, (uintptr_t)to, from, size);
 }
 
+rein_status rn_sw_cuMemcpyDtoDAsync(rn_cu_address to, rn_cu_address from, size_t size,
+                                    rn_cu_stream stream) {
+  return rn_sw_cuMemcpyAsync(to, from, size, stream);
+}
+
 rein_status rn_sw_cuMemcpy3DAsync(const rn_cu_copy_3d *copy, rn_cu_stream stream) {
   RN_SW_ENTER();
   RN_SW_STREAM(queue, stream);
   RN_SW_REQUIRE(copy);
   return rn_sw_submit_copy(queue, copy);
+}
+
+#define SIDE(side)                                                                                 \
+  {                                                                                                \
+    .x_bytes = (side).x_bytes, .y = (side).y, .memory_type = (side).memory_type,                   \
+    .host = (side).host, .address = (side).address, .array = (side).array, .pitch = (side).pitch   \
+  }
+
+rein_status rn_sw_cuMemcpy2DAsync(const rn_cu_copy_2d *copy, rn_cu_stream stream) {
+  RN_SW_REQUIRE(copy);
+  rn_cu_copy_3d box = {SIDE(copy->from), SIDE(copy->to), copy->width_bytes, copy->height, 1};
+  return rn_sw_cuMemcpy3DAsync(&box, stream);
 }
 
 rein_status rn_sw_fill_command(const rn_cu_fill_node *fill, rn_sw_command *command) {

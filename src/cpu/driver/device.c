@@ -45,6 +45,8 @@ static const int attributes[ATTRIBUTE_LIMIT] = {
     [REIN_DEVICE_MAX_BLOCKS_PER_MULTIPROCESSOR] = RN_CPU_RESIDENT_BLOCKS,
     [REIN_DEVICE_READ_ONLY_HOST_REGISTER_SUPPORTED] = 1,
     [REIN_DEVICE_MEMORY_POOLS_SUPPORTED] = 1,
+    [RN_CU_DEVICE_ATTRIBUTE_MAX_PITCH] = INT_MAX,
+    [RN_CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM] = 1,
 };
 
 /* Read once, as a device must not vanish. */
@@ -127,11 +129,18 @@ rein_status rn_sw_cuDeviceGetName(char *name, int capacity, rn_cu_device device)
   return REIN_OK;
 }
 
+static int attribute_of(rn_cu_device device, int attribute) {
+  switch (attribute) {
+  case REIN_DEVICE_MULTIPROCESSOR_COUNT: return (int)rn_cpu_multiprocessors();
+  case REIN_DEVICE_PCI_DEVICE_ID: return device; /* Programs tell devices apart by this. */
+  default: return attributes[attribute];
+  }
+}
+
 rein_status rn_sw_cuDeviceGetAttribute(int *value, int attribute, rn_cu_device device) {
   REIN_TRY(check_query(value, device));
   RN_SW_CHECK(attribute > 0 && attribute < ATTRIBUTE_LIMIT, "there is no attribute %d", attribute);
-  *value = attribute == REIN_DEVICE_MULTIPROCESSOR_COUNT ? (int)rn_cpu_multiprocessors()
-                                                         : attributes[attribute];
+  *value = attribute_of(device, attribute);
   return REIN_OK;
 }
 
@@ -140,5 +149,32 @@ rein_status rn_sw_cuDeviceTotalMem(size_t *bytes, rn_cu_device device) {
   uint64_t total;
   REIN_TRY(rn_sw_device_memory(&total));
   *bytes = total;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuDeviceComputeCapability(int *major, int *minor, rn_cu_device device) {
+  REIN_TRY(rn_sw_cuDeviceGetAttribute(major, REIN_DEVICE_COMPUTE_CAPABILITY_MAJOR, device));
+  return rn_sw_cuDeviceGetAttribute(minor, REIN_DEVICE_COMPUTE_CAPABILITY_MINOR, device);
+}
+
+/* The last byte is the device's ordinal. */
+rein_status rn_sw_cuDeviceGetUuid(rn_cu_uuid *uuid, rn_cu_device device) {
+  REIN_TRY(check_query(uuid, device));
+  *uuid = (rn_cu_uuid){"rein CPU device"};
+  uuid->bytes[sizeof uuid->bytes - 1] = (char)device;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuDeviceGetUuid_v2(rn_cu_uuid *uuid, rn_cu_device device) {
+  return rn_sw_cuDeviceGetUuid(uuid, device);
+}
+
+rein_status rn_sw_cuDeviceGetPCIBusId(char *text, int capacity, rn_cu_device device) {
+  REIN_TRY(check_query(text, device));
+  RN_SW_CHECK(capacity > 0, "there is no room for the text");
+  rn_format(text, (size_t)capacity, "%04x:%02x:%02x.0",
+            attribute_of(device, REIN_DEVICE_PCI_DOMAIN_ID),
+            attribute_of(device, REIN_DEVICE_PCI_BUS_ID),
+            attribute_of(device, REIN_DEVICE_PCI_DEVICE_ID));
   return REIN_OK;
 }

@@ -5,6 +5,9 @@
 #include "cpu/driver/graph.h"
 #include "cpu/driver/module.h"
 
+/* The CU_GRAPH_DEBUG_DOT_FLAGS of CUDA 13.0. */
+#define DETAIL_FLAGS 0xffff
+
 static void print_label(FILE *file, const rn_sw_command *command) {
 #define WORD(name, driver_name, word) [RN_SW_##name] = word,
   static const char *const words[] = {RN_SW_NODE_KINDS(WORD)};
@@ -53,12 +56,12 @@ static bool write_plan(const char *path, const rn_sw_plan *plan) {
   return fclose(file) == 0 && written;
 }
 
-/* The flags ask for more detail than these nodes have. */
+/* The flags ask for details of each kind of node. Those that the device has are always printed. */
 rein_status rn_sw_cuGraphDebugDotPrint(rn_cu_graph graph, const char *path, unsigned flags) {
-  (void)flags;
   RN_SW_ENTER();
   RN_SW_GRAPH(self, graph);
   RN_SW_REQUIRE(path);
+  REIN_TRY(rn_sw_check_flags(flags, DETAIL_FLAGS));
   rn_sw_plan *plan;
   REIN_TRY(rn_sw_plan_make(self, &plan));
   bool written = write_plan(path, plan);

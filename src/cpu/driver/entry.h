@@ -9,12 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/thread.h"
-#include "driver/driver.h"
-
-#define RN_ENTRY(name, version, parameters) rein_status rn_sw_##name parameters;
-#include "cpu/driver/more.def"
-#include "driver/driver.def"
-#undef RN_ENTRY
+#include "cpu/driver/calls.h"
 
 #define RN_SW_VERSION 13000
 
@@ -33,6 +28,8 @@ RN_COLD RN_PRINTF(2) void rn_sw_explain(rein_status status, const char *format, 
 bool rn_sw_explanation(rein_status status, rn_cu_detail *detail);
 
 #define rn_sw_fail_memory() RN_SW_FAIL(REIN_ERROR_OUT_OF_MEMORY, "the host is out of memory")
+
+#define RN_SW_LACKS(what) RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device has no %s", what)
 
 #define RN_SW_CHECK(condition, ...)                                                                \
   do {                                                                                             \

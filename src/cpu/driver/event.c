@@ -74,6 +74,10 @@ rein_status rn_sw_cuEventRecord(rn_cu_event event, rn_cu_stream stream) {
   return record(self, queue);
 }
 
+rein_status rn_sw_cuEventRecordWithFlags(rn_cu_event event, rn_cu_stream stream, unsigned flags) {
+  return flags ? RN_SW_LACKS("event nodes") : rn_sw_cuEventRecord(event, stream);
+}
+
 rein_status rn_sw_cuCtxRecordEvent(rn_cu_context context, rn_cu_event event) {
   RN_SW_ENTER();
   RN_SW_CONTEXT(whole, context);
@@ -147,4 +151,8 @@ rein_status rn_sw_cuEventElapsedTime(float *milliseconds, rn_cu_event start, rn_
   if (pending(first) || pending(last)) return REIN_ERROR_NOT_READY;
   *milliseconds = (float)((double)(int64_t)(last->fence->time_ns - first->fence->time_ns) / 1e6);
   return REIN_OK;
+}
+
+rein_status rn_sw_cuEventElapsedTime_v2(float *milliseconds, rn_cu_event start, rn_cu_event stop) {
+  return rn_sw_cuEventElapsedTime(milliseconds, start, stop);
 }

@@ -30,7 +30,7 @@ static int attribute_of(const rn_cpu_kernel *kernel, const rn_sw_settings *own,
   case REIN_FUNCTION_CONST_SIZE_BYTES: return (int)kernel->constant_bytes;
   case REIN_FUNCTION_LOCAL_SIZE_BYTES: return (int)kernel->local_bytes;
   case REIN_FUNCTION_NUM_REGS: return (int)kernel->registers;
-  case REIN_FUNCTION_PTX_VERSION:
+  case REIN_FUNCTION_PTX_VERSION: return own->ptx_target;
   case REIN_FUNCTION_BINARY_VERSION: return RN_CPU_TARGET;
   case REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES:
     return SETTING(dynamic_shared_limit,

@@ -125,6 +125,21 @@ rein_status rn_sw_cuGraphAddDependencies(rn_cu_graph graph, const rn_cu_node *fr
   return REIN_OK;
 }
 
+rein_status rn_sw_check_edges(const rn_cu_edge *edges, size_t count) {
+  static const rn_cu_edge ordinary;
+  for (size_t i = 0; edges && i < count; i++)
+    if (memcmp(&edges[i], &ordinary, sizeof ordinary) != 0)
+      return RN_SW_LACKS("programmatic dependencies");
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuGraphAddDependencies_v2(rn_cu_graph graph, const rn_cu_node *from,
+                                            const rn_cu_node *to, const rn_cu_edge *edges,
+                                            size_t count) {
+  REIN_TRY(rn_sw_check_edges(edges, count));
+  return rn_sw_cuGraphAddDependencies(graph, from, to, count);
+}
+
 rein_status rn_sw_cuGraphGetNodes(rn_cu_graph graph, rn_cu_node *nodes, size_t *count) {
   RN_SW_ENTER();
   RN_SW_GRAPH(self, graph);
@@ -153,6 +168,14 @@ rein_status rn_sw_cuGraphGetEdges(rn_cu_graph graph, rn_cu_node *from, rn_cu_nod
   for (size_t i = edges; i < room; i++)
     from[i] = to[i] = NULL;
   *count = from ? RN_MIN(room, edges) : edges;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuGraphGetEdges_v2(rn_cu_graph graph, rn_cu_node *from, rn_cu_node *to,
+                                     rn_cu_edge *edges, size_t *count) {
+  RN_SW_CHECK(from || !edges, "the kinds of edges are given only with their nodes");
+  REIN_TRY(rn_sw_cuGraphGetEdges(graph, from, to, count));
+  if (edges) memset(edges, 0, *count * sizeof *edges);
   return REIN_OK;
 }
 

@@ -76,6 +76,9 @@ rn_sw_graph *rn_sw_graph_new(void);
 rein_status rn_sw_graph_add(rn_sw_graph *graph, const rn_cu_node *after, size_t count,
                             const rn_sw_command *command, rn_sw_node **node);
 
+/* Fails unless all are ordinary dependencies. `edges` may be NULL. */
+rein_status rn_sw_check_edges(const rn_cu_edge *edges, size_t count);
+
 /* Takes a reference of its own. */
 bool rn_sw_hold(rn_sw_holdings *holdings, void *object);
 void rn_sw_holdings_clear(rn_sw_holdings *holdings);

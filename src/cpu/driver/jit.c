@@ -1,10 +1,7 @@
 #include "cpu/driver/jit.h"
 
-#include <stdlib.h>
-
 #include "base/process.h"
 #include "base/text.h"
-#include "cpu/engine.h"
 
 /* CUDA 13.0 numbers its JIT options below this. */
 #define OPTION_LIMIT 35
@@ -34,6 +31,13 @@ rein_status rn_sw_jit_read(unsigned count, const int *options, void **values, rn
     case RN_CU_JIT_OPTIMIZATION_LEVEL:
       RN_SW_CHECK((unsigned)(uintptr_t)values[i] <= HIGHEST_OPTIMIZATION,
                   "the optimisation level is above %d", HIGHEST_OPTIMIZATION);
+      break;
+    case RN_CU_JIT_GLOBAL_SYMBOL_COUNT:
+    case RN_CU_JIT_MAX_THREADS_PER_BLOCK:
+      /* Unlike the options that tune machine code, these would change what a kernel does. */
+      if ((unsigned)(uintptr_t)values[i])
+        return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device lacks JIT option %d",
+                          options[i]);
       break;
     default:
       RN_SW_CHECK(options[i] >= 0 && options[i] < OPTION_LIMIT, "there is no JIT option %d",
@@ -67,43 +71,4 @@ rein_status rn_sw_jit_end(rn_sw_jit *jit, rn_sw_jit_step *step, rein_status stat
   }
   rn_error_discard(&step->slot);
   return status;
-}
-
-static bool starts_with(const char *text, const char *end, const char *prefix) {
-  return (size_t)(end - text) >= strlen(prefix) && !memcmp(text, prefix, strlen(prefix));
-}
-
-static const char *skip_past(const char *text, const char *end, const char *mark) {
-  const char *found = memmem(text, (size_t)(end - text), mark, strlen(mark));
-  return found ? found + strlen(mark) : end;
-}
-
-static const char *first_token(const char *text, const char *end) {
-  for (;;) {
-    if (starts_with(text, end, "//"))
-      text = skip_past(text, end, "\n");
-    else if (starts_with(text, end, "/*"))
-      text = skip_past(text + 2, end, "*/");
-    else if (text < end && strchr(" \t\r\n\f\v", *text))
-      text++;
-    else
-      return text;
-  }
-}
-
-rein_status rn_sw_check_is_ptx(const char *text, size_t size) {
-  const char *end = text + size;
-  if (starts_with(text, end, "\177ELF") || starts_with(text, end, "\x50\xED\x55\xBA"))
-    return RN_FAIL(REIN_ERROR_NO_BINARY_FOR_GPU, "the CPU device takes PTX text, not a binary");
-  text = first_token(text, end);
-  if (!starts_with(text, end, "."))
-    return RN_FAIL(REIN_ERROR_INVALID_IMAGE, "the image is not PTX, which starts with .version");
-  for (const char *at = end - size; at < end; at++)
-    if (*at & 0x80)
-      return RN_FAIL(REIN_ERROR_INVALID_PTX, "byte %zu is not ASCII", size - (size_t)(end - at));
-  if (!starts_with(text, end, ".version")) return REIN_OK;
-  unsigned long major = strtoul(first_token(text + strlen(".version"), end), NULL, 10);
-  if (major <= RN_CPU_PTX_VERSION / 10) return REIN_OK;
-  return RN_FAIL(REIN_ERROR_UNSUPPORTED_PTX_VERSION, "the CPU device reads PTX up to %d, not %lu",
-                 RN_CPU_PTX_VERSION / 10, major);
 }

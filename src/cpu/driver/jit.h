@@ -1,4 +1,4 @@
-/* What loading and linking share: the caller's JIT options, and telling what an image is. */
+/* What loading and linking share: the caller's JIT options, and writing to its logs. */
 #ifndef RN_CPU_DRIVER_JIT_H
 #define RN_CPU_DRIVER_JIT_H
 
@@ -29,8 +29,5 @@ void rn_sw_jit_begin(rn_sw_jit_step *step);
 
 /* Returns `status`, with its cause in the error log and in `detail`. */
 rein_status rn_sw_jit_end(rn_sw_jit *jit, rn_sw_jit_step *step, rein_status status);
-
-/* Fails, with RN_FAIL, unless the string `text` is what a driver takes for PTX. */
-rein_status rn_sw_check_is_ptx(const char *text, size_t size);
 
 #endif

@@ -163,3 +163,23 @@ rein_status rn_sw_cuLaunchKernelEx(const rn_cu_launch_config *config, rn_cu_func
   rn_free(command.data);
   return status;
 }
+
+rein_status rn_sw_cuLaunchKernel(rn_cu_function function, unsigned grid_x, unsigned grid_y,
+                                 unsigned grid_z, unsigned block_x, unsigned block_y,
+                                 unsigned block_z, unsigned shared_bytes, rn_cu_stream stream,
+                                 void **params, void **extra) {
+  rn_cu_launch_config config = {
+      {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream, NULL, 0};
+  return rn_sw_cuLaunchKernelEx(&config, function, params, extra);
+}
+
+rein_status rn_sw_cuLaunchCooperativeKernel(rn_cu_function function, unsigned grid_x,
+                                            unsigned grid_y, unsigned grid_z, unsigned block_x,
+                                            unsigned block_y, unsigned block_z,
+                                            unsigned shared_bytes, rn_cu_stream stream,
+                                            void **params) {
+  rn_cu_launch_attribute cooperative = {.id = RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {1}};
+  rn_cu_launch_config config = {
+      {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream, &cooperative, 1};
+  return rn_sw_cuLaunchKernelEx(&config, function, params, NULL);
+}

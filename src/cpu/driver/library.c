@@ -38,28 +38,31 @@ static const rn_sw_class kernel_class = {.name = "kernel"};
 #define LIBRARY(name, handle) RN_SW_FIND(sw_library, name, handle, &library_class)
 #define KERNEL(name, handle) RN_SW_FIND(sw_kernel, name, handle, &kernel_class)
 
-static rein_status fill(sw_library *library, const char *text, rn_sw_jit *jit) {
-  if (!(library->text = rn_strdup(text))) return rn_sw_fail_memory();
+static rein_status fill(sw_library *library, rn_sw_image image, rn_sw_jit *jit) {
+  rn_sw_code code;
   rn_unlock(&rn_sw_mutex);
-  rein_status status = rn_sw_compile(NULL, text, jit, &library->sample);
+  rein_status status = rn_sw_compile(NULL, image, jit, &code, &library->text);
   rn_lock(&rn_sw_mutex);
   REIN_TRY(status);
+  library->sample = code.program;
   size_t cursor = 0;
   for (const rn_cpu_kernel *next; (next = rn_cpu_program_next(library->sample, &cursor));) {
     RN_SW_NEW(sw_kernel, kernel, &kernel_class);
     kernel->library = library;
     kernel->described = next;
+    for (size_t device = 0; device < RN_COUNT(kernel->settings); device++)
+      kernel->settings[device].ptx_target = code.ptx_target;
     rn_sw_publish(kernel, &library->kernels);
   }
   return REIN_OK;
 }
 
-rein_status rn_sw_cuLibraryLoadData(rn_cu_library *library, const void *image, int *options,
-                                    void **values, unsigned count, int *library_options,
-                                    void **library_values, unsigned library_count) {
+static rein_status load(rn_cu_library *library, rn_sw_image image, int *options, void **values,
+                        unsigned count, int *library_options, void **library_values,
+                        unsigned library_count) {
   RN_SW_ENTER();
   RN_SW_REQUIRE(library);
-  RN_SW_REQUIRE(image);
+  RN_SW_CHECK(image.data || image.path, "the image is NULL");
   for (unsigned i = 0; i < library_count; i++)
     RN_SW_CHECK(library_options && library_values && (unsigned)library_options[i] < OPTION_LIMIT,
                 "library option %u is not known", i);
@@ -74,6 +77,20 @@ rein_status rn_sw_cuLibraryLoadData(rn_cu_library *library, const void *image, i
   else
     rn_sw_retire(self);
   return status;
+}
+
+rein_status rn_sw_cuLibraryLoadData(rn_cu_library *library, const void *image, int *options,
+                                    void **values, unsigned count, int *library_options,
+                                    void **library_values, unsigned library_count) {
+  return load(library, (rn_sw_image){.data = image}, options, values, count, library_options,
+              library_values, library_count);
+}
+
+rein_status rn_sw_cuLibraryLoadFromFile(rn_cu_library *library, const char *path, int *options,
+                                        void **values, unsigned count, int *library_options,
+                                        void **library_values, unsigned library_count) {
+  return load(library, (rn_sw_image){.path = path}, options, values, count, library_options,
+              library_values, library_count);
 }
 
 rein_status rn_sw_cuLibraryUnload(rn_cu_library library) {
@@ -115,9 +132,10 @@ static rein_status module_in(sw_library *library, rn_sw_context *context, rn_sw_
   if ((*module = find_module(library, context))) return REIN_OK;
   if (!RN_RESERVE(library->modules, library->module_capacity, library->module_count + 1))
     return rn_sw_fail_memory();
-  rn_cpu_program *program;
-  REIN_TRY(rn_sw_compile(context, library->text, &(rn_sw_jit){0}, &program));
-  REIN_TRY(rn_sw_module_new(context, program, module));
+  rn_sw_code code;
+  REIN_TRY(
+      rn_sw_compile(context, (rn_sw_image){.data = library->text}, &(rn_sw_jit){0}, &code, NULL));
+  REIN_TRY(rn_sw_module_new(context, code, module));
   (*module)->of_library = true;
   inherit_settings(*module, library);
   library->modules[library->module_count++] = rn_sw_handle(*module);

@@ -17,7 +17,7 @@ rein_status rn_sw_cuCtxGetLimit(size_t *value, int limit) {
   return REIN_OK;
 }
 
-/* A driver may grant more than was asked for. Here a stack always grows to the most allowed. */
+/* A stack grows as its kernel needs, whatever its limit, as it does with NVIDIA's driver. */
 rein_status rn_sw_cuCtxSetLimit(int limit, size_t value) {
   RN_SW_ENTER();
   RN_SW_CONTEXT(context, NULL);
@@ -25,6 +25,7 @@ rein_status rn_sw_cuCtxSetLimit(int limit, size_t value) {
   if (limit == RN_CU_LIMIT_STACK_SIZE) {
     RN_SW_CHECK(value <= RN_CPU_LOCAL_BYTES, "a thread's stack has at most %d bytes",
                 RN_CPU_LOCAL_BYTES);
+    context->limits[limit] = value;
     return REIN_OK;
   }
   if (value > context->memory_limit)

@@ -1,6 +1,7 @@
 /* Linking gives PTX text, which is the only image that this device loads. */
 #include "ptx/link.h"
 #include "cpu/driver/context.h"
+#include "cpu/driver/image.h"
 #include "cpu/driver/jit.h"
 #include "cpu/engine.h"
 
@@ -59,10 +60,7 @@ static rein_status end_step(sw_link *link, rn_sw_jit_step *step, rein_status sta
   return status;
 }
 
-static rein_status add_input(sw_link *link, int type, const char *text, size_t size,
-                             const char *name) {
-  if (type != RN_CU_JIT_INPUT_PTX)
-    return RN_FAIL(REIN_ERROR_NO_BINARY_FOR_GPU, "%s: the CPU device links PTX text alone", name);
+static rein_status add_ptx(sw_link *link, const char *text, size_t size, const char *name) {
   size = strnlen(text, size);
   rn_interface interface = {0};
   rein_status status = rn_ptx_scan(text, size, name, &interface);
@@ -76,18 +74,44 @@ static rein_status add_input(sw_link *link, int type, const char *text, size_t s
   return REIN_OK;
 }
 
-rein_status rn_sw_cuLinkAddData(rn_cu_link link, int type, void *data, size_t size,
-                                const char *name, unsigned count, int *options, void **values) {
+/* The contents say what kind the image is. Every member of an archive is linked, needed or not. */
+static rein_status add_bundles(sw_link *link, rn_sw_image image, size_t size, const char *name) {
+  RN_AT_EXIT(rn_contents_free) rn_contents contents = {0};
+  REIN_TRY(rn_sw_image_open(image, size, name, &contents));
+  for (size_t i = 0; i < RN_MAX(contents.bundle_count, 1); i++) {
+    RN_AT_EXIT(rn_unit_free) rn_unit unit = {0};
+    REIN_TRY(rn_sw_bundle_ptx(&contents, i, &unit));
+    REIN_TRY(add_ptx(link, unit.bytes.data, unit.bytes.size, unit.name));
+  }
+  return REIN_OK;
+}
+
+static rein_status add_input(rn_cu_link link, int type, rn_sw_image image, size_t size,
+                             const char *name, unsigned count, int *options, void **values) {
   RN_SW_ENTER();
   RN_SW_FIND(sw_link, self, link, &link_class);
-  RN_SW_CHECK(data && size, "the input is empty");
+  RN_SW_CHECK(image.path || (image.data && size), "the input is empty");
   RN_SW_CHECK(type >= RN_CU_JIT_INPUT_CUBIN && type <= RN_CU_JIT_INPUT_LIBRARY,
               "there is no input type %d", type);
   rn_sw_jit for_this_input;
   REIN_TRY(rn_sw_jit_read(count, options, values, &for_this_input));
   rn_sw_jit_step step;
   REIN_TRY(begin_step(self, &step));
-  return end_step(self, &step, add_input(self, type, data, size, name ? name : "the input"));
+  bool is_text = image.data && type == RN_CU_JIT_INPUT_PTX;
+  return end_step(self, &step,
+                  is_text ? add_ptx(self, image.data, size, name)
+                          : add_bundles(self, image, size, name));
+}
+
+rein_status rn_sw_cuLinkAddData(rn_cu_link link, int type, void *data, size_t size,
+                                const char *name, unsigned count, int *options, void **values) {
+  return add_input(link, type, (rn_sw_image){.data = data}, size, name ? name : "the input", count,
+                   options, values);
+}
+
+rein_status rn_sw_cuLinkAddFile(rn_cu_link link, int type, const char *path, unsigned count,
+                                int *options, void **values) {
+  return add_input(link, type, (rn_sw_image){.path = path}, 0, path, count, options, values);
 }
 
 static rein_status make_image(sw_link *link, void **image, size_t *size) {

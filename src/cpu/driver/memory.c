@@ -6,8 +6,7 @@
 #include "cpu/address_space.h"
 #include "cpu/driver/capture.h"
 
-#define DEFAULT_POOL ((rn_cu_pool)0x200)
-#define POOL_ATTRIBUTE_LIMIT 9
+#define PITCH_STEP 512
 #define NO_DEVICE_ORDINAL (-2)
 
 static uint64_t room(uint64_t total) {
@@ -30,8 +29,8 @@ rein_status rn_sw_cuMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
   return REIN_OK;
 }
 
-static rein_status allocate(const void *owner, rn_cpu_memory_kind kind, size_t size,
-                            rn_cu_address *address) {
+rein_status rn_sw_allocate(const void *owner, rn_cpu_memory_kind kind, size_t size,
+                           rn_cu_address *address) {
   *address = rn_cpu_memory_allocate(owner, kind, size, 256);
   if (!*address) return rn_sw_fail_memory();
   if (kind == RN_CPU_MEMORY_DEVICE) rn_cpu_mark_unwritten(*address, size);
@@ -55,12 +54,23 @@ static rein_status allocate_on_device(rn_cpu_memory_kind kind, size_t size,
       !rn_list_empty(&context->barrier->work))
     REIN_TRY(rn_sw_stream_wait(context->barrier));
   REIN_TRY(rn_sw_check_room(size, context->memory_limit));
-  return allocate(context, kind, size, address);
+  return rn_sw_allocate(context, kind, size, address);
 }
 
 rein_status rn_sw_cuMemAlloc(rn_cu_address *address, size_t size) {
   RN_SW_ENTER();
   return allocate_on_device(RN_CPU_MEMORY_DEVICE, size, address);
+}
+
+rein_status rn_sw_cuMemAllocPitch(rn_cu_address *address, size_t *pitch, size_t width, size_t rows,
+                                  unsigned element_size) {
+  size_t size;
+  RN_SW_REQUIRE(pitch);
+  RN_SW_CHECK(element_size == 4 || element_size == 8 || element_size == 16,
+              "an element has 4, 8 or 16 bytes");
+  *pitch = rn_align_up(width, PITCH_STEP);
+  if (*pitch < width || __builtin_mul_overflow(*pitch, rows, &size)) return rn_sw_fail_memory();
+  return rn_sw_cuMemAlloc(address, size);
 }
 
 rein_status rn_sw_cuMemAllocManaged(rn_cu_address *address, size_t size, unsigned flags) {
@@ -79,9 +89,13 @@ rein_status rn_sw_cuMemHostAlloc(void **host, size_t size, unsigned flags) {
   REIN_TRY(rn_sw_check_capture_mode());
   if (size > rn_host_memory()) return rn_sw_fail_memory();
   rn_cu_address address = 0;
-  if (size) REIN_TRY(allocate(context, RN_CPU_MEMORY_PINNED, size, &address));
+  if (size) REIN_TRY(rn_sw_allocate(context, RN_CPU_MEMORY_PINNED, size, &address));
   *host = (void *)address;
   return REIN_OK;
+}
+
+rein_status rn_sw_cuMemAllocHost(void **host, size_t size) {
+  return rn_sw_cuMemHostAlloc(host, size, 0);
 }
 
 static rein_status find_allocation(uint64_t address, bool pinned, rn_cpu_region *region) {
@@ -102,6 +116,12 @@ static rein_status free_in_turn(rn_sw_stream *stream, uint64_t address) {
   }
   rn_sw_free_now(address);
   return REIN_OK;
+}
+
+rein_status rn_sw_free_behind(rn_sw_stream *stream, uint64_t address) {
+  rn_cpu_region region;
+  REIN_TRY(find_allocation(address, false, &region));
+  return free_in_turn(stream, address);
 }
 
 /* Queued work may still use the memory. A GPU's driver waits for it; this one frees behind it. */
@@ -216,51 +236,11 @@ rein_status rn_sw_cuPointerGetAttributes(unsigned count, int *attributes, void *
   return REIN_OK;
 }
 
-rein_status rn_sw_cuDeviceGetDefaultMemPool(rn_cu_pool *pool, rn_cu_device device) {
-  RN_SW_ENTER();
-  RN_SW_REQUIRE(pool);
-  REIN_TRY(rn_sw_check_device(device));
-  *pool = DEFAULT_POOL;
+/* Unlike cuPointerGetAttributes, this fails for an address that the device does not know. */
+rein_status rn_sw_cuPointerGetAttribute(void *value, int attribute, rn_cu_address address) {
+  unsigned type;
+  int attributes[] = {RN_CU_POINTER_ATTRIBUTE_MEMORY_TYPE, attribute};
+  REIN_TRY(rn_sw_cuPointerGetAttributes(2, attributes, (void *[]){&type, value}, address));
+  RN_SW_CHECK(type, "0x%llx is in no allocation", address);
   return REIN_OK;
-}
-
-/* The attributes tune how a pool reuses memory. This one reuses none, so that it can check each
- * allocation's bounds. */
-rein_status rn_sw_cuMemPoolSetAttribute(rn_cu_pool pool, int attribute, void *value) {
-  RN_SW_ENTER();
-  RN_SW_CHECK(pool == DEFAULT_POOL, "there is no such pool");
-  RN_SW_CHECK(attribute > 0 && attribute < POOL_ATTRIBUTE_LIMIT, "there is no attribute %d",
-              attribute);
-  RN_SW_REQUIRE(value);
-  return REIN_OK;
-}
-
-static rein_status check_no_memory_node(const rn_sw_stream *stream) {
-  if (!stream->frontier.capture) return rn_sw_check_implicit_order(stream);
-  return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED,
-                    "the CPU device cannot capture an allocation or a free");
-}
-
-/* The pool belongs to the device, so its memory outlives the context. */
-rein_status rn_sw_cuMemAllocAsync(rn_cu_address *address, size_t size, rn_cu_stream stream) {
-  RN_SW_ENTER();
-  RN_SW_STREAM(queue, stream);
-  RN_SW_REQUIRE(address);
-  REIN_TRY(check_no_memory_node(queue));
-  *address = 0;
-  REIN_TRY(rn_sw_check_room(size, queue->context->memory_limit));
-  if (!size) return REIN_OK;
-  REIN_TRY(allocate(NULL, RN_CPU_MEMORY_DEVICE, size, address));
-  rn_cpu_memory_place(*address, queue->context->device);
-  return REIN_OK;
-}
-
-rein_status rn_sw_cuMemFreeAsync(rn_cu_address address, rn_cu_stream stream) {
-  RN_SW_ENTER();
-  RN_SW_STREAM(queue, stream);
-  REIN_TRY(check_no_memory_node(queue));
-  if (!address) return REIN_OK;
-  rn_cpu_region region;
-  REIN_TRY(find_allocation(address, false, &region));
-  return free_in_turn(queue, address);
 }

@@ -8,6 +8,13 @@
 /* Fails unless `size` more bytes fit on a device with `total` of them. */
 rein_status rn_sw_check_room(uint64_t size, uint64_t total);
 
+/* `owner` is the context that the memory ends with, or NULL. The caller checks that it fits. */
+rein_status rn_sw_allocate(const void *owner, rn_cpu_memory_kind kind, size_t size,
+                           rn_cu_address *address);
+
+/* Frees the device allocation at `address` once the stream's queued work is done. */
+rein_status rn_sw_free_behind(rn_sw_stream *stream, uint64_t address);
+
 /* Frees the allocation at `base`, at once. */
 void rn_sw_free_now(uint64_t base);
 

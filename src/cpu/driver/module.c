@@ -17,70 +17,96 @@ const rn_sw_class rn_sw_module_class = {
   RN_SW_FIND(rn_sw_module, name, handle, &rn_sw_module_class);                                     \
   REIN_TRY(rn_sw_context_status(name->context))
 
-rein_status rn_sw_compile(const void *owner, const char *text, rn_sw_jit *jit,
-                          rn_cpu_program **program) {
-  *program = NULL;
-  rn_sw_jit_step step;
-  rn_sw_jit_begin(&step);
-  size_t size = strlen(text);
-  rein_status status = rn_sw_check_is_ptx(text, size);
-  if (status == REIN_OK) status = rn_cpu_program_load(owner, text, size, program);
-  if (status == REIN_ERROR_UNDEFINED_SYMBOL || status == REIN_ERROR_DUPLICATE_SYMBOL)
-    status = REIN_ERROR_INVALID_PTX;
-  return rn_sw_jit_end(jit, &step, status);
+static rein_status compile(const void *owner, rn_sw_image image, rn_sw_code *code,
+                           char **kept_ptx) {
+  RN_AT_EXIT(rn_unit_free) rn_unit unpacked = {0};
+  const char *text;
+  REIN_TRY(rn_sw_image_ptx(image, &unpacked, &text));
+  if (kept_ptx && !(*kept_ptx = rn_strdup(text))) return rn_fail_memory();
+  code->ptx_target = rn_sw_ptx_target(text);
+  rein_status status = rn_cpu_program_load(owner, text, strlen(text), &code->program);
+  bool is_about_symbol =
+      status == REIN_ERROR_UNDEFINED_SYMBOL || status == REIN_ERROR_DUPLICATE_SYMBOL;
+  return is_about_symbol ? REIN_ERROR_INVALID_PTX : status;
 }
 
-static rein_status add_functions(rn_sw_module *module) {
+rein_status rn_sw_compile(const void *owner, rn_sw_image image, rn_sw_jit *jit, rn_sw_code *code,
+                          char **kept_ptx) {
+  *code = (rn_sw_code){0};
+  rn_sw_jit_step step;
+  rn_sw_jit_begin(&step);
+  return rn_sw_jit_end(jit, &step, compile(owner, image, code, kept_ptx));
+}
+
+static rein_status add_functions(rn_sw_module *module, int ptx_target) {
   size_t cursor = 0;
   for (const rn_cpu_kernel *kernel; (kernel = rn_cpu_program_next(module->program, &cursor));) {
     RN_SW_NEW(rn_sw_function, function, &rn_sw_function_class);
     function->context = module->context;
     function->module = rn_sw_handle(module);
     function->kernel = kernel;
+    function->own.ptx_target = ptx_target;
     rn_sw_publish(function, &module->functions);
   }
   return REIN_OK;
 }
 
-rein_status rn_sw_module_new(rn_sw_context *context, rn_cpu_program *program,
-                             rn_sw_module **module) {
+rein_status rn_sw_module_new(rn_sw_context *context, rn_sw_code code, rn_sw_module **module) {
   rn_sw_module *self = *module = rn_sw_new(&rn_sw_module_class, sizeof *self);
   if (!self) {
-    rn_cpu_program_free(program);
+    rn_cpu_program_free(code.program);
     return rn_sw_fail_memory();
   }
   self->context = context;
-  self->program = program;
+  self->program = code.program;
   rn_list_init(&self->functions);
   rn_sw_publish(self, &context->owned);
   rein_status status = rn_sw_context_status(context);
-  if (status == REIN_OK) status = add_functions(self);
+  if (status == REIN_OK) status = add_functions(self, code.ptx_target);
   if (status != REIN_OK) rn_sw_retire(self);
   return status;
 }
 
-rein_status rn_sw_cuModuleLoadDataEx(rn_cu_module *module, const void *image, unsigned count,
-                                     int *options, void **values) {
+static rein_status load(rn_cu_module *module, rn_sw_image image, unsigned count, int *options,
+                        void **values) {
   RN_SW_ENTER();
   RN_SW_CONTEXT(context, NULL);
   RN_SW_REQUIRE(module);
-  RN_SW_REQUIRE(image);
+  RN_SW_CHECK(image.data || image.path, "the image is NULL");
   rn_sw_jit jit;
   REIN_TRY(rn_sw_jit_read(count, options, values, &jit));
 
-  rn_cpu_program *program;
+  /* Compiling is slow, so it runs without the lock. The context cannot end while `loads` is set. */
+  rn_sw_code code;
   context->loads++;
   rn_unlock(&rn_sw_mutex);
-  rein_status status = rn_sw_compile(context, image, &jit, &program);
+  rein_status status = rn_sw_compile(context, image, &jit, &code, NULL);
   rn_lock(&rn_sw_mutex);
   context->loads--;
   rn_sw_advance();
   REIN_TRY(status);
 
   rn_sw_module *self;
-  REIN_TRY(rn_sw_module_new(context, program, &self));
+  REIN_TRY(rn_sw_module_new(context, code, &self));
   *module = rn_sw_handle(self);
   return REIN_OK;
+}
+
+rein_status rn_sw_cuModuleLoadDataEx(rn_cu_module *module, const void *image, unsigned count,
+                                     int *options, void **values) {
+  return load(module, (rn_sw_image){.data = image}, count, options, values);
+}
+
+rein_status rn_sw_cuModuleLoadData(rn_cu_module *module, const void *image) {
+  return rn_sw_cuModuleLoadDataEx(module, image, 0, NULL, NULL);
+}
+
+rein_status rn_sw_cuModuleLoadFatBinary(rn_cu_module *module, const void *image) {
+  return rn_sw_cuModuleLoadData(module, image);
+}
+
+rein_status rn_sw_cuModuleLoad(rn_cu_module *module, const char *path) {
+  return load(module, (rn_sw_image){.path = path}, 0, NULL, NULL);
 }
 
 void rn_sw_module_unload(rn_sw_module *module) {

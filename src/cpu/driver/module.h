@@ -3,11 +3,13 @@
 #define RN_CPU_DRIVER_MODULE_H
 
 #include "cpu/driver/context.h"
+#include "cpu/driver/image.h"
 #include "cpu/driver/jit.h"
 #include "cpu/engine.h"
 
-/* The attributes of a function that can be set. */
+/* The attributes of a function that the engine does not keep. */
 typedef struct rn_sw_settings {
+  int ptx_target;
   int dynamic_shared_limit, carveout;
   bool has_dynamic_shared_limit, has_carveout;
 } rn_sw_settings;
@@ -32,13 +34,19 @@ typedef struct rn_sw_module {
 
 extern const rn_sw_class rn_sw_function_class, rn_sw_module_class;
 
-/* Needs no lock. `owner` owns the program's variables. */
-rein_status rn_sw_compile(const void *owner, const char *text, rn_sw_jit *jit,
-                          rn_cpu_program **program);
+/* The result of compiling an image. */
+typedef struct rn_sw_code {
+  rn_cpu_program *program;
+  int ptx_target; /* 80 for `.target sm_80` */
+} rn_sw_code;
 
-/* Takes over `program`, on failure too. The module's handle ends with `context`. */
-rein_status rn_sw_module_new(rn_sw_context *context, rn_cpu_program *program,
-                             rn_sw_module **module);
+/* Needs no lock. `owner` owns the program's variables. Unless `kept_ptx` is NULL, it receives a
+ * copy of the PTX, which the caller frees, on failure too. */
+rein_status rn_sw_compile(const void *owner, rn_sw_image image, rn_sw_jit *jit, rn_sw_code *code,
+                          char **kept_ptx);
+
+/* Takes over the program, on failure too. The module's handle ends with `context`. */
+rein_status rn_sw_module_new(rn_sw_context *context, rn_sw_code code, rn_sw_module **module);
 
 /* Ends the handle, and keeps the code for queued work. With no memory for that, it gives up the
  * lock and waits for the work. */

@@ -165,6 +165,13 @@ rein_status rn_sw_cuGraphAddNode(rn_cu_node *node, rn_cu_graph graph, const rn_c
   return REIN_OK;
 }
 
+rein_status rn_sw_cuGraphAddNode_v2(rn_cu_node *node, rn_cu_graph graph, const rn_cu_node *after,
+                                    const rn_cu_edge *edges, size_t count,
+                                    rn_cu_conditional_node *conditional) {
+  REIN_TRY(rn_sw_check_edges(edges, count));
+  return rn_sw_cuGraphAddNode(node, graph, after, count, conditional);
+}
+
 rein_status rn_sw_cuGraphNodeGetType(rn_cu_node node, int *type) {
 #define NODE_TYPE(name, driver_name, word) [RN_SW_##name] = RN_CU_GRAPH_NODE_TYPE_##driver_name,
   static const int types[] = {RN_SW_NODE_KINDS(NODE_TYPE)};

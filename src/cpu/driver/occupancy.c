@@ -61,19 +61,3 @@ rein_status rn_sw_cuOccupancyMaxPotentialBlockSize(int *grid, int *block, rn_cu_
   }
   return REIN_OK;
 }
-
-static rein_status refuse_clusters(void) {
-  return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device has no clusters of blocks");
-}
-
-rein_status rn_sw_cuOccupancyMaxActiveClusters(int *clusters, rn_cu_function function,
-                                               const rn_cu_launch_config *config) {
-  (void)clusters, (void)function, (void)config;
-  return refuse_clusters();
-}
-
-rein_status rn_sw_cuOccupancyMaxPotentialClusterSize(int *blocks, rn_cu_function function,
-                                                     const rn_cu_launch_config *config) {
-  (void)blocks, (void)function, (void)config;
-  return refuse_clusters();
-}

@@ -80,6 +80,10 @@ rein_status rn_sw_cuStreamCreateWithPriority(rn_cu_stream *stream, unsigned flag
   return REIN_OK;
 }
 
+rein_status rn_sw_cuStreamCreate(rn_cu_stream *stream, unsigned flags) {
+  return rn_sw_cuStreamCreateWithPriority(stream, flags, 0);
+}
+
 rein_status rn_sw_cuStreamDestroy(rn_cu_stream stream) {
   RN_SW_ENTER();
   RN_SW_FIND(rn_sw_stream, self, stream, &stream_class);
@@ -93,6 +97,26 @@ rein_status rn_sw_cuStreamGetCtx(rn_cu_stream stream, rn_cu_context *context) {
   RN_SW_REQUIRE(context);
   RN_SW_STREAM(self, stream);
   *context = self->context->handle;
+  return REIN_OK;
+}
+
+/* The device has no green contexts, so no stream belongs to one. */
+rein_status rn_sw_cuStreamGetCtx_v2(rn_cu_stream stream, rn_cu_context *context,
+                                    rn_cu_green *green) {
+  if (green) *green = NULL;
+  return rn_sw_cuStreamGetCtx(stream, context);
+}
+
+rein_status rn_sw_cuStreamGetGreenCtx(rn_cu_stream stream, rn_cu_green *green) {
+  RN_SW_REQUIRE(green);
+  return rn_sw_cuStreamGetCtx_v2(stream, &(rn_cu_context){0}, green);
+}
+
+rein_status rn_sw_cuStreamGetDevice(rn_cu_stream stream, rn_cu_device *device) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(device);
+  RN_SW_STREAM(self, stream);
+  *device = self->context->device;
   return REIN_OK;
 }
 
@@ -137,4 +161,16 @@ rein_status rn_sw_cuLaunchHostFunc(rn_cu_stream stream, rn_cu_host_function func
   RN_SW_REQUIRE(function);
   return rn_sw_submit(
       self, &(rn_sw_command){.kind = RN_SW_HOST, .host = {.function = function, .user = user}});
+}
+
+rein_status rn_sw_cuStreamAddCallback(rn_cu_stream stream, rn_cu_stream_callback callback,
+                                      void *user, unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(self, stream);
+  RN_SW_REQUIRE(callback);
+  REIN_TRY(rn_sw_check_flags(flags, 0));
+  REIN_TRY(rn_sw_check_not_capturing(self));
+  return rn_sw_submit(
+      self, &(rn_sw_command){.kind = RN_SW_CALLBACK,
+                             .host = {.callback = callback, .stream = stream, .user = user}});
 }

@@ -3,9 +3,8 @@
 #include "cpu/engine.h"
 
 static const rn_driver table = {
-#define RN_ENTRY(name, version, parameters) .name = rn_sw_##name,
-#include "driver/driver.def"
-#undef RN_ENTRY
+#define RN_ENTRY(name, ...) .name = rn_sw_##name,
+#include "driver/api.def"
     .detail = rn_sw_detail,
     .capabilities = {.driver_version = RN_SW_VERSION,
                      .ptx_version = RN_CPU_PTX_VERSION,

@@ -87,6 +87,7 @@ static rein_status check_properties(const rn_cu_physical_properties *properties)
   RN_SW_CHECK(properties->type == RN_CU_MEM_ALLOCATION_TYPE_PINNED, "the type is not pinned");
   if (properties->export_types)
     return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device cannot export memory");
+  if (properties->rdma_capable) return RN_SW_LACKS("memory for GPUDirect RDMA");
   return check_location(properties->location);
 }
 
@@ -315,8 +316,10 @@ rein_status rn_sw_cuMemGetAccess(unsigned long long *access, const rn_cu_locatio
     return REIN_OK;
   }
   RN_SW_CHECK(rn_cpu_memory_find(address, &plain), "0x%llx is in no allocation", address);
-  *access = plain.device == location->id ? RN_CU_MEM_ACCESS_FLAGS_PROT_READWRITE
-                                         : RN_CU_MEM_ACCESS_FLAGS_PROT_NONE;
+  const rn_sw_context *owner = plain.owner;
+  rn_cu_device home = owner ? owner->device : plain.device;
+  *access = home == location->id ? RN_CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+                                 : RN_CU_MEM_ACCESS_FLAGS_PROT_NONE;
   return REIN_OK;
 }
 

@@ -1,8 +1,6 @@
 # The CPU device as libcuda.so.1, in a folder of its own that no loader searches unasked.
-rein_write_forwards(../../driver/driver.def ../../cpu/driver/more.def adapters.def)
-rein_sources(sources *.c)
-add_library(rein_drop_in SHARED ${sources})
-target_include_directories(rein_drop_in PRIVATE ../.. ${CMAKE_CURRENT_BINARY_DIR})
+add_library(rein_drop_in SHARED exports.c)
+target_include_directories(rein_drop_in PRIVATE ../..)
 target_link_libraries(rein_drop_in PRIVATE rein_static)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(rein_drop_in PRIVATE -Wl,-z,nodelete -Wl,-Bsymbolic -Wl,--version-script=${exports})

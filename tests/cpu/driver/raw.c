@@ -43,8 +43,10 @@ int raw_teardown(void **state) {
 
 int raw_run(const struct CMUnitTest *tests, size_t count, bool hold_context) {
   const char *device = getenv("REIN_DEVICE"), *required = getenv("REIN_REQUIRE_GPU");
-  cu = rn_cpu_driver();
-  if (device && strcmp(device, "gpu") == 0 && rn_driver_load(&cu) != REIN_OK) {
+  static rn_driver nvidia;
+  bool on_gpu = device && strcmp(device, "gpu") == 0;
+  cu = on_gpu ? &nvidia : rn_cpu_driver();
+  if (on_gpu && rn_driver_load_whole(&nvidia) != REIN_OK) {
     fprintf(stderr, "%s\n", rein_last_error()->message);
     return required && strcmp(required, "1") == 0 ? EXIT_FAILURE : TEST_SKIPPED;
   }

@@ -99,9 +99,10 @@ static rein_status create_for_rdma(rn_cu_physical *memory, size_t size,
                                    const rn_cu_physical_properties *properties,
                                    unsigned long long flags) {
   calls += properties->rdma_capable;
-  return properties->rdma_capable && answer
-             ? answer
-             : here.real->cuMemCreate(memory, size, properties, flags);
+  if (properties->rdma_capable && answer) return answer;
+  rn_cu_physical_properties plain = *properties;
+  plain.rdma_capable = false; /* which the CPU device would refuse */
+  return here.real->cuMemCreate(memory, size, &plain, flags);
 }
 
 static void memory_is_fit_for_rdma_where_that_works(void **state) {

@@ -1,5 +1,3 @@
-rein_write_forwards(${PROJECT_SOURCE_DIR}/src/driver/driver.def)
-include_directories(${CMAKE_CURRENT_BINARY_DIR})
 add_link_options(-Wl,--wrap=rn_cpu_driver,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free)
 rein_test_folder(SOURCES calls.c faults.c pretence.c samples.c scenarios.c ../../../graph/words.c)
 

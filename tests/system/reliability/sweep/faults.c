@@ -83,9 +83,8 @@ typedef struct entry {
 } entry;
 
 static struct {
-#define RN_ENTRY(name, version, parameters) entry name;
-#include "driver/driver.def"
-#undef RN_ENTRY
+#define RN_LOADED(name, version, ...) entry name;
+#include "driver/api.def"
 } entries;
 
 #define PAIRS(X)                                                                                   \
@@ -137,14 +136,13 @@ static rein_status conclude(entry *called, rein_status fault, rein_status status
   return fault ? fault : status;
 }
 
-#define RN_ENTRY(name, version, parameters, arguments)                                             \
-  static rein_status wrap_##name parameters {                                                      \
+#define RN_LOADED(name, version, symbols, ...)                                                     \
+  static rein_status wrap_##name RN_API_PARAMETERS(__VA_ARGS__) {                                  \
     rein_status fault = intercept(&entries.name);                                                  \
     if (fault && !entries.name.always_acts) return fault;                                          \
-    return conclude(&entries.name, fault, wrapped_driver()->name arguments);                       \
+    return conclude(&entries.name, fault, wrapped_driver()->name RN_API_ARGUMENTS(__VA_ARGS__));   \
   }
-#include "forwards.def"
-#undef RN_ENTRY
+#include "driver/api.def"
 
 /* A capture ends whatever the answer, and only a success gives its graph. */
 static rein_status end_capture(rn_cu_stream stream, rn_cu_graph *graph) {
@@ -166,11 +164,10 @@ static rn_driver table;
 
 static void fill_table(void) {
   table = *wrapped_driver();
-#define RN_ENTRY(function, version, parameters)                                                    \
+#define RN_LOADED(function, version, ...)                                                          \
   table.function = wrap_##function;                                                                \
   entries.function.name = #function;
-#include "driver/driver.def"
-#undef RN_ENTRY
+#include "driver/api.def"
   table.cuStreamEndCapture = end_capture;
   table.cuThreadExchangeStreamCaptureMode = exchange_capture_mode;
   table.capabilities.shares_host_memory = false;

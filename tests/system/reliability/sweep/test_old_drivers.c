@@ -13,9 +13,8 @@ typedef struct entry_row {
 } entry_row;
 
 static const entry_row entries[] = {
-#define RN_ENTRY(name, version, parameters) {#name, version, offsetof(rn_driver, name)},
-#include "driver/driver.def"
-#undef RN_ENTRY
+#define RN_LOADED(name, version, ...) {#name, version, offsetof(rn_driver, name)},
+#include "driver/api.def"
 };
 
 /* The one scenario that cannot do without each; the other optional entries have a fallback. */
