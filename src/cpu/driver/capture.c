@@ -186,10 +186,8 @@ rein_status rn_sw_cuThreadExchangeStreamCaptureMode(int *mode) {
   return REIN_OK;
 }
 
-rein_status rn_sw_cuStreamBeginCapture(rn_cu_stream stream, int mode) {
+rein_status rn_sw_capture_begin(rn_sw_stream *origin, int mode) {
   static uint64_t serials;
-  RN_SW_ENTER();
-  RN_SW_STREAM(origin, stream);
   REIN_TRY(check_mode(mode));
   if (origin == origin->context->legacy)
     return RN_SW_FAIL(REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the NULL stream cannot be captured");
@@ -234,10 +232,7 @@ static rein_status check_end(const rn_sw_capture *capture) {
   return check_joined(capture);
 }
 
-rein_status rn_sw_cuStreamEndCapture(rn_cu_stream stream, rn_cu_graph *graph) {
-  RN_SW_ENTER();
-  if (graph) *graph = NULL;
-  RN_SW_STREAM(origin, stream);
+rein_status rn_sw_capture_end(rn_sw_stream *origin, rn_cu_graph *graph) {
   rn_sw_capture *capture = origin->frontier.capture;
   if (!capture) return RN_SW_FAIL(REIN_ERROR_ILLEGAL_STATE, "the stream is not capturing");
   if (capture->origin != origin)
@@ -251,40 +246,17 @@ rein_status rn_sw_cuStreamEndCapture(rn_cu_stream stream, rn_cu_graph *graph) {
   return status;
 }
 
-rein_status rn_sw_cuStreamGetCaptureInfo(rn_cu_stream stream, int *status, uint64_t *id,
-                                         rn_cu_graph *graph, const rn_cu_node **dependencies,
-                                         size_t *dependency_count) {
-  RN_SW_ENTER();
-  RN_SW_REQUIRE(status);
-  RN_SW_STREAM(self, stream);
+rein_status rn_sw_capture_query(const rn_sw_stream *stream, int *status, uint64_t *id,
+                                rn_cu_graph *graph) {
   EACH_CAPTURE(other) {
-    if (would_wait_for(self, other)) return fail(REIN_ERROR_STREAM_CAPTURE_IMPLICIT);
+    if (would_wait_for(stream, other)) return fail(REIN_ERROR_STREAM_CAPTURE_IMPLICIT);
   }
-  const rn_sw_capture *capture = self->frontier.capture;
+  const rn_sw_capture *capture = stream->frontier.capture;
   *status = !capture          ? RN_CU_STREAM_CAPTURE_STATUS_NONE
             : capture->broken ? RN_CU_STREAM_CAPTURE_STATUS_INVALIDATED
                               : RN_CU_STREAM_CAPTURE_STATUS_ACTIVE;
   if (!capture || capture->broken) return REIN_OK;
   if (id) *id = capture->serial;
   if (graph) *graph = rn_sw_handle(capture->graph);
-  if (dependencies) *dependencies = self->frontier.nodes;
-  if (dependency_count) *dependency_count = self->frontier.count;
   return REIN_OK;
-}
-
-/* Every edge is an ordinary one, so all captures share one array of zeros. */
-rein_status rn_sw_cuStreamGetCaptureInfo_v3(rn_cu_stream stream, int *status, uint64_t *id,
-                                            rn_cu_graph *graph, const rn_cu_node **dependencies,
-                                            const rn_cu_edge **edges, size_t *dependency_count) {
-  static const rn_cu_edge ordinary[1024];
-  size_t count = 0;
-  REIN_TRY(rn_sw_cuStreamGetCaptureInfo(stream, status, id, graph, dependencies, &count));
-  if (edges && count > RN_COUNT(ordinary)) return RN_SW_LACKS("records for so many edges");
-  if (edges) *edges = ordinary;
-  if (dependency_count) *dependency_count = count;
-  return REIN_OK;
-}
-
-rein_status rn_sw_cuStreamIsCapturing(rn_cu_stream stream, int *status) {
-  return rn_sw_cuStreamGetCaptureInfo(stream, status, NULL, NULL, NULL, NULL);
 }

@@ -6,6 +6,13 @@
 
 typedef struct rn_sw_capture rn_sw_capture;
 
+/* The work of cuStreamBeginCapture, cuStreamEndCapture and cuStreamGetCaptureInfo. `id` and `graph`
+ * may be NULL. */
+rein_status rn_sw_capture_begin(rn_sw_stream *origin, int mode);
+rein_status rn_sw_capture_end(rn_sw_stream *origin, rn_cu_graph *graph);
+rein_status rn_sw_capture_query(const rn_sw_stream *stream, int *status, uint64_t *id,
+                                rn_cu_graph *graph);
+
 /* For a call that may synchronize, which the thread's capture mode can forbid. */
 rein_status rn_sw_check_capture_mode(void);
 

@@ -1,31 +1,51 @@
 /* What a stream or a graph's node does. A command is checked when it is made, and is a value that
- * owns only its `data`. */
+ * owns only its `data`.
+ *
+ * The scheduler and graphs know a command only by its type's operations. To add a kind of command,
+ * give it a member of the union, and define its rn_sw_command_type beside the calls that make it.
+ */
 #ifndef RN_CPU_DRIVER_COMMAND_H
 #define RN_CPU_DRIVER_COMMAND_H
+
+#include <stdio.h>
 
 #include "cpu/driver/context.h"
 #include "cpu/engine.h"
 
+typedef struct rn_sw_command rn_sw_command;
 typedef struct rn_sw_plan rn_sw_plan;
 
-/* X(NAME, the driver's node type, the word for it) */
-#define RN_SW_NODE_KINDS(X)                                                                        \
-  X(EMPTY, EMPTY, "empty")                                                                         \
-  X(KERNEL, KERNEL, "kernel")                                                                      \
-  X(COPY, MEMCPY, "copy")                                                                          \
-  X(FILL, MEMSET, "fill")                                                                          \
-  X(HOST, HOST, "host")                                                                            \
-  X(CHILD, GRAPH, "graph")                                                                         \
-  X(CONDITIONAL, CONDITIONAL, "conditional")
+/* What a running command knows of its context, since it cannot look at that without the lock. */
+typedef struct rn_sw_run {
+  const atomic_bool *cancelled;
+  rein_status earlier; /* the context's failure when the work began */
+  uint64_t queued_in;  /* the address space's generation when it was queued */
+  uint64_t heap_bytes;
+  rn_cu_detail fault; /* receives the cause of a failure */
+} rn_sw_run;
 
-typedef enum rn_sw_command_kind {
-#define RN_SW_KIND(name, type, word) RN_SW_##name,
-  RN_SW_NODE_KINDS(RN_SW_KIND)
-#undef RN_SW_KIND
-      RN_SW_CALLBACK,
-  RN_SW_FREE,
-  RN_SW_PLAN,
-} rn_sw_command_kind;
+/* The `node_type` of a command that cannot be in a graph. */
+#define RN_SW_NOT_A_NODE (-1)
+
+/* Every operation is optional. */
+typedef struct rn_sw_command_type {
+  const char *name;
+  int node_type; /* an RN_CU_GRAPH_NODE_TYPE */
+
+  /* Fails if the command cannot run in `context`, or no longer can. */
+  rein_status (*check)(const rn_sw_command *command, const rn_sw_context *context);
+
+  /* Does the work, without the lock. A failure becomes the context's fault. */
+  rein_status (*run)(const rn_sw_command *command, rn_sw_run *run);
+  bool touches_memory;   /* so memory that is freed meanwhile must stay addressable */
+  bool runs_after_fault; /* otherwise a context that has failed skips it */
+
+  /* Called with the lock when the command leaves its stream, even if it was skipped. */
+  void (*finish)(const rn_sw_command *command);
+
+  /* Prints the lines under `name` in a Graphviz label. */
+  void (*describe)(const rn_sw_command *command, FILE *file);
+} rn_sw_command_type;
 
 /* One end of a copy: where its first row is, and the steps to the next row and the next slice. */
 typedef struct rn_sw_side {
@@ -34,8 +54,8 @@ typedef struct rn_sw_side {
   bool pageable;
 } rn_sw_side;
 
-typedef struct rn_sw_command {
-  rn_sw_command_kind kind;
+struct rn_sw_command {
+  const rn_sw_command_type *type;
   void *data; /* a kernel's parameters, or a copy's staged source */
   size_t data_size;
   union {
@@ -65,31 +85,18 @@ typedef struct rn_sw_command {
     uint64_t freed;
     const rn_sw_plan *plan;
   };
-} rn_sw_command;
+};
 
-rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command *command);
-rein_status rn_sw_set_launch_attribute(rn_sw_command *command, int attribute, const void *value);
-rein_status rn_sw_copy_command(const rn_cu_copy_3d *copy, rn_sw_command *command);
-rein_status rn_sw_fill_command(const rn_cu_fill_node *fill, rn_sw_command *command);
+/* As in RN_SW_IS(command, KERNEL). */
+#define RN_SW_IS(command, node) ((command)->type->node_type == RN_CU_GRAPH_NODE_TYPE_##node)
 
-/* How many such blocks a multiprocessor holds at once. */
-unsigned rn_sw_resident_blocks(unsigned threads, uint64_t shared_bytes);
+/* Does nothing: an empty node, or a place in a stream for waiting or signalling. */
+extern const rn_sw_command_type rn_sw_empty_type;
+#define RN_SW_EMPTY_COMMAND                                                                        \
+  { .type = &rn_sw_empty_type }
 
-/* Fails if the command is a kernel that is no longer loaded in `context`. */
+/* These call the operation, if the command has it. */
 rein_status rn_sw_check_runs_in(const rn_sw_command *command, const rn_sw_context *context);
-
-/* These run without the lock. */
-typedef struct rn_sw_run {
-  const atomic_bool *cancelled;
-  rein_status earlier; /* the context's failure when the work began */
-  uint64_t queued_in;  /* the address space's generation when it was queued */
-  uint64_t heap_bytes;
-  rn_cu_detail fault;
-} rn_sw_run;
 rein_status rn_sw_run_command(const rn_sw_command *command, rn_sw_run *run);
-rein_status rn_sw_run_kernel(const rn_sw_command *command, rn_sw_run *run);
-rein_status rn_sw_run_copy(const rn_sw_command *command, rn_sw_run *run);
-rein_status rn_sw_run_fill(const rn_sw_command *command, rn_sw_run *run);
-rein_status rn_sw_run_plan(const rn_sw_plan *plan, rn_sw_run *run);
 
 #endif

@@ -1,12 +1,11 @@
-/* Contexts, and the devices that they run on. */
+/* A context's state, and finding the context that a call means. */
 #ifndef RN_CPU_DRIVER_CONTEXT_H
 #define RN_CPU_DRIVER_CONTEXT_H
 
 #include <stdatomic.h>
 
+#include "cpu/driver/device.h"
 #include "cpu/driver/object.h"
-
-#define RN_SW_MOST_DEVICES 16
 
 typedef struct rn_sw_stream rn_sw_stream;
 
@@ -34,7 +33,6 @@ typedef struct rn_sw_context {
   atomic_bool cancelled; /* set with `failure` */
 } rn_sw_context;
 
-#define RN_SW_RESIDENT_THREADS 2048 /* on one multiprocessor */
 #define RN_SW_LEAST_PRIORITY 0
 #define RN_SW_GREATEST_PRIORITY (-5)
 
@@ -50,18 +48,31 @@ rein_status rn_sw_context_find(rn_cu_context handle, rn_sw_context **context);
   rn_sw_context *name;                                                                             \
   REIN_TRY(rn_sw_context_find(handle, &name))
 
+/* The same, but it accepts a context that has faulted. */
+rein_status rn_sw_context_find_live(rn_cu_context handle, rn_sw_context **context);
+#define RN_SW_LIVE_CONTEXT(name, handle)                                                           \
+  rn_sw_context *name;                                                                             \
+  REIN_TRY(rn_sw_context_find_live(handle, &name))
+
+extern const rn_sw_class rn_sw_context_class;
+
 /* Every live context, linked by `object.sibling`. */
 extern rn_link rn_sw_contexts;
 
-/* The place of `peer` in `context->peers`, or NULL. */
-unsigned long long *rn_sw_find_peer(rn_sw_context *context, const rn_sw_context *peer);
+/* Each device's primary context, or NULL while that is inactive. Its handle is fixed, so that it
+ * stays the same across a reset. */
+extern rn_sw_context *rn_sw_primary_contexts[RN_SW_MOST_DEVICES];
+#define RN_SW_FIRST_PRIMARY 0x100
 
+static inline bool rn_sw_is_primary(rn_cu_context handle) {
+  return (uintptr_t)handle - RN_SW_FIRST_PRIMARY < RN_SW_MOST_DEVICES;
+}
+
+/* These change the calling thread's stack of current contexts. */
+rein_status rn_sw_context_push(rn_cu_context handle);
+void rn_sw_context_pop_if_current(rn_cu_context handle);
+
+/* The `detail` entry of the driver's table. */
 bool rn_sw_detail(rn_cu_context context, rein_status status, rn_cu_detail *detail);
-
-rein_status rn_sw_check_device(rn_cu_device device);
-uint64_t rn_sw_host_memory(void);
-
-/* The host's memory, or less if REIN_CPU_MEMORY says so. */
-rein_status rn_sw_device_memory(uint64_t *bytes);
 
 #endif

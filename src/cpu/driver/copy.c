@@ -1,11 +1,14 @@
 /* Copies and fills. Their ranges are checked when they are made and again when they run, since a
  * graph can outlive its memory. */
+#include "cpu/driver/copy.h"
+
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "cpu/address_space.h"
-#include "cpu/driver/memory.h"
-#include "cpu/driver/queue.h"
+#include "cpu/driver/capture.h"
+#include "cpu/driver/stream.h"
+#include "cpu/driver/virtual_memory.h"
 
 /* A larger pageable source is not staged: the caller waits for its turn. */
 #define LARGEST_STAGED (64 * RN_MIB)
@@ -83,21 +86,12 @@ static rein_status read_side(const rn_cu_copy_3d *copy, const rn_cu_copy_side *e
   return side->pageable ? REIN_OK : check_range(side->address, side->span, written);
 }
 
-rein_status rn_sw_copy_command(const rn_cu_copy_3d *copy, rn_sw_command *command) {
-  RN_SW_CHECK(copy->width_bytes && copy->height && copy->depth, "the copy covers no bytes");
-  *command = (rn_sw_command){
-      .kind = RN_SW_COPY,
-      .copy = {.width = copy->width_bytes, .rows = copy->height, .slices = copy->depth}};
-  REIN_TRY(read_side(copy, &copy->to, true, &command->copy.to));
-  return read_side(copy, &copy->from, false, &command->copy.from);
-}
-
 static bool side_is_bad(const rn_sw_side *side, bool written, rn_sw_run *run) {
   return !side->pageable &&
          range_is_bad(side->address, side->span, written, run->queued_in, &run->fault);
 }
 
-rein_status rn_sw_run_copy(const rn_sw_command *command, rn_sw_run *run) {
+static rein_status run_copy(const rn_sw_command *command, rn_sw_run *run) {
   rn_sw_side to = command->copy.to, from = command->copy.from;
   if (side_is_bad(&to, true, run) || side_is_bad(&from, false, run))
     return REIN_ERROR_ILLEGAL_ADDRESS;
@@ -112,8 +106,28 @@ rein_status rn_sw_run_copy(const rn_sw_command *command, rn_sw_run *run) {
   return REIN_OK;
 }
 
+static void describe_copy(const rn_sw_command *command, FILE *file) {
+  fprintf(file, "\\n%" PRIu64 " bytes",
+          command->copy.width * command->copy.rows * command->copy.slices);
+}
+
+static const rn_sw_command_type copy_type = {.name = "copy",
+                                             .node_type = RN_CU_GRAPH_NODE_TYPE_MEMCPY,
+                                             .run = run_copy,
+                                             .touches_memory = true,
+                                             .describe = describe_copy};
+
+rein_status rn_sw_copy_command(const rn_cu_copy_3d *copy, rn_sw_command *command) {
+  RN_SW_CHECK(copy->width_bytes && copy->height && copy->depth, "the copy covers no bytes");
+  *command = (rn_sw_command){
+      .type = &copy_type,
+      .copy = {.width = copy->width_bytes, .rows = copy->height, .slices = copy->depth}};
+  REIN_TRY(read_side(copy, &copy->to, true, &command->copy.to));
+  return read_side(copy, &copy->from, false, &command->copy.from);
+}
+
 /* The driver is done with pageable memory by the time that the call returns. */
-rein_status rn_sw_submit_copy(rn_sw_stream *stream, const rn_cu_copy_3d *copy) {
+static rein_status submit_copy(rn_sw_stream *stream, const rn_cu_copy_3d *copy) {
   if (!copy->width_bytes || !copy->height || !copy->depth) return REIN_OK;
   rn_sw_command command;
   REIN_TRY(rn_sw_copy_command(copy, &command));
@@ -123,23 +137,25 @@ rein_status rn_sw_submit_copy(rn_sw_stream *stream, const rn_cu_copy_3d *copy) {
   bool one_row = from->span == copy->width_bytes;
   if (!to->pageable && one_row && from->span <= LARGEST_STAGED && !rn_sw_stream_idle(stream))
     command.data = rn_memdup((const void *)from->address, from->span);
-  return command.data ? rn_sw_submit(stream, &command) : rn_sw_run_in_turn(stream, &command);
+  if (command.data) return rn_sw_submit(stream, &command);
+  REIN_TRY(rn_sw_check_implicit_order(stream));
+  return rn_sw_run_in_turn(stream, &command);
 }
 
-static rein_status submit_copy(rn_sw_stream *stream, uint64_t to, uint64_t from, size_t size) {
+static rein_status submit_linear(rn_sw_stream *stream, uint64_t to, uint64_t from, size_t size) {
   rn_cu_copy_3d copy = {.from = {.memory_type = RN_CU_MEMORYTYPE_UNIFIED, .address = from},
                         .to = {.memory_type = RN_CU_MEMORYTYPE_UNIFIED, .address = to},
                         .width_bytes = size,
                         .height = 1,
                         .depth = 1};
-  return rn_sw_submit_copy(stream, &copy);
+  return submit_copy(stream, &copy);
 }
 
 rein_status rn_sw_cuMemcpyAsync(rn_cu_address to, rn_cu_address from, size_t size,
                                 rn_cu_stream stream) {
   RN_SW_ENTER();
   RN_SW_STREAM(queue, stream);
-  return submit_copy(queue, to, from, size);
+  return submit_linear(queue, to, from, size);
 }
 
 rein_status rn_sw_cuMemcpyHtoDAsync(rn_cu_address to, const void *from, size_t size,
@@ -147,7 +163,7 @@ rein_status rn_sw_cuMemcpyHtoDAsync(rn_cu_address to, const void *from, size_t s
   RN_SW_ENTER();
   RN_SW_STREAM(queue, stream);
   REIN_TRY(check_range(to, size, true));
-  return submit_copy(queue, to, (uintptr_t)from, size);
+  return submit_linear(queue, to, (uintptr_t)from, size);
 }
 
 rein_status rn_sw_cuMemcpyDtoHAsync(void *to, rn_cu_address from, size_t size,
@@ -155,7 +171,7 @@ rein_status rn_sw_cuMemcpyDtoHAsync(void *to, rn_cu_address from, size_t size,
   RN_SW_ENTER();
   RN_SW_STREAM(queue, stream);
   REIN_TRY(check_range(from, size, false));
-  return submit_copy(queue, (uintptr_t)to, from, size);
+  return submit_linear(queue, (uintptr_t)to, from, size);
 }
 
 rein_status rn_sw_cuMemcpyDtoDAsync(rn_cu_address to, rn_cu_address from, size_t size,
@@ -167,7 +183,7 @@ rein_status rn_sw_cuMemcpy3DAsync(const rn_cu_copy_3d *copy, rn_cu_stream stream
   RN_SW_ENTER();
   RN_SW_STREAM(queue, stream);
   RN_SW_REQUIRE(copy);
-  return rn_sw_submit_copy(queue, copy);
+  return submit_copy(queue, copy);
 }
 
 #define SIDE(side)                                                                                 \
@@ -182,6 +198,34 @@ rein_status rn_sw_cuMemcpy2DAsync(const rn_cu_copy_2d *copy, rn_cu_stream stream
   return rn_sw_cuMemcpy3DAsync(&box, stream);
 }
 
+static void fill_row(char *to, size_t size, uint32_t value, size_t element_size) {
+  memcpy(to, &value, element_size);
+  for (size_t done = element_size, step; done < size; done += step) {
+    step = RN_MIN(RN_MIN(done, size - done), 16 * RN_KIB);
+    memcpy(to + done, to, step);
+  }
+  rn_cpu_mark_written((uintptr_t)to, size);
+}
+
+static rein_status run_fill(const rn_sw_command *command, rn_sw_run *run) {
+  uint64_t to = command->fill.to, pitch = command->fill.pitch, width = command->fill.width;
+  if (range_is_bad(to, (command->fill.rows - 1) * pitch + width, true, run->queued_in, &run->fault))
+    return REIN_ERROR_ILLEGAL_ADDRESS;
+  for (uint64_t row = 0; row < command->fill.rows; row++)
+    fill_row((char *)(to + row * pitch), width, command->fill.value, command->fill.element_size);
+  return REIN_OK;
+}
+
+static void describe_fill(const rn_sw_command *command, FILE *file) {
+  fprintf(file, "\\n%" PRIu64 " bytes", command->fill.width * command->fill.rows);
+}
+
+static const rn_sw_command_type fill_type = {.name = "fill",
+                                             .node_type = RN_CU_GRAPH_NODE_TYPE_MEMSET,
+                                             .run = run_fill,
+                                             .touches_memory = true,
+                                             .describe = describe_fill};
+
 rein_status rn_sw_fill_command(const rn_cu_fill_node *fill, rn_sw_command *command) {
   unsigned size = fill->element_size;
   uint64_t width = 0, span = 0, pitch = fill->height > 1 ? fill->pitch : 0;
@@ -193,30 +237,12 @@ rein_status rn_sw_fill_command(const rn_cu_fill_node *fill, rn_sw_command *comma
                   advance(&span, width, 1),
               "there are too many elements");
   RN_SW_CHECK(fill->height == 1 || pitch >= width, "the rows do not fit in their pitch");
-  *command = (rn_sw_command){.kind = RN_SW_FILL,
+  *command = (rn_sw_command){.type = &fill_type,
                              .fill = {fill->to, width, fill->height, pitch, fill->value, size}};
   return check_range(fill->to, span, true);
 }
 
-static void fill_row(char *to, size_t size, uint32_t value, size_t element_size) {
-  memcpy(to, &value, element_size);
-  for (size_t done = element_size, step; done < size; done += step) {
-    step = RN_MIN(RN_MIN(done, size - done), 16 * RN_KIB);
-    memcpy(to + done, to, step);
-  }
-  rn_cpu_mark_written((uintptr_t)to, size);
-}
-
-rein_status rn_sw_run_fill(const rn_sw_command *command, rn_sw_run *run) {
-  uint64_t to = command->fill.to, pitch = command->fill.pitch, width = command->fill.width;
-  if (range_is_bad(to, (command->fill.rows - 1) * pitch + width, true, run->queued_in, &run->fault))
-    return REIN_ERROR_ILLEGAL_ADDRESS;
-  for (uint64_t row = 0; row < command->fill.rows; row++)
-    fill_row((char *)(to + row * pitch), width, command->fill.value, command->fill.element_size);
-  return REIN_OK;
-}
-
-rein_status rn_sw_fill(const rn_cu_fill_node *fill, rn_cu_stream stream) {
+static rein_status submit_fill(const rn_cu_fill_node *fill, rn_cu_stream stream) {
   RN_SW_ENTER();
   RN_SW_STREAM(queue, stream);
   if (!fill->width || !fill->height) return REIN_OK;
@@ -227,15 +253,15 @@ rein_status rn_sw_fill(const rn_cu_fill_node *fill, rn_cu_stream stream) {
 
 rein_status rn_sw_cuMemsetD8Async(rn_cu_address to, unsigned char value, size_t count,
                                   rn_cu_stream stream) {
-  return rn_sw_fill(&(rn_cu_fill_node){to, 0, value, sizeof value, count, 1}, stream);
+  return submit_fill(&(rn_cu_fill_node){to, 0, value, sizeof value, count, 1}, stream);
 }
 
 rein_status rn_sw_cuMemsetD16Async(rn_cu_address to, unsigned short value, size_t count,
                                    rn_cu_stream stream) {
-  return rn_sw_fill(&(rn_cu_fill_node){to, 0, value, sizeof value, count, 1}, stream);
+  return submit_fill(&(rn_cu_fill_node){to, 0, value, sizeof value, count, 1}, stream);
 }
 
 rein_status rn_sw_cuMemsetD32Async(rn_cu_address to, unsigned value, size_t count,
                                    rn_cu_stream stream) {
-  return rn_sw_fill(&(rn_cu_fill_node){to, 0, value, sizeof value, count, 1}, stream);
+  return submit_fill(&(rn_cu_fill_node){to, 0, value, sizeof value, count, 1}, stream);
 }

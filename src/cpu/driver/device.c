@@ -1,11 +1,15 @@
+#include "cpu/driver/device.h"
+
+#include <inttypes.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include <rein/device.h>
 
 #include "base/process.h"
 #include "base/text.h"
-#include "cpu/driver/context.h"
+#include "cpu/address_space.h"
 #include "cpu/engine.h"
 
 /* CUDA 13.0 numbers its device attributes below this. Those not listed here are features that the
@@ -89,6 +93,32 @@ rein_status rn_sw_device_memory(uint64_t *bytes) {
               "REIN_CPU_MEMORY is \"%s\"; set it to a number of bytes, such as 65536, 512M or 2G",
               setting);
   *bytes = RN_MIN(limit, host);
+  return REIN_OK;
+}
+
+uint64_t rn_sw_physical_bytes;
+
+uint64_t rn_sw_free_bytes(uint64_t total) {
+  uint64_t used = rn_cpu_memory_used() + rn_sw_physical_bytes;
+  return used < total ? total - used : 0;
+}
+
+rein_status rn_sw_check_room(uint64_t size, uint64_t total) {
+  if (size <= rn_sw_free_bytes(total)) return REIN_OK;
+  return RN_SW_FAIL(REIN_ERROR_OUT_OF_MEMORY,
+                    "%" PRIu64 " bytes do not fit: the device has %" PRIu64 " free of %" PRIu64,
+                    size, rn_sw_free_bytes(total), total);
+}
+
+unsigned rn_sw_resident_blocks(unsigned threads, uint64_t shared_bytes) {
+  uint64_t blocks = RN_SW_RESIDENT_THREADS / rn_align_up(threads, RN_CPU_WARP_SIZE);
+  if (shared_bytes) blocks = RN_MIN(blocks, RN_CPU_SHARED_BYTES_OPT_IN / shared_bytes);
+  return (unsigned)RN_MIN(blocks, RN_CPU_RESIDENT_BLOCKS);
+}
+
+rein_status rn_sw_check_cache_preference(int preference) {
+  RN_SW_CHECK(preference >= 0 && preference <= RN_CU_FUNC_CACHE_PREFER_EQUAL,
+              "there is no cache preference %d", preference);
   return REIN_OK;
 }
 

@@ -1,40 +1,19 @@
 /* A graph in Graphviz's language. Child graphs and bodies are clusters. */
-#include <inttypes.h>
 #include <stdio.h>
 
-#include "cpu/driver/graph.h"
-#include "cpu/driver/module.h"
+#include "cpu/driver/plan.h"
 
 /* The CU_GRAPH_DEBUG_DOT_FLAGS of CUDA 13.0. */
 #define DETAIL_FLAGS 0xffff
-
-static void print_label(FILE *file, const rn_sw_command *command) {
-#define WORD(name, driver_name, word) [RN_SW_##name] = word,
-  static const char *const words[] = {RN_SW_NODE_KINDS(WORD)};
-  fputs(words[command->kind], file);
-  if (command->kind == RN_SW_COPY)
-    fprintf(file, "\\n%" PRIu64 " bytes",
-            command->copy.width * command->copy.rows * command->copy.slices);
-  if (command->kind == RN_SW_FILL)
-    fprintf(file, "\\n%" PRIu64 " bytes", command->fill.width * command->fill.rows);
-  if (command->kind == RN_SW_CONDITIONAL)
-    fputs(command->conditional.loops ? "\\nwhile" : "\\nif", file);
-  if (command->kind != RN_SW_KERNEL || !rn_sw_find(command->kernel.function, &rn_sw_function_class))
-    return;
-  /* A PTX name has no character that would need escaping. */
-  const rn_cpu_launch *launch = &command->kernel.launch;
-  fprintf(file, "\\n%s\\ngrid %u x %u x %u\\nblock %u x %u x %u", launch->kernel->name,
-          launch->grid[0], launch->grid[1], launch->grid[2], launch->block[0], launch->block[1],
-          launch->block[2]);
-}
 
 static void print_plan(FILE *file, const rn_sw_plan *plan, size_t *names_used) {
   size_t first = *names_used;
   *names_used += plan->count;
   for (size_t i = 0; i < plan->count; i++) {
     const rn_sw_step *step = &plan->steps[i];
-    fprintf(file, "n%zu [shape=box, label=\"%zu: ", first + i, i);
-    print_label(file, &step->command);
+    const rn_sw_command_type *type = step->command.type;
+    fprintf(file, "n%zu [shape=box, label=\"%zu: %s", first + i, i, type->name);
+    if (type->describe) type->describe(&step->command, file);
     fputs("\"];\n", file);
     for (size_t j = 0; j < step->after_count; j++)
       fprintf(file, "n%zu -> n%zu;\n", first + step->after[j], first + i);

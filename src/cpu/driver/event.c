@@ -1,4 +1,5 @@
 #include "cpu/driver/capture.h"
+#include "cpu/driver/stream.h"
 
 typedef struct sw_event {
   rn_sw_object object;
@@ -55,7 +56,9 @@ static rein_status record(sw_event *event, rn_sw_stream *stream) {
   } else {
     REIN_TRY(rn_sw_check_implicit_order(stream));
     fence = rn_sw_new(&rn_sw_fence_class, sizeof *fence);
-    status = fence ? rn_sw_enqueue(stream, &(rn_sw_work){.signal = fence}) : rn_sw_fail_memory();
+    status = fence ? rn_sw_enqueue(stream,
+                                   &(rn_sw_work){.command = RN_SW_EMPTY_COMMAND, .signal = fence})
+                   : rn_sw_fail_memory();
   }
   if (status != REIN_OK) {
     rn_sw_release(fence);
@@ -101,7 +104,9 @@ rein_status rn_sw_cuStreamWaitEvent(rn_cu_stream stream, rn_cu_event event, unsi
                ? rn_sw_capture_break(queue->frontier.capture, REIN_ERROR_STREAM_CAPTURE_ISOLATION)
                : REIN_OK;
   REIN_TRY(rn_sw_check_implicit_order(queue));
-  return pending(self) ? rn_sw_enqueue(queue, &(rn_sw_work){.after = self->fence}) : REIN_OK;
+  return pending(self) ? rn_sw_enqueue(queue, &(rn_sw_work){.command = RN_SW_EMPTY_COMMAND,
+                                                            .after = self->fence})
+                       : REIN_OK;
 }
 
 static rein_status check_observable(const sw_event *event) {

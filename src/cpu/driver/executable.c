@@ -1,6 +1,8 @@
 /* An executable graph is a plan. A queued launch shares it, and an update replaces it. */
 #include "cpu/driver/capture.h"
-#include "cpu/driver/graph.h"
+#include "cpu/driver/launch.h"
+#include "cpu/driver/plan.h"
+#include "cpu/driver/stream.h"
 
 typedef struct sw_executable {
   rn_sw_object object;
@@ -28,7 +30,7 @@ static rein_status check_steps(const rn_sw_plan *plan, const rn_sw_context *cont
     const rn_sw_step *step = &plan->steps[i];
     REIN_TRY(step->inner ? check_steps(step->inner, context)
                          : rn_sw_check_runs_in(&step->command, context));
-    RN_SW_CHECK(step->command.kind != RN_SW_CONDITIONAL || !step->inner || !step->inner->has_host,
+    RN_SW_CHECK(!RN_SW_IS(&step->command, CONDITIONAL) || !step->inner || !step->inner->has_host,
                 "a conditional node's body cannot have host nodes");
   }
   return REIN_OK;
@@ -94,11 +96,10 @@ rein_status rn_sw_cuGraphLaunch(rn_cu_executable executable, rn_cu_stream stream
   REIN_TRY(rn_sw_check_not_capturing(queue));
   REIN_TRY(check_steps(self->plan, queue->context));
   RN_SW_NEW(rn_sw_fence, done, &rn_sw_fence_class);
-  rein_status status =
-      rn_sw_enqueue(queue, &(rn_sw_work){.command = {.kind = RN_SW_PLAN, .plan = self->plan},
-                                         .after = self->latest,
-                                         .signal = done,
-                                         .kept = self->plan});
+  rein_status status = rn_sw_enqueue(queue, &(rn_sw_work){.command = rn_sw_plan_command(self->plan),
+                                                          .after = self->latest,
+                                                          .signal = done,
+                                                          .kept = self->plan});
   rn_sw_release(status == REIN_OK ? self->latest : done);
   if (status == REIN_OK) self->latest = done;
   return status;
@@ -112,10 +113,10 @@ static int compare_steps(const rn_sw_step *old, const rn_sw_step *new, rn_cu_nod
   if (old->after_count != new->after_count ||
       memcmp(old->after, new->after, old->after_count * sizeof *old->after) != 0)
     return RN_CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
-  if (was->kind != is->kind) return RN_CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
-  if (is->kind == RN_SW_KERNEL && was->kernel.launch.cooperative != is->kernel.launch.cooperative)
+  if (was->type != is->type) return RN_CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
+  if (RN_SW_IS(is, KERNEL) && was->kernel.launch.cooperative != is->kernel.launch.cooperative)
     return RN_CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED;
-  if (is->kind == RN_SW_CONDITIONAL && was->conditional.loops != is->conditional.loops)
+  if (RN_SW_IS(is, CONDITIONAL) && was->conditional.loops != is->conditional.loops)
     return RN_CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
   return new->inner ? compare_plans(old->inner, new->inner, culprit)
                     : RN_CU_GRAPH_EXEC_UPDATE_SUCCESS;
@@ -169,8 +170,8 @@ rein_status rn_sw_cuGraphNodeSetEnabled(rn_cu_executable executable, rn_cu_node 
   EXECUTABLE(self, executable);
   size_t index;
   REIN_TRY(find_step(self, node, &index));
-  rn_sw_command_kind kind = self->plan->steps[index].command.kind;
-  RN_SW_CHECK(kind == RN_SW_KERNEL || kind == RN_SW_COPY || kind == RN_SW_FILL,
+  const rn_sw_command *command = &self->plan->steps[index].command;
+  RN_SW_CHECK(RN_SW_IS(command, KERNEL) || RN_SW_IS(command, MEMCPY) || RN_SW_IS(command, MEMSET),
               "only a kernel, a copy or a fill can be disabled");
   REIN_TRY(rn_sw_plan_unshare(&self->plan));
   self->plan->steps[index].disabled = !enabled;
@@ -194,7 +195,7 @@ rein_status rn_sw_cuGraphExecKernelNodeSetParams(rn_cu_executable executable, rn
   EXECUTABLE(self, executable);
   size_t index;
   REIN_TRY(find_step(self, node, &index));
-  RN_SW_CHECK(self->plan->steps[index].command.kind == RN_SW_KERNEL, "the node is not a kernel");
+  RN_SW_CHECK(RN_SW_IS(&self->plan->steps[index].command, KERNEL), "the node is not a kernel");
   rn_sw_command command;
   REIN_TRY(rn_sw_kernel_command(kernel, &command));
   rein_status status = replace_kernel(self, index, &command);

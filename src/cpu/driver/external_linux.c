@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cpu/driver/memory.h"
+#include "cpu/address_space.h"
 #include "cpu/driver/queue.h"
 
 typedef struct external {

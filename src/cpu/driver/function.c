@@ -1,7 +1,7 @@
-/* Asking about a function, and changing its attributes. */
+#include "cpu/driver/function.h"
+
 #include <rein/function.h>
 
-#include "cpu/driver/module.h"
 #include "ptx/cxx_name.h"
 
 /* CUDA 13.0 numbers its function attributes below this. Those for clusters read 0. */

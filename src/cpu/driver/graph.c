@@ -1,5 +1,7 @@
 #include "cpu/driver/graph.h"
 
+#include "cpu/address_space.h"
+
 bool rn_sw_hold(rn_sw_holdings *holdings, void *object) {
   if (!rn_reserve(&holdings->items, &holdings->capacity, holdings->count + 1, sizeof(void *)))
     return false;
@@ -29,6 +31,11 @@ static void destroy_graph(rn_sw_object *object) {
   rn_sw_holdings_clear(&graph->holdings);
 }
 
+static void destroy_condition(rn_sw_object *object) {
+  rn_cpu_memory_free(((rn_sw_condition *)object)->address);
+}
+
+const rn_sw_class rn_sw_condition_class = {.name = "condition", .destroy = destroy_condition};
 const rn_sw_class rn_sw_graph_class = {
     .name = "graph", .bad_handle = REIN_ERROR_INVALID_VALUE, .destroy = destroy_graph};
 const rn_sw_class rn_sw_node_class = {

@@ -1,4 +1,4 @@
-/* Graphs, which can be edited, and plans: the snapshots of them that are nested and run. */
+/* Graphs, their nodes and their edges, as a caller edits them. */
 #ifndef RN_CPU_DRIVER_GRAPH_H
 #define RN_CPU_DRIVER_GRAPH_H
 
@@ -45,25 +45,6 @@ typedef struct rn_sw_condition {
   bool resets, has_node;
 } rn_sw_condition;
 
-typedef struct rn_sw_step {
-  rn_sw_command command;
-  rn_cu_node origin;
-  rn_sw_plan *inner; /* the child or the body */
-  size_t *after, after_count;
-  bool disabled;
-} rn_sw_step;
-
-/* It never changes while more than one reference is held. */
-struct rn_sw_plan {
-  rn_sw_object object;
-  rn_sw_step *steps; /* in the order of the graph's nodes */
-  size_t count;
-  size_t *order; /* in which to run them */
-  rn_sw_holdings holdings;
-  unsigned depth;
-  bool cyclic, has_conditional, has_host; /* here or in any inner plan */
-};
-
 extern const rn_sw_class rn_sw_graph_class, rn_sw_node_class, rn_sw_condition_class;
 
 #define RN_SW_GRAPH(name, handle) RN_SW_FIND(rn_sw_graph, name, handle, &rn_sw_graph_class)
@@ -82,10 +63,5 @@ rein_status rn_sw_check_edges(const rn_cu_edge *edges, size_t count);
 /* Takes a reference of its own. */
 bool rn_sw_hold(rn_sw_holdings *holdings, void *object);
 void rn_sw_holdings_clear(rn_sw_holdings *holdings);
-
-rein_status rn_sw_plan_make(const rn_sw_graph *graph, rn_sw_plan **plan);
-
-/* Replaces a shared plan with a copy that may be changed. */
-rein_status rn_sw_plan_unshare(rn_sw_plan **plan);
 
 #endif

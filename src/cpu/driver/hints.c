@@ -1,6 +1,6 @@
 /* Managed memory never moves on this device, so hints about it are checked and have no effect. */
-#include "cpu/driver/memory.h"
-#include "cpu/driver/queue.h"
+#include "cpu/address_space.h"
+#include "cpu/driver/stream.h"
 
 static rein_status check_hint(uint64_t address, uint64_t size, rn_cu_device location) {
   rn_cpu_region region;

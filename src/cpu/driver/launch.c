@@ -1,8 +1,10 @@
+#include "cpu/driver/launch.h"
+
 #include <rein/device.h>
 
 #include "base/text.h"
-#include "cpu/driver/module.h"
-#include "cpu/driver/queue.h"
+#include "cpu/driver/library.h"
+#include "cpu/driver/stream.h"
 
 static rein_status check_extent(const char *what, const unsigned extent[3], int first_attribute) {
   for (int axis = 0; axis < 3; axis++) {
@@ -61,6 +63,44 @@ static rein_status read_extra(const rn_cpu_kernel *kernel, void **extra, char *p
   return REIN_OK;
 }
 
+static rein_status check_loaded_in(const rn_sw_command *command, const rn_sw_context *context) {
+  RN_SW_FIND(rn_sw_function, function, command->kernel.function, &rn_sw_function_class);
+  if (function->context == context) return REIN_OK;
+  return RN_SW_FAIL(REIN_ERROR_INVALID_HANDLE, "%s and the stream belong to different contexts",
+                    function->kernel->name);
+}
+
+static rein_status run_kernel(const rn_sw_command *command, rn_sw_run *run) {
+  rn_cpu_launch launch = command->kernel.launch;
+  launch.params = command->data;
+  launch.cancelled = run->cancelled;
+  launch.queued_in = run->queued_in;
+  launch.heap_bytes = run->heap_bytes;
+  rn_cpu_fault fault = {.address = 0};
+  rein_status status = rn_cpu_run(&launch, &fault);
+  if (status == REIN_OK) return REIN_OK;
+  rn_format(run->fault.text, sizeof run->fault.text, "%s", fault.text);
+  run->fault.address = fault.address;
+  run->fault.region = fault.region;
+  return status;
+}
+
+/* A PTX name has no character that would need escaping. */
+static void describe_kernel(const rn_sw_command *command, FILE *file) {
+  if (!rn_sw_find(command->kernel.function, &rn_sw_function_class)) return;
+  const rn_cpu_launch *launch = &command->kernel.launch;
+  fprintf(file, "\\n%s\\ngrid %u x %u x %u\\nblock %u x %u x %u", launch->kernel->name,
+          launch->grid[0], launch->grid[1], launch->grid[2], launch->block[0], launch->block[1],
+          launch->block[2]);
+}
+
+static const rn_sw_command_type kernel_type = {.name = "kernel",
+                                               .node_type = RN_CU_GRAPH_NODE_TYPE_KERNEL,
+                                               .check = check_loaded_in,
+                                               .run = run_kernel,
+                                               .touches_memory = true,
+                                               .describe = describe_kernel};
+
 rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command *command) {
   RN_SW_REQUIRE(kernel);
   RN_SW_FUNCTION(function, kernel->function, NULL);
@@ -76,7 +116,7 @@ rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command 
     return status;
   }
   *command = (rn_sw_command){
-      .kind = RN_SW_KERNEL,
+      .type = &kernel_type,
       .data = packed,
       .data_size = code->param_bytes,
       .kernel = {.function = rn_sw_handle(function),
@@ -84,12 +124,6 @@ rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command 
   memcpy(command->kernel.launch.grid, kernel->grid, sizeof kernel->grid);
   memcpy(command->kernel.launch.block, kernel->block, sizeof kernel->block);
   return REIN_OK;
-}
-
-unsigned rn_sw_resident_blocks(unsigned threads, uint64_t shared_bytes) {
-  uint64_t blocks = RN_SW_RESIDENT_THREADS / rn_align_up(threads, RN_CPU_WARP_SIZE);
-  if (shared_bytes) blocks = RN_MIN(blocks, RN_CPU_SHARED_BYTES_OPT_IN / shared_bytes);
-  return (unsigned)RN_MIN(blocks, RN_CPU_RESIDENT_BLOCKS);
 }
 
 static unsigned most_resident_blocks(const rn_cpu_launch *launch) {
@@ -117,29 +151,6 @@ rein_status rn_sw_set_launch_attribute(rn_sw_command *command, int attribute, co
   return REIN_OK;
 }
 
-rein_status rn_sw_check_runs_in(const rn_sw_command *command, const rn_sw_context *context) {
-  if (command->kind != RN_SW_KERNEL) return REIN_OK;
-  RN_SW_FIND(rn_sw_function, function, command->kernel.function, &rn_sw_function_class);
-  if (function->context == context) return REIN_OK;
-  return RN_SW_FAIL(REIN_ERROR_INVALID_HANDLE, "%s and the stream belong to different contexts",
-                    function->kernel->name);
-}
-
-rein_status rn_sw_run_kernel(const rn_sw_command *command, rn_sw_run *run) {
-  rn_cpu_launch launch = command->kernel.launch;
-  launch.params = command->data;
-  launch.cancelled = run->cancelled;
-  launch.queued_in = run->queued_in;
-  launch.heap_bytes = run->heap_bytes;
-  rn_cpu_fault fault = {.address = 0};
-  rein_status status = rn_cpu_run(&launch, &fault);
-  if (status == REIN_OK) return REIN_OK;
-  rn_format(run->fault.text, sizeof run->fault.text, "%s", fault.text);
-  run->fault.address = fault.address;
-  run->fault.region = fault.region;
-  return status;
-}
-
 rein_status rn_sw_cuLaunchKernelEx(const rn_cu_launch_config *config, rn_cu_function function,
                                    void **params, void **extra) {
   RN_SW_ENTER();
@@ -155,7 +166,7 @@ rein_status rn_sw_cuLaunchKernelEx(const rn_cu_launch_config *config, rn_cu_func
   memcpy(kernel.block, config->block, sizeof kernel.block);
   rn_sw_command command;
   REIN_TRY(rn_sw_kernel_command(&kernel, &command));
-  rein_status status = rn_sw_check_runs_in(&command, stream->context);
+  rein_status status = check_loaded_in(&command, stream->context);
   for (unsigned i = 0; status == REIN_OK && i < config->attribute_count; i++)
     status =
         rn_sw_set_launch_attribute(&command, config->attributes[i].id, config->attributes[i].value);

@@ -1,4 +1,5 @@
-/* Libraries: code that belongs to no context, and becomes a module in each one that uses it. */
+#include "cpu/driver/library.h"
+
 #include "cpu/driver/module.h"
 
 /* CUDA 13.0 numbers its library options below this. All are hints. */

@@ -1,5 +1,6 @@
 /* A context's limits and its cache preference. */
-#include "cpu/driver/module.h"
+#include "cpu/driver/context.h"
+#include "cpu/engine.h"
 
 static rein_status check_limit(const rn_sw_context *context, int limit) {
   RN_SW_CHECK(limit >= 0 && limit < RN_CU_LIMIT_MAX, "there is no limit %d", limit);
@@ -31,12 +32,6 @@ rein_status rn_sw_cuCtxSetLimit(int limit, size_t value) {
   if (value > context->memory_limit)
     return RN_SW_FAIL(REIN_ERROR_OUT_OF_MEMORY, "%zu bytes are more than the device has", value);
   context->limits[limit] = RN_MAX(value, 4 * RN_KIB);
-  return REIN_OK;
-}
-
-rein_status rn_sw_check_cache_preference(int preference) {
-  RN_SW_CHECK(preference >= 0 && preference <= RN_CU_FUNC_CACHE_PREFER_EQUAL,
-              "there is no cache preference %d", preference);
   return REIN_OK;
 }
 

@@ -5,26 +5,15 @@
 #include "base/process.h"
 #include "cpu/address_space.h"
 #include "cpu/driver/capture.h"
+#include "cpu/driver/virtual_memory.h"
 
 #define PITCH_STEP 512
 #define NO_DEVICE_ORDINAL (-2)
 
-static uint64_t room(uint64_t total) {
-  uint64_t used = rn_cpu_memory_used() + rn_sw_physical_bytes();
-  return used < total ? total - used : 0;
-}
-
-rein_status rn_sw_check_room(uint64_t size, uint64_t total) {
-  if (size <= room(total)) return REIN_OK;
-  return RN_SW_FAIL(REIN_ERROR_OUT_OF_MEMORY,
-                    "%" PRIu64 " bytes do not fit: the device has %" PRIu64 " free of %" PRIu64,
-                    size, room(total), total);
-}
-
 rein_status rn_sw_cuMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
   RN_SW_ENTER();
   RN_SW_CONTEXT(context, NULL);
-  if (free_bytes) *free_bytes = room(context->memory_limit);
+  if (free_bytes) *free_bytes = rn_sw_free_bytes(context->memory_limit);
   if (total_bytes) *total_bytes = context->memory_limit;
   return REIN_OK;
 }
@@ -37,11 +26,18 @@ rein_status rn_sw_allocate(const void *owner, rn_cpu_memory_kind kind, size_t si
   return REIN_OK;
 }
 
-void rn_sw_free_now(uint64_t base) {
+static void free_now(uint64_t base) {
   rn_cpu_region region;
   if (rn_cpu_memory_nearest(base, &region)) rn_cpu_mark_written(region.base, region.size);
   rn_cpu_memory_free(base);
 }
+
+static void finish_free(const rn_sw_command *command) {
+  free_now(command->freed);
+}
+
+static const rn_sw_command_type free_type = {
+    .name = "free", .node_type = RN_SW_NOT_A_NODE, .finish = finish_free};
 
 static rein_status allocate_on_device(rn_cpu_memory_kind kind, size_t size,
                                       rn_cu_address *address) {
@@ -50,7 +46,7 @@ static rein_status allocate_on_device(rn_cpu_memory_kind kind, size_t size,
   REIN_TRY(rn_sw_check_capture_mode());
   RN_SW_CHECK(size, "the size is 0");
   /* Memory that was freed behind queued work comes back when that work is done. */
-  if (size > room(context->memory_limit) && size <= context->memory_limit &&
+  if (size > rn_sw_free_bytes(context->memory_limit) && size <= context->memory_limit &&
       !rn_list_empty(&context->barrier->work))
     REIN_TRY(rn_sw_stream_wait(context->barrier));
   REIN_TRY(rn_sw_check_room(size, context->memory_limit));
@@ -110,11 +106,11 @@ static rein_status find_allocation(uint64_t address, bool pinned, rn_cpu_region 
 static rein_status free_in_turn(rn_sw_stream *stream, uint64_t address) {
   if (!rn_sw_stream_idle(stream)) {
     rn_cpu_memory_condemn(address);
-    rn_sw_work work = {.command = {.kind = RN_SW_FREE, .freed = address}};
+    rn_sw_work work = {.command = {.type = &free_type, .freed = address}};
     if (rn_sw_enqueue(stream, &work) == REIN_OK) return REIN_OK;
     (void)rn_sw_stream_wait(stream);
   }
-  rn_sw_free_now(address);
+  free_now(address);
   return REIN_OK;
 }
 

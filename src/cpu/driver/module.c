@@ -113,7 +113,8 @@ void rn_sw_module_unload(rn_sw_module *module) {
   rn_sw_stream *barrier = module->context->barrier;
   rn_sw_retire(rn_sw_retain(module));
   if (!rn_sw_stream_idle(barrier) &&
-      rn_sw_enqueue(barrier, &(rn_sw_work){.kept = module}) != REIN_OK)
+      rn_sw_enqueue(barrier, &(rn_sw_work){.command = RN_SW_EMPTY_COMMAND, .kept = module}) !=
+          REIN_OK)
     (void)rn_sw_stream_wait(barrier);
   rn_sw_release(module);
 }

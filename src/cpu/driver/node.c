@@ -1,7 +1,21 @@
 /* Adding and inspecting each kind of node. */
 #include "cpu/address_space.h"
-#include "cpu/driver/graph.h"
-#include "cpu/driver/module.h"
+#include "cpu/driver/copy.h"
+#include "cpu/driver/function.h"
+#include "cpu/driver/host_function.h"
+#include "cpu/driver/launch.h"
+#include "cpu/driver/plan.h"
+
+static void describe_conditional(const rn_sw_command *command, FILE *file) {
+  fputs(command->conditional.loops ? "\\nwhile" : "\\nif", file);
+}
+
+/* These two have no `run`: the plan that holds one runs the plan inside it. */
+static const rn_sw_command_type child_type = {.name = "graph",
+                                              .node_type = RN_CU_GRAPH_NODE_TYPE_GRAPH};
+static const rn_sw_command_type conditional_type = {.name = "conditional",
+                                                    .node_type = RN_CU_GRAPH_NODE_TYPE_CONDITIONAL,
+                                                    .describe = describe_conditional};
 
 /* Where a new node goes, and where its handle does. */
 typedef struct place {
@@ -27,7 +41,7 @@ rein_status rn_sw_cuGraphAddEmptyNode(rn_cu_node *node, rn_cu_graph graph, const
                                       size_t count) {
   RN_SW_ENTER();
   PLACE(where);
-  return add(&where, &(rn_sw_command){.kind = RN_SW_EMPTY});
+  return add(&where, &(rn_sw_command)RN_SW_EMPTY_COMMAND);
 }
 
 rein_status rn_sw_cuGraphAddKernelNode(rn_cu_node *node, rn_cu_graph graph, const rn_cu_node *after,
@@ -68,8 +82,8 @@ rein_status rn_sw_cuGraphAddHostNode(rn_cu_node *node, rn_cu_graph graph, const 
   RN_SW_ENTER();
   PLACE(where);
   RN_SW_CHECK(host && host->function, "the host function is NULL");
-  return add(&where, &(rn_sw_command){.kind = RN_SW_HOST,
-                                      .host = {.function = host->function, .user = host->user}});
+  rn_sw_command command = rn_sw_host_command(host->function, host->user);
+  return add(&where, &command);
 }
 
 rein_status rn_sw_cuGraphAddChildGraphNode(rn_cu_node *node, rn_cu_graph graph,
@@ -83,19 +97,13 @@ rein_status rn_sw_cuGraphAddChildGraphNode(rn_cu_node *node, rn_cu_graph graph,
   rein_status status =
       plan->has_conditional
           ? RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "a child graph cannot have conditional nodes")
-          : add(&where, &(rn_sw_command){.kind = RN_SW_CHILD});
+          : add(&where, &(rn_sw_command){.type = &child_type});
   if (status == REIN_OK)
     where.node->child = plan;
   else
     rn_sw_release(plan);
   return status;
 }
-
-static void destroy_condition(rn_sw_object *object) {
-  rn_cpu_memory_free(((rn_sw_condition *)object)->address);
-}
-
-const rn_sw_class rn_sw_condition_class = {.name = "condition", .destroy = destroy_condition};
 
 /* The outermost graph holds every condition, and resets them when it starts. */
 static rn_sw_graph *outermost(rn_sw_graph *graph, unsigned *depth) {
@@ -151,7 +159,7 @@ rein_status rn_sw_cuGraphAddNode(rn_cu_node *node, rn_cu_graph graph, const rn_c
   REIN_TRY(find_unused_condition(where.graph, conditional->condition, &condition));
   rn_sw_graph *body = rn_sw_graph_new();
   if (!body) return rn_sw_fail_memory();
-  rein_status status = add(&where, &(rn_sw_command){.kind = RN_SW_CONDITIONAL,
+  rein_status status = add(&where, &(rn_sw_command){.type = &conditional_type,
                                                     .conditional = {condition->address, loops}});
   if (status != REIN_OK) {
     rn_sw_retire(body);
@@ -173,18 +181,16 @@ rein_status rn_sw_cuGraphAddNode_v2(rn_cu_node *node, rn_cu_graph graph, const r
 }
 
 rein_status rn_sw_cuGraphNodeGetType(rn_cu_node node, int *type) {
-#define NODE_TYPE(name, driver_name, word) [RN_SW_##name] = RN_CU_GRAPH_NODE_TYPE_##driver_name,
-  static const int types[] = {RN_SW_NODE_KINDS(NODE_TYPE)};
   RN_SW_ENTER();
   RN_SW_NODE(self, node);
   RN_SW_REQUIRE(type);
-  *type = types[self->command.kind];
+  *type = self->command.type->node_type;
   return REIN_OK;
 }
 
 #define KERNEL_NODE(name, handle)                                                                  \
   RN_SW_NODE(name, handle);                                                                        \
-  RN_SW_CHECK(name->command.kind == RN_SW_KERNEL, "the node is not a kernel")
+  RN_SW_CHECK(RN_SW_IS(&name->command, KERNEL), "the node is not a kernel")
 
 rein_status rn_sw_cuGraphKernelNodeGetAttribute(rn_cu_node node, int attribute, void *value) {
   RN_SW_ENTER();

@@ -1,6 +1,5 @@
 /* How many blocks of a kernel the device holds at once. */
-#include "cpu/driver/command.h"
-#include "cpu/driver/module.h"
+#include "cpu/driver/library.h"
 
 static unsigned blocks_that_fit(const rn_sw_function *function, unsigned threads, size_t shared) {
   const rn_cpu_kernel *kernel = function->kernel;

@@ -17,10 +17,10 @@ static bool is_live(unsigned long long serial) {
   return false;
 }
 
-unsigned long long *rn_sw_find_peer(rn_sw_context *context, const rn_sw_context *peer) {
+static bool has_peer(const rn_sw_context *context, const rn_sw_context *peer) {
   for (size_t i = 0; i < RN_COUNT(context->peers); i++)
-    if (context->peers[i] == peer->serial) return &context->peers[i];
-  return NULL;
+    if (context->peers[i] == peer->serial) return true;
+  return false;
 }
 
 rein_status rn_sw_cuCtxEnablePeerAccess(rn_cu_context peer, unsigned flags) {
@@ -31,7 +31,7 @@ rein_status rn_sw_cuCtxEnablePeerAccess(rn_cu_context peer, unsigned flags) {
   REIN_TRY(rn_sw_check_flags(flags, 0));
   if (other->device == self->device)
     return RN_SW_FAIL(REIN_ERROR_PEER_ACCESS_UNSUPPORTED, "the peer is on the same device");
-  if (rn_sw_find_peer(self, other))
+  if (has_peer(self, other))
     return RN_SW_FAIL(REIN_ERROR_PEER_ACCESS_ALREADY_ENABLED, "the peer is enabled already");
   for (size_t i = 0; i < RN_COUNT(self->peers); i++) {
     if (is_live(self->peers[i])) continue;

@@ -1,5 +1,4 @@
-/* Making and running plans. Steps run one after another, each kernel on all cores. */
-#include "cpu/driver/graph.h"
+#include "cpu/driver/plan.h"
 
 static void destroy_plan(rn_sw_object *object) {
   rn_sw_plan *plan = (rn_sw_plan *)object;
@@ -35,8 +34,8 @@ static rein_status set_step(rn_sw_plan *plan, size_t index, const rn_sw_step *mo
   const rn_sw_plan *inner = rn_sw_retain(model->inner);
   if (!step->after || (command->data && !step->command.data)) return rn_sw_fail_memory();
 
-  plan->has_conditional |= command->kind == RN_SW_CONDITIONAL;
-  plan->has_host |= command->kind == RN_SW_HOST;
+  plan->has_conditional |= RN_SW_IS(command, CONDITIONAL);
+  plan->has_host |= RN_SW_IS(command, HOST);
   if (!inner) return REIN_OK;
   RN_SW_CHECK(inner->depth < RN_SW_NESTING_LIMIT, "graphs nest at most %d deep",
               RN_SW_NESTING_LIMIT);
@@ -119,15 +118,18 @@ static _Atomic uint32_t *condition_at(uint64_t address) {
   return (_Atomic uint32_t *)address;
 }
 
+static rein_status run_steps(const rn_sw_plan *plan, rn_sw_run *run);
+
 static rein_status run_conditional(const rn_sw_step *step, rn_sw_run *run) {
   while (*condition_at(step->command.conditional.condition) && !*run->cancelled) {
-    REIN_TRY(rn_sw_run_plan(step->inner, run));
+    REIN_TRY(run_steps(step->inner, run));
     if (!step->command.conditional.loops) break;
   }
   return REIN_OK;
 }
 
-rein_status rn_sw_run_plan(const rn_sw_plan *plan, rn_sw_run *run) {
+/* Steps run one after another, each kernel on all cores. */
+static rein_status run_steps(const rn_sw_plan *plan, rn_sw_run *run) {
   for (size_t i = 0; plan->has_conditional && i < plan->holdings.count; i++) {
     const rn_sw_condition *condition = (const rn_sw_condition *)plan->holdings.items[i];
     if (plan->holdings.items[i]->type == &rn_sw_condition_class && condition->resets)
@@ -136,11 +138,21 @@ rein_status rn_sw_run_plan(const rn_sw_plan *plan, rn_sw_run *run) {
   for (size_t i = 0; i < plan->count && !*run->cancelled; i++) {
     const rn_sw_step *step = &plan->steps[plan->order[i]];
     if (step->disabled) continue;
-    if (step->command.kind == RN_SW_CONDITIONAL)
+    if (RN_SW_IS(&step->command, CONDITIONAL))
       REIN_TRY(run_conditional(step, run));
     else
-      REIN_TRY(step->inner ? rn_sw_run_plan(step->inner, run)
-                           : rn_sw_run_command(&step->command, run));
+      REIN_TRY(step->inner ? run_steps(step->inner, run) : rn_sw_run_command(&step->command, run));
   }
   return REIN_OK;
+}
+
+static rein_status run_launch(const rn_sw_command *command, rn_sw_run *run) {
+  return run_steps(command->plan, run);
+}
+
+static const rn_sw_command_type launch_type = {
+    .name = "graph launch", .node_type = RN_SW_NOT_A_NODE, .run = run_launch};
+
+rn_sw_command rn_sw_plan_command(const rn_sw_plan *plan) {
+  return (rn_sw_command){.type = &launch_type, .plan = plan};
 }

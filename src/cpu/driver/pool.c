@@ -2,6 +2,7 @@
  * that each allocation's bounds can be checked: its settings are kept, and change nothing. */
 #include "cpu/driver/capture.h"
 #include "cpu/driver/memory.h"
+#include "cpu/driver/stream.h"
 
 /* Each device's pool has a fixed handle, from here on. */
 #define FIRST_POOL 0x200

@@ -1,8 +1,7 @@
 #include "cpu/driver/queue.h"
 
 #include "base/process.h"
-#include "cpu/driver/capture.h"
-#include "cpu/driver/memory.h"
+#include "cpu/address_space.h"
 
 #define MOST_SLEEPING_WORKERS 16
 #define NO_WORK UINT64_MAX
@@ -70,12 +69,12 @@ static bool may_start(const rn_sw_work *work) {
 }
 
 static bool needs_thread(const rn_sw_command *command) {
-  return command->kind != RN_SW_EMPTY && command->kind != RN_SW_FREE;
+  return command->type->run != NULL;
 }
 
 static void finish(rn_sw_work *work) {
   rn_sw_stream *stream = work->stream;
-  if (work->command.kind == RN_SW_FREE) rn_sw_free_now(work->command.freed);
+  if (work->command.type->finish) work->command.type->finish(&work->command);
   if (work->signal) {
     work->signal->passed = true;
     work->signal->time_ns = rn_now_ns();
@@ -94,7 +93,7 @@ static void finish(rn_sw_work *work) {
 
 static void run(rn_sw_work *work) {
   rn_sw_context *context = work->stream->context;
-  if (context->failure && work->command.kind != RN_SW_CALLBACK) return;
+  if (context->failure && !work->command.type->runs_after_fault) return;
   rn_sw_run state = {.cancelled = &context->cancelled,
                      .earlier = context->failure,
                      .queued_in = work->queued_in,
@@ -232,14 +231,6 @@ rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work) {
   return REIN_OK;
 }
 
-rein_status rn_sw_submit(rn_sw_stream *stream, const rn_sw_command *command) {
-  if (stream->frontier.capture) return rn_sw_capture_command(stream, command);
-  rein_status status = rn_sw_check_implicit_order(stream);
-  if (status == REIN_OK) return rn_sw_enqueue(stream, &(rn_sw_work){.command = *command});
-  rn_free(command->data);
-  return status;
-}
-
 static rein_status status_and_release(rn_sw_stream *stream) {
   rein_status status = rn_sw_context_status(stream->context);
   rn_sw_release(stream);
@@ -247,7 +238,6 @@ static rein_status status_and_release(rn_sw_stream *stream) {
 }
 
 rein_status rn_sw_run_in_turn(rn_sw_stream *stream, const rn_sw_command *command) {
-  REIN_TRY(rn_sw_check_implicit_order(stream));
   rn_sw_work *work = rn_alloc(sizeof *work);
   if (!work) return rn_sw_fail_memory();
   *work = (rn_sw_work){.command = *command, .run_by_caller = true};

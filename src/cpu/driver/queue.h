@@ -47,24 +47,8 @@ typedef struct rn_sw_work {
   bool run_by_caller, started;
 } rn_sw_work;
 
-/* NULL when memory runs out. */
-rn_sw_stream *rn_sw_stream_new(rn_sw_context *context, unsigned flags);
-
-/* What the NULL stream means in the thread's present call: the legacy stream, unless this is set.
- */
-extern _Thread_local bool rn_sw_null_is_per_thread;
-
-/* The stream of a working context behind any stream handle, the special ones included. */
-rein_status rn_sw_stream_find(rn_cu_stream handle, rn_sw_stream **stream);
-#define RN_SW_STREAM(name, handle)                                                                 \
-  rn_sw_stream *name;                                                                              \
-  REIN_TRY(rn_sw_stream_find(handle, &name))
-
 /* Queues a copy of `work`, taking its command's data, on failure too, and references of its own. */
 rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work);
-
-/* The same for a command alone, which becomes a node instead if the stream is capturing. */
-rein_status rn_sw_submit(rn_sw_stream *stream, const rn_sw_command *command);
 
 /* Runs the command on the calling thread when its turn comes. */
 rein_status rn_sw_run_in_turn(rn_sw_stream *stream, const rn_sw_command *command);

@@ -1,3 +1,5 @@
+#include "cpu/driver/stream.h"
+
 #include "base/process.h"
 #include "cpu/driver/capture.h"
 
@@ -66,6 +68,14 @@ rein_status rn_sw_stream_find(rn_cu_stream handle, rn_sw_stream **stream) {
     return per_thread_stream(context, stream);
   *stream = context->legacy;
   return REIN_OK;
+}
+
+rein_status rn_sw_submit(rn_sw_stream *stream, const rn_sw_command *command) {
+  if (stream->frontier.capture) return rn_sw_capture_command(stream, command);
+  rein_status status = rn_sw_check_implicit_order(stream);
+  if (status == REIN_OK) return rn_sw_enqueue(stream, &(rn_sw_work){.command = *command});
+  rn_free(command->data);
+  return status;
 }
 
 rein_status rn_sw_cuStreamCreateWithPriority(rn_cu_stream *stream, unsigned flags, int priority) {
@@ -155,22 +165,56 @@ rein_status rn_sw_cuStreamSynchronize(rn_cu_stream stream) {
   return rn_sw_stream_wait(self);
 }
 
-rein_status rn_sw_cuLaunchHostFunc(rn_cu_stream stream, rn_cu_host_function function, void *user) {
+rein_status rn_sw_cuCtxSynchronize_v2(rn_cu_context context) {
   RN_SW_ENTER();
-  RN_SW_STREAM(self, stream);
-  RN_SW_REQUIRE(function);
-  return rn_sw_submit(
-      self, &(rn_sw_command){.kind = RN_SW_HOST, .host = {.function = function, .user = user}});
+  RN_SW_CONTEXT(self, context);
+  REIN_TRY(rn_sw_check_no_capture_in(self));
+  return rn_sw_stream_wait(self->barrier);
 }
 
-rein_status rn_sw_cuStreamAddCallback(rn_cu_stream stream, rn_cu_stream_callback callback,
-                                      void *user, unsigned flags) {
+rein_status rn_sw_cuCtxSynchronize(void) {
+  return rn_sw_cuCtxSynchronize_v2(NULL);
+}
+
+rein_status rn_sw_cuStreamBeginCapture(rn_cu_stream stream, int mode) {
   RN_SW_ENTER();
   RN_SW_STREAM(self, stream);
-  RN_SW_REQUIRE(callback);
-  REIN_TRY(rn_sw_check_flags(flags, 0));
-  REIN_TRY(rn_sw_check_not_capturing(self));
-  return rn_sw_submit(
-      self, &(rn_sw_command){.kind = RN_SW_CALLBACK,
-                             .host = {.callback = callback, .stream = stream, .user = user}});
+  return rn_sw_capture_begin(self, mode);
+}
+
+rein_status rn_sw_cuStreamEndCapture(rn_cu_stream stream, rn_cu_graph *graph) {
+  RN_SW_ENTER();
+  if (graph) *graph = NULL;
+  RN_SW_STREAM(self, stream);
+  return rn_sw_capture_end(self, graph);
+}
+
+rein_status rn_sw_cuStreamGetCaptureInfo(rn_cu_stream stream, int *status, uint64_t *id,
+                                         rn_cu_graph *graph, const rn_cu_node **dependencies,
+                                         size_t *dependency_count) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(status);
+  RN_SW_STREAM(self, stream);
+  REIN_TRY(rn_sw_capture_query(self, status, id, graph));
+  if (*status != RN_CU_STREAM_CAPTURE_STATUS_ACTIVE) return REIN_OK;
+  if (dependencies) *dependencies = self->frontier.nodes;
+  if (dependency_count) *dependency_count = self->frontier.count;
+  return REIN_OK;
+}
+
+/* Every edge is an ordinary one, so all captures share one array of zeros. */
+rein_status rn_sw_cuStreamGetCaptureInfo_v3(rn_cu_stream stream, int *status, uint64_t *id,
+                                            rn_cu_graph *graph, const rn_cu_node **dependencies,
+                                            const rn_cu_edge **edges, size_t *dependency_count) {
+  static const rn_cu_edge ordinary[1024];
+  size_t count = 0;
+  REIN_TRY(rn_sw_cuStreamGetCaptureInfo(stream, status, id, graph, dependencies, &count));
+  if (edges && count > RN_COUNT(ordinary)) return RN_SW_LACKS("records for so many edges");
+  if (edges) *edges = ordinary;
+  if (dependency_count) *dependency_count = count;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuStreamIsCapturing(rn_cu_stream stream, int *status) {
+  return rn_sw_cuStreamGetCaptureInfo(stream, status, NULL, NULL, NULL, NULL);
 }

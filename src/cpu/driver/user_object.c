@@ -1,5 +1,6 @@
 /* A caller's resource whose lifetime follows graphs and their launches. */
 #include "cpu/driver/graph.h"
+#include "cpu/driver/host_function.h"
 #include "cpu/driver/queue.h"
 
 typedef struct user_object {
@@ -45,8 +46,7 @@ rein_status rn_sw_cuUserObjectCreate(rn_cu_user_object *object, void *user,
     rn_sw_release(self);
     return rn_sw_fail_memory();
   }
-  self->destructor->command =
-      (rn_sw_command){.kind = RN_SW_HOST, .host = {.function = destroy, .user = user}};
+  self->destructor->command = rn_sw_host_command(destroy, user);
   self->callers = references;
   *object = rn_sw_publish(self, NULL);
   return REIN_OK;

@@ -1,11 +1,11 @@
-/* Reserved addresses, physical memory, and the mappings between them. */
+#include "cpu/driver/virtual_memory.h"
+
 #include <inttypes.h>
 
 #include "base/page_store.h"
 #include "base/pages.h"
 #include "cpu/address_space.h"
 #include "cpu/driver/context.h"
-#include "cpu/driver/memory.h"
 
 #define GRANULE (2 * RN_MIB)
 #define LARGEST_RESERVATION (UINT64_C(1) << 44)
@@ -38,21 +38,16 @@ typedef struct span {
 } span;
 
 static rn_link reservations = {&reservations, &reservations};
-static uint64_t physical_bytes;
 
 static void destroy_physical(rn_sw_object *object) {
   physical *memory = (physical *)object;
-  physical_bytes -= memory->pages.size;
+  rn_sw_physical_bytes -= memory->pages.size;
   if (memory->pages.size) rn_page_store_return(memory->pages);
 }
 
 static const rn_sw_class physical_class = {.name = "physical allocation",
                                            .bad_handle = REIN_ERROR_INVALID_VALUE,
                                            .destroy = destroy_physical};
-
-uint64_t rn_sw_physical_bytes(void) {
-  return physical_bytes;
-}
 
 static reservation *reservation_at(uint64_t address) {
   RN_LIST_EACH (reservation, range, &reservations, link) {
@@ -238,7 +233,7 @@ rein_status rn_sw_cuMemCreate(rn_cu_physical *memory, size_t size,
     return rn_sw_fail_memory();
   }
   self->device = properties->location.id;
-  physical_bytes += size;
+  rn_sw_physical_bytes += size;
   *memory = (uintptr_t)rn_sw_publish(self, NULL);
   return REIN_OK;
 }

@@ -2,7 +2,7 @@
 #include "base/library.h"
 #include "base/log.h"
 #include "cpu/driver/context.h"
-#include "cpu/driver/queue.h"
+#include "cpu/driver/stream.h"
 
 /* From here on, api.def also gives the rows that this file implements. */
 #define RN_WITH_GET_PROC_ADDRESS
