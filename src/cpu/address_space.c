@@ -6,8 +6,8 @@
 #include "base/pages.h"
 #include "base/thread.h"
 
-#define GAP 256
-#define NEARBY (64 * RN_KIB)
+#define GAP 256 /* on each side of an allocation, so that an overrun reaches no neighbour */
+#define NEARBY (64 * RN_KIB) /* how far from a region a fault is still put down to it */
 #define READER_LOCKS 16
 
 /* Blocks this large give their pages back when freed and keep only their addresses. */
@@ -17,11 +17,11 @@
 
 typedef struct entry {
   rn_cpu_region region;
-  struct entry *child[2]; /* a treap ordered by base */
-  rn_link link;           /* in `live`, then in `quarantine` */
-  void *block;            /* NULL if the memory is not ours */
-  uint64_t freed_in;      /* the generation that its end began */
-  uint64_t condemned_in;  /* the same for the announcement of its end, or 0 */
+  struct entry *child[2];     /* a treap ordered by base */
+  rn_link link;               /* in `live`, then in `quarantine` */
+  void *block;                /* NULL if the memory is not ours */
+  uint64_t freed_in;          /* the generation in which it was freed */
+  uint64_t free_announced_in; /* or 0 */
 } entry;
 
 /* A reader takes one lock and a writer all, so readers on different cores share no cache line. */
@@ -33,7 +33,7 @@ static struct {
 static entry *root;
 
 /* Guards everything else, and is taken first. Its holder may also read the tree. */
-static rn_mutex books = RN_MUTEX_INIT;
+static rn_mutex writer_lock = RN_MUTEX_INIT;
 static rn_link live = {&live, &live}, quarantine = {&quarantine, &quarantine};
 static rn_link holds = {&holds, &holds};
 static uint64_t quarantined_regions, quarantined_span;
@@ -56,6 +56,7 @@ static void admit_readers(void) {
     rn_unlock(&readers[i].mutex);
 }
 
+/* The treap's priority: a hash of the base, which keeps the tree balanced. */
 static uint64_t rank(const entry *item) {
   uint64_t mixed = item->region.base * 0x9E3779B97F4A7C15U;
   return (mixed ^ mixed >> 32) * 0xBF58476D1CE4E5B9U;
@@ -113,7 +114,7 @@ static entry *overlapping(const rn_cpu_region *region) {
   return item && item->region.base + item->region.size > region->base ? item : NULL;
 }
 
-static uint64_t charge(const entry *item) {
+static uint64_t counted_bytes(const entry *item) {
   return item->block && item->region.kind != RN_CPU_MEMORY_PINNED ? item->region.size : 0;
 }
 
@@ -132,6 +133,7 @@ static void evict(entry *item) {
   rn_free(item);
 }
 
+/* Frees the oldest entries for good, up to the first that a running command could be using. */
 static void trim_quarantine(uint64_t regions_to_keep) {
   const rn_cpu_hold *oldest = RN_LIST_FIRST(rn_cpu_hold, &holds, link);
   RN_LIST_EACH (entry, item, &quarantine, link) {
@@ -163,7 +165,7 @@ static void end_region(entry *item) {
   if (!ours) forget(item);
   admit_readers();
   if (!ours) return;
-  used -= charge(item);
+  used -= counted_bytes(item);
   if (item->region.size >= LARGE) rn_pages_discard((void *)item->region.base, item->region.size);
   rn_list_remove(&item->link);
   enter_quarantine(item);
@@ -178,7 +180,7 @@ static void publish(const rn_cpu_region *range, rn_link *fresh) {
     tree_insert(item);
     rn_list_remove(&item->link);
     rn_list_append(&live, &item->link);
-    used += charge(item);
+    used += counted_bytes(item);
   }
   admit_readers();
 }
@@ -193,9 +195,9 @@ static void publish_one(entry *item) {
 static void *allocate_block(uint64_t size) {
   void *block = rn_alloc(size);
   if (block || size < LARGE) return block;
-  rn_lock(&books);
+  rn_lock(&writer_lock);
   trim_quarantine(0);
-  rn_unlock(&books);
+  rn_unlock(&writer_lock);
   return rn_alloc(size);
 }
 
@@ -211,13 +213,13 @@ uint64_t rn_cpu_memory_allocate(const void *owner, rn_cpu_memory_kind kind, uint
   }
   uint64_t base = rn_align_up((uintptr_t)item->block + GAP, alignment);
   item->region = (rn_cpu_region){.base = base, .size = size, .kind = kind, .owner = owner};
-  RN_LOCKED(&books);
+  RN_LOCKED(&writer_lock);
   publish_one(item);
   return base;
 }
 
 rein_status rn_cpu_memory_adopt(const rn_cpu_region *region) {
-  RN_LOCKED(&books);
+  RN_LOCKED(&writer_lock);
   if (overlapping(region)) return REIN_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
   entry *item = rn_alloc(sizeof *item);
   if (!item) return REIN_ERROR_OUT_OF_MEMORY;
@@ -228,7 +230,7 @@ rein_status rn_cpu_memory_adopt(const rn_cpu_region *region) {
 
 /* Giving back the end of a region must work when the host has no memory to spare. */
 static bool shrink_in_place(const rn_cpu_region *range, const rn_cpu_region *region) {
-  RN_LOCKED(&books);
+  RN_LOCKED(&writer_lock);
   entry *item = live_at(region->base);
   if (!item || item->region.base != range->base || item != overlapping(range)) return false;
   if (item->region.size < region->size || item->region.read_only != region->read_only) return false;
@@ -253,13 +255,13 @@ bool rn_cpu_memory_replace(const rn_cpu_region *range, const rn_cpu_region *regi
     item->region = regions[i];
     rn_list_append(&fresh, &item->link);
   }
-  RN_LOCKED(&books);
+  RN_LOCKED(&writer_lock);
   publish(range, &fresh);
   return true;
 }
 
 void rn_cpu_memory_place(uint64_t base, int device) {
-  RN_LOCKED(&books);
+  RN_LOCKED(&writer_lock);
   entry *item = live_at(base);
   if (!item || item->region.device == device) return;
   exclude_readers();
@@ -268,7 +270,7 @@ void rn_cpu_memory_place(uint64_t base, int device) {
 }
 
 bool rn_cpu_memory_free(uint64_t base) {
-  RN_LOCKED(&books);
+  RN_LOCKED(&writer_lock);
   entry *item = live_at(base);
   if (!item) return false;
   end_region(item);
@@ -276,7 +278,7 @@ bool rn_cpu_memory_free(uint64_t base) {
 }
 
 void rn_cpu_memory_free_owned(const void *owner, void (*ending)(uint64_t base, uint64_t size)) {
-  RN_LOCKED(&books);
+  RN_LOCKED(&writer_lock);
   RN_LIST_EACH (entry, item, &live, link) {
     if (item->region.owner != owner) continue;
     if (ending) ending(item->region.base, item->region.size);
@@ -284,17 +286,17 @@ void rn_cpu_memory_free_owned(const void *owner, void (*ending)(uint64_t base, u
   }
 }
 
-void rn_cpu_memory_condemn(uint64_t base) {
-  RN_LOCKED(&books);
+void rn_cpu_memory_announce_free(uint64_t base) {
+  RN_LOCKED(&writer_lock);
   entry *item = live_at(base);
   if (!item) return;
   exclude_readers();
-  item->condemned_in = ++generation;
+  item->free_announced_in = ++generation;
   admit_readers();
 }
 
 void rn_cpu_memory_unmap(uint64_t base, uint64_t size) {
-  RN_LOCKED(&books);
+  RN_LOCKED(&writer_lock);
   if (rn_list_empty(&holds)) {
     rn_pages_unreserve((void *)base, size);
     return;
@@ -314,19 +316,19 @@ uint64_t rn_cpu_memory_generation(void) {
 }
 
 void rn_cpu_hold_begin(rn_cpu_hold *hold) {
-  RN_LOCKED(&books);
+  RN_LOCKED(&writer_lock);
   hold->generation = generation;
   rn_list_append(&holds, &hold->link);
 }
 
 void rn_cpu_hold_end(rn_cpu_hold *hold) {
-  RN_LOCKED(&books);
+  RN_LOCKED(&writer_lock);
   rn_list_remove(&hold->link);
   trim_quarantine(QUARANTINE_REGIONS);
 }
 
 static bool freed_as_of(const entry *item, uint64_t queued_in) {
-  return item->region.freed || (item->condemned_in && item->condemned_in <= queued_in);
+  return item->region.freed || (item->free_announced_in && item->free_announced_in <= queued_in);
 }
 
 bool rn_cpu_memory_find_as_of(uint64_t queued_in, uint64_t address, rn_cpu_region *region) {

@@ -1,4 +1,6 @@
-/* The memory that a CPU device may touch. Device addresses are host addresses. Thread-safe. */
+/* The memory that a CPU device may touch, as a set of regions against which every access is
+ * checked. Device addresses are host addresses. Freed memory waits in a quarantine before it is
+ * reused, so that a use after free is caught. All of this is thread-safe. */
 #ifndef RN_CPU_ADDRESS_SPACE_H
 #define RN_CPU_ADDRESS_SPACE_H
 
@@ -22,7 +24,7 @@ typedef struct rn_cpu_region {
   bool read_only;
   bool freed;        /* remembered for a while, and not reused, to catch use after release */
   const void *owner; /* the context that it ends with */
-  int device;        /* where it has no owner */
+  int device;        /* the device that it is on, if it has no owner */
 } rn_cpu_region;
 
 /* Aligned to at least 256 bytes, with a gap on either side that belongs to no region. Returns 0
@@ -44,12 +46,13 @@ void rn_cpu_memory_place(uint64_t base, int device);
 /* False unless `base` starts a live region. */
 bool rn_cpu_memory_free(uint64_t base);
 
-/* Frees all of an owner's regions. `ending`, if given, hears of each, and must not call back. */
+/* Frees all of an owner's regions. `ending`, if given, is called for each, and must not call
+ * the functions here. */
 void rn_cpu_memory_free_owned(const void *owner, void (*ending)(uint64_t base, uint64_t size));
 
 /* Announces the free of a live region, which must wait for queued work. From now on it counts as
  * freed, except in lookups as of an earlier generation. */
-void rn_cpu_memory_condemn(uint64_t base);
+void rn_cpu_memory_announce_free(uint64_t base);
 
 /* Unmaps a range from mmap() once no hold can be using it. */
 void rn_cpu_memory_unmap(uint64_t base, uint64_t size);
@@ -57,12 +60,12 @@ void rn_cpu_memory_unmap(uint64_t base, uint64_t size);
 /* Bytes in the live allocations, without pinned memory. */
 uint64_t rn_cpu_memory_used(void);
 
-/* Goes up whenever a region is condemned or ends, so that a copy of one can be known to be
- * current. Work notes it when it is queued, and looks its memory up as of then. */
+/* Goes up whenever a region ends or its free is announced, so a cached region is current while
+ * this stays the same. Work notes it when it is queued, and looks its memory up as of then. */
 uint64_t rn_cpu_memory_generation(void);
 
 /* Allocated memory that is found during a hold stays addressable to the end of the hold, even if it
- * is freed. The driver holds around each kernel and copy. */
+ * is freed. The driver puts a hold around each kernel, copy and fill. */
 typedef struct rn_cpu_hold {
   rn_link link;
   uint64_t generation;

@@ -10,14 +10,14 @@ struct rn_sw_capture {
   rn_sw_stream *origin; /* NULL once it has ended */
   rn_link streams;
   rn_sw_graph *graph;
-  bool broken;
+  bool invalidated;
 };
 
 static const rn_sw_class capture_class = {.name = "capture"};
 
 static rn_link open_captures = {&open_captures, &open_captures};
 
-/* Its address also stands for the thread. */
+/* The thread's own capture mode. The address of this variable also identifies the thread. */
 static _Thread_local int thread_mode = RN_CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 #define EACH_CAPTURE(capture) RN_LIST_EACH (rn_sw_capture, capture, &open_captures, object.sibling)
@@ -26,13 +26,13 @@ static rein_status fail(rein_status status) {
   return RN_SW_FAIL(status, "%s", rein_status_meaning(status));
 }
 
-rein_status rn_sw_capture_break(rn_sw_capture *capture, rein_status status) {
-  capture->broken = true;
+rein_status rn_sw_capture_invalidate(rn_sw_capture *capture, rein_status status) {
+  capture->invalidated = true;
   return fail(status);
 }
 
-static rein_status check_unbroken(const rn_sw_capture *capture) {
-  return capture->broken ? fail(REIN_ERROR_STREAM_CAPTURE_INVALIDATED) : REIN_OK;
+static rein_status check_valid(const rn_sw_capture *capture) {
+  return capture->invalidated ? fail(REIN_ERROR_STREAM_CAPTURE_INVALIDATED) : REIN_OK;
 }
 
 static bool forbids_unsafe_calls(const rn_sw_capture *capture) {
@@ -46,7 +46,7 @@ rein_status rn_sw_check_capture_mode(void) {
   if (thread_mode == RN_CU_STREAM_CAPTURE_MODE_RELAXED) return status;
   EACH_CAPTURE(capture) {
     if (forbids_unsafe_calls(capture))
-      status = rn_sw_capture_break(capture, REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+      status = rn_sw_capture_invalidate(capture, REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED);
   }
   return status;
 }
@@ -55,7 +55,7 @@ rein_status rn_sw_check_no_capture_in(const rn_sw_context *context) {
   rein_status status = REIN_OK;
   EACH_CAPTURE(capture) {
     if (capture->origin->context == context)
-      status = rn_sw_capture_break(capture, REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+      status = rn_sw_capture_invalidate(capture, REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED);
   }
   return status;
 }
@@ -73,81 +73,81 @@ rein_status rn_sw_check_implicit_order(const rn_sw_stream *stream) {
   rein_status status = REIN_OK;
   EACH_CAPTURE(capture) {
     if (would_wait_for(stream, capture))
-      status = rn_sw_capture_break(capture, REIN_ERROR_STREAM_CAPTURE_IMPLICIT);
+      status = rn_sw_capture_invalidate(capture, REIN_ERROR_STREAM_CAPTURE_IMPLICIT);
   }
   return status;
 }
 
 rein_status rn_sw_check_not_capturing(const rn_sw_stream *stream) {
-  if (!stream->frontier.capture) return rn_sw_check_implicit_order(stream);
-  return rn_sw_capture_break(stream->frontier.capture, REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  if (!stream->capture_point.capture) return rn_sw_check_implicit_order(stream);
+  return rn_sw_capture_invalidate(stream->capture_point.capture,
+                                  REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED);
 }
 
 rein_status rn_sw_fail_captured_event(rn_sw_capture *capture) {
   RN_SW_CHECK(capture->origin, "the event was last recorded in a capture that has ended");
-  return rn_sw_capture_break(capture, REIN_ERROR_CAPTURED_EVENT);
+  return rn_sw_capture_invalidate(capture, REIN_ERROR_CAPTURED_EVENT);
 }
 
-void rn_sw_frontier_clear(rn_sw_frontier *frontier) {
-  rn_sw_release(frontier->capture);
-  rn_free(frontier->nodes);
-  *frontier = (rn_sw_frontier){0};
+void rn_sw_capture_point_clear(rn_sw_capture_point *point) {
+  rn_sw_release(point->capture);
+  rn_free(point->nodes);
+  *point = (rn_sw_capture_point){0};
 }
 
-static bool frontier_has(const rn_sw_frontier *frontier, rn_cu_node node) {
-  for (size_t i = 0; i < frontier->count; i++)
-    if (frontier->nodes[i] == node) return true;
+static bool depends_on(const rn_sw_capture_point *point, rn_cu_node node) {
+  for (size_t i = 0; i < point->count; i++)
+    if (point->nodes[i] == node) return true;
   return false;
 }
 
-static bool reserve_nodes(rn_sw_frontier *frontier, size_t count) {
-  return rn_reserve(&frontier->nodes, &frontier->capacity, count, sizeof(rn_cu_node));
+static bool reserve_nodes(rn_sw_capture_point *point, size_t count) {
+  return rn_reserve(&point->nodes, &point->capacity, count, sizeof(rn_cu_node));
 }
 
-static rein_status merge(rn_sw_frontier *into, const rn_sw_frontier *from) {
-  REIN_TRY(check_unbroken(from->capture));
+static rein_status merge(rn_sw_capture_point *into, const rn_sw_capture_point *from) {
+  REIN_TRY(check_valid(from->capture));
   if (!reserve_nodes(into, into->count + from->count + 1)) return rn_sw_fail_memory();
   for (size_t i = 0; i < from->count; i++)
-    if (!frontier_has(into, from->nodes[i])) into->nodes[into->count++] = from->nodes[i];
+    if (!depends_on(into, from->nodes[i])) into->nodes[into->count++] = from->nodes[i];
   if (!into->capture) into->capture = rn_sw_retain(from->capture);
   return REIN_OK;
 }
 
-rein_status rn_sw_capture_mark(const rn_sw_stream *stream, rn_sw_frontier *mark) {
-  return merge(mark, &stream->frontier);
+rein_status rn_sw_capture_record(const rn_sw_stream *stream, rn_sw_capture_point *recorded) {
+  return merge(recorded, &stream->capture_point);
 }
 
-rein_status rn_sw_capture_join(rn_sw_stream *stream, const rn_sw_frontier *mark) {
-  rn_sw_capture *capture = mark->capture, *own = stream->frontier.capture;
+rein_status rn_sw_capture_wait(rn_sw_stream *stream, const rn_sw_capture_point *recorded) {
+  rn_sw_capture *capture = recorded->capture, *own = stream->capture_point.capture;
   if (!capture->origin) return rn_sw_fail_captured_event(capture);
   if (stream == stream->context->legacy)
-    return rn_sw_capture_break(capture, REIN_ERROR_STREAM_CAPTURE_IMPLICIT);
+    return rn_sw_capture_invalidate(capture, REIN_ERROR_STREAM_CAPTURE_IMPLICIT);
   if (own && own != capture) {
-    own->broken = true;
-    return rn_sw_capture_break(capture, REIN_ERROR_STREAM_CAPTURE_MERGE);
+    own->invalidated = true;
+    return rn_sw_capture_invalidate(capture, REIN_ERROR_STREAM_CAPTURE_MERGE);
   }
-  REIN_TRY(merge(&stream->frontier, mark));
+  REIN_TRY(merge(&stream->capture_point, recorded));
   if (!own) rn_list_append(&capture->streams, &stream->capturing);
   return REIN_OK;
 }
 
 rein_status rn_sw_capture_command(rn_sw_stream *stream, const rn_sw_command *command) {
-  rn_sw_frontier *frontier = &stream->frontier;
-  if (frontier->capture->broken) {
+  rn_sw_capture_point *point = &stream->capture_point;
+  if (point->capture->invalidated) {
     rn_free(command->data);
-    return check_unbroken(frontier->capture);
+    return check_valid(point->capture);
   }
   rn_sw_node *node;
-  REIN_TRY(
-      rn_sw_graph_add(frontier->capture->graph, frontier->nodes, frontier->count, command, &node));
-  frontier->nodes[0] = rn_sw_handle(node); /* A capturing stream always has room for one. */
-  frontier->count = 1;
+  REIN_TRY(rn_sw_graph_add(point->capture->graph, point->nodes, point->count, command, &node));
+  point->nodes[0] = rn_sw_handle(node); /* A capturing stream always has room for one. */
+  point->count = 1;
   return REIN_OK;
 }
 
 static void detach(rn_sw_stream *stream) {
   rn_list_remove(&stream->capturing);
-  rn_sw_frontier_clear(&stream->frontier);
+  rn_sw_capture_point_clear(&stream->capture_point);
 }
 
 /* Returns its graph, whose handle is now the caller's. */
@@ -164,9 +164,9 @@ static rn_sw_graph *end_capture(rn_sw_capture *capture) {
 }
 
 void rn_sw_capture_leave(rn_sw_stream *stream) {
-  rn_sw_capture *capture = stream->frontier.capture;
+  rn_sw_capture *capture = stream->capture_point.capture;
   if (capture && capture->origin == stream)
-    rn_sw_retire(end_capture(capture));
+    rn_sw_close_handle(end_capture(capture));
   else
     detach(stream);
 }
@@ -191,9 +191,9 @@ rein_status rn_sw_capture_begin(rn_sw_stream *origin, int mode) {
   REIN_TRY(check_mode(mode));
   if (origin == origin->context->legacy)
     return RN_SW_FAIL(REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the NULL stream cannot be captured");
-  if (origin->frontier.capture)
+  if (origin->capture_point.capture)
     return RN_SW_FAIL(REIN_ERROR_ILLEGAL_STATE, "the stream is capturing already");
-  if (!reserve_nodes(&origin->frontier, 1)) return rn_sw_fail_memory();
+  if (!reserve_nodes(&origin->capture_point, 1)) return rn_sw_fail_memory();
   RN_SW_NEW(rn_sw_capture, capture, &capture_class);
   capture->graph = rn_sw_graph_new();
   if (!capture->graph) {
@@ -208,41 +208,41 @@ rein_status rn_sw_capture_begin(rn_sw_stream *origin, int mode) {
   rn_list_init(&capture->streams);
   rn_list_append(&capture->streams, &origin->capturing);
   rn_list_append(&open_captures, &capture->object.sibling);
-  origin->frontier.capture = rn_sw_retain(capture);
+  origin->capture_point.capture = rn_sw_retain(capture);
   return REIN_OK;
 }
 
 static rein_status check_joined(const rn_sw_capture *capture) {
   RN_LIST_EACH (rn_sw_stream, stream, &capture->streams, capturing) {
-    for (size_t i = 0; i < stream->frontier.count; i++) {
-      rn_cu_node last = stream->frontier.nodes[i];
+    for (size_t i = 0; i < stream->capture_point.count; i++) {
+      rn_cu_node last = stream->capture_point.nodes[i];
       const rn_sw_node *node = rn_sw_find(last, &rn_sw_node_class);
-      if (node && !node->followers && !frontier_has(&capture->origin->frontier, last))
+      if (node && !node->dependents && !depends_on(&capture->origin->capture_point, last))
         return fail(REIN_ERROR_STREAM_CAPTURE_UNJOINED);
     }
   }
   return REIN_OK;
 }
 
-/* The capture ends whatever this finds. */
+/* A failure here loses the graph, but still ends the capture. */
 static rein_status check_end(const rn_sw_capture *capture) {
   if (capture->mode != RN_CU_STREAM_CAPTURE_MODE_RELAXED && capture->thread != &thread_mode)
     return fail(REIN_ERROR_STREAM_CAPTURE_WRONG_THREAD);
-  REIN_TRY(check_unbroken(capture));
+  REIN_TRY(check_valid(capture));
   return check_joined(capture);
 }
 
 rein_status rn_sw_capture_end(rn_sw_stream *origin, rn_cu_graph *graph) {
-  rn_sw_capture *capture = origin->frontier.capture;
+  rn_sw_capture *capture = origin->capture_point.capture;
   if (!capture) return RN_SW_FAIL(REIN_ERROR_ILLEGAL_STATE, "the stream is not capturing");
   if (capture->origin != origin)
-    return rn_sw_capture_break(capture, REIN_ERROR_STREAM_CAPTURE_UNMATCHED);
+    return rn_sw_capture_invalidate(capture, REIN_ERROR_STREAM_CAPTURE_UNMATCHED);
   rein_status status = check_end(capture);
   rn_sw_graph *made = end_capture(capture);
   if (status == REIN_OK && graph)
     *graph = rn_sw_handle(made);
   else
-    rn_sw_retire(made);
+    rn_sw_close_handle(made);
   return status;
 }
 
@@ -251,11 +251,11 @@ rein_status rn_sw_capture_query(const rn_sw_stream *stream, int *status, uint64_
   EACH_CAPTURE(other) {
     if (would_wait_for(stream, other)) return fail(REIN_ERROR_STREAM_CAPTURE_IMPLICIT);
   }
-  const rn_sw_capture *capture = stream->frontier.capture;
-  *status = !capture          ? RN_CU_STREAM_CAPTURE_STATUS_NONE
-            : capture->broken ? RN_CU_STREAM_CAPTURE_STATUS_INVALIDATED
-                              : RN_CU_STREAM_CAPTURE_STATUS_ACTIVE;
-  if (!capture || capture->broken) return REIN_OK;
+  const rn_sw_capture *capture = stream->capture_point.capture;
+  *status = !capture               ? RN_CU_STREAM_CAPTURE_STATUS_NONE
+            : capture->invalidated ? RN_CU_STREAM_CAPTURE_STATUS_INVALIDATED
+                                   : RN_CU_STREAM_CAPTURE_STATUS_ACTIVE;
+  if (!capture || capture->invalidated) return REIN_OK;
   if (id) *id = capture->serial;
   if (graph) *graph = rn_sw_handle(capture->graph);
   return REIN_OK;

@@ -1,4 +1,5 @@
-/* Stream capture. A check that fails also invalidates the captures that the call would break. */
+/* Stream capture: a capturing stream adds its commands to a graph, and does not run them. As with
+ * NVIDIA's driver, a check here that fails also invalidates the captures that it concerns. */
 #ifndef RN_CPU_DRIVER_CAPTURE_H
 #define RN_CPU_DRIVER_CAPTURE_H
 
@@ -25,23 +26,24 @@ rein_status rn_sw_check_implicit_order(const rn_sw_stream *stream);
 /* For a call that cannot be captured. */
 rein_status rn_sw_check_not_capturing(const rn_sw_stream *stream);
 
+/* The failure for waiting for, querying or timing an event that was last recorded in `capture`. */
 rein_status rn_sw_fail_captured_event(rn_sw_capture *capture);
 
 /* Invalidates the capture and returns `status`. */
-rein_status rn_sw_capture_break(rn_sw_capture *capture, rein_status status);
+rein_status rn_sw_capture_invalidate(rn_sw_capture *capture, rein_status status);
 
-/* Adds a node at the stream's frontier, taking the command's data, on failure too. */
+/* Adds a node after the stream's capture point, taking the command's data, on failure too. */
 rein_status rn_sw_capture_command(rn_sw_stream *stream, const rn_sw_command *command);
 
-/* Copies the stream's frontier into an empty one. */
-rein_status rn_sw_capture_mark(const rn_sw_stream *stream, rn_sw_frontier *mark);
+/* Records an event: copies the stream's capture point into `recorded`, which is empty. */
+rein_status rn_sw_capture_record(const rn_sw_stream *stream, rn_sw_capture_point *recorded);
 
-/* Makes the stream's later work follow `mark`, which draws the stream into that capture. */
-rein_status rn_sw_capture_join(rn_sw_stream *stream, const rn_sw_frontier *mark);
+/* Waits for an event: the stream joins that capture, and its later work follows `recorded`. */
+rein_status rn_sw_capture_wait(rn_sw_stream *stream, const rn_sw_capture_point *recorded);
 
 /* For a stream that is going away. A capture that began on it is abandoned. */
 void rn_sw_capture_leave(rn_sw_stream *stream);
 
-void rn_sw_frontier_clear(rn_sw_frontier *frontier);
+void rn_sw_capture_point_clear(rn_sw_capture_point *point);
 
 #endif

@@ -13,13 +13,13 @@
 #include "cpu/engine.h"
 
 typedef struct rn_sw_command rn_sw_command;
-typedef struct rn_sw_plan rn_sw_plan;
+typedef struct rn_sw_snapshot rn_sw_snapshot;
 
 /* What a running command knows of its context, since it cannot look at that without the lock. */
 typedef struct rn_sw_run {
   const atomic_bool *cancelled;
-  rein_status earlier; /* the context's failure when the work began */
-  uint64_t queued_in;  /* the address space's generation when it was queued */
+  rein_status earlier_failure; /* the context's failure when the work began */
+  uint64_t queued_in;          /* the address space's generation when it was queued */
   uint64_t heap_bytes;
   rn_cu_detail fault; /* receives the cause of a failure */
 } rn_sw_run;
@@ -48,11 +48,11 @@ typedef struct rn_sw_command_type {
 } rn_sw_command_type;
 
 /* One end of a copy: where its first row is, and the steps to the next row and the next slice. */
-typedef struct rn_sw_side {
+typedef struct rn_sw_copy_end {
   uint64_t address, pitch, slice_pitch;
   uint64_t span; /* from its first byte to the end of its last */
   bool pageable;
-} rn_sw_side;
+} rn_sw_copy_end;
 
 struct rn_sw_command {
   const rn_sw_command_type *type;
@@ -65,7 +65,7 @@ struct rn_sw_command {
       int priority; /* which is only reported */
     } kernel;
     struct {
-      rn_sw_side to, from;
+      rn_sw_copy_end to, from;
       uint64_t width, rows, slices;
     } copy;
     struct {
@@ -83,7 +83,7 @@ struct rn_sw_command {
       bool loops;
     } conditional;
     uint64_t freed;
-    const rn_sw_plan *plan;
+    const rn_sw_snapshot *snapshot;
   };
 };
 

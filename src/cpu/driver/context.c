@@ -71,7 +71,7 @@ void rn_sw_context_pop_if_current(rn_cu_context handle) {
 }
 
 rein_status rn_sw_cuCtxGetCurrent(rn_cu_context *context) {
-  if (rn_process_forked()) return rn_sw_admit();
+  if (rn_process_forked()) return rn_sw_check_thread();
   RN_SW_REQUIRE(context);
   *context = current();
   return REIN_OK;
@@ -98,7 +98,7 @@ rein_status rn_sw_cuCtxPushCurrent(rn_cu_context context) {
 }
 
 rein_status rn_sw_cuCtxPopCurrent(rn_cu_context *context) {
-  REIN_TRY(rn_sw_admit());
+  REIN_TRY(rn_sw_check_thread());
   if (context) *context = current();
   if (!depth) return RN_SW_FAIL(REIN_ERROR_INVALID_CONTEXT, "the thread has no current context");
   depth--;

@@ -11,21 +11,21 @@ typedef struct rn_sw_stream rn_sw_stream;
 
 typedef struct rn_sw_context {
   rn_sw_object object;
-  rn_cu_context handle; /* each life of the primary context has the same */
-  unsigned long long serial;
+  rn_cu_context handle;      /* the same after a reset, for a primary context */
+  unsigned long long serial; /* for cuCtxGetId; never reused */
   rn_cu_device device;
   unsigned flags;
   int cache_preference;
   size_t limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE + 1];
   uint64_t memory_limit;
   unsigned long long peers[RN_SW_MOST_DEVICES]; /* the serials of contexts that it has enabled */
-  rn_link owned;
+  rn_link owned;                                /* the objects whose handles end with it */
 
   rn_sw_stream *legacy;
-  rn_sw_stream *barrier; /* its work follows all of the context's earlier work */
+  rn_sw_stream *barrier; /* an internal stream that waits for all of the others */
   rn_link per_thread_streams;
   rn_link work;          /* all that is unfinished, oldest first */
-  rn_link blocking_work; /* the part that is on the legacy stream or orders itself with it */
+  rn_link blocking_work; /* the part on the legacy stream and other blocking streams */
   unsigned loads;        /* modules that are being loaded without the lock */
 
   rein_status failure; /* a kernel's fault, or that the context is ending */
@@ -36,7 +36,7 @@ typedef struct rn_sw_context {
 #define RN_SW_LEAST_PRIORITY 0
 #define RN_SW_GREATEST_PRIORITY (-5)
 
-/* The context's sticky failure, if any. */
+/* The context's failure, if any, which every later call in it returns. */
 rein_status rn_sw_context_status(const rn_sw_context *context);
 
 /* Keeps the first failure, and stops the context's kernels. */

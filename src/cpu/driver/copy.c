@@ -10,10 +10,11 @@
 #include "cpu/driver/stream.h"
 #include "cpu/driver/virtual_memory.h"
 
-/* A larger pageable source is not staged: the caller waits for its turn. */
+/* A pageable source up to this size is copied aside, so that the call need not wait for the stream.
+ */
 #define LARGEST_STAGED (64 * RN_MIB)
 
-/* Describes a range that is not inside one usable region. */
+/* True, with the reason in `why`, unless the range is inside one region that allows the access. */
 static bool range_is_bad(uint64_t address, uint64_t size, bool written, uint64_t queued_in,
                          rn_cu_detail *why) {
   rn_cpu_region region = {0};
@@ -69,11 +70,11 @@ static rein_status check_layout(const rn_cu_copy_3d *copy, const rn_cu_copy_side
 }
 
 static rein_status read_side(const rn_cu_copy_3d *copy, const rn_cu_copy_side *end, bool written,
-                             rn_sw_side *side) {
+                             rn_sw_copy_end *side) {
   REIN_TRY(check_layout(copy, end));
   bool on_host = end->memory_type == RN_CU_MEMORYTYPE_HOST;
   uint64_t base = on_host ? (uintptr_t)end->host : end->address;
-  *side = (rn_sw_side){.address = base, .pitch = end->pitch, .span = copy->width_bytes};
+  *side = (rn_sw_copy_end){.address = base, .pitch = end->pitch, .span = copy->width_bytes};
   RN_SW_CHECK(advance(&side->slice_pitch, end->height, end->pitch) &&
                   advance(&side->address, end->z, side->slice_pitch) &&
                   advance(&side->address, end->y, end->pitch) &&
@@ -86,13 +87,13 @@ static rein_status read_side(const rn_cu_copy_3d *copy, const rn_cu_copy_side *e
   return side->pageable ? REIN_OK : check_range(side->address, side->span, written);
 }
 
-static bool side_is_bad(const rn_sw_side *side, bool written, rn_sw_run *run) {
+static bool side_is_bad(const rn_sw_copy_end *side, bool written, rn_sw_run *run) {
   return !side->pageable &&
          range_is_bad(side->address, side->span, written, run->queued_in, &run->fault);
 }
 
 static rein_status run_copy(const rn_sw_command *command, rn_sw_run *run) {
-  rn_sw_side to = command->copy.to, from = command->copy.from;
+  rn_sw_copy_end to = command->copy.to, from = command->copy.from;
   if (side_is_bad(&to, true, run) || side_is_bad(&from, false, run))
     return REIN_ERROR_ILLEGAL_ADDRESS;
   if (command->data) from.address = (uintptr_t)command->data;
@@ -131,15 +132,15 @@ static rein_status submit_copy(rn_sw_stream *stream, const rn_cu_copy_3d *copy) 
   if (!copy->width_bytes || !copy->height || !copy->depth) return REIN_OK;
   rn_sw_command command;
   REIN_TRY(rn_sw_copy_command(copy, &command));
-  const rn_sw_side *to = &command.copy.to, *from = &command.copy.from;
-  if (stream->frontier.capture || !(to->pageable || from->pageable))
+  const rn_sw_copy_end *to = &command.copy.to, *from = &command.copy.from;
+  if (stream->capture_point.capture || !(to->pageable || from->pageable))
     return rn_sw_submit(stream, &command);
   bool one_row = from->span == copy->width_bytes;
   if (!to->pageable && one_row && from->span <= LARGEST_STAGED && !rn_sw_stream_idle(stream))
     command.data = rn_memdup((const void *)from->address, from->span);
   if (command.data) return rn_sw_submit(stream, &command);
   REIN_TRY(rn_sw_check_implicit_order(stream));
-  return rn_sw_run_in_turn(stream, &command);
+  return rn_sw_run_on_caller(stream, &command);
 }
 
 static rein_status submit_linear(rn_sw_stream *stream, uint64_t to, uint64_t from, size_t size) {

@@ -123,7 +123,7 @@ rein_status rn_sw_check_cache_preference(int preference) {
 }
 
 rein_status rn_sw_cuInit(unsigned flags) {
-  REIN_TRY(rn_sw_admit());
+  REIN_TRY(rn_sw_check_thread());
   REIN_TRY(rn_sw_check_flags(flags, 0));
   return rn_process_use();
 }
@@ -135,13 +135,13 @@ rein_status rn_sw_cuDriverGetVersion(int *version) {
 }
 
 rein_status rn_sw_cuDeviceGetCount(int *count) {
-  REIN_TRY(rn_sw_admit());
+  REIN_TRY(rn_sw_check_thread());
   RN_SW_REQUIRE(count);
   return count_devices(count);
 }
 
 static rein_status check_query(const void *output, rn_cu_device device) {
-  REIN_TRY(rn_sw_admit());
+  REIN_TRY(rn_sw_check_thread());
   RN_SW_REQUIRE(output);
   return rn_sw_check_device(device);
 }

@@ -1,16 +1,16 @@
 /* A graph in Graphviz's language. Child graphs and bodies are clusters. */
 #include <stdio.h>
 
-#include "cpu/driver/plan.h"
+#include "cpu/driver/snapshot.h"
 
 /* The CU_GRAPH_DEBUG_DOT_FLAGS of CUDA 13.0. */
 #define DETAIL_FLAGS 0xffff
 
-static void print_plan(FILE *file, const rn_sw_plan *plan, size_t *names_used) {
+static void print_snapshot(FILE *file, const rn_sw_snapshot *snapshot, size_t *names_used) {
   size_t first = *names_used;
-  *names_used += plan->count;
-  for (size_t i = 0; i < plan->count; i++) {
-    const rn_sw_step *step = &plan->steps[i];
+  *names_used += snapshot->count;
+  for (size_t i = 0; i < snapshot->count; i++) {
+    const rn_sw_step *step = &snapshot->steps[i];
     const rn_sw_command_type *type = step->command.type;
     fprintf(file, "n%zu [shape=box, label=\"%zu: %s", first + i, i, type->name);
     if (type->describe) type->describe(&step->command, file);
@@ -19,17 +19,17 @@ static void print_plan(FILE *file, const rn_sw_plan *plan, size_t *names_used) {
       fprintf(file, "n%zu -> n%zu;\n", first + step->after[j], first + i);
     if (!step->inner) continue;
     fprintf(file, "subgraph cluster_%zu {\nlabel=\"inside node %zu\";\n", first + i, i);
-    print_plan(file, step->inner, names_used);
+    print_snapshot(file, step->inner, names_used);
     fputs("}\n", file);
   }
 }
 
-static bool write_plan(const char *path, const rn_sw_plan *plan) {
+static bool write_snapshot(const char *path, const rn_sw_snapshot *snapshot) {
   FILE *file = fopen(path, "we");
   if (!file) return false;
   size_t names_used = 0;
   fputs("digraph dot {\n", file);
-  print_plan(file, plan, &names_used);
+  print_snapshot(file, snapshot, &names_used);
   fputs("}\n", file);
   bool written = !ferror(file);
   return fclose(file) == 0 && written;
@@ -41,9 +41,9 @@ rein_status rn_sw_cuGraphDebugDotPrint(rn_cu_graph graph, const char *path, unsi
   RN_SW_GRAPH(self, graph);
   RN_SW_REQUIRE(path);
   REIN_TRY(rn_sw_check_flags(flags, DETAIL_FLAGS));
-  rn_sw_plan *plan;
-  REIN_TRY(rn_sw_plan_make(self, &plan));
-  bool written = write_plan(path, plan);
-  rn_sw_release(plan);
+  rn_sw_snapshot *snapshot;
+  REIN_TRY(rn_sw_snapshot_make(self, &snapshot));
+  bool written = write_snapshot(path, snapshot);
+  rn_sw_release(snapshot);
   return written ? REIN_OK : RN_SW_FAIL(REIN_ERROR_OPERATING_SYSTEM, "cannot write %s", path);
 }

@@ -9,7 +9,7 @@ _Thread_local bool rn_sw_in_host_function;
 static _Thread_local rein_status explained;
 static _Thread_local rn_cu_detail explanation;
 
-rein_status rn_sw_admit(void) {
+rein_status rn_sw_check_thread(void) {
   if (rn_process_forked())
     return RN_SW_FAIL(REIN_ERROR_NOT_INITIALIZED, "the process forked after using the device");
   if (rn_sw_in_host_function)

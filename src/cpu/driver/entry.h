@@ -11,6 +11,7 @@
 #include "base/thread.h"
 #include "cpu/driver/calls.h"
 
+/* The CUDA version that the driver claims. */
 #define RN_SW_VERSION 13000
 
 extern rn_mutex rn_sw_mutex;
@@ -18,11 +19,14 @@ extern _Thread_local bool rn_sw_in_host_function;
 
 /* Holds the lock to the end of the scope, or returns why the thread may not call the driver. */
 #define RN_SW_ENTER()                                                                              \
-  REIN_TRY(rn_sw_admit());                                                                         \
+  REIN_TRY(rn_sw_check_thread());                                                                  \
   RN_LOCKED(&rn_sw_mutex)
-rein_status rn_sw_admit(void);
 
-/* Evaluates to `status` and keeps its cause for `detail`. rein_last_error() is never touched. */
+/* Fails in a host function, and in a child that was forked after the device was used. */
+rein_status rn_sw_check_thread(void);
+
+/* Evaluates to `status`, and keeps its cause for the table's `detail` entry. Like any driver, this
+ * one never touches rein_last_error(). */
 #define RN_SW_FAIL(status, ...) (rn_sw_explain(status, __VA_ARGS__), (rein_status)(status))
 RN_COLD RN_PRINTF(2) void rn_sw_explain(rein_status status, const char *format, ...);
 bool rn_sw_explanation(rein_status status, rn_cu_detail *detail);

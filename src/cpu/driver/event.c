@@ -5,15 +5,15 @@ typedef struct sw_event {
   rn_sw_object object;
   rn_sw_context *context;
   unsigned flags;
-  rn_sw_fence *fence;      /* the latest record, if it was outside a capture */
-  rn_sw_frontier frontier; /* or inside one */
+  rn_sw_fence *fence;                /* the latest record, if it was outside a capture */
+  rn_sw_capture_point capture_point; /* or inside one */
 } sw_event;
 
 static void forget_record(rn_sw_object *object) {
   sw_event *event = (sw_event *)object;
   rn_sw_release(event->fence);
   event->fence = NULL;
-  rn_sw_frontier_clear(&event->frontier);
+  rn_sw_capture_point_clear(&event->capture_point);
 }
 
 static const rn_sw_class event_class = {.name = "event", .destroy = forget_record};
@@ -33,7 +33,7 @@ rein_status rn_sw_cuEventCreate(rn_cu_event *event, unsigned flags) {
   RN_SW_NEW(sw_event, self, &event_class);
   self->context = context;
   self->flags = flags;
-  *event = rn_sw_publish(self, &context->owned);
+  *event = rn_sw_open_handle(self, &context->owned);
   return REIN_OK;
 }
 
@@ -41,18 +41,18 @@ rein_status rn_sw_cuEventDestroy(rn_cu_event event) {
   RN_SW_ENTER();
   RN_SW_FIND(sw_event, self, event, &event_class);
   rein_status status = rn_sw_context_status(self->context);
-  rn_sw_retire(self);
+  rn_sw_close_handle(self);
   return status;
 }
 
 static rein_status record(sw_event *event, rn_sw_stream *stream) {
   if (event->context != stream->context)
     return RN_SW_FAIL(REIN_ERROR_INVALID_HANDLE, "the event belongs to another context");
-  rn_sw_frontier frontier = {0};
+  rn_sw_capture_point point = {0};
   rn_sw_fence *fence = NULL;
   rein_status status;
-  if (stream->frontier.capture) {
-    status = rn_sw_capture_mark(stream, &frontier);
+  if (stream->capture_point.capture) {
+    status = rn_sw_capture_record(stream, &point);
   } else {
     REIN_TRY(rn_sw_check_implicit_order(stream));
     fence = rn_sw_new(&rn_sw_fence_class, sizeof *fence);
@@ -66,7 +66,7 @@ static rein_status record(sw_event *event, rn_sw_stream *stream) {
   }
   forget_record(&event->object);
   event->fence = fence;
-  event->frontier = frontier;
+  event->capture_point = point;
   return REIN_OK;
 }
 
@@ -98,11 +98,11 @@ rein_status rn_sw_cuStreamWaitEvent(rn_cu_stream stream, rn_cu_event event, unsi
   RN_SW_STREAM(queue, stream);
   EVENT(self, event);
   REIN_TRY(rn_sw_check_flags(flags, 0));
-  if (self->frontier.capture) return rn_sw_capture_join(queue, &self->frontier);
-  if (queue->frontier.capture)
-    return self->fence
-               ? rn_sw_capture_break(queue->frontier.capture, REIN_ERROR_STREAM_CAPTURE_ISOLATION)
-               : REIN_OK;
+  if (self->capture_point.capture) return rn_sw_capture_wait(queue, &self->capture_point);
+  if (queue->capture_point.capture)
+    return self->fence ? rn_sw_capture_invalidate(queue->capture_point.capture,
+                                                  REIN_ERROR_STREAM_CAPTURE_ISOLATION)
+                       : REIN_OK;
   REIN_TRY(rn_sw_check_implicit_order(queue));
   return pending(self) ? rn_sw_enqueue(queue, &(rn_sw_work){.command = RN_SW_EMPTY_COMMAND,
                                                             .after = self->fence})
@@ -110,7 +110,7 @@ rein_status rn_sw_cuStreamWaitEvent(rn_cu_stream stream, rn_cu_event event, unsi
 }
 
 static rein_status check_observable(const sw_event *event) {
-  if (event->frontier.capture) return rn_sw_fail_captured_event(event->frontier.capture);
+  if (event->capture_point.capture) return rn_sw_fail_captured_event(event->capture_point.capture);
   return rn_sw_check_capture_mode();
 }
 
@@ -137,7 +137,7 @@ rein_status rn_sw_cuEventSynchronize(rn_cu_event event) {
 }
 
 static rein_status check_timed(const sw_event *event) {
-  if (event->frontier.capture) return rn_sw_fail_captured_event(event->frontier.capture);
+  if (event->capture_point.capture) return rn_sw_fail_captured_event(event->capture_point.capture);
   if (event->flags & RN_CU_EVENT_DISABLE_TIMING)
     return RN_SW_FAIL(REIN_ERROR_INVALID_HANDLE, "the event has timing disabled");
   if (!event->fence) return RN_SW_FAIL(REIN_ERROR_INVALID_HANDLE, "the event was never recorded");

@@ -1,19 +1,19 @@
-/* An executable graph is a plan. A queued launch shares it, and an update replaces it. */
+/* An executable graph is a snapshot. A queued launch shares it, and an update replaces it. */
 #include "cpu/driver/capture.h"
 #include "cpu/driver/launch.h"
-#include "cpu/driver/plan.h"
+#include "cpu/driver/snapshot.h"
 #include "cpu/driver/stream.h"
 
 typedef struct sw_executable {
   rn_sw_object object;
   rn_sw_context *context;
-  rn_sw_plan *plan;
-  rn_sw_fence *latest; /* its launches run one at a time, whatever their streams */
+  rn_sw_snapshot *snapshot;
+  rn_sw_fence *latest; /* the end of its last launch, which the next one waits for */
 } sw_executable;
 
 static void destroy_executable(rn_sw_object *object) {
   sw_executable *executable = (sw_executable *)object;
-  rn_sw_release(executable->plan);
+  rn_sw_release(executable->snapshot);
   rn_sw_release(executable->latest);
 }
 
@@ -25,9 +25,9 @@ static const rn_sw_class executable_class = {.name = "executable graph",
   RN_SW_FIND(sw_executable, name, handle, &executable_class);                                      \
   REIN_TRY(rn_sw_context_status(name->context))
 
-static rein_status check_steps(const rn_sw_plan *plan, const rn_sw_context *context) {
-  for (size_t i = 0; i < plan->count; i++) {
-    const rn_sw_step *step = &plan->steps[i];
+static rein_status check_steps(const rn_sw_snapshot *snapshot, const rn_sw_context *context) {
+  for (size_t i = 0; i < snapshot->count; i++) {
+    const rn_sw_step *step = &snapshot->steps[i];
     REIN_TRY(step->inner ? check_steps(step->inner, context)
                          : rn_sw_check_runs_in(&step->command, context));
     RN_SW_CHECK(!RN_SW_IS(&step->command, CONDITIONAL) || !step->inner || !step->inner->has_host,
@@ -36,22 +36,22 @@ static rein_status check_steps(const rn_sw_plan *plan, const rn_sw_context *cont
   return REIN_OK;
 }
 
-static rein_status check_runnable(const rn_sw_plan *plan, const rn_sw_context *context) {
-  RN_SW_CHECK(!plan->cyclic, "the graph has a cycle");
-  for (size_t i = 0; i < plan->holdings.count; i++) {
-    const rn_sw_object *held = plan->holdings.items[i];
+static rein_status check_runnable(const rn_sw_snapshot *snapshot, const rn_sw_context *context) {
+  RN_SW_CHECK(!snapshot->cyclic, "the graph has a cycle");
+  for (size_t i = 0; i < snapshot->retained.count; i++) {
+    const rn_sw_object *held = snapshot->retained.items[i];
     RN_SW_CHECK(held->type != &rn_sw_condition_class || ((const rn_sw_condition *)held)->has_node,
                 "one of the graph's conditions has no node");
   }
-  return check_steps(plan, context);
+  return check_steps(snapshot, context);
 }
 
 static rein_status make_runnable(const rn_sw_graph *graph, const rn_sw_context *context,
-                                 rn_sw_plan **plan) {
+                                 rn_sw_snapshot **snapshot) {
   RN_SW_CHECK(!graph->borrowed, "the graph belongs to a capture or to a node");
-  REIN_TRY(rn_sw_plan_make(graph, plan));
-  rein_status status = check_runnable(*plan, context);
-  if (status != REIN_OK) rn_sw_release(*plan);
+  REIN_TRY(rn_sw_snapshot_make(graph, snapshot));
+  rein_status status = check_runnable(*snapshot, context);
+  if (status != REIN_OK) rn_sw_release(*snapshot);
   return status;
 }
 
@@ -65,19 +65,19 @@ rein_status rn_sw_cuGraphInstantiateWithFlags(rn_cu_executable *executable, rn_c
     return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED,
                       "the CPU device takes no flags here but node priority");
   const sw_executable *earlier = rn_sw_find(source->instance, &executable_class);
-  if (earlier && earlier->plan->has_conditional)
+  if (earlier && earlier->snapshot->has_conditional)
     return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED,
                       "a graph with conditional nodes has one executable at a time");
-  rn_sw_plan *plan;
-  REIN_TRY(make_runnable(source, context, &plan));
+  rn_sw_snapshot *snapshot;
+  REIN_TRY(make_runnable(source, context, &snapshot));
   sw_executable *self = rn_sw_new(&executable_class, sizeof *self);
   if (!self) {
-    rn_sw_release(plan);
+    rn_sw_release(snapshot);
     return rn_sw_fail_memory();
   }
   self->context = context;
-  self->plan = plan;
-  *executable = source->instance = rn_sw_publish(self, &context->owned);
+  self->snapshot = snapshot;
+  *executable = source->instance = rn_sw_open_handle(self, &context->owned);
   return REIN_OK;
 }
 
@@ -85,7 +85,7 @@ rein_status rn_sw_cuGraphExecDestroy(rn_cu_executable executable) {
   RN_SW_ENTER();
   RN_SW_FIND(sw_executable, self, executable, &executable_class);
   rein_status status = rn_sw_context_status(self->context);
-  rn_sw_retire(self);
+  rn_sw_close_handle(self);
   return status;
 }
 
@@ -94,22 +94,24 @@ rein_status rn_sw_cuGraphLaunch(rn_cu_executable executable, rn_cu_stream stream
   RN_SW_STREAM(queue, stream);
   EXECUTABLE(self, executable);
   REIN_TRY(rn_sw_check_not_capturing(queue));
-  REIN_TRY(check_steps(self->plan, queue->context));
+  REIN_TRY(check_steps(self->snapshot, queue->context));
   RN_SW_NEW(rn_sw_fence, done, &rn_sw_fence_class);
-  rein_status status = rn_sw_enqueue(queue, &(rn_sw_work){.command = rn_sw_plan_command(self->plan),
-                                                          .after = self->latest,
-                                                          .signal = done,
-                                                          .kept = self->plan});
+  rein_status status =
+      rn_sw_enqueue(queue, &(rn_sw_work){.command = rn_sw_snapshot_command(self->snapshot),
+                                         .after = self->latest,
+                                         .signal = done,
+                                         .retained = self->snapshot});
   rn_sw_release(status == REIN_OK ? self->latest : done);
   if (status == REIN_OK) self->latest = done;
   return status;
 }
 
-static int compare_plans(const rn_sw_plan *old, const rn_sw_plan *new, rn_cu_node *culprit);
+static int compare_snapshots(const rn_sw_snapshot *old, const rn_sw_snapshot *new,
+                             rn_cu_node *error_node);
 
-static int compare_steps(const rn_sw_step *old, const rn_sw_step *new, rn_cu_node *culprit) {
+static int compare_steps(const rn_sw_step *old, const rn_sw_step *new, rn_cu_node *error_node) {
   const rn_sw_command *was = &old->command, *is = &new->command;
-  *culprit = new->origin;
+  *error_node = new->origin;
   if (old->after_count != new->after_count ||
       memcmp(old->after, new->after, old->after_count * sizeof *old->after) != 0)
     return RN_CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
@@ -118,17 +120,18 @@ static int compare_steps(const rn_sw_step *old, const rn_sw_step *new, rn_cu_nod
     return RN_CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED;
   if (RN_SW_IS(is, CONDITIONAL) && was->conditional.loops != is->conditional.loops)
     return RN_CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
-  return new->inner ? compare_plans(old->inner, new->inner, culprit)
+  return new->inner ? compare_snapshots(old->inner, new->inner, error_node)
                     : RN_CU_GRAPH_EXEC_UPDATE_SUCCESS;
 }
 
-static int compare_plans(const rn_sw_plan *old, const rn_sw_plan *new, rn_cu_node *culprit) {
+static int compare_snapshots(const rn_sw_snapshot *old, const rn_sw_snapshot *new,
+                             rn_cu_node *error_node) {
   if (old->count != new->count) return RN_CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
   for (size_t i = 0; i < old->count; i++) {
-    int result = compare_steps(&old->steps[i], &new->steps[i], culprit);
+    int result = compare_steps(&old->steps[i], &new->steps[i], error_node);
     if (result != RN_CU_GRAPH_EXEC_UPDATE_SUCCESS) return result;
   }
-  *culprit = NULL;
+  *error_node = NULL;
   return RN_CU_GRAPH_EXEC_UPDATE_SUCCESS;
 }
 
@@ -139,27 +142,28 @@ rein_status rn_sw_cuGraphExecUpdate(rn_cu_executable executable, rn_cu_graph gra
   RN_SW_GRAPH(source, graph);
   RN_SW_REQUIRE(result);
   *result = (rn_cu_update_result){0};
-  rn_sw_plan *plan;
-  REIN_TRY(make_runnable(source, self->context, &plan));
-  result->result = compare_plans(self->plan, plan, &result->node);
+  rn_sw_snapshot *snapshot;
+  REIN_TRY(make_runnable(source, self->context, &snapshot));
+  result->result = compare_snapshots(self->snapshot, snapshot, &result->node);
   if (result->result != RN_CU_GRAPH_EXEC_UPDATE_SUCCESS) {
-    rn_sw_release(plan);
+    rn_sw_release(snapshot);
     return RN_SW_FAIL(REIN_ERROR_GRAPH_EXEC_UPDATE_FAILURE, "the graphs differ in their structure");
   }
-  /* Its nodes are still named by those of the graph that it was made from. */
-  for (size_t i = 0; i < plan->count; i++) {
-    plan->steps[i].origin = self->plan->steps[i].origin;
-    plan->steps[i].disabled = self->plan->steps[i].disabled;
+  /* Callers go on naming its nodes by those of the graph that was instantiated. */
+  for (size_t i = 0; i < snapshot->count; i++) {
+    snapshot->steps[i].origin = self->snapshot->steps[i].origin;
+    snapshot->steps[i].disabled = self->snapshot->steps[i].disabled;
   }
-  rn_sw_release(self->plan);
-  self->plan = plan;
+  rn_sw_release(self->snapshot);
+  self->snapshot = snapshot;
   return REIN_OK;
 }
 
 static rein_status find_step(const sw_executable *executable, rn_cu_node node, size_t *index) {
   RN_SW_NODE(origin, node);
   *index = origin->index;
-  RN_SW_CHECK(*index < executable->plan->count && executable->plan->steps[*index].origin == node,
+  RN_SW_CHECK(*index < executable->snapshot->count &&
+                  executable->snapshot->steps[*index].origin == node,
               "the node was not in the graph that was instantiated");
   return REIN_OK;
 }
@@ -170,20 +174,20 @@ rein_status rn_sw_cuGraphNodeSetEnabled(rn_cu_executable executable, rn_cu_node 
   EXECUTABLE(self, executable);
   size_t index;
   REIN_TRY(find_step(self, node, &index));
-  const rn_sw_command *command = &self->plan->steps[index].command;
+  const rn_sw_command *command = &self->snapshot->steps[index].command;
   RN_SW_CHECK(RN_SW_IS(command, KERNEL) || RN_SW_IS(command, MEMCPY) || RN_SW_IS(command, MEMSET),
               "only a kernel, a copy or a fill can be disabled");
-  REIN_TRY(rn_sw_plan_unshare(&self->plan));
-  self->plan->steps[index].disabled = !enabled;
+  REIN_TRY(rn_sw_snapshot_unshare(&self->snapshot));
+  self->snapshot->steps[index].disabled = !enabled;
   return REIN_OK;
 }
 
 static rein_status replace_kernel(sw_executable *executable, size_t index, rn_sw_command *command) {
-  int cooperative = executable->plan->steps[index].command.kernel.launch.cooperative;
+  int cooperative = executable->snapshot->steps[index].command.kernel.launch.cooperative;
   REIN_TRY(rn_sw_check_runs_in(command, executable->context));
   REIN_TRY(rn_sw_set_launch_attribute(command, RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &cooperative));
-  REIN_TRY(rn_sw_plan_unshare(&executable->plan));
-  rn_sw_command *slot = &executable->plan->steps[index].command, replaced = *slot;
+  REIN_TRY(rn_sw_snapshot_unshare(&executable->snapshot));
+  rn_sw_command *slot = &executable->snapshot->steps[index].command, replaced = *slot;
   *slot = *command;
   *command = replaced;
   return REIN_OK;
@@ -195,7 +199,7 @@ rein_status rn_sw_cuGraphExecKernelNodeSetParams(rn_cu_executable executable, rn
   EXECUTABLE(self, executable);
   size_t index;
   REIN_TRY(find_step(self, node, &index));
-  RN_SW_CHECK(RN_SW_IS(&self->plan->steps[index].command, KERNEL), "the node is not a kernel");
+  RN_SW_CHECK(RN_SW_IS(&self->snapshot->steps[index].command, KERNEL), "the node is not a kernel");
   rn_sw_command command;
   REIN_TRY(rn_sw_kernel_command(kernel, &command));
   rein_status status = replace_kernel(self, index, &command);

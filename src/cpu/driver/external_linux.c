@@ -43,7 +43,7 @@ rein_status rn_sw_cuImportExternalMemory(rn_cu_external_memory *memory,
   close(source->fd);
   self->context = context;
   self->mapping = (rn_cpu_region){.base = (uintptr_t)base, .size = source->size};
-  *memory = rn_sw_publish(self, &context->owned);
+  *memory = rn_sw_open_handle(self, &context->owned);
   return REIN_OK;
 }
 
@@ -77,7 +77,7 @@ rein_status rn_sw_cuDestroyExternalMemory(rn_cu_external_memory memory) {
   RN_SW_FIND(external, self, memory, &external_class);
   rn_sw_stream *barrier = self->context->barrier;
   rn_sw_retain(self);
-  rn_sw_retire(self);
+  rn_sw_close_handle(self);
   rein_status status = rn_sw_stream_wait(barrier);
   rn_sw_release(self);
   return status;

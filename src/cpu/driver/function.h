@@ -12,7 +12,7 @@ typedef struct rn_sw_settings {
   bool has_dynamic_shared_limit, has_carveout;
 } rn_sw_settings;
 
-/* It ends with its module's handle. */
+/* Its handle is closed with its module's. */
 typedef struct rn_sw_function {
   rn_sw_object object;
   rn_sw_context *context;
@@ -24,7 +24,7 @@ typedef struct rn_sw_function {
 
 extern const rn_sw_class rn_sw_function_class;
 
-/* What functions and libraries' kernels share. `inherited` may be NULL. */
+/* The cuFunc and the cuKernel calls share these. `inherited` may be NULL. */
 rein_status rn_sw_check_supported(const rn_cpu_kernel *kernel);
 rein_status rn_sw_get_attribute(const rn_cpu_kernel *kernel, const rn_sw_settings *own,
                                 const rn_sw_settings *inherited, int attribute, int *value);

@@ -2,22 +2,22 @@
 
 #include "cpu/address_space.h"
 
-bool rn_sw_hold(rn_sw_holdings *holdings, void *object) {
-  if (!rn_reserve(&holdings->items, &holdings->capacity, holdings->count + 1, sizeof(void *)))
+bool rn_sw_references_add(rn_sw_references *retained, void *object) {
+  if (!rn_reserve(&retained->items, &retained->capacity, retained->count + 1, sizeof(void *)))
     return false;
-  holdings->items[holdings->count++] = rn_sw_retain(object);
+  retained->items[retained->count++] = rn_sw_retain(object);
   return true;
 }
 
-void rn_sw_holdings_clear(rn_sw_holdings *holdings) {
-  for (size_t i = 0; i < holdings->count; i++)
-    rn_sw_release(holdings->items[i]);
-  rn_free(holdings->items);
+void rn_sw_references_clear(rn_sw_references *retained) {
+  for (size_t i = 0; i < retained->count; i++)
+    rn_sw_release(retained->items[i]);
+  rn_free(retained->items);
 }
 
 static void destroy_node(rn_sw_object *object) {
   rn_sw_node *node = (rn_sw_node *)object;
-  if (node->body) rn_sw_retire(node->body);
+  if (node->body) rn_sw_close_handle(node->body);
   rn_sw_release(node->child);
   rn_free(node->command.data);
   rn_free(node->after);
@@ -26,9 +26,9 @@ static void destroy_node(rn_sw_object *object) {
 static void destroy_graph(rn_sw_object *object) {
   rn_sw_graph *graph = (rn_sw_graph *)object;
   for (size_t i = 0; i < graph->count; i++)
-    rn_sw_retire(graph->nodes[i]);
+    rn_sw_close_handle(graph->nodes[i]);
   rn_free(graph->nodes);
-  rn_sw_holdings_clear(&graph->holdings);
+  rn_sw_references_clear(&graph->retained);
 }
 
 static void destroy_condition(rn_sw_object *object) {
@@ -43,7 +43,7 @@ const rn_sw_class rn_sw_node_class = {
 
 rn_sw_graph *rn_sw_graph_new(void) {
   rn_sw_graph *graph = rn_sw_new(&rn_sw_graph_class, sizeof *graph);
-  if (graph) rn_sw_publish(graph, NULL);
+  if (graph) rn_sw_open_handle(graph, NULL);
   return graph;
 }
 
@@ -51,17 +51,17 @@ static rein_status add_edge(rn_cu_node from, rn_sw_node *to) {
   RN_SW_NODE(first, from);
   RN_SW_CHECK(first->graph == to->graph, "the nodes are in different graphs");
   RN_SW_CHECK(first != to, "a node cannot follow itself");
-  for (size_t i = 0; first->followers && i < to->after_count; i++)
+  for (size_t i = 0; first->dependents && i < to->after_count; i++)
     RN_SW_CHECK(to->after[i] != first, "the dependency exists already");
   if (!rn_reserve(&to->after, &to->after_capacity, to->after_count + 1, sizeof(void *)))
     return rn_sw_fail_memory();
   to->after[to->after_count++] = first;
-  first->followers++;
+  first->dependents++;
   return REIN_OK;
 }
 
 static void remove_last_edge(rn_sw_node *to) {
-  to->after[--to->after_count]->followers--;
+  to->after[--to->after_count]->dependents--;
 }
 
 static void remove_edges_into(rn_sw_node *to) {
@@ -78,7 +78,7 @@ static rein_status attach(rn_sw_node *node, const rn_cu_node *after, size_t coun
     return rn_sw_fail_memory();
   node->index = graph->count;
   graph->nodes[graph->count++] = node;
-  rn_sw_publish(node, NULL);
+  rn_sw_open_handle(node, NULL);
   return REIN_OK;
 }
 
@@ -110,7 +110,7 @@ rein_status rn_sw_cuGraphDestroy(rn_cu_graph graph) {
   RN_SW_ENTER();
   RN_SW_GRAPH(self, graph);
   RN_SW_CHECK(!self->borrowed, "the graph belongs to a capture or to a node");
-  rn_sw_retire(self);
+  rn_sw_close_handle(self);
   return REIN_OK;
 }
 
@@ -198,13 +198,13 @@ rein_status rn_sw_cuGraphDestroyNode(rn_cu_node node) {
   RN_SW_NODE(self, node);
   rn_sw_graph *graph = self->graph;
   remove_edges_into(self);
-  for (size_t i = 0; self->followers && i < graph->count; i++)
+  for (size_t i = 0; self->dependents && i < graph->count; i++)
     remove_edge(self, graph->nodes[i]);
   graph->count--;
   for (size_t i = self->index; i < graph->count; i++) {
     graph->nodes[i] = graph->nodes[i + 1];
     graph->nodes[i]->index = i;
   }
-  rn_sw_retire(self);
+  rn_sw_close_handle(self);
   return REIN_OK;
 }

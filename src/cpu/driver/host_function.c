@@ -6,7 +6,7 @@
 static rein_status run_on_host(const rn_sw_command *command, rn_sw_run *run) {
   rn_sw_in_host_function = true;
   if (command->host.callback)
-    command->host.callback(command->host.stream, run->earlier, command->host.user);
+    command->host.callback(command->host.stream, run->earlier_failure, command->host.user);
   else
     command->host.function(command->host.user);
   rn_sw_in_host_function = false;

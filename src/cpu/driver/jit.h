@@ -20,7 +20,8 @@ typedef struct rn_sw_jit {
 
 rein_status rn_sw_jit_read(unsigned count, const int *options, void **values, rn_sw_jit *jit);
 
-/* A step of compiling. In between, failures recorded with RN_FAIL go to the step. */
+/* The compiler and the linker record failures with RN_FAIL, which a driver must keep from
+ * rein_last_error(). Between rn_sw_jit_begin() and rn_sw_jit_end(), they go to the step. */
 typedef struct rn_sw_jit_step {
   rn_error_slot slot;
   uint64_t start_ns;

@@ -8,32 +8,32 @@
 typedef struct sw_library {
   rn_sw_object object;
   char *text;
-  rn_cpu_program *sample; /* never runs: it describes the kernels where there is no context */
-  rn_link kernels;        /* in the program's order */
-  void **modules;         /* their handles; those that ended with their context are stale */
+  rn_cpu_program *prototype; /* never runs: it describes the kernels where there is no context */
+  rn_link kernels;           /* in the program's order */
+  void **modules;            /* their handles; those that ended with their context are stale */
   size_t module_count, module_capacity;
 } sw_library;
 
 typedef struct sw_kernel {
   rn_sw_object object;
   sw_library *library;
-  const rn_cpu_kernel *described;
+  const rn_cpu_kernel *prototype;
   rn_sw_settings settings[RN_SW_MOST_DEVICES];
 } sw_kernel;
 
-static void retire_library(rn_sw_object *object) {
-  rn_sw_retire_all(&((sw_library *)object)->kernels);
+static void close_library(rn_sw_object *object) {
+  rn_sw_close_handles(&((sw_library *)object)->kernels);
 }
 
 static void destroy_library(rn_sw_object *object) {
   sw_library *library = (sw_library *)object;
-  rn_cpu_program_free(library->sample);
+  rn_cpu_program_free(library->prototype);
   rn_free(library->text);
   rn_free(library->modules);
 }
 
 static const rn_sw_class library_class = {
-    .name = "library", .retire = retire_library, .destroy = destroy_library};
+    .name = "library", .close = close_library, .destroy = destroy_library};
 static const rn_sw_class kernel_class = {.name = "kernel"};
 
 #define LIBRARY(name, handle) RN_SW_FIND(sw_library, name, handle, &library_class)
@@ -45,15 +45,15 @@ static rein_status fill(sw_library *library, rn_sw_image image, rn_sw_jit *jit) 
   rein_status status = rn_sw_compile(NULL, image, jit, &code, &library->text);
   rn_lock(&rn_sw_mutex);
   REIN_TRY(status);
-  library->sample = code.program;
+  library->prototype = code.program;
   size_t cursor = 0;
-  for (const rn_cpu_kernel *next; (next = rn_cpu_program_next(library->sample, &cursor));) {
+  for (const rn_cpu_kernel *next; (next = rn_cpu_program_next(library->prototype, &cursor));) {
     RN_SW_NEW(sw_kernel, kernel, &kernel_class);
     kernel->library = library;
-    kernel->described = next;
+    kernel->prototype = next;
     for (size_t device = 0; device < RN_COUNT(kernel->settings); device++)
       kernel->settings[device].ptx_target = code.ptx_target;
-    rn_sw_publish(kernel, &library->kernels);
+    rn_sw_open_handle(kernel, &library->kernels);
   }
   return REIN_OK;
 }
@@ -72,11 +72,11 @@ static rein_status load(rn_cu_library *library, rn_sw_image image, int *options,
   RN_SW_NEW(sw_library, self, &library_class);
   rn_list_init(&self->kernels);
   rein_status status = fill(self, image, &jit);
-  rn_sw_publish(self, NULL);
+  rn_sw_open_handle(self, NULL);
   if (status == REIN_OK)
     *library = rn_sw_handle(self);
   else
-    rn_sw_retire(self);
+    rn_sw_close_handle(self);
   return status;
 }
 
@@ -97,7 +97,7 @@ rein_status rn_sw_cuLibraryLoadFromFile(rn_cu_library *library, const char *path
 rein_status rn_sw_cuLibraryUnload(rn_cu_library library) {
   RN_SW_ENTER();
   LIBRARY(self, library);
-  rn_sw_retire(rn_sw_retain(self)); /* first, as unloading may wait */
+  rn_sw_close_handle(rn_sw_retain(self)); /* first, as unloading may wait */
   for (size_t i = 0; i < self->module_count; i++) {
     rn_sw_module *module = rn_sw_find(self->modules[i], &rn_sw_module_class);
     if (module) rn_sw_module_unload(module);
@@ -106,7 +106,7 @@ rein_status rn_sw_cuLibraryUnload(rn_cu_library library) {
   return REIN_OK;
 }
 
-/* Forgets stale modules on its way. */
+/* Also drops the handles of modules whose contexts have ended. */
 static rn_sw_module *find_module(sw_library *library, const rn_sw_context *context) {
   for (size_t i = library->module_count; i-- > 0;) {
     rn_sw_module *module = rn_sw_find(library->modules[i], &rn_sw_module_class);
@@ -118,6 +118,7 @@ static rn_sw_module *find_module(sw_library *library, const rn_sw_context *conte
   return NULL;
 }
 
+/* The module's functions and the library's kernels are in the same order. */
 static void inherit_settings(rn_sw_module *module, const sw_library *library) {
   const rn_link *kernel = &library->kernels;
   RN_LIST_EACH (rn_sw_function, function, &module->functions, object.sibling) {
@@ -127,7 +128,8 @@ static void inherit_settings(rn_sw_module *module, const sw_library *library) {
   }
 }
 
-/* Keeps the lock while it loads, so that the objects of a launch stay as they were found. */
+/* Loads the library into the context on first use. It keeps the lock meanwhile, because a launch
+ * that comes here has already looked up its stream. */
 static rein_status module_in(sw_library *library, rn_sw_context *context, rn_sw_module **module) {
   if (!context) REIN_TRY(rn_sw_context_find(NULL, &context));
   if ((*module = find_module(library, context))) return REIN_OK;
@@ -151,7 +153,7 @@ rein_status rn_sw_function_find(rn_cu_function handle, rn_sw_context *context,
   if (!kernel) return rn_sw_fail_handle(&rn_sw_function_class);
   rn_sw_module *module;
   REIN_TRY(module_in(kernel->library, context, &module));
-  return rn_sw_module_function(module, kernel->described->name, function);
+  return rn_sw_module_function(module, kernel->prototype->name, function);
 }
 
 rein_status rn_sw_cuLibraryGetModule(rn_cu_module *module, rn_cu_library library) {
@@ -179,9 +181,9 @@ rein_status rn_sw_cuLibraryGetKernel(rn_cu_kernel *kernel, rn_cu_library library
   RN_SW_REQUIRE(kernel);
   RN_SW_REQUIRE(name);
   LIBRARY(self, library);
-  const rn_cpu_kernel *wanted = rn_cpu_program_kernel(self->sample, name);
+  const rn_cpu_kernel *wanted = rn_cpu_program_kernel(self->prototype, name);
   RN_LIST_EACH (sw_kernel, candidate, &self->kernels, object.sibling) {
-    if (candidate->described != wanted) continue;
+    if (candidate->prototype != wanted) continue;
     REIN_TRY(rn_sw_check_supported(wanted));
     *kernel = rn_sw_handle(candidate);
     return REIN_OK;
@@ -227,7 +229,7 @@ rein_status rn_sw_cuKernelGetName(const char **name, rn_cu_kernel kernel) {
   RN_SW_ENTER();
   RN_SW_REQUIRE(name);
   KERNEL(self, kernel);
-  *name = self->described->name;
+  *name = self->prototype->name;
   return REIN_OK;
 }
 
@@ -235,7 +237,7 @@ rein_status rn_sw_cuKernelGetParamInfo(rn_cu_kernel kernel, size_t index, size_t
                                        size_t *size) {
   RN_SW_ENTER();
   KERNEL(self, kernel);
-  return rn_sw_get_param(self->described, index, offset, size);
+  return rn_sw_get_param(self->prototype, index, offset, size);
 }
 
 rein_status rn_sw_cuKernelGetAttribute(int *value, int attribute, rn_cu_kernel kernel,
@@ -243,7 +245,7 @@ rein_status rn_sw_cuKernelGetAttribute(int *value, int attribute, rn_cu_kernel k
   RN_SW_ENTER();
   KERNEL(self, kernel);
   REIN_TRY(rn_sw_check_device(device));
-  return rn_sw_get_attribute(self->described, &self->settings[device], NULL, attribute, value);
+  return rn_sw_get_attribute(self->prototype, &self->settings[device], NULL, attribute, value);
 }
 
 rein_status rn_sw_cuKernelSetAttribute(int attribute, int value, rn_cu_kernel kernel,
@@ -251,7 +253,7 @@ rein_status rn_sw_cuKernelSetAttribute(int attribute, int value, rn_cu_kernel ke
   RN_SW_ENTER();
   KERNEL(self, kernel);
   REIN_TRY(rn_sw_check_device(device));
-  return rn_sw_set_attribute(self->described, &self->settings[device], attribute, value);
+  return rn_sw_set_attribute(self->prototype, &self->settings[device], attribute, value);
 }
 
 rein_status rn_sw_cuKernelSetCacheConfig(rn_cu_kernel kernel, int preference, rn_cu_device device) {

@@ -32,14 +32,14 @@ rein_status rn_sw_cuLinkCreate(unsigned count, int *options, void **values, rn_c
   REIN_TRY(rn_sw_jit_read(count, options, values, &jit));
   RN_SW_NEW(sw_link, self, &link_class);
   self->jit = jit;
-  *link = rn_sw_publish(self, NULL);
+  *link = rn_sw_open_handle(self, NULL);
   return REIN_OK;
 }
 
 rein_status rn_sw_cuLinkDestroy(rn_cu_link link) {
   RN_SW_ENTER();
   RN_SW_FIND(sw_link, self, link, &link_class);
-  rn_sw_retire(self);
+  rn_sw_close_handle(self);
   return REIN_OK;
 }
 

@@ -103,9 +103,9 @@ static rein_status find_allocation(uint64_t address, bool pinned, rn_cpu_region 
   return REIN_OK;
 }
 
-static rein_status free_in_turn(rn_sw_stream *stream, uint64_t address) {
+static rein_status free_in_order(rn_sw_stream *stream, uint64_t address) {
   if (!rn_sw_stream_idle(stream)) {
-    rn_cpu_memory_condemn(address);
+    rn_cpu_memory_announce_free(address);
     rn_sw_work work = {.command = {.type = &free_type, .freed = address}};
     if (rn_sw_enqueue(stream, &work) == REIN_OK) return REIN_OK;
     (void)rn_sw_stream_wait(stream);
@@ -117,7 +117,7 @@ static rein_status free_in_turn(rn_sw_stream *stream, uint64_t address) {
 rein_status rn_sw_free_behind(rn_sw_stream *stream, uint64_t address) {
   rn_cpu_region region;
   REIN_TRY(find_allocation(address, false, &region));
-  return free_in_turn(stream, address);
+  return free_in_order(stream, address);
 }
 
 /* Queued work may still use the memory. A GPU's driver waits for it; this one frees behind it. */
@@ -128,7 +128,7 @@ static rein_status free_allocation(uint64_t address, bool pinned) {
   rn_cpu_region region;
   REIN_TRY(find_allocation(address, pinned, &region));
   const rn_sw_context *owner = region.owner ? region.owner : current;
-  return free_in_turn(owner->barrier, address);
+  return free_in_order(owner->barrier, address);
 }
 
 rein_status rn_sw_cuMemFree(rn_cu_address address) {

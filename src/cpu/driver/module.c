@@ -2,8 +2,8 @@
 
 #include "cpu/driver/queue.h"
 
-static void retire_module(rn_sw_object *object) {
-  rn_sw_retire_all(&((rn_sw_module *)object)->functions);
+static void close_module(rn_sw_object *object) {
+  rn_sw_close_handles(&((rn_sw_module *)object)->functions);
 }
 
 static void destroy_module(rn_sw_object *object) {
@@ -11,18 +11,18 @@ static void destroy_module(rn_sw_object *object) {
 }
 
 const rn_sw_class rn_sw_module_class = {
-    .name = "module", .retire = retire_module, .destroy = destroy_module};
+    .name = "module", .close = close_module, .destroy = destroy_module};
 
 #define MODULE(name, handle)                                                                       \
   RN_SW_FIND(rn_sw_module, name, handle, &rn_sw_module_class);                                     \
   REIN_TRY(rn_sw_context_status(name->context))
 
 static rein_status compile(const void *owner, rn_sw_image image, rn_sw_code *code,
-                           char **kept_ptx) {
+                           char **ptx_copy) {
   RN_AT_EXIT(rn_unit_free) rn_unit unpacked = {0};
   const char *text;
   REIN_TRY(rn_sw_image_ptx(image, &unpacked, &text));
-  if (kept_ptx && !(*kept_ptx = rn_strdup(text))) return rn_fail_memory();
+  if (ptx_copy && !(*ptx_copy = rn_strdup(text))) return rn_fail_memory();
   code->ptx_target = rn_sw_ptx_target(text);
   rein_status status = rn_cpu_program_load(owner, text, strlen(text), &code->program);
   bool is_about_symbol =
@@ -31,11 +31,11 @@ static rein_status compile(const void *owner, rn_sw_image image, rn_sw_code *cod
 }
 
 rein_status rn_sw_compile(const void *owner, rn_sw_image image, rn_sw_jit *jit, rn_sw_code *code,
-                          char **kept_ptx) {
+                          char **ptx_copy) {
   *code = (rn_sw_code){0};
   rn_sw_jit_step step;
   rn_sw_jit_begin(&step);
-  return rn_sw_jit_end(jit, &step, compile(owner, image, code, kept_ptx));
+  return rn_sw_jit_end(jit, &step, compile(owner, image, code, ptx_copy));
 }
 
 static rein_status add_functions(rn_sw_module *module, int ptx_target) {
@@ -46,7 +46,7 @@ static rein_status add_functions(rn_sw_module *module, int ptx_target) {
     function->module = rn_sw_handle(module);
     function->kernel = kernel;
     function->own.ptx_target = ptx_target;
-    rn_sw_publish(function, &module->functions);
+    rn_sw_open_handle(function, &module->functions);
   }
   return REIN_OK;
 }
@@ -60,10 +60,10 @@ rein_status rn_sw_module_new(rn_sw_context *context, rn_sw_code code, rn_sw_modu
   self->context = context;
   self->program = code.program;
   rn_list_init(&self->functions);
-  rn_sw_publish(self, &context->owned);
+  rn_sw_open_handle(self, &context->owned);
   rein_status status = rn_sw_context_status(context);
   if (status == REIN_OK) status = add_functions(self, code.ptx_target);
-  if (status != REIN_OK) rn_sw_retire(self);
+  if (status != REIN_OK) rn_sw_close_handle(self);
   return status;
 }
 
@@ -111,9 +111,9 @@ rein_status rn_sw_cuModuleLoad(rn_cu_module *module, const char *path) {
 
 void rn_sw_module_unload(rn_sw_module *module) {
   rn_sw_stream *barrier = module->context->barrier;
-  rn_sw_retire(rn_sw_retain(module));
+  rn_sw_close_handle(rn_sw_retain(module));
   if (!rn_sw_stream_idle(barrier) &&
-      rn_sw_enqueue(barrier, &(rn_sw_work){.command = RN_SW_EMPTY_COMMAND, .kept = module}) !=
+      rn_sw_enqueue(barrier, &(rn_sw_work){.command = RN_SW_EMPTY_COMMAND, .retained = module}) !=
           REIN_OK)
     (void)rn_sw_stream_wait(barrier);
   rn_sw_release(module);

@@ -23,16 +23,16 @@ typedef struct rn_sw_code {
   int ptx_target; /* 80 for `.target sm_80` */
 } rn_sw_code;
 
-/* Needs no lock. `owner` owns the program's variables. Unless `kept_ptx` is NULL, it receives a
+/* Needs no lock. `owner` owns the program's variables. Unless `ptx_copy` is NULL, it receives a
  * copy of the PTX, which the caller frees, on failure too. */
 rein_status rn_sw_compile(const void *owner, rn_sw_image image, rn_sw_jit *jit, rn_sw_code *code,
-                          char **kept_ptx);
+                          char **ptx_copy);
 
 /* Takes over the program, on failure too. The module's handle ends with `context`. */
 rein_status rn_sw_module_new(rn_sw_context *context, rn_sw_code code, rn_sw_module **module);
 
-/* Ends the handle, and keeps the code for queued work. With no memory for that, it gives up the
- * lock and waits for the work. */
+/* Closes the handle, and keeps the code alive for work that is queued. If there is no memory for
+ * that, it lets go of the lock and waits for the work. */
 void rn_sw_module_unload(rn_sw_module *module);
 
 rein_status rn_sw_module_function(const rn_sw_module *module, const char *name,

@@ -4,13 +4,13 @@
 #include "cpu/driver/function.h"
 #include "cpu/driver/host_function.h"
 #include "cpu/driver/launch.h"
-#include "cpu/driver/plan.h"
+#include "cpu/driver/snapshot.h"
 
 static void describe_conditional(const rn_sw_command *command, FILE *file) {
   fputs(command->conditional.loops ? "\\nwhile" : "\\nif", file);
 }
 
-/* These two have no `run`: the plan that holds one runs the plan inside it. */
+/* These two have no `run`: the snapshot that holds one runs the snapshot inside it. */
 static const rn_sw_command_type child_type = {.name = "graph",
                                               .node_type = RN_CU_GRAPH_NODE_TYPE_GRAPH};
 static const rn_sw_command_type conditional_type = {.name = "conditional",
@@ -92,16 +92,16 @@ rein_status rn_sw_cuGraphAddChildGraphNode(rn_cu_node *node, rn_cu_graph graph,
   RN_SW_ENTER();
   PLACE(where);
   RN_SW_GRAPH(source, child);
-  rn_sw_plan *plan;
-  REIN_TRY(rn_sw_plan_make(source, &plan));
+  rn_sw_snapshot *snapshot;
+  REIN_TRY(rn_sw_snapshot_make(source, &snapshot));
   rein_status status =
-      plan->has_conditional
+      snapshot->has_conditional
           ? RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "a child graph cannot have conditional nodes")
           : add(&where, &(rn_sw_command){.type = &child_type});
   if (status == REIN_OK)
-    where.node->child = plan;
+    where.node->child = snapshot;
   else
-    rn_sw_release(plan);
+    rn_sw_release(snapshot);
   return status;
 }
 
@@ -125,7 +125,7 @@ rein_status rn_sw_cuGraphConditionalHandleCreate(uint64_t *condition, rn_cu_grap
   made->initial = initial;
   made->resets = flags;
   unsigned depth;
-  bool held = made->address && rn_sw_hold(&outermost(self, &depth)->holdings, made);
+  bool held = made->address && rn_sw_references_add(&outermost(self, &depth)->retained, made);
   if (held) *condition = made->address;
   rn_sw_release(made);
   return held ? REIN_OK : rn_sw_fail_memory();
@@ -134,11 +134,11 @@ rein_status rn_sw_cuGraphConditionalHandleCreate(uint64_t *condition, rn_cu_grap
 static rein_status find_unused_condition(rn_sw_graph *graph, uint64_t address,
                                          rn_sw_condition **condition) {
   unsigned depth;
-  const rn_sw_holdings *holdings = &outermost(graph, &depth)->holdings;
+  const rn_sw_references *retained = &outermost(graph, &depth)->retained;
   RN_SW_CHECK(depth < RN_SW_NESTING_LIMIT, "graphs nest at most %d deep", RN_SW_NESTING_LIMIT);
-  for (size_t i = holdings->count; i--;) {
-    if (holdings->items[i]->type != &rn_sw_condition_class) continue;
-    *condition = (rn_sw_condition *)holdings->items[i];
+  for (size_t i = retained->count; i--;) {
+    if (retained->items[i]->type != &rn_sw_condition_class) continue;
+    *condition = (rn_sw_condition *)retained->items[i];
     if ((*condition)->address == address && !(*condition)->has_node) return REIN_OK;
   }
   return RN_SW_FAIL(REIN_ERROR_INVALID_VALUE, "the condition is not an unused one of this graph");
@@ -162,7 +162,7 @@ rein_status rn_sw_cuGraphAddNode(rn_cu_node *node, rn_cu_graph graph, const rn_c
   rein_status status = add(&where, &(rn_sw_command){.type = &conditional_type,
                                                     .conditional = {condition->address, loops}});
   if (status != REIN_OK) {
-    rn_sw_retire(body);
+    rn_sw_close_handle(body);
     return status;
   }
   condition->has_node = body->borrowed = true;

@@ -52,7 +52,7 @@ void rn_sw_release(void *object) {
   rn_free(self);
 }
 
-void *rn_sw_publish(void *object, rn_link *owned) {
+void *rn_sw_open_handle(void *object, rn_link *owned) {
   rn_sw_object *self = object;
   if (++handle_count > bucket_count) grow();
   self->id = next_id += ID_STEP;
@@ -61,7 +61,7 @@ void *rn_sw_publish(void *object, rn_link *owned) {
   return rn_sw_handle(self);
 }
 
-void rn_sw_retire(void *object) {
+void rn_sw_close_handle(void *object) {
   rn_sw_object *self = object, **place = bucket(self->id);
   while (*place != self)
     place = &(*place)->next_in_bucket;
@@ -69,13 +69,13 @@ void rn_sw_retire(void *object) {
   handle_count--;
   self->id = 0;
   rn_list_remove(&self->sibling);
-  if (self->type->retire) self->type->retire(self);
+  if (self->type->close) self->type->close(self);
   rn_sw_release(self);
 }
 
-void rn_sw_retire_all(rn_link *owned) {
+void rn_sw_close_handles(rn_link *owned) {
   while (!rn_list_empty(owned))
-    rn_sw_retire(RN_LIST_FIRST(rn_sw_object, owned, sibling));
+    rn_sw_close_handle(RN_LIST_FIRST(rn_sw_object, owned, sibling));
 }
 
 void *rn_sw_find(const void *handle, const rn_sw_class *type) {

@@ -10,21 +10,22 @@ typedef struct rn_sw_object rn_sw_object;
 
 typedef struct rn_sw_class {
   const char *name;
-  rein_status bad_handle;                /* the answer to one, if not INVALID_HANDLE */
-  void (*retire)(rn_sw_object *object);  /* optional: its handle has ended */
+  rein_status bad_handle;                /* the status for one, or 0 for INVALID_HANDLE */
+  void (*close)(rn_sw_object *object);   /* optional: called when its handle is closed */
   void (*destroy)(rn_sw_object *object); /* optional: frees what it holds, but not the object */
 } rn_sw_class;
 
-/* The first member, named `object`, of each. */
+/* Each kind of object has this as its first member, named `object`. Queued work holds references,
+ * so an object may outlive its handle. */
 struct rn_sw_object {
   const rn_sw_class *type;
   size_t references;
   uintptr_t id; /* 0 unless it has a handle */
   rn_sw_object *next_in_bucket;
-  rn_link sibling; /* in the list of the owner that its handle ends with */
+  rn_link sibling; /* in its owner's list */
 };
 
-/* Ids below this are the driver's fixed handles. */
+/* Ids below this are fixed handles: the special streams, primary contexts and default pools. */
 #define RN_SW_FIRST_ID 0x1000
 
 /* Zeroed, with one reference; NULL when memory runs out. */
@@ -37,12 +38,13 @@ void *rn_sw_new(const rn_sw_class *type, size_t size);
 void *rn_sw_retain(void *object);
 void rn_sw_release(void *object);
 
-/* Gives the object a handle, which takes over one reference. `owned` may be NULL. */
-void *rn_sw_publish(void *object, rn_link *owned);
+/* Gives the object a handle, which takes over one reference. If `owned` is not NULL, the object
+ * joins that list, so that its owner can close the handles of all that it owns. */
+void *rn_sw_open_handle(void *object, rn_link *owned);
 
-/* Ends the handle and gives up its reference. */
-void rn_sw_retire(void *object);
-void rn_sw_retire_all(rn_link *owned);
+/* Makes the handle invalid, and gives up its reference. */
+void rn_sw_close_handle(void *object);
+void rn_sw_close_handles(rn_link *owned);
 
 static inline void *rn_sw_handle(const void *object) {
   return object ? (void *)((const rn_sw_object *)object)->id : NULL;

@@ -73,7 +73,7 @@ rein_status rn_sw_cuMemPoolGetAttribute(rn_cu_pool pool, int attribute, void *va
 
 /* In a capture, an allocation or a free would become a memory node, which the device lacks. */
 static rein_status check_no_memory_node(const rn_sw_stream *stream) {
-  if (!stream->frontier.capture) return rn_sw_check_implicit_order(stream);
+  if (!stream->capture_point.capture) return rn_sw_check_implicit_order(stream);
   return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED,
                     "the CPU device cannot capture an allocation or a free");
 }

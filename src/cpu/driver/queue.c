@@ -11,27 +11,29 @@ const rn_sw_class rn_sw_fence_class = {.name = "fence"};
 static uint64_t next_number;
 static rn_condition progress = RN_CONDITION_INIT;
 
-/* Streams whose first work waits for other work, and those where it waits only for a thread. */
-static rn_link stalled = {&stalled, &stalled}, ready = {&ready, &ready};
+/* A stream is blocked while its first work waits for other work, and then ready until a worker
+ * takes it. */
+static rn_link blocked = {&blocked, &blocked}, ready = {&ready, &ready};
 static size_t ready_count;
 
 static struct {
   size_t count;
-  size_t coming; /* awake, and about to look at `ready` */
+  size_t searching; /* awake, and about to look at `ready` */
   size_t sleeping, wake_ups;
   rn_condition woken;
 } workers = {.woken = RN_CONDITION_INIT};
 
-static rn_sw_context chore_context = {
+/* Work that belongs to no context goes here, where no reset or fault can cancel it. */
+static rn_sw_context detached_context = {
     .object.references = 1,
-    .work = {&chore_context.work, &chore_context.work},
+    .work = {&detached_context.work, &detached_context.work},
 };
-static rn_sw_stream chores = {
+static rn_sw_stream detached_stream = {
     .object.references = 1,
-    .context = &chore_context,
+    .context = &detached_context,
     .flags = RN_CU_STREAM_NON_BLOCKING,
-    .work = {&chores.work, &chores.work},
-    .scheduled = {&chores.scheduled, &chores.scheduled},
+    .work = {&detached_stream.work, &detached_stream.work},
+    .scheduled = {&detached_stream.scheduled, &detached_stream.scheduled},
 };
 
 static rn_sw_work *first_work(const rn_sw_stream *stream) {
@@ -47,7 +49,7 @@ static bool is_blocking(const rn_sw_stream *stream) {
 }
 
 /* The oldest unfinished work that the stream's newer work has to follow. */
-static uint64_t oldest_in_the_way(const rn_sw_stream *stream) {
+static uint64_t oldest_dependency(const rn_sw_stream *stream) {
   const rn_sw_context *context = stream->context;
   if (rn_list_empty(&context->work)) return NO_WORK;
   if (stream == context->barrier)
@@ -60,12 +62,12 @@ static uint64_t oldest_in_the_way(const rn_sw_stream *stream) {
 }
 
 bool rn_sw_stream_idle(const rn_sw_stream *stream) {
-  return oldest_in_the_way(stream) == NO_WORK;
+  return oldest_dependency(stream) == NO_WORK;
 }
 
 static bool may_start(const rn_sw_work *work) {
   if (work->after && !work->after->passed && !work->stream->context->failure) return false;
-  return oldest_in_the_way(work->stream) >= work->number;
+  return oldest_dependency(work->stream) >= work->number;
 }
 
 static bool needs_thread(const rn_sw_command *command) {
@@ -82,10 +84,10 @@ static void finish(rn_sw_work *work) {
   rn_list_remove(&work->in_stream);
   rn_list_remove(&work->in_context);
   rn_list_remove(&work->in_blocking);
-  if (first_work(stream)) rn_list_append(&stalled, &stream->scheduled);
+  if (first_work(stream)) rn_list_append(&blocked, &stream->scheduled);
   rn_sw_release(work->after);
   rn_sw_release(work->signal);
-  rn_sw_release(work->kept);
+  rn_sw_release(work->retained);
   rn_sw_release(stream);
   rn_free(work->command.data);
   rn_free(work);
@@ -95,7 +97,7 @@ static void run(rn_sw_work *work) {
   rn_sw_context *context = work->stream->context;
   if (context->failure && !work->command.type->runs_after_fault) return;
   rn_sw_run state = {.cancelled = &context->cancelled,
-                     .earlier = context->failure,
+                     .earlier_failure = context->failure,
                      .queued_in = work->queued_in,
                      .heap_bytes = context->limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE]};
   rn_unlock(&rn_sw_mutex);
@@ -104,6 +106,7 @@ static void run(rn_sw_work *work) {
   if (status != REIN_OK) rn_sw_context_fail(context, status, &state.fault);
 }
 
+/* False if enough workers are asleep already, in which case this one ends. */
 static bool sleep_until_needed(void) {
   if (workers.sleeping >= MOST_SLEEPING_WORKERS) return false;
   workers.sleeping++;
@@ -113,11 +116,11 @@ static bool sleep_until_needed(void) {
   return true;
 }
 
-static void serve(void *unused) {
+static void work_on_ready_streams(void *unused) {
   (void)unused;
   RN_LOCKED(&rn_sw_mutex);
   for (;;) {
-    workers.coming--;
+    workers.searching--;
     rn_sw_stream *stream = RN_LIST_FIRST(rn_sw_stream, &ready, scheduled);
     if (!stream) {
       if (sleep_until_needed()) continue;
@@ -126,33 +129,34 @@ static void serve(void *unused) {
     rn_list_remove(&stream->scheduled);
     ready_count--;
     run(first_work(stream));
-    workers.coming++;
+    workers.searching++;
     finish(first_work(stream));
     rn_sw_advance();
   }
   workers.count--;
 }
 
-static bool call_worker(void) {
+/* Wakes a sleeping worker, or else starts one. */
+static bool wake_worker(void) {
   if (workers.sleeping) {
     workers.sleeping--;
     workers.wake_ups++;
     rn_wake_one(&workers.woken);
-  } else if (rn_thread_start(NULL, serve, NULL)) {
+  } else if (rn_thread_start(NULL, work_on_ready_streams, NULL)) {
     workers.count++;
   } else {
     return false;
   }
-  workers.coming++;
+  workers.searching++;
   return true;
 }
 
 rein_status rn_sw_ensure_worker(void) {
-  if (workers.count || call_worker()) return REIN_OK;
+  if (workers.count || wake_worker()) return REIN_OK;
   return RN_SW_FAIL(REIN_ERROR_OUT_OF_MEMORY, "the host is out of memory, or of threads");
 }
 
-/* Priority matters only when the system has too few threads to give. */
+/* `ready` is sorted by priority, which matters only when the system refuses more threads. */
 static void make_ready(rn_sw_stream *stream) {
   rn_link *position = &ready;
   while (position->previous != &ready &&
@@ -176,19 +180,19 @@ static bool start_first_work(rn_sw_stream *stream) {
   return false;
 }
 
-static void staff_ready_streams(void) {
-  while (workers.coming < ready_count && call_worker()) {
+static void wake_enough_workers(void) {
+  while (workers.searching < ready_count && wake_worker()) {
   }
 }
 
 void rn_sw_advance(void) {
   for (bool again = true; again;) {
     again = false;
-    RN_LIST_EACH (rn_sw_stream, stream, &stalled, scheduled) {
+    RN_LIST_EACH (rn_sw_stream, stream, &blocked, scheduled) {
       again |= start_first_work(stream);
     }
   }
-  staff_ready_streams();
+  wake_enough_workers();
   rn_wake_all(&progress);
 }
 
@@ -207,13 +211,13 @@ static void append(rn_sw_stream *stream, rn_sw_work *work) {
   if (is_blocking(stream)) rn_list_append(&stream->context->blocking_work, &work->in_blocking);
   if (!first) return;
   /* Nothing can be waiting for work this new, so no other stream needs a look. */
-  rn_list_append(&stalled, &stream->scheduled);
+  rn_list_append(&blocked, &stream->scheduled);
   start_first_work(stream);
-  staff_ready_streams();
+  wake_enough_workers();
 }
 
-void rn_sw_enqueue_chore(rn_sw_work *work) {
-  append(&chores, work);
+void rn_sw_enqueue_detached(rn_sw_work *work) {
+  append(&detached_stream, work);
 }
 
 rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work) {
@@ -226,7 +230,7 @@ rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work) {
   *queued = *work;
   rn_sw_retain(work->after);
   rn_sw_retain(work->signal);
-  rn_sw_retain(work->kept);
+  rn_sw_retain(work->retained);
   append(stream, queued);
   return REIN_OK;
 }
@@ -237,7 +241,7 @@ static rein_status status_and_release(rn_sw_stream *stream) {
   return status;
 }
 
-rein_status rn_sw_run_in_turn(rn_sw_stream *stream, const rn_sw_command *command) {
+rein_status rn_sw_run_on_caller(rn_sw_stream *stream, const rn_sw_command *command) {
   rn_sw_work *work = rn_alloc(sizeof *work);
   if (!work) return rn_sw_fail_memory();
   *work = (rn_sw_work){.command = *command, .run_by_caller = true};
@@ -252,7 +256,7 @@ rein_status rn_sw_run_in_turn(rn_sw_stream *stream, const rn_sw_command *command
 
 rein_status rn_sw_stream_wait(rn_sw_stream *stream) {
   rn_sw_retain(stream);
-  for (uint64_t now = next_number; oldest_in_the_way(stream) < now;)
+  for (uint64_t now = next_number; oldest_dependency(stream) < now;)
     rn_sw_await_progress();
   return status_and_release(stream);
 }

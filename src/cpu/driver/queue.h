@@ -1,12 +1,14 @@
-/* Streams and the scheduling of their work. Work is numbered as it is queued, and every implicit
- * order is "nothing older is left in that list". A stream takes a thread only while it runs work.
- */
+/* The scheduler. Each piece of work gets the next number as it is queued, and stays in the lists of
+ * its stream and its context until it is done. It may start once those lists hold nothing older
+ * that it must follow, which gives a stream its order and the legacy stream its implicit waits.
+ *
+ * A pool of worker threads runs the work, so a stream takes a thread only while it is running. */
 #ifndef RN_CPU_DRIVER_QUEUE_H
 #define RN_CPU_DRIVER_QUEUE_H
 
 #include "cpu/driver/command.h"
 
-/* A point in a stream. */
+/* A point in a stream, which is passed when the work that signals it is done. */
 typedef struct rn_sw_fence {
   rn_sw_object object;
   bool passed;
@@ -15,12 +17,12 @@ typedef struct rn_sw_fence {
 
 extern const rn_sw_class rn_sw_fence_class;
 
-/* A place in a capture: the nodes that come last. */
-typedef struct rn_sw_frontier {
+/* Where a stream or an event stands in a capture: the nodes that later work will depend on. */
+typedef struct rn_sw_capture_point {
   struct rn_sw_capture *capture; /* a reference, or NULL */
   rn_cu_node *nodes;
   size_t count, capacity;
-} rn_sw_frontier;
+} rn_sw_capture_point;
 
 struct rn_sw_stream {
   rn_sw_object object;
@@ -30,28 +32,31 @@ struct rn_sw_stream {
   const void *thread; /* whose per-thread stream it is, or NULL */
 
   rn_link work;
-  rn_link scheduled; /* among the stalled or the ready streams, or in no list */
+  rn_link scheduled; /* among the blocked or the ready streams, or in no list */
 
-  rn_sw_frontier frontier;
+  rn_sw_capture_point capture_point;
   rn_link capturing; /* among its capture's streams */
 };
 
 typedef struct rn_sw_work {
   rn_sw_command command;
-  rn_sw_fence *after, *signal; /* optional references */
-  void *kept;                  /* an optional reference that the command needs */
+  rn_sw_fence *after;  /* optional: it waits for this */
+  rn_sw_fence *signal; /* optional: it passes this when it is done */
+  void *retained;      /* optional: an object to keep alive until then */
 
+  /* The scheduler sets the rest. */
   rn_sw_stream *stream;
   uint64_t number, queued_in;
   rn_link in_stream, in_context, in_blocking;
   bool run_by_caller, started;
 } rn_sw_work;
 
-/* Queues a copy of `work`, taking its command's data, on failure too, and references of its own. */
+/* Queues a copy of `work`, and retains its fences and its object. Takes the command's data, on
+ * failure too. */
 rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work);
 
-/* Runs the command on the calling thread when its turn comes. */
-rein_status rn_sw_run_in_turn(rn_sw_stream *stream, const rn_sw_command *command);
+/* Waits for the stream's earlier work, and then runs the command on the calling thread. */
+rein_status rn_sw_run_on_caller(rn_sw_stream *stream, const rn_sw_command *command);
 
 /* Whether work queued now would start at once. */
 bool rn_sw_stream_idle(const rn_sw_stream *stream);
@@ -60,9 +65,9 @@ bool rn_sw_stream_idle(const rn_sw_stream *stream);
  * pointers need references to stay valid. */
 rein_status rn_sw_stream_wait(rn_sw_stream *stream);
 
-/* Queues `work` from rn_alloc(), a host function that belongs to no context. It needs an earlier
- * success of rn_sw_ensure_worker(). */
-void rn_sw_enqueue_chore(rn_sw_work *work);
+/* Queues work that belongs to no context, such as a user object's destructor. It cannot fail: the
+ * caller hands over `work` from rn_alloc(), and has had a success from rn_sw_ensure_worker(). */
+void rn_sw_enqueue_detached(rn_sw_work *work);
 rein_status rn_sw_ensure_worker(void);
 
 /* Starts whatever has become ready, and wakes the threads in rn_sw_await_progress(). */

@@ -2,7 +2,7 @@
 #include "cpu/driver/entry.h"
 
 static rein_status refuse(const char *feature) {
-  REIN_TRY(rn_sw_admit());
+  REIN_TRY(rn_sw_check_thread());
   return RN_SW_LACKS(feature);
 }
 

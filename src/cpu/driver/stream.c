@@ -5,7 +5,7 @@
 
 _Thread_local bool rn_sw_null_is_per_thread;
 
-static void retire_stream(rn_sw_object *object) {
+static void close_stream(rn_sw_object *object) {
   rn_sw_capture_leave((rn_sw_stream *)object);
 }
 
@@ -14,7 +14,7 @@ static void destroy_stream(rn_sw_object *object) {
 }
 
 static const rn_sw_class stream_class = {
-    .name = "stream", .retire = retire_stream, .destroy = destroy_stream};
+    .name = "stream", .close = close_stream, .destroy = destroy_stream};
 
 rn_sw_stream *rn_sw_stream_new(rn_sw_context *context, unsigned flags) {
   rn_sw_stream *stream = rn_sw_new(&stream_class, sizeof *stream);
@@ -34,15 +34,15 @@ static rn_sw_stream *stream_of_thread(const rn_sw_context *context, const void *
   return NULL;
 }
 
-/* Its address stands for the thread. */
+/* Ends the thread's per-thread streams when it exits. Its address also identifies the thread. */
 static _Thread_local rn_exit_hook this_thread;
 
 static void end_streams_of_thread(void) {
-  if (rn_sw_admit() != REIN_OK) return;
+  if (rn_sw_check_thread() != REIN_OK) return;
   RN_LOCKED(&rn_sw_mutex);
   RN_LIST_EACH (rn_sw_context, context, &rn_sw_contexts, object.sibling) {
     rn_sw_stream *stream = stream_of_thread(context, &this_thread);
-    if (stream) rn_sw_retire(stream);
+    if (stream) rn_sw_close_handle(stream);
   }
 }
 
@@ -53,7 +53,7 @@ static rein_status per_thread_stream(rn_sw_context *context, rn_sw_stream **stre
   if (this_thread.run) *stream = rn_sw_stream_new(context, 0);
   if (!*stream) return rn_sw_fail_memory();
   (*stream)->thread = &this_thread;
-  rn_sw_publish(*stream, &context->per_thread_streams);
+  rn_sw_open_handle(*stream, &context->per_thread_streams);
   return REIN_OK;
 }
 
@@ -71,7 +71,7 @@ rein_status rn_sw_stream_find(rn_cu_stream handle, rn_sw_stream **stream) {
 }
 
 rein_status rn_sw_submit(rn_sw_stream *stream, const rn_sw_command *command) {
-  if (stream->frontier.capture) return rn_sw_capture_command(stream, command);
+  if (stream->capture_point.capture) return rn_sw_capture_command(stream, command);
   rein_status status = rn_sw_check_implicit_order(stream);
   if (status == REIN_OK) return rn_sw_enqueue(stream, &(rn_sw_work){.command = *command});
   rn_free(command->data);
@@ -86,7 +86,7 @@ rein_status rn_sw_cuStreamCreateWithPriority(rn_cu_stream *stream, unsigned flag
   rn_sw_stream *self = rn_sw_stream_new(context, flags);
   if (!self) return rn_sw_fail_memory();
   self->priority = RN_MIN(RN_MAX(priority, RN_SW_GREATEST_PRIORITY), RN_SW_LEAST_PRIORITY);
-  *stream = rn_sw_publish(self, &context->owned);
+  *stream = rn_sw_open_handle(self, &context->owned);
   return REIN_OK;
 }
 
@@ -98,7 +98,7 @@ rein_status rn_sw_cuStreamDestroy(rn_cu_stream stream) {
   RN_SW_ENTER();
   RN_SW_FIND(rn_sw_stream, self, stream, &stream_class);
   rein_status status = rn_sw_context_status(self->context);
-  rn_sw_retire(self);
+  rn_sw_close_handle(self);
   return status;
 }
 
@@ -134,7 +134,7 @@ rein_status rn_sw_cuStreamGetFlags(rn_cu_stream stream, unsigned *flags) {
   RN_SW_ENTER();
   RN_SW_REQUIRE(flags);
   RN_SW_STREAM(self, stream);
-  if (self->frontier.capture) return rn_sw_check_not_capturing(self);
+  if (self->capture_point.capture) return rn_sw_check_not_capturing(self);
   *flags = self->flags;
   return REIN_OK;
 }
@@ -149,7 +149,7 @@ rein_status rn_sw_cuStreamGetPriority(rn_cu_stream stream, int *priority) {
 
 /* It cannot block, and NVIDIA's driver answers it inside a host function. */
 rein_status rn_sw_cuStreamQuery(rn_cu_stream stream) {
-  if (rn_process_forked()) return rn_sw_admit();
+  if (rn_process_forked()) return rn_sw_check_thread();
   RN_LOCKED(&rn_sw_mutex);
   RN_SW_STREAM(self, stream);
   REIN_TRY(rn_sw_check_not_capturing(self));
@@ -197,8 +197,8 @@ rein_status rn_sw_cuStreamGetCaptureInfo(rn_cu_stream stream, int *status, uint6
   RN_SW_STREAM(self, stream);
   REIN_TRY(rn_sw_capture_query(self, status, id, graph));
   if (*status != RN_CU_STREAM_CAPTURE_STATUS_ACTIVE) return REIN_OK;
-  if (dependencies) *dependencies = self->frontier.nodes;
-  if (dependency_count) *dependency_count = self->frontier.count;
+  if (dependencies) *dependencies = self->capture_point.nodes;
+  if (dependency_count) *dependency_count = self->capture_point.count;
   return REIN_OK;
 }
 

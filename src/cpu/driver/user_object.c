@@ -5,31 +5,33 @@
 
 typedef struct user_object {
   rn_sw_object object;
-  uint64_t callers, graphs; /* references of each sort */
-  rn_sw_work *destructor;   /* made ahead, so that the last release cannot fail */
+  uint64_t callers;       /* references that the program holds */
+  uint64_t graphs;        /* how many graph_references there are to it */
+  rn_sw_work *destructor; /* made ahead, so that the last release cannot fail */
 } user_object;
 
-/* One graph's references, which its plans share. */
-typedef struct share {
+/* A graph's hold on a user object, which the graph shares with its snapshots. */
+typedef struct graph_reference {
   rn_sw_object object;
-  user_object *of;
-} share;
+  user_object *target;
+} graph_reference;
 
-static void retire_if_unused(user_object *self) {
+static void destroy_if_unused(user_object *self) {
   if (self->callers || self->graphs) return;
-  rn_sw_enqueue_chore(self->destructor);
-  rn_sw_retire(self);
+  rn_sw_enqueue_detached(self->destructor);
+  rn_sw_close_handle(self);
 }
 
-static void destroy_share(rn_sw_object *object) {
-  user_object *of = ((share *)object)->of;
-  of->graphs--;
-  retire_if_unused(of);
+static void destroy_graph_reference(rn_sw_object *object) {
+  user_object *target = ((graph_reference *)object)->target;
+  target->graphs--;
+  destroy_if_unused(target);
 }
 
 static const rn_sw_class user_class = {.name = "user object",
                                        .bad_handle = REIN_ERROR_INVALID_VALUE};
-static const rn_sw_class share_class = {.name = "share", .destroy = destroy_share};
+static const rn_sw_class graph_reference_class = {.name = "reference to a user object",
+                                                  .destroy = destroy_graph_reference};
 
 rein_status rn_sw_cuUserObjectCreate(rn_cu_user_object *object, void *user,
                                      rn_cu_host_function destroy, unsigned references,
@@ -48,7 +50,7 @@ rein_status rn_sw_cuUserObjectCreate(rn_cu_user_object *object, void *user,
   }
   self->destructor->command = rn_sw_host_command(destroy, user);
   self->callers = references;
-  *object = rn_sw_publish(self, NULL);
+  *object = rn_sw_open_handle(self, NULL);
   return REIN_OK;
 }
 
@@ -62,7 +64,7 @@ rein_status rn_sw_cuUserObjectRelease(rn_cu_user_object object, unsigned count) 
   RN_SW_FIND(user_object, self, object, &user_class);
   REIN_TRY(check_count(count, self->callers));
   self->callers -= count;
-  retire_if_unused(self);
+  destroy_if_unused(self);
   return REIN_OK;
 }
 
@@ -73,11 +75,11 @@ rein_status rn_sw_cuGraphRetainUserObject(rn_cu_graph graph, rn_cu_user_object o
   RN_SW_FIND(user_object, self, object, &user_class);
   REIN_TRY(rn_sw_check_flags(flags, RN_CU_GRAPH_USER_OBJECT_MOVE));
   REIN_TRY(check_count(count, flags ? self->callers : UINT64_MAX));
-  RN_SW_NEW(share, part, &share_class);
-  part->of = self;
+  RN_SW_NEW(graph_reference, reference, &graph_reference_class);
+  reference->target = self;
   self->graphs++;
-  bool held = rn_sw_hold(&holder->holdings, part);
+  bool held = rn_sw_references_add(&holder->retained, reference);
   if (held && flags) self->callers -= count;
-  rn_sw_release(part);
+  rn_sw_release(reference);
   return held ? REIN_OK : rn_sw_fail_memory();
 }

@@ -17,11 +17,12 @@ typedef struct physical {
   bool was_mapped;
 } physical;
 
+/* One GRANULE of a reservation, the unit in which memory is mapped. */
 typedef struct granule {
   physical *memory; /* a reference, or NULL where nothing is mapped */
   int access;       /* the widest of `granted`, since kernels are not told apart by device */
   unsigned char granted[RN_SW_MOST_DEVICES];
-  bool continues; /* the same mapping as the granule before */
+  bool continues; /* it is part of the same mapping as the granule before */
 } granule;
 
 typedef struct reservation {
@@ -234,14 +235,14 @@ rein_status rn_sw_cuMemCreate(rn_cu_physical *memory, size_t size,
   }
   self->device = properties->location.id;
   rn_sw_physical_bytes += size;
-  *memory = (uintptr_t)rn_sw_publish(self, NULL);
+  *memory = (uintptr_t)rn_sw_open_handle(self, NULL);
   return REIN_OK;
 }
 
 rein_status rn_sw_cuMemRelease(rn_cu_physical memory) {
   RN_SW_ENTER();
   RN_SW_FIND(physical, self, memory, &physical_class);
-  rn_sw_retire(self);
+  rn_sw_close_handle(self);
   return REIN_OK;
 }
 
@@ -271,7 +272,7 @@ rein_status rn_sw_cuMemUnmap(rn_cu_address address, size_t size) {
   REIN_TRY(find_mapped_span(address, size, &part));
   REIN_TRY(set_access(part, RN_CU_MEM_ACCESS_FLAGS_PROT_NONE));
   /* Blank pages take its place, in case a running kernel has not noticed. If the system refuses,
-   * the old ones serve as well. */
+   * the old ones work_on_ready_streams as well. */
   (void)rn_pages_blank((void *)address, size);
   for (size_t i = part.first; i < part.end; i++) {
     rn_sw_release(part.range->granules[i].memory);

@@ -1,4 +1,5 @@
-/* Managed memory never moves on this device, so hints about it are checked and have no effect. */
+/* Advice and prefetches. Managed memory never moves here, so they are checked and have no effect.
+ */
 #include "cpu/address_space.h"
 #include "cpu/driver/stream.h"
 
