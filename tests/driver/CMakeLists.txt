@@ -3,6 +3,7 @@ target_include_directories(driver_fake PRIVATE ../../src ../../include)
 
 rein_test_folder()
 add_dependencies(driver_loader driver_fake)
+rein_add_test(driver.rows sh ${CMAKE_CURRENT_SOURCE_DIR}/rows.sh ${CMAKE_C_COMPILER})
 
 # Needs a C++ compiler and the headers of CUDA 13.0 or later.
 include(CheckLanguage)

@@ -212,6 +212,19 @@ static void a_drivers_text_stays_text_in_json(void **state) {
                                "\"memory_bytes\": 1073741824, \"driver_version\": 13000},\n");
 }
 
+static void only_what_the_front_end_calls_is_loaded(void **state) {
+  (void)state;
+  WITH_DRIVER(FAKE, "cuMemcpy", "12040") {
+    const rn_driver *loaded;
+    rn_driver whole;
+    assert_ok(rn_driver_load(&loaded));
+    assert_true(loaded->cuMemcpyAsync && !loaded->cuLaunchKernel && !loaded->cuCtxCreate_v3);
+    assert_ok(rn_driver_load_whole(&whole));
+    assert_true(whole.cuMemcpyAsync && whole.cuLaunchKernel && whole.cuCtxCreate_v3);
+    assert_true(!whole.cuMemcpy && !whole.cuCtxCreate_v4);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(a_missing_library_is_named),
@@ -228,6 +241,7 @@ int main(void) {
       SCRATCH_TEST(no_driver_call_is_made_at_exit),
       SCRATCH_TEST(the_versioned_name_is_found_and_the_bare_one_ignored),
       SCRATCH_TEST(a_drivers_text_stays_text_in_json),
+      SCRATCH_TEST(only_what_the_front_end_calls_is_loaded),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -87,6 +87,18 @@ void run_on_another_thread(void (*run)(void *), void *argument) {
   rn_thread_join(thread);
 }
 
+int device_attribute(int attribute) {
+  int value = -1;
+  succeeds(cuDeviceGetAttribute(&value, attribute, 0));
+  return value;
+}
+
+int function_attribute(rn_cu_function function, int attribute) {
+  int value = -1;
+  succeeds(cuFuncGetAttribute(&value, attribute, function));
+  return value;
+}
+
 rn_cu_stream new_stream(unsigned flags) {
   rn_cu_stream made = NULL;
   succeeds(cuStreamCreateWithPriority(&made, flags, 0));

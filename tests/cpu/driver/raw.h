@@ -19,6 +19,10 @@ extern rn_cu_stream stream;   /* a blocking stream, new for each RAW_TEST */
 #define expect_equal(got, want) raw_expect((long long)(got), (long long)(want), #got, __LINE__)
 void raw_expect(long long got, long long want, const char *what, int line);
 
+/* Skips the rest of a test on a driver that is too old for `entry`. */
+#define SKIP_WITHOUT(entry)                                                                        \
+  if (!cu->entry) skip()
+
 #define RAW_TEST(test) cmocka_unit_test_setup_teardown(test, raw_setup, raw_teardown)
 #define TEST_WITHOUT_CONTEXT(test) cmocka_unit_test_teardown(test, raw_verdict)
 int raw_setup(void **state);
@@ -42,6 +46,9 @@ void count_call(void *counter);
 
 void run_on_another_thread(void (*run)(void *), void *argument);
 
+int device_attribute(int attribute); /* of device 0 */
+int function_attribute(rn_cu_function function, int attribute);
+
 rn_cu_stream new_stream(unsigned flags);
 rn_cu_event new_event(unsigned flags);
 rn_cu_address new_words(size_t count); /* zeroed */
@@ -58,5 +65,8 @@ unsigned read_word(rn_cu_address address);
 extern const char kernels_ptx[];
 rn_cu_function load_kernel(const char *name, rn_cu_module *module);
 rein_status launch_add(rn_cu_function add, rn_cu_stream on, rn_cu_address word, unsigned amount);
+
+/* A file of PTX with store(unsigned *word, unsigned value). */
+#define STORE_PTX_PATH TEST_SOURCE_DIR "/support/kernels.ptx"
 
 #endif

@@ -248,6 +248,43 @@ static void a_cycle_is_found_on_instantiating(void **state) {
   succeeds(cuGraphDestroy(graph));
 }
 
+static void a_capture_tells_its_graph_and_its_last_nodes(void **state) {
+  (void)state;
+  rn_cu_address word = new_words(1);
+  rn_cu_graph graph = NULL;
+  rn_cu_node node = NULL;
+  const rn_cu_node *last = NULL;
+  const rn_cu_edge *edges = NULL;
+  uint64_t id = 0, same_id = 1;
+  size_t count = 0;
+  int status = -1;
+  SKIP_WITHOUT(cuStreamGetCaptureInfo_v3);
+  succeeds(cuStreamBeginCapture(stream, GLOBAL));
+  succeeds(cuMemsetD32Async(word, 1, 1, stream));
+  succeeds(cuStreamGetCaptureInfo(stream, &status, &id, &graph, &last, &count));
+  expect_equal(status, RN_CU_STREAM_CAPTURE_STATUS_ACTIVE);
+  succeeds(cuGraphGetNodes(graph, &node, &(size_t){1}));
+  expect_equal(count == 1 && last[0] == node, true);
+  count = 0;
+  succeeds(cuStreamGetCaptureInfo_v3(stream, &status, &same_id, NULL, &last, &edges, &count));
+  expect_equal(same_id, id);
+  expect_equal(count == 1 && last[0] == node && edges && edges[0].type == 0, true);
+  expect_end(REIN_OK);
+}
+
+static void a_user_object_lasts_to_its_last_reference(void **state) {
+  (void)state;
+  static atomic_int destroyed;
+  rn_cu_user_object object;
+  succeeds(
+      cuUserObjectCreate(&object, &destroyed, count_call, 3, RN_CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
+  succeeds(cuUserObjectRelease(object, 2));
+  usleep(20000);
+  expect_equal(destroyed, 0);
+  succeeds(cuUserObjectRelease(object, 1));
+  expect_equal(becomes(&destroyed, 1), true);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RAW_TEST(a_capture_begins_and_ends_once),
@@ -260,6 +297,8 @@ int main(void) {
       RAW_TEST(captures_do_not_merge),
       RAW_TEST(a_user_object_lasts_to_the_last_launch),
       RAW_TEST(a_cycle_is_found_on_instantiating),
+      RAW_TEST(a_capture_tells_its_graph_and_its_last_nodes),
+      RAW_TEST(a_user_object_lasts_to_its_last_reference),
   };
   return RUN_RAW_TESTS(tests);
 }

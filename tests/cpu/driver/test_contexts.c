@@ -119,12 +119,75 @@ static void each_thread_has_a_stack(void **state) {
   answers(cuCtxDestroy(primary), INVALID_CONTEXT);
 }
 
+static unsigned scheduler(void) {
+  unsigned flags = 0;
+  succeeds(cuCtxGetFlags(&flags));
+  return flags & RN_CU_CTX_SCHED_MASK;
+}
+
+static void later_signatures_create_a_context_too(void **state) {
+  (void)state;
+  rn_cu_context made = NULL;
+  succeeds(cuCtxCreate_v3(&made, NULL, 0, RN_CU_CTX_SCHED_YIELD, 0));
+  expect_equal(current(), made);
+  expect_equal(scheduler(), RN_CU_CTX_SCHED_YIELD);
+  succeeds(cuCtxDestroy(made));
+  SKIP_WITHOUT(cuCtxCreate_v4);
+  succeeds(cuCtxCreate_v4(&made, NULL, RN_CU_CTX_SCHED_SPIN, 0));
+  expect_equal(current(), made);
+  expect_equal(scheduler(), RN_CU_CTX_SCHED_SPIN);
+  succeeds(cuCtxSetFlags(RN_CU_CTX_SCHED_BLOCKING_SYNC));
+  expect_equal(scheduler(), RN_CU_CTX_SCHED_BLOCKING_SYNC);
+  succeeds(cuCtxDestroy(made));
+}
+
+static void limits_and_the_cache_preference_are_kept(void **state) {
+  (void)state;
+  static const size_t wanted[] = {[RN_CU_LIMIT_STACK_SIZE] = 4096,
+                                  [RN_CU_LIMIT_PRINTF_FIFO_SIZE] = 16 << 20,
+                                  [RN_CU_LIMIT_MALLOC_HEAP_SIZE] = 32 << 20};
+  rn_cu_context own;
+  int preference = -1;
+  succeeds(cuCtxCreate(&own, 0, 0));
+  for (int limit = 0; limit < 3; limit++) {
+    size_t value = 0;
+    succeeds(cuCtxSetLimit(limit, wanted[limit]));
+    succeeds(cuCtxGetLimit(&value, limit));
+    /* A driver may round a limit up. */
+    expect_equal(value >= wanted[limit] && value < 2 * wanted[limit], true);
+  }
+  succeeds(cuCtxSetCacheConfig(RN_CU_FUNC_CACHE_PREFER_EQUAL));
+  succeeds(cuCtxGetCacheConfig(&preference));
+  expect_equal(preference, RN_CU_FUNC_CACHE_PREFER_EQUAL);
+  succeeds(cuCtxDestroy(own));
+}
+
+static void count_call_slowly(void *calls) {
+  usleep(20000);
+  count_call(calls);
+}
+
+static void a_context_is_waited_for_without_being_current(void **state) {
+  (void)state;
+  atomic_int calls = 0;
+  SKIP_WITHOUT(cuCtxSynchronize_v2);
+  succeeds(cuLaunchHostFunc(stream, count_call_slowly, &calls));
+  succeeds(cuCtxSetCurrent(NULL));
+  succeeds(cuCtxSynchronize_v2(primary));
+  expect_equal(calls, 1);
+  expect_equal(current(), NULL);
+  succeeds(cuCtxSetCurrent(primary));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST_WITHOUT_CONTEXT(devices_check_their_arguments),
       TEST_WITHOUT_CONTEXT(the_primary_context_is_counted),
       TEST_WITHOUT_CONTEXT(a_reset_keeps_the_handle_the_count_and_pool_memory),
       RAW_TEST(each_thread_has_a_stack),
+      RAW_TEST(later_signatures_create_a_context_too),
+      RAW_TEST(limits_and_the_cache_preference_are_kept),
+      RAW_TEST(a_context_is_waited_for_without_being_current),
   };
   return RUN_TESTS_WITHOUT_CONTEXT(tests);
 }

@@ -1,5 +1,7 @@
 #include <stdlib.h>
 
+#include <rein/device.h>
+
 #include "base/page_store.h"
 #include "cpu/driver/raw.h"
 
@@ -170,6 +172,65 @@ static void virtual_memory_joins_and_aliases(void **state) {
   succeeds(cuMemAddressFree(base, 4 * unit));
 }
 
+static void one_attribute_is_given_only_for_known_memory(void **state) {
+  (void)state;
+  void *host = NULL;
+  unsigned type = 0;
+  succeeds(cuMemAllocHost(&host, 64));
+  succeeds(cuPointerGetAttribute(&type, RN_CU_POINTER_ATTRIBUTE_MEMORY_TYPE, (uintptr_t)host));
+  expect_equal(type, RN_CU_MEMORYTYPE_HOST);
+  succeeds(cuMemFreeHost(host));
+  answers(cuPointerGetAttribute(&type, RN_CU_POINTER_ATTRIBUTE_MEMORY_TYPE, (uintptr_t)&type),
+          INVALID_VALUE);
+}
+
+static void hints_leave_managed_memory_as_it_was(void **state) {
+  (void)state;
+  const rn_cu_location device = {RN_CU_MEM_LOCATION_TYPE_DEVICE, 0},
+                       host = {RN_CU_MEM_LOCATION_TYPE_HOST, 0};
+  rn_cu_address managed;
+  if (!device_attribute(REIN_DEVICE_CONCURRENT_MANAGED_ACCESS)) skip();
+  SKIP_WITHOUT(cuMemAdvise_v2);
+  succeeds(cuMemAllocManaged(&managed, 4096, RN_CU_MEM_ATTACH_GLOBAL));
+  *(unsigned *)managed = 12;
+  succeeds(cuMemAdvise(managed, 4096, RN_CU_MEM_ADVISE_SET_ACCESSED_BY, 0));
+  succeeds(cuMemAdvise_v2(managed, 4096, RN_CU_MEM_ADVISE_SET_PREFERRED_LOCATION, host));
+  succeeds(cuMemPrefetchAsync_v2(managed, 4096, device, 0, stream));
+  succeeds(cuMemPrefetchAsync(managed, 4096, RN_CU_HOST_LOCATION, stream));
+  succeeds(cuStreamSynchronize(stream));
+  expect_equal(read_word(managed), 12);
+  succeeds(cuMemFree(managed));
+}
+
+static void the_pool_keeps_its_settings(void **state) {
+  (void)state;
+  rn_cu_pool pool = NULL, current = NULL;
+  succeeds(cuDeviceGetDefaultMemPool(&pool, 0));
+  succeeds(cuDeviceGetMemPool(&current, 0));
+  expect_equal(current, pool);
+  uint64_t threshold = 1, wanted = UINT64_C(5) << 32;
+  succeeds(cuMemPoolGetAttribute(pool, RN_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold));
+  expect_equal(threshold, 0);
+  succeeds(cuMemPoolSetAttribute(pool, RN_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &wanted));
+  succeeds(cuMemPoolGetAttribute(pool, RN_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold));
+  expect_equal(threshold, wanted);
+  for (int reuse = RN_CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES;
+       reuse <= RN_CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES; reuse++) {
+    int allowed = 0;
+    succeeds(cuMemPoolGetAttribute(pool, reuse, &allowed));
+    expect_equal(allowed != 0, true);
+    succeeds(cuMemPoolSetAttribute(pool, reuse, &(int){0}));
+    succeeds(cuMemPoolGetAttribute(pool, reuse, &allowed));
+    expect_equal(allowed, 0);
+  }
+
+  rn_cu_address word = 0;
+  succeeds(cuMemAllocFromPoolAsync(&word, 4, pool, stream));
+  succeeds(cuMemsetD32Async(word, 6, 1, stream));
+  expect_equal(read_word(word), 6);
+  succeeds(cuMemFreeAsync(word, stream));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RAW_TEST(allocation_edges),
@@ -179,6 +240,9 @@ int main(void) {
       RAW_TEST(pointers_are_described),
       RAW_TEST(host_memory_is_registered_once),
       RAW_TEST(virtual_memory_joins_and_aliases),
+      RAW_TEST(one_attribute_is_given_only_for_known_memory),
+      RAW_TEST(hints_leave_managed_memory_as_it_was),
+      RAW_TEST(the_pool_keeps_its_settings),
   };
   return RUN_RAW_TESTS(tests);
 }

@@ -1,3 +1,4 @@
+#include <rein/device.h>
 #include <rein/function.h>
 
 #include "cpu/driver/raw.h"
@@ -175,6 +176,80 @@ static void only_the_log_names_an_undefined_symbol(void **state) {
   succeeds(cuLinkDestroy(link));
 }
 
+static void a_module_and_its_functions_name_each_other(void **state) {
+  (void)state;
+  rn_cu_module module, owner = NULL;
+  rn_cu_function add = load_kernel("add", &module), all[2] = {NULL, NULL};
+  unsigned count = 0;
+  int mode = 0;
+  const char *name = "";
+  succeeds(cuModuleGetLoadingMode(&mode));
+  expect_equal(mode == RN_CU_MODULE_EAGER_LOADING || mode == RN_CU_MODULE_LAZY_LOADING, true);
+  succeeds(cuFuncGetModule(&owner, add));
+  expect_equal(owner, module);
+  SKIP_WITHOUT(cuModuleEnumerateFunctions);
+  succeeds(cuModuleGetFunctionCount(&count, module));
+  expect_equal(count, 2);
+  succeeds(cuModuleEnumerateFunctions(all, 2, module));
+  expect_equal((all[0] == add) + (all[1] == add), 1);
+  succeeds(cuFuncGetName(&name, all[all[0] == add]));
+  assert_string_equal(name, "spin");
+  succeeds(cuModuleUnload(module));
+}
+
+static void a_function_keeps_its_attributes(void **state) {
+  (void)state;
+  rn_cu_module module;
+  rn_cu_function add = load_kernel("add", &module);
+  expect_equal(function_attribute(add, REIN_FUNCTION_PTX_VERSION), 52);
+  expect_equal(function_attribute(add, REIN_FUNCTION_SHARED_SIZE_BYTES), 0);
+  succeeds(cuFuncSetCacheConfig(add, RN_CU_FUNC_CACHE_PREFER_EQUAL));
+  succeeds(cuFuncSetAttribute(add, REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES, 1024));
+  succeeds(cuFuncSetAttribute(add, REIN_FUNCTION_PREFERRED_SHARED_MEMORY_CARVEOUT, 50));
+  expect_equal(function_attribute(add, REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES), 1024);
+  expect_equal(function_attribute(add, REIN_FUNCTION_PREFERRED_SHARED_MEMORY_CARVEOUT), 50);
+  succeeds(cuModuleUnload(module));
+}
+
+static int resident_blocks(rn_cu_function function, int threads, size_t shared_bytes) {
+  int blocks = -1;
+  succeeds(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, threads, shared_bytes));
+  return blocks;
+}
+
+static void the_occupancy_calls_agree(void **state) {
+  (void)state;
+  rn_cu_module module;
+  rn_cu_function add = load_kernel("add", &module);
+  int grid = 0, block = 0;
+  size_t shared_bytes = 0;
+  expect_equal(resident_blocks(add, 256, 0) * 256,
+               device_attribute(REIN_DEVICE_MAX_THREADS_PER_MULTIPROCESSOR));
+  succeeds(cuOccupancyMaxPotentialBlockSize(&grid, &block, add, NULL, 0, 256));
+  expect_equal(block > 0 && block <= 256, true);
+  expect_equal(grid,
+               resident_blocks(add, block, 0) * device_attribute(REIN_DEVICE_MULTIPROCESSOR_COUNT));
+  /* NVIDIA's answer may leave out what the system reserves, so this asks for a good deal less. */
+  succeeds(cuOccupancyAvailableDynamicSMemPerBlock(&shared_bytes, add, 4, 32));
+  expect_equal(shared_bytes > 0 && resident_blocks(add, 32, shared_bytes / 2) >= 4, true);
+  succeeds(cuModuleUnload(module));
+}
+
+static void a_shape_may_be_given_as_arguments(void **state) {
+  (void)state;
+  rn_cu_module module;
+  rn_cu_function add = load_kernel("add", &module);
+  rn_cu_address word = new_words(1);
+  void *params[] = {&word, &(unsigned){1}};
+  succeeds(cuLaunchKernel(add, 2, 3, 5, 7, 11, 13, 0, stream, params, NULL));
+  succeeds(cuLaunchCooperativeKernel(add, 2, 1, 1, 3, 1, 5, 0, stream, params));
+  expect_equal(read_word(word), 2 * 3 * 5 * 7 * 11 * 13 + 2 * 3 * 5);
+  answers(cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 65536, stream, params, NULL), INVALID_VALUE);
+  answers(cuLaunchCooperativeKernel(add, 1 << 20, 1, 1, 1, 1, 1, 0, stream, params),
+          COOPERATIVE_LAUNCH_TOO_LARGE);
+  succeeds(cuModuleUnload(module));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RAW_TEST(bad_images_are_refused_with_a_log),
@@ -184,6 +259,10 @@ int main(void) {
       RAW_TEST(the_stream_decides_the_context_of_a_launch),
       RAW_TEST(a_link_gives_an_image_that_runs),
       RAW_TEST(only_the_log_names_an_undefined_symbol),
+      RAW_TEST(a_module_and_its_functions_name_each_other),
+      RAW_TEST(a_function_keeps_its_attributes),
+      RAW_TEST(the_occupancy_calls_agree),
+      RAW_TEST(a_shape_may_be_given_as_arguments),
   };
   return RUN_RAW_TESTS(tests);
 }

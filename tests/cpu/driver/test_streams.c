@@ -123,7 +123,7 @@ static void timing(void **state) {
 
 static void a_context_event_follows_every_stream(void **state) {
   (void)state;
-  if (!cu->cuCtxRecordEvent) skip();
+  SKIP_WITHOUT(cuCtxRecordEvent);
   rn_cu_stream apart = new_stream(RN_CU_STREAM_NON_BLOCKING);
   rn_cu_event event = new_event(RN_CU_EVENT_DISABLE_TIMING);
   shut_gate(apart);
@@ -157,6 +157,65 @@ static void host_functions_run_in_order_and_may_not_call_back(void **state) {
   expect_equal(calls, 2);
 }
 
+static void a_plain_stream_knows_its_context(void **state) {
+  (void)state;
+  rn_cu_stream made;
+  rn_cu_context context = NULL;
+  rn_cu_green green = (rn_cu_green)&made;
+  unsigned flags = 0;
+  int priority = -1;
+  succeeds(cuStreamCreate(&made, RN_CU_STREAM_NON_BLOCKING));
+  succeeds(cuStreamGetFlags(made, &flags));
+  succeeds(cuStreamGetPriority(made, &priority));
+  expect_equal(flags, RN_CU_STREAM_NON_BLOCKING);
+  expect_equal(priority, 0);
+  succeeds(cuStreamDestroy(made));
+
+  SKIP_WITHOUT(cuStreamGetCtx_v2);
+  succeeds(cuStreamGetCtx_v2(stream, &context, &green));
+  expect_equal(context, primary);
+  expect_equal(green, NULL);
+  green = (rn_cu_green)&made;
+  succeeds(cuStreamGetGreenCtx(stream, &green));
+  expect_equal(green, NULL);
+}
+
+static void expect_callback_to_be_second(rn_cu_stream on, rein_status status, void *calls) {
+  expect_equal(on, stream);
+  expect_equal(status, REIN_OK);
+  expect_to_be_second(calls);
+}
+
+static void a_callback_runs_once_in_its_place(void **state) {
+  (void)state;
+  atomic_int calls = 0;
+  shut_gate(stream);
+  succeeds(cuLaunchHostFunc(stream, count_call, &calls));
+  succeeds(cuStreamAddCallback(stream, expect_callback_to_be_second, &calls, 0));
+  give_time_to_overtake();
+  expect_equal(calls, 0);
+  open_gate();
+  succeeds(cuStreamSynchronize(stream));
+  expect_equal(calls, 2);
+}
+
+static void later_signatures_record_and_time_too(void **state) {
+  (void)state;
+  rn_cu_event start = new_event(0), stop = new_event(0);
+  float milliseconds = 0;
+  SKIP_WITHOUT(cuEventElapsedTime_v2);
+  succeeds(cuEventRecordWithFlags(start, stream, 0));
+  succeeds(cuEventSynchronize(start));
+  shut_gate(stream);
+  succeeds(cuEventRecordWithFlags(stop, stream, 0));
+  answers(cuEventElapsedTime_v2(&milliseconds, start, stop), NOT_READY);
+  give_time_to_overtake();
+  open_gate();
+  succeeds(cuEventSynchronize(stop));
+  succeeds(cuEventElapsedTime_v2(&milliseconds, start, stop));
+  expect_equal(milliseconds >= 15, true);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RAW_TEST(flags_and_priorities),
@@ -167,6 +226,9 @@ int main(void) {
       RAW_TEST(timing),
       RAW_TEST(a_context_event_follows_every_stream),
       RAW_TEST(host_functions_run_in_order_and_may_not_call_back),
+      RAW_TEST(a_plain_stream_knows_its_context),
+      RAW_TEST(a_callback_runs_once_in_its_place),
+      RAW_TEST(later_signatures_record_and_time_too),
   };
   return RUN_RAW_TESTS(tests);
 }

@@ -83,12 +83,32 @@ static void an_unsupported_kernel_spares_its_module(void **state) {
   assert_contains(detail.text, "wgmma");
 }
 
+static void note_status(rn_cu_stream on, rein_status status, void *noted) {
+  (void)on;
+  *(atomic_int *)noted = status;
+}
+
+static void a_callback_is_told_of_a_fault(void **state) {
+  (void)state;
+  rn_cu_module module;
+  rn_cu_function add = load_kernel("add", &module);
+  atomic_int noted = REIN_OK;
+  shut_gate(stream);
+  expect_equal(launch_add(add, stream, 0, 1), REIN_OK);
+  succeeds(cuStreamAddCallback(stream, note_status, &noted, 0));
+  open_gate();
+  answers(cuStreamSynchronize(stream), ILLEGAL_ADDRESS);
+  expect_equal(noted, REIN_ERROR_ILLEGAL_ADDRESS);
+  start_afresh();
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RAW_TEST(a_fault_sticks_until_a_reset),
       RAW_TEST(a_reset_stops_a_kernel_that_never_ends),
       RAW_TEST(a_graph_that_outlives_its_memory_or_module_is_caught),
       RAW_TEST(an_unsupported_kernel_spares_its_module),
+      RAW_TEST(a_callback_is_told_of_a_fault),
   };
   return RUN_TESTS_WITHOUT_CONTEXT(tests);
 }

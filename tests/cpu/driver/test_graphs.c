@@ -1,0 +1,185 @@
+/* Graphs that are built node by node, and changed after they are instantiated. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "cpu/driver/raw.h"
+
+/* One thread of add(word, amount). */
+#define ADD(add, word, amount)                                                                     \
+  (&(rn_cu_kernel_node){.function = (add),                                                         \
+                        .grid = {1, 1, 1},                                                         \
+                        .block = {1, 1, 1},                                                        \
+                        .params = (void *[]){&(word), &(unsigned){amount}}})
+
+static rn_cu_graph new_graph(void) {
+  rn_cu_graph graph = NULL;
+  succeeds(cuGraphCreate(&graph, 0));
+  return graph;
+}
+
+static void run_once_and_destroy(rn_cu_graph graph) {
+  rn_cu_executable executable = NULL;
+  succeeds(cuGraphInstantiateWithFlags(&executable, graph, 0));
+  succeeds(cuGraphLaunch(executable, stream));
+  succeeds(cuStreamSynchronize(stream));
+  succeeds(cuGraphExecDestroy(executable));
+  succeeds(cuGraphDestroy(graph));
+}
+
+static int type_of(rn_cu_node node) {
+  int type = -1;
+  succeeds(cuGraphNodeGetType(node, &type));
+  return type;
+}
+
+static void double_word(void *word) {
+  *(unsigned *)word *= 2;
+}
+
+static void nodes_run_in_the_order_of_their_edges(void **state) {
+  (void)state;
+  rn_cu_module module;
+  rn_cu_function add = load_kernel("add", &module);
+  rn_cu_address word = new_words(1);
+  rn_cu_graph graph = new_graph();
+  rn_cu_node host, copy, kernel;
+  unsigned *pinned;
+  succeeds(cuMemAllocHost((void **)&pinned, 4));
+  *pinned = 0;
+  rn_cu_copy_3d download = {
+      {.memory_type = RN_CU_MEMORYTYPE_DEVICE, .address = word, .pitch = 4, .height = 1},
+      {.memory_type = RN_CU_MEMORYTYPE_HOST, .host = pinned, .pitch = 4, .height = 1},
+      4,
+      1,
+      1};
+  succeeds(cuGraphAddMemcpyNode(&copy, graph, NULL, 0, &download, primary));
+  succeeds(cuGraphAddHostNode(&host, graph, &copy, 1, &(rn_cu_host_node){double_word, pinned}));
+  succeeds(cuGraphAddKernelNode(&kernel, graph, NULL, 0, ADD(add, word, 21)));
+  succeeds(cuGraphAddDependencies(graph, &kernel, &copy, 1));
+  expect_equal(type_of(kernel), RN_CU_GRAPH_NODE_TYPE_KERNEL);
+  expect_equal(type_of(copy), RN_CU_GRAPH_NODE_TYPE_MEMCPY);
+  expect_equal(type_of(host), RN_CU_GRAPH_NODE_TYPE_HOST);
+  run_once_and_destroy(graph);
+  expect_equal(*pinned, 42);
+  succeeds(cuMemFreeHost(pinned));
+  succeeds(cuModuleUnload(module));
+}
+
+static void an_ordinary_edge_is_all_zeros(void **state) {
+  (void)state;
+  static const rn_cu_edge ordinary;
+  SKIP_WITHOUT(cuGraphGetEdges_v2);
+  rn_cu_graph graph = new_graph();
+  rn_cu_node first, second, from[2], to[2];
+  rn_cu_edge edges[2] = {{.type = 1}};
+  size_t count = 2;
+  succeeds(cuGraphAddEmptyNode(&first, graph, NULL, 0));
+  succeeds(cuGraphAddEmptyNode(&second, graph, NULL, 0));
+  succeeds(cuGraphAddDependencies_v2(graph, &first, &second, &ordinary, 1));
+  succeeds(cuGraphGetEdges_v2(graph, from, to, edges, &count));
+  expect_equal(count, 1);
+  expect_equal(from[0], first);
+  expect_equal(to[0], second);
+  assert_memory_equal(edges, &ordinary, sizeof ordinary);
+  succeeds(cuGraphDestroy(graph));
+}
+
+static void a_kernel_node_keeps_its_attributes_and_is_printed(void **state) {
+  (void)state;
+  rn_cu_module module;
+  rn_cu_function add = load_kernel("add", &module);
+  rn_cu_address word = new_words(1);
+  rn_cu_graph graph = new_graph();
+  rn_cu_node node;
+  rn_cu_launch_attribute set = {.value = {1}}, got = {0};
+  succeeds(cuGraphAddKernelNode(&node, graph, NULL, 0, ADD(add, word, 1)));
+  succeeds(cuGraphKernelNodeSetAttribute(node, RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE, set.value));
+  succeeds(cuGraphKernelNodeGetAttribute(node, RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE, got.value));
+  expect_equal((int)got.value[0], 1);
+
+  char path[1024];
+  rn_format(path, sizeof path, "%s/graph-%d.dot", TEST_BUILD_DIR, (int)getpid());
+  succeeds(cuGraphDebugDotPrint(graph, path, 0));
+  char *text = test_read_file(path, NULL);
+  expect_equal(remove(path), 0);
+  assert_contains(text, "digraph");
+  assert_contains(text, "add");
+  free(text);
+  succeeds(cuGraphDestroy(graph));
+  succeeds(cuModuleUnload(module));
+}
+
+static unsigned word_after_launch(rn_cu_executable executable, rn_cu_address word) {
+  succeeds(cuGraphLaunch(executable, stream));
+  return read_word(word);
+}
+
+static void an_executable_graph_is_changed_in_place(void **state) {
+  (void)state;
+  rn_cu_module module;
+  rn_cu_function add = load_kernel("add", &module);
+  rn_cu_address word = new_words(1);
+  rn_cu_graph graph = new_graph(), similar = new_graph();
+  rn_cu_node node, other;
+  rn_cu_executable executable = NULL;
+  rn_cu_update_result result;
+  succeeds(cuGraphAddKernelNode(&node, graph, NULL, 0, ADD(add, word, 1)));
+  succeeds(cuGraphInstantiateWithFlags(&executable, graph, 0));
+  succeeds(cuGraphExecKernelNodeSetParams(executable, node, ADD(add, word, 10)));
+  expect_equal(word_after_launch(executable, word), 10);
+  succeeds(cuGraphNodeSetEnabled(executable, node, 0));
+  expect_equal(word_after_launch(executable, word), 10);
+  succeeds(cuGraphNodeSetEnabled(executable, node, 1));
+  expect_equal(word_after_launch(executable, word), 20);
+
+  succeeds(cuGraphAddKernelNode(&other, similar, NULL, 0, ADD(add, word, 100)));
+  succeeds(cuGraphExecUpdate(executable, similar, &result));
+  expect_equal(word_after_launch(executable, word), 120);
+  succeeds(cuGraphAddKernelNode(&other, similar, NULL, 0, ADD(add, word, 100)));
+  answers(cuGraphExecUpdate(executable, similar, &result), GRAPH_EXEC_UPDATE_FAILURE);
+  expect_equal(result.result, RN_CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
+  succeeds(cuGraphExecDestroy(executable));
+  succeeds(cuGraphDestroy(similar));
+  succeeds(cuGraphDestroy(graph));
+  succeeds(cuModuleUnload(module));
+}
+
+static rn_cu_conditional_node new_if(rn_cu_graph graph, unsigned holds) {
+  rn_cu_conditional_node made = {.node_type = RN_CU_GRAPH_NODE_TYPE_CONDITIONAL,
+                                 .type = RN_CU_GRAPH_COND_TYPE_IF,
+                                 .body_count = 1,
+                                 .context = primary};
+  succeeds(cuGraphConditionalHandleCreate(&made.condition, graph, primary, holds,
+                                          RN_CU_GRAPH_COND_ASSIGN_DEFAULT));
+  return made;
+}
+
+static void a_body_runs_only_if_its_condition_holds(void **state) {
+  (void)state;
+  SKIP_WITHOUT(cuGraphAddNode_v2);
+  rn_cu_module module;
+  rn_cu_function add = load_kernel("add", &module);
+  rn_cu_address word = new_words(1);
+  rn_cu_graph graph = new_graph();
+  rn_cu_conditional_node never = new_if(graph, 0), always = new_if(graph, 1);
+  rn_cu_node first, second, inner;
+  assert_int_equal(cu->cuGraphAddNode(&first, graph, NULL, 0, &never), REIN_OK);
+  assert_int_equal(cu->cuGraphAddNode_v2(&second, graph, &first, NULL, 1, &always), REIN_OK);
+  succeeds(cuGraphAddKernelNode(&inner, never.bodies[0], NULL, 0, ADD(add, word, 1)));
+  succeeds(cuGraphAddKernelNode(&inner, always.bodies[0], NULL, 0, ADD(add, word, 10)));
+  run_once_and_destroy(graph);
+  expect_equal(read_word(word), 10);
+  succeeds(cuModuleUnload(module));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      RAW_TEST(nodes_run_in_the_order_of_their_edges),
+      RAW_TEST(an_ordinary_edge_is_all_zeros),
+      RAW_TEST(a_kernel_node_keeps_its_attributes_and_is_printed),
+      RAW_TEST(an_executable_graph_is_changed_in_place),
+      RAW_TEST(a_body_runs_only_if_its_condition_holds),
+  };
+  return RUN_RAW_TESTS(tests);
+}
