@@ -2,8 +2,7 @@
  * owns only its `data`.
  *
  * The scheduler and graphs know a command only by its type's operations. To add a kind of command,
- * give it a member of the union, and define its rn_sw_command_type beside the calls that make it.
- */
+ * give it a member of the union, and define its rn_sw_command_type beside the calls for it. */
 #ifndef RN_CPU_DRIVER_COMMAND_H
 #define RN_CPU_DRIVER_COMMAND_H
 

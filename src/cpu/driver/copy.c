@@ -10,8 +10,7 @@
 #include "cpu/driver/stream.h"
 #include "cpu/driver/virtual_memory.h"
 
-/* A pageable source up to this size is copied aside, so that the call need not wait for the stream.
- */
+/* A pageable source up to this size is copied aside, so that the call need not wait. */
 #define LARGEST_STAGED (64 * RN_MIB)
 
 /* True, with the reason in `why`, unless the range is inside one region that allows the access. */

@@ -1,5 +1,4 @@
-/* Advice and prefetches. Managed memory never moves here, so they are checked and have no effect.
- */
+/* Advice and prefetches. Managed memory never moves here, so they are only checked. */
 #include "cpu/address_space.h"
 #include "cpu/driver/stream.h"
 
