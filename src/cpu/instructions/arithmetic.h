@@ -2,7 +2,7 @@
 #ifndef RN_CPU_INSTRUCTIONS_ARITHMETIC_H
 #define RN_CPU_INSTRUCTIONS_ARITHMETIC_H
 
-#include "cpu/engine/decoder.h"
+#include "cpu/translate/decoder.h"
 
 __extension__ typedef unsigned __int128 rn_u128;
 __extension__ typedef __int128 rn_s128;

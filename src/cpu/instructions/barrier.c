@@ -1,7 +1,7 @@
 /* Barriers of a block and of a warp. */
-#include "cpu/engine/checks.h"
-#include "cpu/engine/collective.h"
-#include "cpu/engine/decoder.h"
+#include "cpu/execute/collective.h"
+#include "cpu/sanitize/checks.h"
+#include "cpu/translate/decoder.h"
 
 enum { COUNT, ALL, ANY };
 

@@ -1,6 +1,6 @@
 /* Calls, returns, and the stack. */
-#include "cpu/engine/registers.h"
-#include "cpu/engine/translation.h"
+#include "cpu/execute/registers.h"
+#include "cpu/translate/translation.h"
 
 static const rn_op *op_frame_base(rn_block *block, const rn_op *op) {
   return rn_broadcast(block, op, block->frame->local_base);

@@ -1,7 +1,7 @@
 /* Branches, and the ways in which a thread ends or pauses. */
 #include "base/thread.h"
-#include "cpu/engine/registers.h"
-#include "cpu/engine/translation.h"
+#include "cpu/execute/registers.h"
+#include "cpu/translate/translation.h"
 
 #define MAX_SLEEP_NS 1000000 /* as on a GPU */
 

@@ -1,4 +1,4 @@
-#include "cpu/engine/decoder.h"
+#include "cpu/translate/decoder.h"
 
 #define FAMILY(name) extern const rn_family rn_##name##_family;
 #include "cpu/instructions/families.def"

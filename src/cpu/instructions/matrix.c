@@ -1,6 +1,6 @@
 #include "cpu/instructions/matrix.h"
 
-#include "cpu/engine/translation.h"
+#include "cpu/translate/translation.h"
 
 const rn_element *rn_take_element(rn_decoder *d) {
   static const rn_element elements[] = {

@@ -2,7 +2,7 @@
 #ifndef RN_CPU_INSTRUCTIONS_MATRIX_H
 #define RN_CPU_INSTRUCTIONS_MATRIX_H
 
-#include "cpu/engine/collective.h"
+#include "cpu/execute/collective.h"
 #include "cpu/instructions/real.h"
 
 typedef struct rn_element {

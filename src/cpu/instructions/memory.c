@@ -1,7 +1,7 @@
 /* Loads, stores and fences. */
 #include "cpu/instructions/memory.h"
 
-#include "cpu/engine/translation.h"
+#include "cpu/translate/translation.h"
 
 #define MAX_ACCESS_BYTES 32
 

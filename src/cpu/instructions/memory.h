@@ -2,8 +2,8 @@
 #ifndef RN_CPU_INSTRUCTIONS_MEMORY_H
 #define RN_CPU_INSTRUCTIONS_MEMORY_H
 
-#include "cpu/engine/checks.h"
-#include "cpu/engine/decoder.h"
+#include "cpu/sanitize/checks.h"
+#include "cpu/translate/decoder.h"
 
 /* An op's `mode`. Its first source is the address, to which `offset` is added. */
 typedef struct rn_memory_mode {

@@ -1,5 +1,5 @@
 /* Matrix instructions whose fragments the ISA lays out. */
-#include "cpu/engine/access.h"
+#include "cpu/execute/access.h"
 #include "cpu/instructions/half.h"
 #include "cpu/instructions/matrix.h"
 

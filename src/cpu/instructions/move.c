@@ -1,6 +1,6 @@
 /* Moving values between registers, and addresses between state spaces. */
-#include "cpu/engine/access.h"
-#include "cpu/engine/translation.h"
+#include "cpu/execute/access.h"
+#include "cpu/translate/translation.h"
 
 /* `mode` is the width of a part in bits, or for an extraction its position. */
 RN_FAST2(join_32, u32, u32, u32, (a & ((1U << mode) - 1)) | b << mode)

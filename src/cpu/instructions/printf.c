@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cpu/engine/access.h"
-#include "cpu/engine/system.h"
+#include "cpu/execute/access.h"
+#include "cpu/instructions/system.h"
 
 #define MAX_FIELD 4096 /* a width or a precision */
 

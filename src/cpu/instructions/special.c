@@ -1,7 +1,7 @@
 /* The special registers. */
 #include "base/process.h"
-#include "cpu/engine/registers.h"
-#include "cpu/engine/translation.h"
+#include "cpu/execute/registers.h"
+#include "cpu/translate/translation.h"
 
 typedef uint64_t reader(const rn_block *block, uint32_t thread, uint32_t part);
 

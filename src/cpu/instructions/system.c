@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cpu/engine/access.h"
-#include "cpu/engine/system.h"
+#include "cpu/execute/access.h"
+#include "cpu/instructions/system.h"
 
 #define MAX_STRING_BYTES RN_MIB
 

@@ -1,7 +1,7 @@
 /* Exchanges between the lanes of a warp. */
-#include "cpu/engine/collective.h"
-#include "cpu/engine/registers.h"
-#include "cpu/engine/translation.h"
+#include "cpu/execute/collective.h"
+#include "cpu/execute/registers.h"
+#include "cpu/translate/translation.h"
 
 enum { UP, DOWN, BUTTERFLY, INDEXED };
 

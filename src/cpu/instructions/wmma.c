@@ -1,6 +1,6 @@
 /* Matrix instructions whose fragments the ISA leaves opaque. Kernels index them all the same, so
  * they are laid out as on compute capability 9.0. */
-#include "cpu/engine/access.h"
+#include "cpu/execute/access.h"
 #include "cpu/instructions/matrix.h"
 
 static bool is_wmma_shape(rn_shape shape, rn_matrix_role role, const rn_element *element) {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/process.h"
-#include "cpu/engine/system.h"
-#include "cpu/engine/translation.h"
+#include "cpu/instructions/system.h"
+#include "cpu/translate/translation.h"
 #include "ptx/vocabulary.h"
 #include "support/check.h"
 

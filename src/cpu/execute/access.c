@@ -1,0 +1,222 @@
+#include "cpu/execute/access.h"
+
+#include <inttypes.h>
+
+#include "cpu/sanitize/checks.h"
+
+#define MAX_PREFETCH_BYTES 4096
+
+/* A stretch of addresses that a thread may use. */
+typedef struct extent {
+  rn_space space; /* global, shared, local or param */
+  uint64_t start, size;
+  uintptr_t host;
+  bool read_only;
+} extent;
+
+static const rn_cpu_region *find_region(rn_block *block, uint64_t address) {
+  for (unsigned i = 0; i < RN_CACHED_REGIONS; i++)
+    if (address - block->regions[i].base < block->regions[i].size) return &block->regions[i];
+  rn_cpu_region found;
+  if (!rn_cpu_memory_find_as_of(block->run->launch->queued_in, address, &found)) return NULL;
+  rn_cpu_region *region = &block->regions[block->next_region++ % RN_CACHED_REGIONS];
+  *region = found;
+  return region;
+}
+
+uint64_t rn_whole_constant_address(const rn_cpu_program *program, uint64_t address) {
+  if (address >> 33) return address;
+  for (rn_entity *const *variable = program->constants; *variable; variable++) {
+    uint32_t offset = (uint32_t)(address - (*variable)->address);
+    if (offset <= (*variable)->size) return (*variable)->address + offset;
+  }
+  return address;
+}
+
+/* The host keeps the reserved bytes just before the others. */
+RN_INLINE extent shared_extent(const rn_block *block, uint64_t address) {
+  const rn_run *run = block->run;
+  if (RN_UNLIKELY(address < RN_RESERVED_START + RN_RESERVED_BYTES && run->reserved_bytes))
+    return (extent){RN_SPACE_SHARED, RN_RESERVED_START, RN_RESERVED_BYTES, (uintptr_t)block->shared,
+                    false};
+  return (extent){RN_SPACE_SHARED, RN_SHARED_START, run->shared_end - RN_SHARED_START,
+                  (uintptr_t)block->shared + run->reserved_bytes, false};
+}
+
+/* The extent that `*address` belongs to if it is valid; the address becomes one of that space. */
+RN_INLINE extent extent_of(rn_block *block, rn_space space, uint64_t *address) {
+  if (space == RN_SPACE_GENERIC && rn_in_window(*address, RN_SHARED_WINDOW))
+    space = RN_SPACE_SHARED;
+  if (space == RN_SPACE_SHARED) {
+    *address = (uint32_t)*address;
+    return shared_extent(block, *address);
+  }
+  /* A kernel's parameters count as global memory too. */
+  if (rn_in_window(*address, RN_LOCAL_WINDOW) &&
+      (space == RN_SPACE_GENERIC || (uint32_t)*address >= RN_PARAM_START))
+    space = RN_SPACE_LOCAL;
+  if (space == RN_SPACE_LOCAL || space == RN_SPACE_PARAM) {
+    const rn_cpu_launch *launch = block->run->launch;
+    *address = (uint32_t)*address;
+    if (*address >= RN_PARAM_START && *address < 2 * RN_PARAM_START)
+      return (extent){RN_SPACE_PARAM, RN_PARAM_START, launch->kernel->param_bytes,
+                      (uintptr_t)launch->params, true};
+    return (extent){RN_SPACE_LOCAL, RN_LOCAL_START, block->frame->local_top - RN_LOCAL_START,
+                    (uintptr_t)block->local, false};
+  }
+  if (space == RN_SPACE_CONST)
+    *address = rn_whole_constant_address(block->run->kernel->program, *address);
+  const rn_cpu_region *region = find_region(block, *address);
+  if (!region) return (extent){.space = RN_SPACE_GLOBAL};
+  return (extent){RN_SPACE_GLOBAL, region->base, region->size, region->base, region->read_only};
+}
+
+RN_INLINE bool holds(const extent *e, uint64_t address, uint64_t span, uint32_t size) {
+  uint64_t offset = address - e->start;
+  return offset < e->size && span < e->size - offset && size <= e->size - offset - span;
+}
+
+static const char *verb_of(const rn_access *access) {
+  if (!(access->kind & RN_WRITES)) return "read";
+  return access->kind & RN_READS ? "atomic update" : "write";
+}
+
+static void describe_region(const rn_block *block, const rn_cpu_region *region, char *text,
+                            size_t capacity) {
+  const rn_cpu_program *program = block->run->kernel->program;
+  for (uint32_t id = 0; id < program->entity_count; id++) {
+    const rn_entity *entity = &program->entities[id];
+    if (entity->name && entity->address == region->base && !region->freed) {
+      rn_format(text, capacity, "the %" PRIu64 "-byte variable `%.80s`", region->size,
+                entity->name);
+      return;
+    }
+  }
+  rn_format(text, capacity, "%s %" PRIu64 "-byte %s", region->freed ? "a released" : "a",
+            region->size, region->kind == RN_CPU_MEMORY_HEAP ? "block from malloc" : "buffer");
+}
+
+void rn_fault_access(rn_block *block, rn_blame blame, const rn_access *access,
+                     const char *problem) {
+  uint64_t address = access->address;
+  extent e = extent_of(block, access->space, &address);
+  rn_cpu_region region;
+  char place[200];
+  blame.address = e.space == RN_SPACE_GLOBAL ? address : 0;
+  if (e.space != RN_SPACE_GLOBAL) {
+    rn_format(place, sizeof place, "offset %d of the %" PRIu64 " bytes of %s memory",
+              (int32_t)(address - e.start), e.size,
+              e.space == RN_SPACE_PARAM ? "parameter" : rn_space_names[e.space]);
+  } else if (rn_cpu_memory_nearest_as_of(block->run->launch->queued_in, address, &region)) {
+    char name[140];
+    describe_region(block, &region, name, sizeof name);
+    rn_format(place, sizeof place, "offset %" PRId64 " of %s", (int64_t)(address - region.base),
+              name);
+    blame.region = region.base;
+    if (region.freed && address - region.base < region.size) problem = "use after release:";
+  } else {
+    bool windowed =
+        rn_in_window(address, RN_SHARED_WINDOW) || rn_in_window(address, RN_LOCAL_WINDOW);
+    rn_format(place, sizeof place, "address 0x%" PRIx64 ", which is %s", address,
+              windowed         ? "not in global memory"
+              : address < 4096 ? "a null pointer"
+                               : "in no buffer of this device");
+  }
+  rn_fault(block, blame, "%s %s of %u byte%s at %s", problem, verb_of(access), access->size,
+           access->size == 1 ? "" : "s", place);
+}
+
+void *rn_reach(rn_block *block, const rn_op *op, uint32_t thread, rn_access access) {
+  uint64_t address = access.address;
+  extent e = extent_of(block, access.space, &address);
+  rn_blame blame = {.status = REIN_ERROR_ILLEGAL_ADDRESS, .op = op, .thread = thread};
+  const char *problem = NULL;
+  if (address & (access.alignment - 1) && holds(&e, address, 0, 1)) {
+    blame.status = REIN_ERROR_MISALIGNED_ADDRESS;
+    problem = "misaligned";
+  } else if (!holds(&e, address, 0, access.size)) {
+    problem = "out-of-bounds";
+  } else if (e.read_only && access.kind & RN_WRITES) {
+    problem = "read-only memory:";
+  }
+  if (RN_UNLIKELY(problem)) {
+    rn_fault_access(block, blame, &access, problem);
+    return NULL;
+  }
+  size_t offset =
+      address - e.start + (e.space == RN_SPACE_LOCAL ? thread * block->local_stride : 0);
+  char *host = (char *)(e.host + offset);
+  if (RN_UNLIKELY(block->races || block->shared_written) &&
+      !rn_check_access(block, blame, &access, e.space, host))
+    return NULL;
+  return host;
+}
+
+RN_INLINE bool fits(rn_block *block, const rn_access *access, rn_transfer *transfer) {
+  const rn_pattern *pattern = transfer->pattern;
+  uint64_t low = pattern->low + access->address;
+  extent e = extent_of(block, access->space, &low);
+  if (!holds(&e, low, pattern->high - pattern->low, access->size) ||
+      (low | pattern->spread) & (access->alignment - 1) ||
+      (e.read_only && access->kind & RN_WRITES))
+    return false;
+  transfer->bias = e.host + (low - e.start) - pattern->low;
+  transfer->thread_stride = e.space == RN_SPACE_LOCAL ? block->local_stride : 0;
+  return true;
+}
+
+/* A survey of every thread's address serves later accesses too, whichever threads make them. */
+static void survey_register(rn_block *block, rn_register *r, uint32_t step, rn_pattern *pattern) {
+  block->vectors->survey(r, r->varying ? &block->run->threads : &rn_first_warp, step, pattern);
+  r->surveyed = true;
+  if (r->varying) return;
+  const uint64_t every_warp = 0x5555555555555555;
+  pattern->ascending *= every_warp;
+  pattern->descending *= every_warp;
+  pattern->same *= every_warp;
+}
+
+/* An op's loads come in bursts, with gaps that the host's own prefetcher does not bridge. */
+static void prefetch_next(rn_block *block, const rn_op *op, const rn_transfer *transfer) {
+  const rn_pattern *pattern = transfer->pattern;
+  uintptr_t *last = &block->last_reads[(uintptr_t)op / sizeof *op % RN_COUNT(block->last_reads)];
+  uintptr_t start = transfer->bias + pattern->low, next = 2 * start - *last;
+  uint64_t span = pattern->high - pattern->low;
+  *last = start;
+  for (uint64_t at = 0; next != start && span < MAX_PREFETCH_BYTES && at <= span;
+       at += RN_CACHE_LINE)
+    __builtin_prefetch((const void *)(next + at), 0, 2);
+}
+
+static bool fits_remembered(rn_block *block, rn_value address, const rn_access *access,
+                            rn_transfer *transfer) {
+  rn_register *r = &block->registers[address];
+  rn_pattern *pattern = &block->frame->patterns[address];
+  if (!r->surveyed || pattern->step != access->size) {
+    bool all_active = !block->group_count && !block->exited;
+    if (!r->invariant && r->varying && !all_active) return false;
+    survey_register(block, r, access->size, pattern);
+  }
+  transfer->pattern = pattern;
+  if (!fits(block, access, transfer)) return false;
+  if (transfer->thread_stride) return true;
+  transfer->readable = &block->run->threads;
+  if (!r->varying && access->kind == RN_READS)
+    transfer->threads = transfer->readable = &rn_first_warp;
+  return true;
+}
+
+bool rn_reach_together(rn_block *block, const rn_op *op, const rn_access *access,
+                       rn_transfer *transfer) {
+  if (RN_UNLIKELY(block->races || block->shared_written)) return false;
+  rn_value address = rn_sources(op)[0];
+  transfer->addresses = &block->registers[address];
+  transfer->threads = transfer->readable = &block->active;
+  if (!fits_remembered(block, address, access, transfer)) {
+    block->vectors->survey(transfer->addresses, &block->active, access->size, &block->pattern);
+    transfer->pattern = &block->pattern;
+    if (!fits(block, access, transfer)) return false;
+  }
+  if (access->space == RN_SPACE_GLOBAL) prefetch_next(block, op, transfer);
+  return true;
+}

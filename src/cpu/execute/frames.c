@@ -1,0 +1,218 @@
+/* Calls and returns. Arguments and results pass through local memory. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "cpu/execute/registers.h"
+#include "cpu/instructions/system.h"
+
+#define MAX_CALL_DEPTH 16384
+
+static size_t header_bytes(const rn_function *function) {
+  return rn_align_up(sizeof(rn_frame) +
+                         function->register_count * (sizeof(rn_register) + sizeof(rn_pattern)),
+                     RN_CACHE_LINE);
+}
+
+static size_t frame_size(const rn_block *block, const rn_function *function) {
+  return header_bytes(function) +
+         (size_t)function->words * (block->run->warp_count + 1) * RN_LANES * 4;
+}
+
+rn_frame *rn_frame_create(rn_block *block, const rn_function *function) {
+  size_t size = frame_size(block, function);
+  rn_frame *frame = rn_alloc_aligned(size, RN_CACHE_LINE);
+  if (!frame) return NULL;
+  frame->function = function;
+  frame->patterns = (rn_pattern *)(frame->registers + function->register_count);
+  memcpy(frame->registers, function->registers, function->register_count * sizeof(rn_register));
+  char *storage = (char *)frame + header_bytes(function);
+  for (uint32_t i = function->constant_count; i < function->register_count; i++) {
+    rn_register *r = &frame->registers[i];
+    r->data = storage;
+    r->home = storage + rn_warp_bytes(r);
+    storage = r->home + block->run->warp_count * rn_warp_bytes(r);
+  }
+  frame->next_owned = block->owned_frames;
+  block->owned_frames = frame;
+
+  return frame;
+}
+
+/* NULL after a fault. */
+static rn_frame *acquire(rn_block *block, const rn_op *op, const rn_function *function) {
+  for (rn_frame **link = &block->spare_frames; *link; link = &(*link)->next_spare) {
+    rn_frame *frame = *link;
+    if (frame->function != function) continue;
+    *link = frame->next_spare;
+    return frame;
+  }
+  if (!rn_charge_stack(block, op, frame_size(block, function))) return NULL;
+  rn_frame *frame = rn_frame_create(block, function);
+  if (!frame) rn_fault_memory(block, op);
+  return frame;
+}
+
+void rn_frame_leave(rn_block *block, rn_frame *frame, const rn_mask *threads) {
+  rn_mask_remove(&frame->members, threads);
+  if (frame->members.warps || frame == block->root) return;
+  frame->next_spare = block->spare_frames;
+  block->spare_frames = frame;
+}
+
+RN_INLINE void copy_each(const rn_mask *threads, char *to, const char *from, size_t size,
+                         size_t stride) {
+  RN_EACH_BIT (warp, threads->warps) {
+    RN_EACH_BIT (lane, threads->lanes[warp]) {
+      size_t offset = (warp * RN_LANES + lane) * stride;
+      memcpy(to + offset, from + offset, size);
+    }
+  }
+}
+
+static void flag_span(rn_block *block, const rn_mask *threads, uint32_t address, uint32_t size,
+                      bool written) {
+  if (!block->local_written) return;
+  RN_EACH_THREAD (thread, threads)
+    memset(block->local_written + thread * block->local_stride + address - RN_LOCAL_START, written,
+           size);
+}
+
+static void copy_span(rn_block *block, const rn_mask *threads, uint32_t to, uint32_t from,
+                      uint32_t size) {
+  if (!size) return;
+  char *target = rn_local_memory(block, 0, to);
+  const char *source = rn_local_memory(block, 0, from);
+  if (size == 8)
+    copy_each(threads, target, source, 8, block->local_stride);
+  else if (size == 4)
+    copy_each(threads, target, source, 4, block->local_stride);
+  else
+    copy_each(threads, target, source, size, block->local_stride);
+  flag_span(block, threads, to, size, true);
+}
+
+static void pass_arguments(rn_block *block, const rn_frame *frame) {
+  const rn_signature *given = &((const rn_call *)frame->call->detail)->arguments;
+  const rn_signature *taken = &frame->function->signature;
+  for (uint32_t i = taken->results, k = given->results; i < taken->count; i++, k++) {
+    uint32_t to = frame->local_base + taken->spans[i].offset, size = taken->spans[i].size;
+    uint32_t from = k < given->count ? frame->caller->local_base + given->spans[k].offset : 0;
+    if (taken->variadic && i + 1 == taken->count) {
+      RN_EACH_THREAD (thread, &frame->members)
+        memcpy(rn_local_memory(block, thread, to), &from, sizeof from);
+    } else {
+      from += given->spans[k].is_real && size == sizeof(float) ? (uint32_t)sizeof(double) : 0;
+      copy_span(block, &frame->members, to, from, RN_MIN(size, given->spans[k].size));
+    }
+  }
+}
+
+static bool enter(rn_block *block, const rn_op *op, const rn_function *callee,
+                  const rn_mask *threads) {
+  rn_frame *caller = block->frame;
+  if (caller->depth == MAX_CALL_DEPTH) {
+    rn_fault(block, (rn_blame){REIN_ERROR_HARDWARE_STACK_ERROR, op, rn_mask_next(threads, 0), 0, 0},
+             "stack overflow: calling `%.100s` %u calls deep", callee->name, caller->depth);
+    return false;
+  }
+  uint64_t base = rn_align_up(caller->local_top, callee->frame_alignment);
+  if (!rn_reserve_local(block, op, base + callee->frame_bytes)) return false;
+  rn_frame *frame = acquire(block, op, callee);
+  if (!frame) return false;
+  frame->caller = caller;
+  frame->call = op;
+  frame->members = *threads;
+  frame->depth = caller->depth + 1;
+  frame->local_base = (uint32_t)base;
+  frame->local_top = frame->local_base + callee->frame_bytes;
+  flag_span(block, threads, frame->local_base, callee->frame_bytes, false);
+  pass_arguments(block, frame);
+  rn_park(block, frame, callee->ops, threads, rn_spend_fuel(block, callee->op_count));
+  return true;
+}
+
+static bool call_system(rn_block *block, const rn_op *op, const rn_system_call *system,
+                        const rn_mask *threads) {
+  const rn_signature *given = &((const rn_call *)op->detail)->arguments;
+  uint32_t base = block->frame->local_base;
+  rn_step step = {.block = block, .op = op};
+  RN_EACH_THREAD (thread, threads) {
+    step.thread = thread;
+    for (uint32_t i = 0; i < system->parameters; i++) {
+      rn_span span = given->spans[given->results + i];
+      step.in[i] = 0;
+      if (span.size)
+        memcpy(&step.in[i], rn_local_memory(block, thread, base + span.offset),
+               RN_MIN(span.size, 8));
+    }
+    if (!system->run(&step)) return false;
+    if (given->results && given->spans[0].size)
+      memcpy(rn_local_memory(block, thread, base + given->spans[0].offset), &step.out[0],
+             RN_MIN(given->spans[0].size, 8));
+  }
+  rn_park(block, block->frame, op + 1, threads, RN_READY);
+  return true;
+}
+
+static bool call(rn_block *block, const rn_op *op, const rn_function *callee,
+                 const rn_mask *threads) {
+  return callee->system ? call_system(block, op, callee->system, threads)
+                        : enter(block, op, callee, threads);
+}
+
+static const rn_function *function_at(rn_block *block, const rn_op *op, uint32_t thread,
+                                      uint64_t address) {
+  const rn_cpu_program *program = block->run->kernel->program;
+  const rn_signature *given = &((const rn_call *)op->detail)->arguments;
+  uint64_t id = (address - RN_CODE_START) / RN_CODE_SPACING;
+  const rn_entity *entity =
+      id < program->entity_count && address % RN_CODE_SPACING == 0 ? &program->entities[id] : NULL;
+  const rn_function *callee = entity && !entity->kernel ? entity->function : NULL;
+  rn_blame blame = {REIN_ERROR_INVALID_PC, op, thread, address, 0};
+  if (!callee || (!callee->ops && !callee->system && !callee->unsupported))
+    rn_fault(block, blame, "call through 0x%" PRIx64 ", which is not a function of this module",
+             address);
+  else if (!rn_takes_arguments(&callee->signature, given))
+    rn_fault(block, blame, "call of `%.100s` through a pointer, with the wrong number of arguments",
+             callee->name);
+  else if (callee->unsupported)
+    rn_fault(block, (rn_blame){REIN_ERROR_NOT_SUPPORTED, op, thread, 0, 0},
+             "call of `%.100s`, which is unsupported on this device: %s", callee->name,
+             callee->unsupported);
+  return block->faulted ? NULL : callee;
+}
+
+const rn_op *rn_op_call(rn_block *block, const rn_op *op) {
+  const rn_function *callee = ((const rn_call *)op->detail)->callee;
+  if (callee) {
+    call(block, op, callee, &block->active);
+    return NULL;
+  }
+  const rn_register *pointers = &block->registers[op->values[0]];
+  for (rn_mask rest = block->active; rest.warps;) {
+    uint32_t first = rn_mask_next(&rest, 0);
+    uint64_t address = rn_get(pointers, first);
+    rn_mask callers = {0};
+    RN_EACH_THREAD (thread, &rest)
+      if (rn_get(pointers, thread) == address) rn_mask_add_thread(&callers, thread);
+    callee = function_at(block, op, first, pointers->wide ? address : RN_CODE_WINDOW + address);
+    if (!callee || !call(block, op, callee, &callers)) break;
+    rn_mask_remove(&rest, &callers);
+  }
+  return NULL;
+}
+
+const rn_op *rn_op_return(rn_block *block, const rn_op *op) {
+  (void)op;
+  rn_frame *frame = block->frame;
+  const rn_signature *wanted = &((const rn_call *)frame->call->detail)->arguments;
+  const rn_signature *given = &frame->function->signature;
+  for (uint32_t i = 0; i < RN_MIN(wanted->results, given->results); i++)
+    copy_span(block, &block->active, frame->caller->local_base + wanted->spans[i].offset,
+              frame->local_base + given->spans[i].offset,
+              RN_MIN(wanted->spans[i].size, given->spans[i].size));
+  rn_park(block, frame->caller, frame->call + 1, &block->active, RN_READY);
+  rn_frame_leave(block, frame, &block->active);
+  return NULL;
+}

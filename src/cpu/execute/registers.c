@@ -1,0 +1,54 @@
+#include "cpu/execute/registers.h"
+
+#include <string.h>
+
+const rn_mask rn_first_warp = {{RN_ALL_LANES}, 1};
+
+void rn_spread(const rn_block *block, rn_register *r) {
+  r->surveyed = false;
+  if (r->varying) return;
+  block->vectors->blend(r->home, r, &block->run->threads);
+  r->data = r->home;
+  r->varying = RN_VARYING;
+}
+
+void rn_blend_scratch(rn_block *block, rn_register *r, uint32_t varying) {
+  rn_spread(block, r);
+  const rn_register scratch = {.data = block->scratch, .varying = varying, .wide = r->wide};
+  block->vectors->blend(r->home, &scratch, &block->active);
+}
+
+const rn_op *rn_broadcast(rn_block *block, const rn_op *op, uint64_t value) {
+  rn_register *result = &block->registers[op->values[0]];
+  char *lanes = rn_begin_write(block, result, 0);
+  if (result->wide)
+    for (unsigned lane = 0; lane < RN_LANES; lane++)
+      ((uint64_t *)lanes)[lane] = value;
+  else
+    for (unsigned lane = 0; lane < RN_LANES; lane++)
+      ((uint32_t *)lanes)[lane] = (uint32_t)value;
+  rn_end_write(block, result, lanes, 0);
+  return op + 1;
+}
+
+const rn_op *rn_run_steps(rn_block *block, const rn_op *op, rn_step_fn *take) {
+  rn_register *registers = block->registers;
+  const rn_value *values = op->values;
+  const unsigned results = op->results, count = op->count;
+  for (unsigned i = 0; i < results; i++)
+    rn_spread(block, &registers[values[i]]);
+  rn_step step;
+  step.block = block;
+  step.op = op;
+  RN_EACH_BIT (warp, block->active.warps) {
+    RN_EACH_BIT (lane, block->active.lanes[warp]) {
+      uint32_t thread = step.thread = warp * RN_LANES + lane;
+      for (unsigned i = results; i < count; i++)
+        step.in[i - results] = rn_get(&registers[values[i]], thread);
+      if (!take(&step)) return NULL;
+      for (unsigned i = 0; i < results; i++)
+        rn_set(&registers[values[i]], thread, step.out[i]);
+    }
+  }
+  return op + 1;
+}

@@ -1,0 +1,180 @@
+/* Spreading a grid over the host's threads. Blocks start in order, and a worker normally runs one
+ * at a time; it takes on more only while those that it has are waiting for others. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/process.h"
+#include "base/workers.h"
+#include "cpu/execute/state.h"
+
+#define MAX_CLAIM 64        /* blocks that a worker takes from the grid at once */
+#define CLAIMS_PER_WORKER 8 /* at least, so that the workers finish together */
+#define PATIENCE 16         /* idle rounds before a worker starts another block */
+#define CLOCK_INTERVAL 16   /* blocks between two looks at the time limit */
+
+typedef struct worker {
+  rn_run *run;
+  uint64_t next, end; /* claimed, but not started */
+  rn_block **blocks;  /* the running ones, and then spares */
+  size_t running, count, capacity;
+  unsigned idle_rounds;
+} worker;
+
+static void fail_launch(rn_run *run, rein_status status, const char *cause) {
+  RN_LOCKED(&run->lock);
+  if (run->status != REIN_OK) return;
+  run->status = status;
+  run->failed_block = 0;
+  rn_format(run->fault->text, sizeof run->fault->text, "kernel `%.120s`: %s",
+            run->kernel->described.name, cause);
+}
+
+static bool is_cancelled(rn_run *run) {
+  const atomic_bool *cancelled = run->launch->cancelled;
+  if (!cancelled || !atomic_load_explicit(cancelled, memory_order_relaxed)) return false;
+  fail_launch(run, REIN_ERROR_CONTEXT_IS_DESTROYED, "it was cancelled");
+  return true;
+}
+
+/* The block is between turns, so its first group shows where it is. */
+static bool is_late(rn_block *block) {
+  const rn_run *run = block->run;
+  if (!run->deadline_ns || rn_now_ns() < run->deadline_ns) return false;
+  const rn_group *group = block->groups;
+  while (group->state != RN_READY)
+    group++;
+  rn_fault(block,
+           (rn_blame){REIN_ERROR_LAUNCH_TIMEOUT, group->op, rn_mask_next(&group->threads, 0), 0, 0},
+           "still running after the time limit of %g s that REIN_CPU_TIME_LIMIT sets",
+           run->settings.time_limit);
+  return true;
+}
+
+static bool claim(worker *w) {
+  rn_run *run = w->run;
+  uint64_t next = atomic_load_explicit(&run->next_block, memory_order_relaxed);
+  if (next >= run->block_count) return false;
+  uint64_t size = (run->block_count - next) / ((uint64_t)run->workers * CLAIMS_PER_WORKER);
+  size = !size || run->blocks_wait ? 1 : RN_MIN(size, MAX_CLAIM);
+  w->next = atomic_fetch_add(&run->next_block, size);
+  w->end = RN_MIN(w->next + size, run->block_count);
+  return w->next < w->end;
+}
+
+static bool add_spare(worker *w) {
+  if (rn_reserve(&w->blocks, &w->capacity, w->count + 1, sizeof(rn_block *)) &&
+      (w->blocks[w->count] = rn_block_create(w->run))) {
+    w->count++;
+    w->run->resident++;
+    return true;
+  }
+  fail_launch(w->run, REIN_ERROR_OUT_OF_MEMORY, "the host has no memory for a block");
+  return false;
+}
+
+static bool start_block(worker *w) {
+  rn_run *run = w->run;
+  if (w->next >= w->end && !claim(w)) return false;
+  if (w->next >= atomic_load_explicit(&run->failed_block, memory_order_relaxed) ||
+      is_cancelled(run))
+    return false;
+  if (w->running == w->count && !add_spare(w)) return false;
+  rn_block *block = w->blocks[w->running++];
+  rn_block_start(block, w->next++);
+  return block->index % CLOCK_INTERVAL || !is_late(block);
+}
+
+static bool has_room(const worker *w) {
+  return w->running < w->count || w->next < w->end || w->run->launch->cooperative ||
+         w->run->resident < rn_cpu_multiprocessors() * RN_CPU_RESIDENT_BLOCKS;
+}
+
+/* Gives each running block a turn. False once the launch has failed. */
+static bool run_round(worker *w) {
+  rn_run *run = w->run;
+  bool idle = true;
+  for (size_t i = 0; i < w->running;) {
+    rn_block *block = w->blocks[i];
+    rn_outcome outcome = rn_block_run(block);
+    if (outcome == RN_FAULTED) return false;
+    if (outcome == RN_FINISHED) {
+      w->blocks[i] = w->blocks[--w->running];
+      w->blocks[w->running] = block;
+      idle = false;
+      continue;
+    }
+    if (run->failed_block != UINT64_MAX || is_cancelled(run) || is_late(block)) return false;
+    idle &= block->communicated && !block->progressed;
+    i++;
+  }
+  w->idle_rounds = idle ? w->idle_rounds + 1 : 0;
+  return true;
+}
+
+static void wait_for_others(worker *w) {
+  w->idle_rounds = 0;
+  if (!w->run->blocks_wait) w->run->blocks_wait = true;
+  if (!has_room(w) || !start_block(w)) rn_thread_yield();
+}
+
+static void work(void *argument, unsigned index) {
+  (void)index;
+  worker w = {.run = argument};
+  while ((w.running || start_block(&w)) && run_round(&w))
+    if (w.idle_rounds >= (w.run->launch->cooperative ? 1 : PATIENCE)) wait_for_others(&w);
+  for (size_t i = 0; i < w.count; i++)
+    rn_block_destroy(w.blocks[i]);
+  w.run->resident -= (unsigned)w.count;
+  rn_free(w.blocks);
+}
+
+static void measure(rn_run *run) {
+  static _Atomic uint64_t launches;
+  const rn_cpu_launch *launch = run->launch;
+  run->serial = ++launches;
+  run->block_count = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+  run->workers = (unsigned)RN_MIN(run->settings.threads, run->block_count);
+  run->thread_count = launch->block[0] * launch->block[1] * launch->block[2];
+  run->warp_count = (run->thread_count + RN_LANES - 1) / RN_LANES;
+  for (uint32_t warp = 0; warp < run->warp_count; warp++)
+    rn_mask_add_lanes(&run->threads, warp,
+                      RN_ALL_LANES >>
+                          (RN_LANES - RN_MIN(run->thread_count - warp * RN_LANES, RN_LANES)));
+  run->shared_end = launch->dynamic_shared_bytes
+                        ? run->kernel->dynamic_shared_start + launch->dynamic_shared_bytes
+                        : RN_SHARED_START + launch->kernel->static_shared_bytes;
+  run->reserved_bytes = run->kernel->program->reserves_shared ? RN_RESERVED_BYTES : 0;
+  if (run->settings.time_limit > 0)
+    run->deadline_ns = rn_now_ns() + (uint64_t)(run->settings.time_limit * 1e9);
+}
+
+/* Cooperative groups keep a grid's barrier here: a word for the size, and a counter. */
+static bool add_workspace(rn_run *run) {
+  const uint32_t contents[2] = {sizeof contents, 0};
+  run->grid_workspace = rn_cpu_memory_allocate(run->kernel->program->owner, RN_CPU_MEMORY_MODULE,
+                                               sizeof contents, sizeof contents);
+  if (run->grid_workspace) memcpy((void *)run->grid_workspace, contents, sizeof contents);
+  return run->grid_workspace;
+}
+
+rein_status rn_cpu_run(const rn_cpu_launch *launch, rn_cpu_fault *fault) {
+  rn_run run = {.launch = launch,
+                .kernel = RN_CONTAINER(launch->kernel, const rn_kernel, described),
+                .failed_block = UINT64_MAX,
+                .lock = RN_MUTEX_INIT,
+                .fault = fault};
+  *fault = (rn_cpu_fault){0};
+  if (!rn_read_settings(&run.settings, fault->text, sizeof fault->text))
+    return REIN_ERROR_INVALID_VALUE;
+  measure(&run);
+  if (launch->kernel->unsupported)
+    fail_launch(&run, REIN_ERROR_NOT_SUPPORTED, launch->kernel->unsupported);
+  else if (launch->cooperative && !add_workspace(&run))
+    fail_launch(&run, REIN_ERROR_OUT_OF_MEMORY, "the host is out of memory");
+  else if (run.workers && run.thread_count)
+    rn_parallel(run.workers, work, &run);
+  if (run.grid_workspace) rn_cpu_memory_free(run.grid_workspace);
+  if (run.printed) fflush(stdout);
+  return run.status;
+}

@@ -1,0 +1,214 @@
+/* Choosing which of a block's threads run, and the ops that split and end groups. */
+#include "cpu/execute/registers.h"
+
+#define FUEL (1 << 18)   /* ops in loops before a group yields */
+#define POLLS_PER_TURN 4 /* a loop that polls yields after this many rounds */
+
+static bool is_waiting(rn_group_state state) {
+  return state >= RN_AT_BARRIER;
+}
+
+void rn_park(rn_block *block, rn_frame *frame, const rn_op *op, const rn_mask *threads,
+             rn_group_state state) {
+  rn_group *group = block->groups, *end = group + block->group_count;
+  for (; group < end; group++) {
+    if (group->op != op || group->frame != frame || is_waiting(group->state) != is_waiting(state))
+      continue;
+    rn_mask_add(&group->threads, threads);
+    /* Were a merge to revive a yielded group, two that spin could starve a third. */
+    group->state = RN_MAX(group->state, state);
+    return;
+  }
+  group->threads = *threads;
+  group->state = state;
+  group->frame = frame;
+  group->op = op;
+  block->group_count++;
+  block->waiting_count += is_waiting(state);
+}
+
+static void remove_group(rn_block *block, rn_group *group) {
+  block->waiting_count -= is_waiting(group->state);
+  const rn_group *last = &block->groups[--block->group_count];
+  if (group != last) *group = *last;
+}
+
+void rn_wake(rn_block *block, const rn_mask *threads) {
+  for (uint32_t i = block->group_count; i--;) {
+    rn_group *group = &block->groups[i];
+    if (!is_waiting(group->state) || !(group->threads.warps & threads->warps)) continue;
+    rn_group woken = {rn_mask_common(&group->threads, threads), RN_READY, group->frame,
+                      group->op + 1};
+    if (!woken.threads.warps) continue;
+    rn_mask_remove(&group->threads, threads);
+    if (!group->threads.warps) remove_group(block, group);
+    rn_park(block, woken.frame, woken.op, &woken.threads, RN_READY);
+  }
+}
+
+static void note_convergence(rn_block *block) {
+  const rn_mask *members = &block->frame->members;
+  uint32_t missing = 0;
+  RN_EACH_BIT (warp, block->active.warps)
+    missing |= members->lanes[warp] ^ block->active.lanes[warp];
+  block->whole_warps = !missing;
+  block->converged = !missing && members->warps == block->active.warps;
+}
+
+static bool goes_before(const rn_group *a, const rn_group *b) {
+  if (a->frame == b->frame) return a->op < b->op;
+  return a->frame->depth != b->frame->depth ? a->frame->depth > b->frame->depth
+                                            : (uintptr_t)a->frame < (uintptr_t)b->frame;
+}
+
+/* Makes the next ready group the running one, and returns its op; NULL if there is none. */
+static const rn_op *take_group(rn_block *block) {
+  rn_group *best = NULL;
+  for (rn_group *group = block->groups; group < block->groups + block->group_count; group++)
+    if (group->state == RN_READY && (!best || goes_before(group, best))) best = group;
+  if (!best) return NULL;
+
+  const rn_op *op = best->op;
+  rn_frame *frame = block->frame = best->frame;
+  block->registers = frame->registers;
+  block->active = best->threads;
+  remove_group(block, best);
+  block->stop = frame->function->ops + frame->function->op_count;
+  for (const rn_group *group = block->groups; group < block->groups + block->group_count; group++)
+    if (group->frame == frame && !is_waiting(group->state) && group->op > op)
+      block->stop = RN_MIN(block->stop, group->op);
+  if (block->group_count)
+    note_convergence(block);
+  else
+    block->converged = block->whole_warps = true;
+  return op;
+}
+
+/* Returns the op at which the group caught up with another, or NULL. */
+static const rn_op *run_group(rn_block *block, const rn_op *op) {
+  while (op < block->stop) {
+    if (op->lanes) {
+      rn_compute(block, op, op->lanes);
+      op++;
+    } else if (!(op = op->run(block, op))) {
+      break;
+    }
+  }
+  return op;
+}
+
+void rn_run_invariants(rn_block *block) {
+  const rn_function *kernel = block->root->function;
+  rn_park(block, block->root, kernel->ops, &block->run->threads, RN_READY);
+  take_group(block);
+  block->stop = kernel->ops + kernel->entry;
+  run_group(block, kernel->ops);
+}
+
+RN_COLD static void report_deadlock(rn_block *block) {
+  const rn_group *first = block->groups;
+  for (const rn_group *group = first; group < block->groups + block->group_count; group++)
+    if (rn_mask_next(&group->threads, 0) < rn_mask_next(&first->threads, 0)) first = group;
+  uint32_t thread = rn_mask_next(&first->threads, 0);
+  rn_text text = {0};
+  if (first->state == RN_AT_BARRIER)
+    rn_describe_barrier(block, thread, &text);
+  else
+    rn_describe_collective(block, first, &text);
+  if (block->group_count > 1) {
+    const rn_group *other = &block->groups[first == block->groups];
+    rn_text_printf(
+        &text, ", while %s waits too",
+        rn_locate_thread(block->run, rn_mask_next(&other->threads, 0), other->op->site).text);
+  }
+  rn_fault(block, (rn_blame){.status = REIN_ERROR_LAUNCH_FAILED, .op = first->op, .thread = thread},
+           "a barrier can never complete: %s", rn_text_string(&text));
+  rn_text_free(&text);
+}
+
+rn_outcome rn_block_run(rn_block *block) {
+  block->fuel = FUEL;
+  block->polled = block->communicated = block->progressed = false;
+  for (const rn_op *op; (op = take_group(block));) {
+    op = run_group(block, op);
+    if (block->faulted) return RN_FAULTED;
+    if (op) rn_park(block, block->frame, op, &block->active, RN_READY);
+  }
+  if (!block->group_count) return RN_FINISHED;
+  if (block->group_count == block->waiting_count) {
+    report_deadlock(block);
+    return RN_FAULTED;
+  }
+  for (rn_group *group = block->groups; group < block->groups + block->group_count; group++)
+    if (group->state == RN_YIELDED) group->state = RN_READY;
+  return RN_PAUSED;
+}
+
+rn_group_state rn_spend_fuel(rn_block *block, int64_t ops) {
+  block->fuel -= (int32_t)ops + (block->polled ? FUEL / POLLS_PER_TURN : 0);
+  if (RN_LIKELY(block->fuel > 0)) {
+    block->polled = false;
+    return RN_READY;
+  }
+  if (!block->polled) block->futile_waits = 0;
+  block->polled = false;
+  block->fuel = FUEL;
+  return RN_YIELDED;
+}
+
+static void retire(rn_block *block, const rn_mask *threads) {
+  block->progressed = block->exited = true;
+  block->futile_waits = 0;
+  for (rn_frame *frame = block->frame, *caller; frame; frame = caller) {
+    caller = frame->caller;
+    rn_frame_leave(block, frame, threads);
+  }
+  if (!block->waiting_count) return;
+  rn_settle_collectives(block, threads->warps);
+  rn_settle_barriers(block);
+}
+
+const rn_op *rn_op_exit(rn_block *block, const rn_op *op) {
+  (void)op;
+  if (block->group_count || block->frame != block->root) retire(block, &block->active);
+  return NULL;
+}
+
+/* Goes on with `going`, and leaves `staying` at the later op `place`. */
+static void diverge(rn_block *block, const rn_mask *going, const rn_mask *staying,
+                    const rn_op *place) {
+  block->active = *going;
+  if (place->run == rn_op_exit && !block->waiting_count) {
+    retire(block, staying);
+    note_convergence(block);
+    return;
+  }
+  rn_park(block, block->frame, place, staying, RN_READY);
+  block->stop = RN_MIN(block->stop, place);
+  block->converged = false;
+  block->whole_warps &= !(going->warps & staying->warps);
+}
+
+static const rn_op *loop_back(rn_block *block, const rn_op *op) {
+  const rn_op *target = op + op->offset;
+  rn_group_state state = rn_spend_fuel(block, 1 - op->offset);
+  if (state == RN_READY) return target;
+  rn_park(block, block->frame, target, &block->active, state);
+  return NULL;
+}
+
+const rn_op *rn_op_jump(rn_block *block, const rn_op *op) {
+  const rn_op *target = op + op->offset;
+  if (op->count) {
+    rn_mask sides[2];
+    block->vectors->split(&block->registers[op->values[0]], &block->active, &sides[1], &sides[0]);
+    const rn_mask *jumping = &sides[!op->mode], *falling = &sides[op->mode];
+    if (!jumping->warps || target == op + 1) return op + 1;
+    if (falling->warps && target > op) {
+      diverge(block, falling, jumping, target);
+      return op + 1;
+    }
+    if (falling->warps) diverge(block, jumping, falling, op + 1);
+  }
+  return target > op ? target : loop_back(block, op);
+}

@@ -1,0 +1,167 @@
+/* A loaded program: PTX translated into ops, each of which runs for many threads at once. */
+#ifndef RN_CPU_IR_CODE_H
+#define RN_CPU_IR_CODE_H
+
+#include "cpu/ir/mask.h"
+#include "ptx/types.h"
+
+/* Shared and local addresses are offsets. They start above 0, so that a null pointer is caught, and
+ * a kernel's parameters lie above every thread's stack. Their generic addresses, and those of
+ * functions, lie in windows of 4 GiB where no host memory can be. */
+#define RN_SHARED_START 1024U
+#define RN_RESERVED_START 64U /* shared memory that cooperative groups take from the driver */
+#define RN_RESERVED_BYTES 320U
+#define RN_LOCAL_START 1024U
+#define RN_PARAM_START (1U << 25)
+#define RN_SHARED_WINDOW ((uint64_t)0xfffe5500 << 32)
+#define RN_LOCAL_WINDOW ((uint64_t)0xfffe1100 << 32)
+#define RN_CODE_WINDOW ((uint64_t)0xfffecc00 << 32)
+#define RN_CODE_START (RN_CODE_WINDOW + 1024)
+#define RN_CODE_SPACING 16
+
+/* A register's number. Register 0 is the constant zero, at either width. */
+typedef uint32_t rn_value;
+
+/* One register of all the threads of a block. Lanes are 4 bytes wide, or 8 if `wide`; a predicate
+ * is 0 or 1, and the bits above a narrower type mean nothing. */
+typedef struct rn_register {
+  char *data;
+  char *home;       /* its own storage, with one more warp before it for a uniform value */
+  uint32_t varying; /* all ones; or zero if `data` is a single warp that stands for them all */
+  bool surveyed;    /* its rn_pattern is current */
+  bool wide;
+  bool temporary; /* no waiting thread has a value in it, so writes need no mask */
+  bool invariant; /* written once, before the first block */
+} rn_register;
+
+typedef struct rn_block rn_block;
+typedef struct rn_op rn_op;
+
+/* Computes `result` for at least `threads`, from the op's sources alone. It may be given any bits
+ * in the other lanes, and must not trap on them. */
+typedef void rn_lanes_fn(const rn_op *op, const rn_register *registers, const rn_mask *threads,
+                         char *result);
+
+/* Returns the op that the active threads run next, or NULL if they stopped or faulted. */
+typedef const rn_op *rn_op_fn(rn_block *block, const rn_op *op);
+
+enum {
+  RN_OP_PURE = 1 << 0,            /* it only computes its results */
+  RN_OP_INVARIANT = 1 << 1,       /* and the same sources give them throughout a launch */
+  RN_OP_SUSPENDS = 1 << 2,        /* other threads may run before the next op */
+  RN_OP_HOLDS = 1 << 3,           /* and its registers are used meanwhile */
+  RN_OP_JUMPS = 1 << 4,           /* to the label `offset`; once translated, by `offset` ops */
+  RN_OP_ENDS = 1 << 5,            /* the next op does not follow */
+  RN_OP_LABEL = 1 << 6,           /* marks the label `offset`, during translation */
+  RN_OP_OPTIONAL_RESULT = 1 << 7, /* its one result is left out if nothing reads it */
+};
+
+/* Where an op came from. */
+typedef struct rn_site {
+  uint32_t line, source_file, source_line;
+} rn_site;
+
+#define RN_MAX_SOURCES 4   /* of an rn_lanes_fn */
+#define RN_MAX_OPERANDS 48 /* of any op */
+
+struct rn_op {
+  rn_lanes_fn *lanes; /* one of these two */
+  rn_op_fn *run;
+  rn_value *values; /* results, then sources, then zeros up to RN_MAX_SOURCES */
+  const void *detail;
+  int64_t offset;
+  uint32_t mode;
+  uint8_t results, count, flags;
+  rn_site site;
+};
+
+static inline const rn_value *rn_sources(const rn_op *op) {
+  return op->values + op->results;
+}
+
+/* Part of a frame of local memory. */
+typedef struct rn_span {
+  uint32_t offset, size;
+  bool is_real; /* a literal, held as an f64 and then as an f32, for the callee to choose */
+} rn_span;
+
+/* The results and then the parameters of a function, or what one call passes for them. */
+typedef struct rn_signature {
+  uint32_t results, count;
+  rn_span *spans;
+  bool variadic; /* the last parameter may be left out, and holds the local address of the argument
+                  */
+} rn_signature;
+
+static inline bool rn_takes_arguments(const rn_signature *declared, const rn_signature *given) {
+  uint32_t wanted = declared->count - declared->results, count = given->count - given->results;
+  return count == wanted || count + declared->variadic == wanted;
+}
+
+typedef struct rn_reference {
+  uint32_t id; /* of a symbol */
+  struct rn_reference *next;
+} rn_reference;
+
+typedef struct rn_function {
+  const char *name;
+  const rn_op *ops;
+  uint32_t op_count;
+  uint32_t entry;               /* the ops before it compute a kernel's invariant registers */
+  const rn_register *registers; /* a new frame's, but for their homes */
+  uint32_t register_count, constant_count; /* constants come first */
+  uint32_t words;                          /* of 4 bytes, that one thread's registers take */
+  uint32_t frame_bytes, frame_alignment;
+  rn_signature signature;
+  const struct rn_system_call *system; /* in place of ops */
+  const char *unsupported;             /* as in rn_cpu_kernel */
+  bool reaches_shared;                 /* it, or a function that it may call, names shared memory */
+  rn_reference *references; /* the functions that it calls and shared variables it names */
+} rn_function;
+
+/* What became of a symbol of the module. */
+typedef struct rn_entity {
+  const char *name; /* at module level */
+  rn_space space;
+  uint64_t address; /* of a global or constant variable, or an offset in a frame */
+  uint64_t size;
+  uint32_t alignment;
+  bool dynamic;       /* .extern .shared, or a variadic parameter */
+  bool address_taken; /* of a function */
+  rn_function *function;
+  struct rn_kernel *kernel;
+} rn_entity;
+
+typedef struct rn_source_file {
+  uint32_t index;
+  const char *path;
+} rn_source_file;
+
+struct rn_cpu_program {
+  const void *owner;
+  rn_arena arena;
+  rn_map names;
+  rn_entity *entities; /* by symbol id; one more stands for any function called through a pointer */
+  uint32_t entity_count;
+  rn_entity **constants; /* the variables in that space; ends with NULL */
+  bool reserves_shared;
+  rn_source_file *files;
+  size_t file_count;
+  const struct rn_vectors *vectors;
+  _Atomic int64_t heap_used;
+};
+
+typedef struct rn_shared_variable {
+  uint32_t id, address;
+} rn_shared_variable;
+
+typedef struct rn_kernel {
+  rn_cpu_kernel described;
+  rn_cpu_program *program;
+  const rn_function *function;
+  rn_shared_variable *shared; /* the static ones, in order of id */
+  uint32_t shared_count;
+  uint32_t dynamic_shared_start;
+} rn_kernel;
+
+#endif

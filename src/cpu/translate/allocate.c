@@ -1,0 +1,223 @@
+/* Packing a function's values into few registers, so that a block's registers stay in the cache,
+ * and finishing its ops. A value lives from its first op to its last, widened to whole loops. */
+#include "base/alloc.h"
+#include "cpu/translate/translation.h"
+
+#define NONE UINT32_MAX
+
+typedef struct life {
+  uint32_t first, last; /* ops; `first` counts from 1, and is 0 for an unused value */
+  bool outlasts_turn;   /* a thread may wait while it is live */
+  bool outlasts_block;  /* it is live at a label or a branch */
+  rn_value next_starting, next_ending;
+  rn_value assigned;
+} life;
+
+typedef struct place {
+  uint32_t turn, block; /* the first op since the last wait, and since the last label or branch */
+  uint32_t loop_start, loop_end; /* of the outermost loop around it; else itself */
+  rn_value starting, ending;     /* lists of values */
+} place;
+
+typedef struct allocator {
+  rn_draft *draft;
+  rn_arena *arena;
+  life *lives;
+  place *places;
+  uint32_t *labels; /* to ops */
+  rn_register *registers;
+  rn_value *next_free;
+  rn_value free[2][2]; /* lists, by temporary and wide */
+  uint32_t register_count;
+} allocator;
+
+static void free_allocator(allocator *a) {
+  void *parts[] = {a->lives, a->places, a->labels, a->registers, a->next_free};
+  for (size_t i = 0; i < RN_COUNT(parts); i++)
+    rn_free(parts[i]);
+}
+
+static void map_places(allocator *a) {
+  const rn_draft *draft = a->draft;
+  uint32_t count = (uint32_t)draft->op_count, turn = 0, block = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    const rn_op *op = &draft->ops[i];
+    if (op->flags & RN_OP_LABEL) a->labels[op->offset] = i;
+    if (op->flags & RN_OP_LABEL || i == draft->entry) turn = block = i;
+    a->places[i] = (place){turn, block, i, i, 0, 0};
+    if (op->flags & (RN_OP_JUMPS | RN_OP_ENDS)) turn = block = i + 1;
+    if (op->flags & RN_OP_SUSPENDS) turn = i + 1;
+  }
+  /* Going backwards, a loop stays open until the earliest target of any branch in it. */
+  for (uint32_t i = count, start = NONE, end = 0; i--;) {
+    const rn_op *op = &draft->ops[i];
+    if (start > i) start = end = i;
+    if (op->flags & RN_OP_JUMPS) start = RN_MIN(start, a->labels[op->offset]);
+    a->places[i].loop_end = end;
+  }
+  for (uint32_t i = 1; i < count; i++)
+    if (a->places[i].loop_end == a->places[i - 1].loop_end)
+      a->places[i].loop_start = a->places[i - 1].loop_start;
+}
+
+static void measure_lives(allocator *a) {
+  for (uint32_t at = 0; at < a->draft->op_count; at++) {
+    const rn_op *op = &a->draft->ops[at];
+    for (unsigned i = op->count; i--;) { /* sources first */
+      life *l = &a->lives[op->values[i]];
+      if (!l->first) {
+        l->first = at + 1;
+        l->outlasts_block = i >= op->results;
+      }
+      l->last = at;
+      l->outlasts_block |= l->first - 1 < a->places[at].block;
+      l->outlasts_turn |=
+          l->outlasts_block || l->first - 1 < a->places[at].turn || op->flags & RN_OP_HOLDS;
+    }
+  }
+}
+
+static char *lanes_of(allocator *a, rn_literal_lanes *literal) {
+  bool wide = literal->key[1];
+  if (literal->lanes) return literal->lanes;
+  char *room = rn_arena_alloc(a->arena, RN_LANES * (wide ? 8 : 4) + RN_CACHE_LINE);
+  if (!room) return NULL;
+  literal->lanes = room + (-(uintptr_t)room & (RN_CACHE_LINE - 1));
+  for (unsigned lane = 0; lane < RN_LANES; lane++) {
+    if (wide)
+      ((uint64_t *)literal->lanes)[lane] = literal->key[0];
+    else
+      ((uint32_t *)literal->lanes)[lane] = (uint32_t)literal->key[0];
+  }
+  return literal->lanes;
+}
+
+static bool assign_constants(allocator *a) {
+  static const _Alignas(RN_CACHE_LINE) uint64_t zeros[RN_LANES];
+  a->registers[a->register_count++] = (rn_register){.data = (char *)zeros};
+  for (rn_value value = 1; value < a->draft->value_count; value++) {
+    const rn_value_info *info = &a->draft->values[value];
+    if (!info->literal || !a->lives[value].first) continue;
+    char *lanes = lanes_of(a, info->literal);
+    if (!lanes) return false;
+    a->lives[value].assigned = a->register_count;
+    a->registers[a->register_count++] = (rn_register){.data = lanes, .wide = info->wide};
+  }
+  return true;
+}
+
+static bool lasts_for_ever(const allocator *a, rn_value value) {
+  return a->draft->values[value].invariant && a->lives[value].last >= a->draft->entry;
+}
+
+static void list_lives(allocator *a) {
+  for (rn_value value = 1; value < a->draft->value_count; value++) {
+    life *l = &a->lives[value];
+    if (!l->first || l->assigned) continue;
+    place *start = &a->places[l->first - 1], *end = &a->places[l->last];
+    if (l->outlasts_block) {
+      start = &a->places[start->loop_start];
+      end = &a->places[end->loop_end];
+    }
+    l->next_starting = start->starting;
+    start->starting = value;
+    if (lasts_for_ever(a, value)) continue;
+    l->next_ending = end->ending;
+    end->ending = value;
+  }
+}
+
+static void acquire(allocator *a, rn_value value) {
+  life *l = &a->lives[value];
+  const rn_register kind = {.wide = a->draft->values[value].wide,
+                            .temporary = !l->outlasts_turn,
+                            .invariant = lasts_for_ever(a, value)};
+  rn_value *list = &a->free[kind.temporary][kind.wide];
+  if (*list && !kind.invariant) {
+    l->assigned = *list;
+    *list = a->next_free[*list];
+  } else {
+    l->assigned = a->register_count++;
+    a->registers[l->assigned] = kind;
+  }
+}
+
+static void release(allocator *a, rn_value value) {
+  rn_value assigned = a->lives[value].assigned;
+  rn_value *list = &a->free[a->registers[assigned].temporary][a->registers[assigned].wide];
+  a->next_free[assigned] = *list;
+  *list = assigned;
+}
+
+/* A loop over lanes may write its result over a source that it is the last to read. */
+static void assign_registers(allocator *a) {
+  for (uint32_t at = 0; at < a->draft->op_count; at++) {
+    const place *here = &a->places[at];
+    const rn_op *op = &a->draft->ops[at];
+    rn_value late = op->lanes && !a->lives[op->values[0]].outlasts_block ? op->values[0] : 0;
+    if (late && a->lives[late].assigned) late = 0;
+    for (rn_value v = here->starting; v; v = a->lives[v].next_starting)
+      if (v != late) acquire(a, v);
+    for (rn_value v = here->ending; v; v = a->lives[v].next_ending)
+      if (v != late) release(a, v);
+    if (late) acquire(a, late);
+    if (late && a->lives[late].last == at) release(a, late);
+  }
+}
+
+static size_t stored_values(const rn_op *op) {
+  return (size_t)RN_MAX(op->count, op->results + RN_MAX_SOURCES);
+}
+
+static bool finish_ops(allocator *a, rn_function *function) {
+  const rn_draft *draft = a->draft;
+  size_t value_count = 0;
+  uint32_t count = 0;
+  for (const rn_op *op = draft->ops; op < draft->ops + draft->op_count; op++) {
+    if (op->flags & RN_OP_LABEL) {
+      a->labels[op->offset] = count;
+    } else {
+      count++;
+      value_count += stored_values(op);
+    }
+  }
+  rn_op *ops = rn_arena_alloc(a->arena, count * sizeof *ops), *next = ops;
+  rn_value *values = rn_arena_alloc(a->arena, value_count * sizeof *values);
+  if (!ops || !values) return false;
+  for (const rn_op *op = draft->ops; op < draft->ops + draft->op_count; op++) {
+    if (op->flags & RN_OP_LABEL) continue;
+    *next = *op;
+    next->values = values;
+    if (op->flags & RN_OP_JUMPS) next->offset = a->labels[op->offset] - (next - ops);
+    for (unsigned i = 0; i < op->count; i++)
+      values[i] = a->lives[op->values[i]].assigned;
+    values += stored_values(next++);
+  }
+  function->ops = ops;
+  function->op_count = count;
+  function->entry = (uint32_t)draft->entry;
+  return true;
+}
+
+bool rn_allocate(rn_draft *draft, rn_function *function, rn_arena *arena) {
+  RN_AT_EXIT(free_allocator)
+  allocator a = {draft,
+                 arena,
+                 .lives = rn_alloc_array(draft->value_count, sizeof *a.lives),
+                 .places = rn_alloc_array(draft->op_count, sizeof *a.places),
+                 .labels = rn_alloc_array(draft->label_count, sizeof *a.labels),
+                 .registers = rn_alloc_array(draft->value_count, sizeof *a.registers),
+                 .next_free = rn_alloc_array(draft->value_count, sizeof *a.next_free)};
+  if (!a.lives || !a.places || !a.labels || !a.registers || !a.next_free) return false;
+  map_places(&a);
+  measure_lives(&a);
+  if (!assign_constants(&a)) return false;
+  function->constant_count = a.register_count;
+  list_lives(&a);
+  assign_registers(&a);
+  for (uint32_t i = function->constant_count; i < a.register_count; i++)
+    function->words += 1U + a.registers[i].wide;
+  function->register_count = a.register_count;
+  function->registers = rn_arena_copy(arena, a.registers, a.register_count * sizeof *a.registers);
+  return function->registers && finish_ops(&a, function);
+}
