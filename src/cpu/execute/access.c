@@ -76,7 +76,7 @@ RN_INLINE bool holds(const extent *e, uint64_t address, uint64_t span, uint32_t 
   return offset < e->size && span < e->size - offset && size <= e->size - offset - span;
 }
 
-static const char *verb_of(const rn_access *access) {
+static const char *verb_of(const rn_memory_access *access) {
   if (!(access->kind & RN_WRITES)) return "read";
   return access->kind & RN_READS ? "atomic update" : "write";
 }
@@ -96,13 +96,13 @@ static void describe_region(const rn_block *block, const rn_cpu_region *region, 
             region->size, region->kind == RN_CPU_MEMORY_HEAP ? "block from malloc" : "buffer");
 }
 
-void rn_fault_access(rn_block *block, rn_blame blame, const rn_access *access,
+void rn_fault_access(rn_block *block, rn_fault_info info, const rn_memory_access *access,
                      const char *problem) {
   uint64_t address = access->address;
   extent e = extent_of(block, access->space, &address);
   rn_cpu_region region;
   char place[200];
-  blame.address = e.space == RN_SPACE_GLOBAL ? address : 0;
+  info.address = e.space == RN_SPACE_GLOBAL ? address : 0;
   if (e.space != RN_SPACE_GLOBAL) {
     rn_format(place, sizeof place, "offset %d of the %" PRIu64 " bytes of %s memory",
               (int32_t)(address - e.start), e.size,
@@ -112,7 +112,7 @@ void rn_fault_access(rn_block *block, rn_blame blame, const rn_access *access,
     describe_region(block, &region, name, sizeof name);
     rn_format(place, sizeof place, "offset %" PRId64 " of %s", (int64_t)(address - region.base),
               name);
-    blame.region = region.base;
+    info.region = region.base;
     if (region.freed && address - region.base < region.size) problem = "use after release:";
   } else {
     bool windowed =
@@ -122,17 +122,17 @@ void rn_fault_access(rn_block *block, rn_blame blame, const rn_access *access,
               : address < 4096 ? "a null pointer"
                                : "in no buffer of this device");
   }
-  rn_fault(block, blame, "%s %s of %u byte%s at %s", problem, verb_of(access), access->size,
+  rn_fault(block, info, "%s %s of %u byte%s at %s", problem, verb_of(access), access->size,
            access->size == 1 ? "" : "s", place);
 }
 
-void *rn_reach(rn_block *block, const rn_op *op, uint32_t thread, rn_access access) {
+void *rn_resolve(rn_block *block, const rn_op *op, uint32_t thread, rn_memory_access access) {
   uint64_t address = access.address;
   extent e = extent_of(block, access.space, &address);
-  rn_blame blame = {.status = REIN_ERROR_ILLEGAL_ADDRESS, .op = op, .thread = thread};
+  rn_fault_info info = {.status = REIN_ERROR_ILLEGAL_ADDRESS, .op = op, .thread = thread};
   const char *problem = NULL;
   if (address & (access.alignment - 1) && holds(&e, address, 0, 1)) {
-    blame.status = REIN_ERROR_MISALIGNED_ADDRESS;
+    info.status = REIN_ERROR_MISALIGNED_ADDRESS;
     problem = "misaligned";
   } else if (!holds(&e, address, 0, access.size)) {
     problem = "out-of-bounds";
@@ -140,35 +140,37 @@ void *rn_reach(rn_block *block, const rn_op *op, uint32_t thread, rn_access acce
     problem = "read-only memory:";
   }
   if (RN_UNLIKELY(problem)) {
-    rn_fault_access(block, blame, &access, problem);
+    rn_fault_access(block, info, &access, problem);
     return NULL;
   }
   size_t offset =
       address - e.start + (e.space == RN_SPACE_LOCAL ? thread * block->local_stride : 0);
   char *host = (char *)(e.host + offset);
   if (RN_UNLIKELY(block->races || block->shared_written) &&
-      !rn_check_access(block, blame, &access, e.space, host))
+      !rn_check_access(block, info, &access, e.space, host))
     return NULL;
   return host;
 }
 
-RN_INLINE bool fits(rn_block *block, const rn_access *access, rn_transfer *transfer) {
-  const rn_pattern *pattern = transfer->pattern;
+RN_INLINE bool fits(rn_block *block, const rn_memory_access *access, rn_access_batch *batch) {
+  const rn_pattern *pattern = batch->pattern;
   uint64_t low = pattern->low + access->address;
   extent e = extent_of(block, access->space, &low);
   if (!holds(&e, low, pattern->high - pattern->low, access->size) ||
-      (low | pattern->spread) & (access->alignment - 1) ||
+      (low | pattern->differing) & (access->alignment - 1) ||
       (e.read_only && access->kind & RN_WRITES))
     return false;
-  transfer->bias = e.host + (low - e.start) - pattern->low;
-  transfer->thread_stride = e.space == RN_SPACE_LOCAL ? block->local_stride : 0;
+  batch->bias = e.host + (low - e.start) - pattern->low;
+  batch->thread_stride = e.space == RN_SPACE_LOCAL ? block->local_stride : 0;
   return true;
 }
 
-/* A survey of every thread's address serves later accesses too, whichever threads make them. */
-static void survey_register(rn_block *block, rn_register *r, uint32_t step, rn_pattern *pattern) {
-  block->vectors->survey(r, r->varying ? &block->run->threads : &rn_first_warp, step, pattern);
-  r->surveyed = true;
+/* A find_pattern of every thread's address serves later accesses too, whichever threads make them.
+ */
+static void remember_pattern(rn_block *block, rn_register *r, uint32_t step, rn_pattern *pattern) {
+  block->vectors->find_pattern(r, r->varying ? &block->run->threads : &rn_first_warp, step,
+                               pattern);
+  r->has_pattern = true;
   if (r->varying) return;
   const uint64_t every_warp = 0x5555555555555555;
   pattern->ascending *= every_warp;
@@ -177,10 +179,10 @@ static void survey_register(rn_block *block, rn_register *r, uint32_t step, rn_p
 }
 
 /* An op's loads come in bursts, with gaps that the host's own prefetcher does not bridge. */
-static void prefetch_next(rn_block *block, const rn_op *op, const rn_transfer *transfer) {
-  const rn_pattern *pattern = transfer->pattern;
+static void prefetch_next(rn_block *block, const rn_op *op, const rn_access_batch *batch) {
+  const rn_pattern *pattern = batch->pattern;
   uintptr_t *last = &block->last_reads[(uintptr_t)op / sizeof *op % RN_COUNT(block->last_reads)];
-  uintptr_t start = transfer->bias + pattern->low, next = 2 * start - *last;
+  uintptr_t start = batch->bias + pattern->low, next = 2 * start - *last;
   uint64_t span = pattern->high - pattern->low;
   *last = start;
   for (uint64_t at = 0; next != start && span < MAX_PREFETCH_BYTES && at <= span;
@@ -188,35 +190,34 @@ static void prefetch_next(rn_block *block, const rn_op *op, const rn_transfer *t
     __builtin_prefetch((const void *)(next + at), 0, 2);
 }
 
-static bool fits_remembered(rn_block *block, rn_value address, const rn_access *access,
-                            rn_transfer *transfer) {
+static bool fits_remembered(rn_block *block, rn_value address, const rn_memory_access *access,
+                            rn_access_batch *batch) {
   rn_register *r = &block->registers[address];
   rn_pattern *pattern = &block->frame->patterns[address];
-  if (!r->surveyed || pattern->step != access->size) {
+  if (!r->has_pattern || pattern->step != access->size) {
     bool all_active = !block->group_count && !block->exited;
     if (!r->invariant && r->varying && !all_active) return false;
-    survey_register(block, r, access->size, pattern);
+    remember_pattern(block, r, access->size, pattern);
   }
-  transfer->pattern = pattern;
-  if (!fits(block, access, transfer)) return false;
-  if (transfer->thread_stride) return true;
-  transfer->readable = &block->run->threads;
-  if (!r->varying && access->kind == RN_READS)
-    transfer->threads = transfer->readable = &rn_first_warp;
+  batch->pattern = pattern;
+  if (!fits(block, access, batch)) return false;
+  if (batch->thread_stride) return true;
+  batch->readable = &block->run->threads;
+  if (!r->varying && access->kind == RN_READS) batch->threads = batch->readable = &rn_first_warp;
   return true;
 }
 
-bool rn_reach_together(rn_block *block, const rn_op *op, const rn_access *access,
-                       rn_transfer *transfer) {
+bool rn_resolve_batch(rn_block *block, const rn_op *op, const rn_memory_access *access,
+                      rn_access_batch *batch) {
   if (RN_UNLIKELY(block->races || block->shared_written)) return false;
   rn_value address = rn_sources(op)[0];
-  transfer->addresses = &block->registers[address];
-  transfer->threads = transfer->readable = &block->active;
-  if (!fits_remembered(block, address, access, transfer)) {
-    block->vectors->survey(transfer->addresses, &block->active, access->size, &block->pattern);
-    transfer->pattern = &block->pattern;
-    if (!fits(block, access, transfer)) return false;
+  batch->addresses = &block->registers[address];
+  batch->threads = batch->readable = &block->active;
+  if (!fits_remembered(block, address, access, batch)) {
+    block->vectors->find_pattern(batch->addresses, &block->active, access->size, &block->pattern);
+    batch->pattern = &block->pattern;
+    if (!fits(block, access, batch)) return false;
   }
-  if (access->space == RN_SPACE_GLOBAL) prefetch_next(block, op, transfer);
+  if (access->space == RN_SPACE_GLOBAL) prefetch_next(block, op, batch);
   return true;
 }

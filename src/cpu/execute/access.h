@@ -10,22 +10,22 @@ enum {
   RN_STRONG = 4, /* atomic, volatile or ordered: a way for threads to communicate */
 };
 
-typedef struct rn_access {
+typedef struct rn_memory_access {
   rn_space space;
   unsigned kind;
   uint64_t address;
   uint32_t size, alignment;
   const void *data; /* optional: what is about to be written */
-} rn_access;
+} rn_memory_access;
 
 /* Where the host keeps what one thread accesses. NULL after a fault. */
-void *rn_reach(rn_block *block, const rn_op *op, uint32_t thread, rn_access access);
+void *rn_resolve(rn_block *block, const rn_op *op, uint32_t thread, rn_memory_access access);
 
 /* Whether all the active threads may make the access, at the op's first source plus
- * `access->address`. If so, `transfer` describes it, but for its type; if not, rn_reach() decides
+ * `access->address`. If so, `batch` describes it, but for its type; if not, rn_resolve() decides
  * for each thread. When every warp reads the same, `threads` is just the first. */
-bool rn_reach_together(rn_block *block, const rn_op *op, const rn_access *access,
-                       rn_transfer *transfer);
+bool rn_resolve_batch(rn_block *block, const rn_op *op, const rn_memory_access *access,
+                      rn_access_batch *batch);
 
 /* Constant variables are host allocations, and their addresses may be cut to 32 bits. This gives
  * the whole address again, and leaves any other as it is. */

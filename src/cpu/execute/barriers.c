@@ -54,14 +54,13 @@ static bool gather(rn_block *block, const rn_op *op, unsigned warp, uint32_t *la
   const uint32_t *votes = rn_warp_data(&block->registers[op->values[2]], warp, 4);
   uint32_t thread = warp * RN_LANES + rn_lowest_bit(*lanes), id = ids[thread % RN_LANES];
   uint32_t count = (uint32_t)rn_get(&block->registers[op->values[1]], thread);
-  rn_blame blame = {.status = REIN_ERROR_ILLEGAL_INSTRUCTION, .op = op, .thread = thread};
+  rn_fault_info info = {.status = REIN_ERROR_ILLEGAL_INSTRUCTION, .op = op, .thread = thread};
   if (id >= RN_BARRIERS) {
-    rn_fault(block, blame, "there is no barrier %u; they are numbered 0 to %d", id,
-             RN_BARRIERS - 1);
+    rn_fault(block, info, "there is no barrier %u; they are numbered 0 to %d", id, RN_BARRIERS - 1);
     return false;
   }
   if (count % RN_LANES) {
-    rn_fault(block, blame, "barrier %u is to count %u threads, which is not a multiple of %d", id,
+    rn_fault(block, info, "barrier %u is to count %u threads, which is not a multiple of %d", id,
              count, RN_LANES);
     return false;
   }

@@ -28,7 +28,7 @@ rn_block *rn_block_create(rn_run *run) {
   if (!block) return NULL;
   block->run = run;
   block->vectors = run->kernel->program->vectors;
-  const rn_function *kernel = run->kernel->function;
+  const rn_ir_function *kernel = run->kernel->function;
   uint32_t base = (uint32_t)rn_align_up(RN_LOCAL_START, kernel->frame_alignment);
   if (!allocate_parts(block) || !rn_reserve_local(block, NULL, base + kernel->frame_bytes)) {
     rn_block_destroy(block);
@@ -74,7 +74,7 @@ void rn_block_start(rn_block *block, uint64_t index) {
   RN_EACH_BIT (id, block->barriers_in_use)
     block->barriers[id] = (rn_barrier){0};
   block->barriers_in_use = 0;
-  block->futile_waits = 0;
+  block->failed_waits = 0;
   block->exited = false;
   if (block->races) rn_races_join_block(block->races);
   if (block->shared_written) memset(block->shared_written, 0, rn_shared_bytes(run));
@@ -97,8 +97,9 @@ static bool widen(const rn_block *block, char **memory, size_t stride) {
   return true;
 }
 
-static rn_blame overflow_at(const rn_block *block, const rn_op *op) {
-  return (rn_blame){REIN_ERROR_HARDWARE_STACK_ERROR, op, rn_mask_next(&block->active, 0), 0, 0};
+static rn_fault_info overflow_at(const rn_block *block, const rn_op *op) {
+  return (rn_fault_info){REIN_ERROR_HARDWARE_STACK_ERROR, op, rn_mask_next(&block->active, 0), 0,
+                         0};
 }
 
 bool rn_charge_stack(rn_block *block, const rn_op *op, size_t bytes) {

@@ -17,9 +17,9 @@ static void deliver(const rn_warp *warp, rn_frame *frame, const rn_op *op, uint3
     rn_mask threads;
     threads.lanes[0] = lanes;
     threads.warps = 1;
-    rn_spread(warp->block, result);
+    rn_make_varying(warp->block, result);
     warp->block->vectors->blend(
-        result->home + warp->first_thread / RN_LANES * rn_warp_bytes(result), &from, &threads);
+        result->storage + warp->first_thread / RN_LANES * rn_warp_bytes(result), &from, &threads);
   }
 }
 
@@ -86,9 +86,9 @@ static bool is_same_kind(const rn_op *a, const rn_op *b) {
          a->count == b->count;
 }
 
-static meeting meeting_of(const rn_block *block, const rn_group *host, unsigned warp,
+static meeting meeting_of(const rn_block *block, const rn_group *first, unsigned warp,
                           unsigned lane) {
-  meeting m = {.op = host->op, .mask = masks_of(host->frame, host->op, warp)[lane]};
+  meeting m = {.op = first->op, .mask = masks_of(first->frame, first->op, warp)[lane]};
   for (const rn_group *group = block->groups; group < block->groups + block->group_count; group++) {
     uint32_t lanes = group->threads.lanes[warp];
     if (group->state != RN_AT_COLLECTIVE || !lanes || !is_same_kind(group->op, m.op)) continue;
@@ -99,7 +99,7 @@ static meeting meeting_of(const rn_block *block, const rn_group *host, unsigned 
   return m;
 }
 
-static bool hold_meeting(rn_block *block, const meeting *m, unsigned index) {
+static bool run_meeting(rn_block *block, const meeting *m, unsigned index) {
   rn_warp_register registers[RN_MAX_OPERANDS];
   rn_warp warp = {block, m->op, index * RN_LANES, m->lanes, .out = registers};
   for (unsigned i = m->op->results; i < m->op->count; i++) {
@@ -108,7 +108,7 @@ static bool hold_meeting(rn_block *block, const meeting *m, unsigned index) {
     warp.in[i - m->op->results] = copy;
     for (unsigned k = 0; k < m->count; k++) {
       const rn_register *source = operand(m->groups[k], i);
-      rn_register into = {.home = (char *)copy, .wide = source->wide};
+      rn_register into = {.storage = (char *)copy, .wide = source->wide};
       RN_EACH_BIT (lane, m->groups[k]->threads.lanes[index] & m->lanes)
         rn_set(&into, lane, rn_get(source, warp.first_thread + lane));
     }
@@ -130,7 +130,7 @@ void rn_settle_collectives(rn_block *block, uint32_t warps) {
         meeting m = meeting_of(block, group, warp, rn_lowest_bit(rest));
         rn_mask_add_lanes(&seen, warp, m.lanes);
         if (m.mask & block->root->members.lanes[warp] & ~m.lanes) continue;
-        if (!hold_meeting(block, &m, warp)) return;
+        if (!run_meeting(block, &m, warp)) return;
         rn_mask_add_lanes(&done, warp, m.lanes);
       }
     }

@@ -8,30 +8,30 @@
 
 #define MAX_CALL_DEPTH 16384
 
-static size_t header_bytes(const rn_function *function) {
+static size_t header_bytes(const rn_ir_function *function) {
   return rn_align_up(sizeof(rn_frame) +
                          function->register_count * (sizeof(rn_register) + sizeof(rn_pattern)),
                      RN_CACHE_LINE);
 }
 
-static size_t frame_size(const rn_block *block, const rn_function *function) {
+static size_t frame_size(const rn_block *block, const rn_ir_function *function) {
   return header_bytes(function) +
          (size_t)function->words * (block->run->warp_count + 1) * RN_LANES * 4;
 }
 
-rn_frame *rn_frame_create(rn_block *block, const rn_function *function) {
+rn_frame *rn_frame_create(rn_block *block, const rn_ir_function *function) {
   size_t size = frame_size(block, function);
   rn_frame *frame = rn_alloc_aligned(size, RN_CACHE_LINE);
   if (!frame) return NULL;
   frame->function = function;
   frame->patterns = (rn_pattern *)(frame->registers + function->register_count);
   memcpy(frame->registers, function->registers, function->register_count * sizeof(rn_register));
-  char *storage = (char *)frame + header_bytes(function);
+  char *next = (char *)frame + header_bytes(function);
   for (uint32_t i = function->constant_count; i < function->register_count; i++) {
     rn_register *r = &frame->registers[i];
-    r->data = storage;
-    r->home = storage + rn_warp_bytes(r);
-    storage = r->home + block->run->warp_count * rn_warp_bytes(r);
+    r->data = next;
+    r->storage = next + rn_warp_bytes(r);
+    next = r->storage + block->run->warp_count * rn_warp_bytes(r);
   }
   frame->next_owned = block->owned_frames;
   block->owned_frames = frame;
@@ -40,7 +40,7 @@ rn_frame *rn_frame_create(rn_block *block, const rn_function *function) {
 }
 
 /* NULL after a fault. */
-static rn_frame *acquire(rn_block *block, const rn_op *op, const rn_function *function) {
+static rn_frame *acquire(rn_block *block, const rn_op *op, const rn_ir_function *function) {
   for (rn_frame **link = &block->spare_frames; *link; link = &(*link)->next_spare) {
     rn_frame *frame = *link;
     if (frame->function != function) continue;
@@ -78,7 +78,7 @@ static void flag_span(rn_block *block, const rn_mask *threads, uint32_t address,
            size);
 }
 
-static void copy_span(rn_block *block, const rn_mask *threads, uint32_t to, uint32_t from,
+static void copy_slot(rn_block *block, const rn_mask *threads, uint32_t to, uint32_t from,
                       uint32_t size) {
   if (!size) return;
   char *target = rn_local_memory(block, 0, to);
@@ -96,23 +96,24 @@ static void pass_arguments(rn_block *block, const rn_frame *frame) {
   const rn_signature *given = &((const rn_call *)frame->call->detail)->arguments;
   const rn_signature *taken = &frame->function->signature;
   for (uint32_t i = taken->results, k = given->results; i < taken->count; i++, k++) {
-    uint32_t to = frame->local_base + taken->spans[i].offset, size = taken->spans[i].size;
-    uint32_t from = k < given->count ? frame->caller->local_base + given->spans[k].offset : 0;
+    uint32_t to = frame->local_base + taken->slots[i].offset, size = taken->slots[i].size;
+    uint32_t from = k < given->count ? frame->caller->local_base + given->slots[k].offset : 0;
     if (taken->variadic && i + 1 == taken->count) {
       RN_EACH_THREAD (thread, &frame->members)
         memcpy(rn_local_memory(block, thread, to), &from, sizeof from);
     } else {
-      from += given->spans[k].is_real && size == sizeof(float) ? (uint32_t)sizeof(double) : 0;
-      copy_span(block, &frame->members, to, from, RN_MIN(size, given->spans[k].size));
+      from += given->slots[k].is_real && size == sizeof(float) ? (uint32_t)sizeof(double) : 0;
+      copy_slot(block, &frame->members, to, from, RN_MIN(size, given->slots[k].size));
     }
   }
 }
 
-static bool enter(rn_block *block, const rn_op *op, const rn_function *callee,
+static bool enter(rn_block *block, const rn_op *op, const rn_ir_function *callee,
                   const rn_mask *threads) {
   rn_frame *caller = block->frame;
   if (caller->depth == MAX_CALL_DEPTH) {
-    rn_fault(block, (rn_blame){REIN_ERROR_HARDWARE_STACK_ERROR, op, rn_mask_next(threads, 0), 0, 0},
+    rn_fault(block,
+             (rn_fault_info){REIN_ERROR_HARDWARE_STACK_ERROR, op, rn_mask_next(threads, 0), 0, 0},
              "stack overflow: calling `%.100s` %u calls deep", callee->name, caller->depth);
     return false;
   }
@@ -140,51 +141,51 @@ static bool call_system(rn_block *block, const rn_op *op, const rn_system_call *
   RN_EACH_THREAD (thread, threads) {
     step.thread = thread;
     for (uint32_t i = 0; i < system->parameters; i++) {
-      rn_span span = given->spans[given->results + i];
+      rn_frame_slot slot = given->slots[given->results + i];
       step.in[i] = 0;
-      if (span.size)
-        memcpy(&step.in[i], rn_local_memory(block, thread, base + span.offset),
-               RN_MIN(span.size, 8));
+      if (slot.size)
+        memcpy(&step.in[i], rn_local_memory(block, thread, base + slot.offset),
+               RN_MIN(slot.size, 8));
     }
     if (!system->run(&step)) return false;
-    if (given->results && given->spans[0].size)
-      memcpy(rn_local_memory(block, thread, base + given->spans[0].offset), &step.out[0],
-             RN_MIN(given->spans[0].size, 8));
+    if (given->results && given->slots[0].size)
+      memcpy(rn_local_memory(block, thread, base + given->slots[0].offset), &step.out[0],
+             RN_MIN(given->slots[0].size, 8));
   }
   rn_park(block, block->frame, op + 1, threads, RN_READY);
   return true;
 }
 
-static bool call(rn_block *block, const rn_op *op, const rn_function *callee,
+static bool call(rn_block *block, const rn_op *op, const rn_ir_function *callee,
                  const rn_mask *threads) {
   return callee->system ? call_system(block, op, callee->system, threads)
                         : enter(block, op, callee, threads);
 }
 
-static const rn_function *function_at(rn_block *block, const rn_op *op, uint32_t thread,
-                                      uint64_t address) {
+static const rn_ir_function *function_at(rn_block *block, const rn_op *op, uint32_t thread,
+                                         uint64_t address) {
   const rn_cpu_program *program = block->run->kernel->program;
   const rn_signature *given = &((const rn_call *)op->detail)->arguments;
   uint64_t id = (address - RN_CODE_START) / RN_CODE_SPACING;
   const rn_entity *entity =
       id < program->entity_count && address % RN_CODE_SPACING == 0 ? &program->entities[id] : NULL;
-  const rn_function *callee = entity && !entity->kernel ? entity->function : NULL;
-  rn_blame blame = {REIN_ERROR_INVALID_PC, op, thread, address, 0};
+  const rn_ir_function *callee = entity && !entity->kernel ? entity->function : NULL;
+  rn_fault_info info = {REIN_ERROR_INVALID_PC, op, thread, address, 0};
   if (!callee || (!callee->ops && !callee->system && !callee->unsupported))
-    rn_fault(block, blame, "call through 0x%" PRIx64 ", which is not a function of this module",
+    rn_fault(block, info, "call through 0x%" PRIx64 ", which is not a function of this module",
              address);
   else if (!rn_takes_arguments(&callee->signature, given))
-    rn_fault(block, blame, "call of `%.100s` through a pointer, with the wrong number of arguments",
+    rn_fault(block, info, "call of `%.100s` through a pointer, with the wrong number of arguments",
              callee->name);
   else if (callee->unsupported)
-    rn_fault(block, (rn_blame){REIN_ERROR_NOT_SUPPORTED, op, thread, 0, 0},
+    rn_fault(block, (rn_fault_info){REIN_ERROR_NOT_SUPPORTED, op, thread, 0, 0},
              "call of `%.100s`, which is unsupported on this device: %s", callee->name,
              callee->unsupported);
   return block->faulted ? NULL : callee;
 }
 
 const rn_op *rn_op_call(rn_block *block, const rn_op *op) {
-  const rn_function *callee = ((const rn_call *)op->detail)->callee;
+  const rn_ir_function *callee = ((const rn_call *)op->detail)->callee;
   if (callee) {
     call(block, op, callee, &block->active);
     return NULL;
@@ -209,9 +210,9 @@ const rn_op *rn_op_return(rn_block *block, const rn_op *op) {
   const rn_signature *wanted = &((const rn_call *)frame->call->detail)->arguments;
   const rn_signature *given = &frame->function->signature;
   for (uint32_t i = 0; i < RN_MIN(wanted->results, given->results); i++)
-    copy_span(block, &block->active, frame->caller->local_base + wanted->spans[i].offset,
-              frame->local_base + given->spans[i].offset,
-              RN_MIN(wanted->spans[i].size, given->spans[i].size));
+    copy_slot(block, &block->active, frame->caller->local_base + wanted->slots[i].offset,
+              frame->local_base + given->slots[i].offset,
+              RN_MIN(wanted->slots[i].size, given->slots[i].size));
   rn_park(block, frame->caller, frame->call + 1, &block->active, RN_READY);
   rn_frame_leave(block, frame, &block->active);
   return NULL;

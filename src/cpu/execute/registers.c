@@ -4,18 +4,18 @@
 
 const rn_mask rn_first_warp = {{RN_ALL_LANES}, 1};
 
-void rn_spread(const rn_block *block, rn_register *r) {
-  r->surveyed = false;
+void rn_make_varying(const rn_block *block, rn_register *r) {
+  r->has_pattern = false;
   if (r->varying) return;
-  block->vectors->blend(r->home, r, &block->run->threads);
-  r->data = r->home;
+  block->vectors->blend(r->storage, r, &block->run->threads);
+  r->data = r->storage;
   r->varying = RN_VARYING;
 }
 
 void rn_blend_scratch(rn_block *block, rn_register *r, uint32_t varying) {
-  rn_spread(block, r);
+  rn_make_varying(block, r);
   const rn_register scratch = {.data = block->scratch, .varying = varying, .wide = r->wide};
-  block->vectors->blend(r->home, &scratch, &block->active);
+  block->vectors->blend(r->storage, &scratch, &block->active);
 }
 
 const rn_op *rn_broadcast(rn_block *block, const rn_op *op, uint64_t value) {
@@ -36,7 +36,7 @@ const rn_op *rn_run_steps(rn_block *block, const rn_op *op, rn_step_fn *take) {
   const rn_value *values = op->values;
   const unsigned results = op->results, count = op->count;
   for (unsigned i = 0; i < results; i++)
-    rn_spread(block, &registers[values[i]]);
+    rn_make_varying(block, &registers[values[i]]);
   rn_step step;
   step.block = block;
   step.op = op;

@@ -27,23 +27,23 @@ static inline uint32_t rn_lanes_holding(const uint32_t *values, uint32_t lanes, 
 }
 
 /* Gives each thread a lane of its own, keeping its value, so that rn_set() may follow. */
-void rn_spread(const rn_block *block, rn_register *r);
+void rn_make_varying(const rn_block *block, rn_register *r);
 
 static inline void rn_set(rn_register *r, uint32_t thread, uint64_t value) {
   if (r->wide)
-    ((uint64_t *)r->home)[thread] = value;
+    ((uint64_t *)r->storage)[thread] = value;
   else
-    ((uint32_t *)r->home)[thread] = (uint32_t)value;
+    ((uint32_t *)r->storage)[thread] = (uint32_t)value;
 }
 
 /* Where to write whole warps of a new value: those of the active threads, or just one if it is not
  * `varying`. rn_end_write() then makes it the register's value for the active threads alone. */
 RN_INLINE char *rn_begin_write(rn_block *block, rn_register *r, uint32_t varying) {
   if (RN_LIKELY(r->temporary | block->converged))
-    return r->home - (rn_warp_bytes(r) & ~(size_t)(int32_t)varying);
+    return r->storage - (rn_warp_bytes(r) & ~(size_t)(int32_t)varying);
   if (!varying || !block->whole_warps) return block->scratch;
-  if (!r->varying) rn_spread(block, r);
-  return r->home;
+  if (!r->varying) rn_make_varying(block, r);
+  return r->storage;
 }
 
 void rn_blend_scratch(rn_block *block, rn_register *r, uint32_t varying);
@@ -55,7 +55,7 @@ RN_INLINE void rn_end_write(rn_block *block, rn_register *r, char *written, uint
   }
   r->data = written;
   r->varying = varying;
-  r->surveyed = false;
+  r->has_pattern = false;
 }
 
 RN_INLINE void rn_compute(rn_block *block, const rn_op *op, rn_lanes_fn *lanes) {

@@ -10,7 +10,7 @@
 
 #define MAX_CLAIM 64        /* blocks that a worker takes from the grid at once */
 #define CLAIMS_PER_WORKER 8 /* at least, so that the workers finish together */
-#define PATIENCE 16         /* idle rounds before a worker starts another block */
+#define MAX_IDLE_ROUNDS 16  /* idle rounds before a worker starts another block */
 #define CLOCK_INTERVAL 16   /* blocks between two looks at the time limit */
 
 typedef struct worker {
@@ -44,10 +44,11 @@ static bool is_late(rn_block *block) {
   const rn_group *group = block->groups;
   while (group->state != RN_READY)
     group++;
-  rn_fault(block,
-           (rn_blame){REIN_ERROR_LAUNCH_TIMEOUT, group->op, rn_mask_next(&group->threads, 0), 0, 0},
-           "still running after the time limit of %g s that REIN_CPU_TIME_LIMIT sets",
-           run->settings.time_limit);
+  rn_fault(
+      block,
+      (rn_fault_info){REIN_ERROR_LAUNCH_TIMEOUT, group->op, rn_mask_next(&group->threads, 0), 0, 0},
+      "still running after the time limit of %g s that REIN_CPU_TIME_LIMIT sets",
+      run->settings.time_limit);
   return true;
 }
 
@@ -122,7 +123,7 @@ static void work(void *argument, unsigned index) {
   (void)index;
   worker w = {.run = argument};
   while ((w.running || start_block(&w)) && run_round(&w))
-    if (w.idle_rounds >= (w.run->launch->cooperative ? 1 : PATIENCE)) wait_for_others(&w);
+    if (w.idle_rounds >= (w.run->launch->cooperative ? 1 : MAX_IDLE_ROUNDS)) wait_for_others(&w);
   for (size_t i = 0; i < w.count; i++)
     rn_block_destroy(w.blocks[i]);
   w.run->resident -= (unsigned)w.count;

@@ -98,7 +98,7 @@ static const rn_op *run_group(rn_block *block, const rn_op *op) {
 }
 
 void rn_run_invariants(rn_block *block) {
-  const rn_function *kernel = block->root->function;
+  const rn_ir_function *kernel = block->root->function;
   rn_park(block, block->root, kernel->ops, &block->run->threads, RN_READY);
   take_group(block);
   block->stop = kernel->ops + kernel->entry;
@@ -121,7 +121,8 @@ RN_COLD static void report_deadlock(rn_block *block) {
         &text, ", while %s waits too",
         rn_locate_thread(block->run, rn_mask_next(&other->threads, 0), other->op->site).text);
   }
-  rn_fault(block, (rn_blame){.status = REIN_ERROR_LAUNCH_FAILED, .op = first->op, .thread = thread},
+  rn_fault(block,
+           (rn_fault_info){.status = REIN_ERROR_LAUNCH_FAILED, .op = first->op, .thread = thread},
            "a barrier can never complete: %s", rn_text_string(&text));
   rn_text_free(&text);
 }
@@ -150,15 +151,15 @@ rn_group_state rn_spend_fuel(rn_block *block, int64_t ops) {
     block->polled = false;
     return RN_READY;
   }
-  if (!block->polled) block->futile_waits = 0;
+  if (!block->polled) block->failed_waits = 0;
   block->polled = false;
   block->fuel = FUEL;
   return RN_YIELDED;
 }
 
-static void retire(rn_block *block, const rn_mask *threads) {
+static void exit_threads(rn_block *block, const rn_mask *threads) {
   block->progressed = block->exited = true;
-  block->futile_waits = 0;
+  block->failed_waits = 0;
   for (rn_frame *frame = block->frame, *caller; frame; frame = caller) {
     caller = frame->caller;
     rn_frame_leave(block, frame, threads);
@@ -170,7 +171,7 @@ static void retire(rn_block *block, const rn_mask *threads) {
 
 const rn_op *rn_op_exit(rn_block *block, const rn_op *op) {
   (void)op;
-  if (block->group_count || block->frame != block->root) retire(block, &block->active);
+  if (block->group_count || block->frame != block->root) exit_threads(block, &block->active);
   return NULL;
 }
 
@@ -179,7 +180,7 @@ static void diverge(rn_block *block, const rn_mask *going, const rn_mask *stayin
                     const rn_op *place) {
   block->active = *going;
   if (place->run == rn_op_exit && !block->waiting_count) {
-    retire(block, staying);
+    exit_threads(block, staying);
     note_convergence(block);
     return;
   }

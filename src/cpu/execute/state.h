@@ -42,7 +42,7 @@ static inline size_t rn_shared_bytes(const rn_run *run) {
 
 /* One call of a function, by the threads that made it together. */
 typedef struct rn_frame {
-  const rn_function *function;
+  const rn_ir_function *function;
   struct rn_frame *caller;
   struct rn_frame *next_spare, *next_owned;
   const rn_op *call;
@@ -89,7 +89,7 @@ struct rn_block {
   bool progressed;       /* since the last pause, a thread exited */
   bool exited;           /* some thread has, since the block started */
   int32_t fuel;          /* ops until the running group yields */
-  uint32_t futile_waits; /* on mbarriers, since anything else happened */
+  uint32_t failed_waits; /* on mbarriers, since anything else happened */
 
   rn_run *run;
   const rn_vectors *vectors;
@@ -152,7 +152,7 @@ rn_group_state rn_spend_fuel(rn_block *block, int64_t ops);
 
 static inline void rn_note_poll(rn_block *block) {
   block->polled = block->communicated = true;
-  block->futile_waits = 0;
+  block->failed_waits = 0;
 }
 
 /* Branches by `offset` if its one source differs from `mode`, or if it has none. */
@@ -161,12 +161,12 @@ rn_op_fn rn_op_exit;
 
 /* frames.c */
 typedef struct rn_call {
-  const rn_function *callee; /* or NULL, and the op's source is its address */
+  const rn_ir_function *callee; /* or NULL, and the op's source is its address */
   rn_signature arguments;
 } rn_call;
 
 rn_op_fn rn_op_call, rn_op_return;
-rn_frame *rn_frame_create(rn_block *block, const rn_function *function);
+rn_frame *rn_frame_create(rn_block *block, const rn_ir_function *function);
 void rn_frame_leave(rn_block *block, rn_frame *frame, const rn_mask *threads);
 
 /* barriers.c. The sources are the barrier's number, its count of threads, and a vote. */
@@ -181,20 +181,20 @@ void rn_settle_collectives(rn_block *block, uint32_t warps);
 void rn_describe_collective(const rn_block *block, const rn_group *group, rn_text *text);
 
 /* fault.c. Ends the launch, adding the kernel, block, thread and line to the message. */
-typedef struct rn_blame {
+typedef struct rn_fault_info {
   rein_status status;
   const rn_op *op;
   uint32_t thread;
   uint64_t address, region; /* as in rn_cpu_fault */
-} rn_blame;
+} rn_fault_info;
 
-RN_COLD RN_PRINTF(3) void rn_fault(rn_block *block, rn_blame blame, const char *format, ...);
+RN_COLD RN_PRINTF(3) void rn_fault(rn_block *block, rn_fault_info info, const char *format, ...);
 RN_COLD void rn_fault_memory(rn_block *block, const rn_op *op);
 
 /* Such as "thread (1,0,0) at PTX line 12 (saxpy.cu:3)". */
-typedef struct rn_whereabouts {
+typedef struct rn_thread_location {
   char text[256];
-} rn_whereabouts;
-rn_whereabouts rn_locate_thread(const rn_run *run, uint32_t thread, rn_site site);
+} rn_thread_location;
+rn_thread_location rn_locate_thread(const rn_run *run, uint32_t thread, rn_site site);
 
 #endif

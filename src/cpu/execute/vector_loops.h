@@ -83,18 +83,18 @@ LOOP bool follows(const char *addresses, const char *ramp, int sign, unsigned by
 LOOP void include_span(rn_pattern *p, uint64_t low, uint64_t high, uint32_t differing) {
   p->low = RN_MIN(p->low, low);
   p->high = RN_MAX(p->high, high);
-  p->spread |= differing;
+  p->differing |= differing;
 }
 
 /* Takes in the half warps that have no shape. */
-LOOP void survey_scattered(const rn_register *r, const rn_mask *threads, uint64_t halves,
-                           uint64_t first, rn_pattern *p, unsigned bytes) {
+LOOP void include_scattered(const rn_register *r, const rn_mask *threads, uint64_t halves,
+                            uint64_t first, rn_pattern *p, unsigned bytes) {
   uint64_t low64[HALF], high64[HALF];
-  uint32_t low32[HALF], high32[HALF], spread[HALF];
+  uint32_t low32[HALF], high32[HALF], differing[HALF];
   for (unsigned i = 0; i < HALF; i++) {
     low64[i] = high64[i] = first;
     low32[i] = high32[i] = (uint32_t)first;
-    spread[i] = 0;
+    differing[i] = 0;
   }
   for (; halves; halves &= halves - 1) {
     unsigned half = (unsigned)__builtin_ctzll(halves);
@@ -109,19 +109,19 @@ LOOP void survey_scattered(const rn_register *r, const rn_mask *threads, uint64_
         uint64_t given = ((const uint64_t *)addresses)[i], address = bits & bit[i] ? given : first;
         low64[i] = RN_MIN(low64[i], address);
         high64[i] = RN_MAX(high64[i], address);
-        spread[i] |= (uint32_t)(address ^ first);
+        differing[i] |= (uint32_t)(address ^ first);
       } else {
         uint32_t given = ((const uint32_t *)addresses)[i];
         uint32_t address = bits & bit[i] ? given : (uint32_t)first;
         low32[i] = RN_MIN(low32[i], address);
         high32[i] = RN_MAX(high32[i], address);
-        spread[i] |= address ^ (uint32_t)first;
+        differing[i] |= address ^ (uint32_t)first;
       }
     }
   }
   for (unsigned i = 0; i < HALF; i++)
     include_span(p, bytes == 8 ? low64[i] : low32[i], bytes == 8 ? high64[i] : high32[i],
-                 spread[i]);
+                 differing[i]);
 }
 
 /* Whether whole warps of addresses run on from `start`, by `sign` times the ramp's step. */
@@ -142,8 +142,8 @@ LOOP bool all_follow(const char *addresses, unsigned warps, uint64_t start, cons
 }
 
 /* The commonest case by far: from the first thread to the last, one run up or down. */
-LOOP bool survey_run(const rn_register *r, const rn_mask *threads, const char *ramp, rn_pattern *p,
-                     unsigned bytes) {
+LOOP bool find_single_run(const rn_register *r, const rn_mask *threads, const char *ramp,
+                          rn_pattern *p, unsigned bytes) {
   unsigned first_warp = rn_lowest_bit(threads->warps), last_warp = rn_highest_bit(threads->warps);
   unsigned first = first_warp * RN_LANES + rn_lowest_bit(threads->lanes[first_warp]);
   unsigned last = last_warp * RN_LANES + rn_highest_bit(threads->lanes[last_warp]);
@@ -162,19 +162,19 @@ LOOP bool survey_run(const rn_register *r, const rn_mask *threads, const char *r
   p->ascending = sign > 0 ? halves : 0;
   p->descending = sign > 0 ? 0 : halves;
   p->same = 0;
-  p->spread = 0;
+  p->differing = 0;
   return true;
 }
 
-LOOP void survey_as(const rn_register *r, const rn_mask *threads, rn_pattern *pattern,
-                    unsigned bytes) {
+LOOP void find_pattern_as(const rn_register *r, const rn_mask *threads, rn_pattern *pattern,
+                          unsigned bytes) {
   const uint32_t step = pattern->step;
   uint64_t ramp64[HALF];
   uint32_t ramp32[HALF];
   for (uint32_t i = 0; i < HALF; i++)
     ramp64[i] = ramp32[i] = i * step;
   const char *ramp = bytes == 8 ? (const char *)ramp64 : (const char *)ramp32;
-  if (survey_run(r, threads, ramp, pattern, bytes)) return;
+  if (find_single_run(r, threads, ramp, pattern, bytes)) return;
 
   unsigned first_warp = rn_lowest_bit(threads->warps);
   uint64_t first =
@@ -201,17 +201,17 @@ LOOP void survey_as(const rn_register *r, const rn_mask *threads, rn_pattern *pa
       include_span(&p, RN_MIN(start, end), RN_MAX(start, end), (uint32_t)(start ^ first));
     }
   }
-  if (scattered) survey_scattered(r, threads, scattered, first, &p, bytes);
+  if (scattered) include_scattered(r, threads, scattered, first, &p, bytes);
   *pattern = p;
 }
 
-TARGET static void survey(const rn_register *addresses, const rn_mask *threads, uint32_t step,
-                          rn_pattern *pattern) {
+TARGET static void find_pattern(const rn_register *addresses, const rn_mask *threads, uint32_t step,
+                                rn_pattern *pattern) {
   pattern->step = step;
   if (addresses->wide)
-    survey_as(addresses, threads, pattern, 8);
+    find_pattern_as(addresses, threads, pattern, 8);
   else
-    survey_as(addresses, threads, pattern, 4);
+    find_pattern_as(addresses, threads, pattern, 4);
 }
 
 LOOP unsigned bytes_of(rn_type type) {
@@ -268,18 +268,19 @@ LOOP void load_scattered(char *lanes, const char *addresses, uint32_t bits, uint
 }
 
 /* Runs help only where neighbouring threads' elements are neighbours in memory. */
-LOOP uint64_t usable_runs(const rn_transfer *t, uint64_t halves, rn_type type) {
-  return !t->thread_stride && t->pattern->step == bytes_of(type) ? halves : 0;
+LOOP uint64_t usable_runs(const rn_access_batch *batch, uint64_t halves, rn_type type) {
+  return !batch->thread_stride && batch->pattern->step == bytes_of(type) ? halves : 0;
 }
 
-LOOP void load_as(const rn_transfer *t, char *result, unsigned address_bytes, rn_type type) {
-  const rn_register source = {.data = t->addresses->data, .varying = t->addresses->varying};
-  const uint64_t ascending = usable_runs(t, t->pattern->ascending, type);
-  const uint64_t descending = usable_runs(t, t->pattern->descending, type);
-  const uint64_t same = t->thread_stride ? 0 : t->pattern->same;
-  const uintptr_t bias = t->bias;
+LOOP void load_as(const rn_access_batch *batch, char *result, unsigned address_bytes,
+                  rn_type type) {
+  const rn_register source = {.data = batch->addresses->data, .varying = batch->addresses->varying};
+  const uint64_t ascending = usable_runs(batch, batch->pattern->ascending, type);
+  const uint64_t descending = usable_runs(batch, batch->pattern->descending, type);
+  const uint64_t same = batch->thread_stride ? 0 : batch->pattern->same;
+  const uintptr_t bias = batch->bias;
   const unsigned lane_bytes = type == RN_B64 ? 8 : 4;
-  RN_EACH_BIT (warp, t->threads->warps) {
+  RN_EACH_BIT (warp, batch->threads->warps) {
     for (unsigned side = 0; side < 2; side++) {
       const char *addresses =
           (const char *)rn_warp_data(&source, warp, address_bytes) + side * HALF * address_bytes;
@@ -293,20 +294,20 @@ LOOP void load_as(const rn_transfer *t, char *result, unsigned address_bytes, rn
       else if (descending >> half & 1)
         load_run(lanes, start, -1, type);
       else
-        load_scattered(lanes, addresses, t->readable->lanes[warp] >> side * HALF & WHOLE_HALF,
-                       bias + half * HALF * t->thread_stride, t->thread_stride, address_bytes,
-                       type);
+        load_scattered(lanes, addresses, batch->readable->lanes[warp] >> side * HALF & WHOLE_HALF,
+                       bias + half * HALF * batch->thread_stride, batch->thread_stride,
+                       address_bytes, type);
     }
   }
 }
 
-LOOP void store_as(const rn_transfer *t, const rn_register *from, unsigned address_bytes,
+LOOP void store_as(const rn_access_batch *batch, const rn_register *from, unsigned address_bytes,
                    rn_type type) {
-  const rn_register target = {.data = t->addresses->data, .varying = t->addresses->varying};
+  const rn_register target = {.data = batch->addresses->data, .varying = batch->addresses->varying};
   const rn_register values = {.data = from->data, .varying = from->varying};
-  const uint64_t ascending = usable_runs(t, t->pattern->ascending, type);
-  const uintptr_t bias = t->bias, stride = t->thread_stride;
-  const rn_mask *threads = t->threads;
+  const uint64_t ascending = usable_runs(batch, batch->pattern->ascending, type);
+  const uintptr_t bias = batch->bias, stride = batch->thread_stride;
+  const rn_mask *threads = batch->threads;
   const unsigned lane_bytes = type == RN_B64 ? 8 : 4;
   RN_EACH_BIT (warp, threads->warps) {
     const char *addresses = rn_warp_data(&target, warp, address_bytes);
@@ -327,15 +328,15 @@ LOOP void store_as(const rn_transfer *t, const rn_register *from, unsigned addre
 }
 
 /* Each thread has `count` elements in a row, and the threads' rows follow one another. */
-LOOP void move_rows_as(const rn_transfer *t, const rn_register *parts, unsigned count,
+LOOP void move_rows_as(const rn_access_batch *batch, const rn_register *parts, unsigned count,
                        unsigned bytes, bool stores) {
-  RN_EACH_BIT (warp, t->threads->warps) {
-    const rn_register *addresses = t->addresses;
+  RN_EACH_BIT (warp, batch->threads->warps) {
+    const rn_register *addresses = batch->addresses;
     const unsigned address_bytes = addresses->wide ? 8 : 4;
     const rn_type type = bytes == 8 ? RN_B64 : RN_B32;
     for (unsigned side = 0; side < RN_LANES; side += HALF) {
       uintptr_t rows =
-          t->bias + lane_of(rn_warp_data(addresses, warp, address_bytes), side, address_bytes);
+          batch->bias + lane_of(rn_warp_data(addresses, warp, address_bytes), side, address_bytes);
       char *lanes[RN_MAX_ROW];
       for (unsigned k = 0; k < count; k++)
         lanes[k] = (char *)rn_warp_data(&parts[k], warp, bytes) + side * bytes;
@@ -352,28 +353,31 @@ LOOP void move_rows_as(const rn_transfer *t, const rn_register *parts, unsigned 
   }
 }
 
-LOOP void move_rows(const rn_transfer *t, const rn_register *parts, unsigned count, bool stores) {
-  if (t->type == RN_B64)
-    move_rows_as(t, parts, 2, 8, stores);
+LOOP void move_rows(const rn_access_batch *batch, const rn_register *parts, unsigned count,
+                    bool stores) {
+  if (batch->type == RN_B64)
+    move_rows_as(batch, parts, 2, 8, stores);
   else if (count == 2)
-    move_rows_as(t, parts, 2, 4, stores);
+    move_rows_as(batch, parts, 2, 4, stores);
   else
-    move_rows_as(t, parts, 4, 4, stores);
+    move_rows_as(batch, parts, 4, 4, stores);
 }
 
-TARGET static void load_rows(const rn_transfer *t, const rn_register *parts, unsigned count) {
-  move_rows(t, parts, count, false);
+TARGET static void load_rows(const rn_access_batch *batch, const rn_register *parts,
+                             unsigned count) {
+  move_rows(batch, parts, count, false);
 }
 
-TARGET static void store_rows(const rn_transfer *t, const rn_register *parts, unsigned count) {
-  move_rows(t, parts, count, true);
+TARGET static void store_rows(const rn_access_batch *batch, const rn_register *parts,
+                              unsigned count) {
+  move_rows(batch, parts, count, true);
 }
 
 #define AS(function, lanes, type)                                                                  \
-  (t->addresses->wide ? function(t, lanes, 8, type) : function(t, lanes, 4, type))
+  (batch->addresses->wide ? function(batch, lanes, 8, type) : function(batch, lanes, 4, type))
 
-TARGET static void load(const rn_transfer *t, char *lanes) {
-  switch (t->type) {
+TARGET static void load(const rn_access_batch *batch, char *lanes) {
+  switch (batch->type) {
   case RN_U8: AS(load_as, lanes, RN_U8); break;
   case RN_S8: AS(load_as, lanes, RN_S8); break;
   case RN_U16: AS(load_as, lanes, RN_U16); break;
@@ -383,8 +387,8 @@ TARGET static void load(const rn_transfer *t, char *lanes) {
   }
 }
 
-TARGET static void store(const rn_transfer *t, const rn_register *values) {
-  switch (bytes_of(t->type)) {
+TARGET static void store(const rn_access_batch *batch, const rn_register *values) {
+  switch (bytes_of(batch->type)) {
   case 1: AS(store_as, values, RN_U8); break;
   case 2: AS(store_as, values, RN_U16); break;
   case 4: AS(store_as, values, RN_B32); break;
@@ -393,4 +397,4 @@ TARGET static void store(const rn_transfer *t, const rn_register *values) {
 }
 
 #define VECTORS(set)                                                                               \
-  { set, split, blend, survey, load, store, load_rows, store_rows, permute }
+  { set, split, blend, find_pattern, load, store, load_rows, store_rows, permute }

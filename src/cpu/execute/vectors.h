@@ -28,12 +28,12 @@ RN_INLINE const void *rn_warp_data(const rn_register *r, unsigned warp, unsigned
 typedef struct rn_pattern {
   uint64_t low, high;
   uint64_t ascending, descending, same;
-  uint32_t spread; /* the low bits in which any two of them differ */
-  uint32_t step;   /* between neighbours, where they ascend or descend */
+  uint32_t differing; /* the low bits in which any two of them differ */
+  uint32_t step;      /* between neighbours, where they ascend or descend */
 } rn_pattern;
 
 /* An access that is known to be in bounds. */
-typedef struct rn_transfer {
+typedef struct rn_access_batch {
   const rn_register *addresses;
   const rn_pattern *pattern;
   const rn_mask *threads;
@@ -41,7 +41,7 @@ typedef struct rn_transfer {
   uintptr_t bias;          /* plus an address gives the host's */
   size_t thread_stride;    /* in local memory */
   rn_type type;            /* U8, S8, U16, S16, B32 or B64 */
-} rn_transfer;
+} rn_access_batch;
 
 #define RN_MAX_ROW 4
 
@@ -52,14 +52,14 @@ typedef struct rn_vectors {
                 rn_mask *fails);
   /* Copies just the lanes of `threads`. */
   void (*blend)(char *to, const rn_register *from, const rn_mask *threads);
-  void (*survey)(const rn_register *addresses, const rn_mask *threads, uint32_t step,
-                 rn_pattern *pattern);
-  void (*load)(const rn_transfer *transfer, char *lanes);
-  void (*store)(const rn_transfer *transfer, const rn_register *values);
+  void (*find_pattern)(const rn_register *addresses, const rn_mask *threads, uint32_t step,
+                       rn_pattern *pattern);
+  void (*load)(const rn_access_batch *batch, char *lanes);
+  void (*store)(const rn_access_batch *batch, const rn_register *values);
   /* The same for all the parts of a vector of 8 or 16 bytes, where whole warps' addresses ascend.
    */
-  void (*load_rows)(const rn_transfer *transfer, const rn_register *parts, unsigned count);
-  void (*store_rows)(const rn_transfer *transfer, const rn_register *parts, unsigned count);
+  void (*load_rows)(const rn_access_batch *batch, const rn_register *parts, unsigned count);
+  void (*store_rows)(const rn_access_batch *batch, const rn_register *parts, unsigned count);
   /* Each lane takes the first source from the lane of its warp that the second names. */
   rn_lanes_fn *permute;
 } rn_vectors;

@@ -7,13 +7,14 @@ static bool copy_one(rn_step *step) {
   char data[16] = {0};
   if (given) {
     const void *from =
-        rn_reach(step->block, step->op, step->thread,
-                 (rn_access){RN_SPACE_GLOBAL, RN_READS, step->in[1], given, size, NULL});
+        rn_resolve(step->block, step->op, step->thread,
+                   (rn_memory_access){RN_SPACE_GLOBAL, RN_READS, step->in[1], given, size, NULL});
     if (!from) return false;
     memcpy(data, from, given);
   }
-  void *to = rn_reach(step->block, step->op, step->thread,
-                      (rn_access){RN_SPACE_SHARED, RN_WRITES, step->in[0], size, size, data});
+  void *to =
+      rn_resolve(step->block, step->op, step->thread,
+                 (rn_memory_access){RN_SPACE_SHARED, RN_WRITES, step->in[0], size, size, data});
   if (to) memcpy(to, data, size);
   return to;
 }

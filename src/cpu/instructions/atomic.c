@@ -108,7 +108,7 @@ static bool update_one(rn_step *step) {
       mode.action,
       mode.type,
       is_shared(mode, step->in[0]),
-      rn_reach(block, step->op, step->thread, rn_access_of(step->op, kind, step->in[0])),
+      rn_resolve(block, step->op, step->thread, rn_access_of(step->op, kind, step->in[0])),
       step->in[1],
       step->in[2]};
   if (!u.place) return false;
@@ -119,20 +119,20 @@ static bool update_one(rn_step *step) {
   return true;
 }
 
-static void update_together(rn_block *block, const rn_op *op, const rn_transfer *transfer) {
+static void update_together(rn_block *block, const rn_op *op, const rn_access_batch *batch) {
   rn_memory_mode mode = rn_mode_of(op);
   rn_register *result = op->results ? &block->registers[op->values[0]] : NULL;
-  if (result) rn_spread(block, result);
-  const rn_register addresses = *transfer->addresses;
+  if (result) rn_make_varying(block, result);
+  const rn_register addresses = *batch->addresses;
   const rn_register b = block->registers[rn_sources(op)[1]],
                     c = block->registers[rn_sources(op)[2]];
-  const bool in_shared = is_shared(mode, transfer->pattern->low);
+  const bool in_shared = is_shared(mode, batch->pattern->low);
   bool unchanged = false;
   RN_EACH_BIT (warp, block->active.warps) {
     RN_EACH_BIT (lane, block->active.lanes[warp]) {
       uint32_t thread = warp * RN_LANES + lane;
       const update u = {mode.action,        mode.type,
-                        in_shared,          (void *)(transfer->bias + rn_get(&addresses, thread)),
+                        in_shared,          (void *)(batch->bias + rn_get(&addresses, thread)),
                         rn_get(&b, thread), rn_get(&c, thread)};
       uint64_t old = apply(&u, &unchanged);
       if (result) rn_set(result, thread, old);
@@ -171,29 +171,29 @@ static void count_anywhere(uintptr_t bias, const rn_register *addresses, unsigne
 }
 
 /* Counting, whose result nothing reads, is the commonest use by far. */
-static void count_together(rn_block *block, const rn_op *op, const rn_transfer *transfer) {
-  const rn_register *addresses = transfer->addresses, *amounts = &block->registers[op->values[1]];
+static void count_together(rn_block *block, const rn_op *op, const rn_access_batch *batch) {
+  const rn_register *addresses = batch->addresses, *amounts = &block->registers[op->values[1]];
   const bool in_shared = rn_mode_of(op).space == RN_SPACE_SHARED && !addresses->wide;
   RN_EACH_BIT (warp, block->active.warps) {
     const uint32_t *amount = rn_warp_data(amounts, warp, 4), lanes = block->active.lanes[warp];
     if (in_shared)
-      count_in_shared(transfer->bias, rn_warp_data(addresses, warp, 4), amount, lanes);
+      count_in_shared(batch->bias, rn_warp_data(addresses, warp, 4), amount, lanes);
     else
-      count_anywhere(transfer->bias, addresses, warp, amount, lanes);
+      count_anywhere(batch->bias, addresses, warp, amount, lanes);
   }
 }
 
 static const rn_op *op_atomic(rn_block *block, const rn_op *op) {
   rn_memory_mode mode = rn_mode_of(op);
-  const rn_access access = rn_access_of(op, RN_READS | RN_WRITES, 0);
-  rn_transfer transfer;
+  const rn_memory_access access = rn_access_of(op, RN_READS | RN_WRITES, 0);
+  rn_access_batch batch;
   block->communicated |= op->results;
-  if (!rn_reach_together(block, op, &access, &transfer) || transfer.thread_stride)
+  if (!rn_resolve_batch(block, op, &access, &batch) || batch.thread_stride)
     return rn_run_steps(block, op, update_one);
   if (!op->results && mode.action == ADD && (mode.type == RN_U32 || mode.type == RN_S32))
-    count_together(block, op, &transfer);
+    count_together(block, op, &batch);
   else
-    update_together(block, op, &transfer);
+    update_together(block, op, &batch);
   return op + 1;
 }
 

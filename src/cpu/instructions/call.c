@@ -14,14 +14,14 @@ static rn_type stored_type(const rn_ptx_operand *reg) {
   return reg->type == RN_PRED ? RN_B8 : reg->type;
 }
 
-static uint32_t lanes_of(const rn_ptx_operand *operand) {
+static uint32_t element_count(const rn_ptx_operand *operand) {
   return operand->kind == RN_OPERAND_VECTOR ? operand->index : 1;
 }
 
 /* Moves a .reg parameter or result between its registers and its place in the frame. */
 static void exchange(rn_decoder *d, const rn_ptx_operand *operand, uint64_t offset, bool loads) {
-  const rn_ptx_operand *items = rn_items(d, operand, lanes_of(operand));
-  for (uint32_t i = 0; i < lanes_of(operand); i++) {
+  const rn_ptx_operand *items = rn_items(d, operand, element_count(operand));
+  for (uint32_t i = 0; i < element_count(operand); i++) {
     rn_type type = stored_type(&items[i]);
     rn_address place = {d->frame, (int64_t)(offset + i * rn_types[type].bytes)};
     if (!loads) {
@@ -65,40 +65,40 @@ static bool decode_ret(rn_decoder *d) {
 
 static bool is_in_registers(const rn_ptx_operand *operand) {
   const rn_ptx_operand *items = operand->kind == RN_OPERAND_VECTOR ? operand->items : operand;
-  for (uint32_t i = 0; i < lanes_of(operand); i++)
+  for (uint32_t i = 0; i < element_count(operand); i++)
     if (items[i].kind != RN_OPERAND_REGISTER || items[i].type != items[0].type) return false;
-  return lanes_of(operand) && lanes_of(operand) <= 8;
+  return element_count(operand) && element_count(operand) <= 8;
 }
 
-static rn_span reserve(rn_decoder *d, uint32_t size) {
-  rn_span span = {(uint32_t)rn_align_up(d->function->frame_bytes, 8), size, false};
-  if (span.offset + size <= RN_CPU_LOCAL_BYTES)
-    d->function->frame_bytes = span.offset + size;
+static rn_frame_slot reserve(rn_decoder *d, uint32_t size) {
+  rn_frame_slot slot = {(uint32_t)rn_align_up(d->function->frame_bytes, 8), size, false};
+  if (slot.offset + size <= RN_CPU_LOCAL_BYTES)
+    d->function->frame_bytes = slot.offset + size;
   else
     rn_unsupported(d, "so many arguments in registers");
-  return span;
+  return slot;
 }
 
-static rn_span pass_literal(rn_decoder *d, const rn_ptx_operand *operand) {
+static rn_frame_slot pass_literal(rn_decoder *d, const rn_ptx_operand *operand) {
   bool is_real = rn_types[operand->type].kind == RN_TYPE_FLOAT;
-  rn_span span = reserve(d, is_real ? sizeof(double) + sizeof(float) : sizeof(uint64_t));
-  rn_emit_store(d, (rn_address){d->frame, span.offset}, RN_B64, rn_read(d, operand, RN_B64));
+  rn_frame_slot slot = reserve(d, is_real ? sizeof(double) + sizeof(float) : sizeof(uint64_t));
+  rn_emit_store(d, (rn_address){d->frame, slot.offset}, RN_B64, rn_read(d, operand, RN_B64));
   if (is_real)
-    rn_emit_store(d, (rn_address){d->frame, span.offset + 8}, RN_F32, rn_read(d, operand, RN_F32));
-  span.is_real = is_real;
-  return span;
+    rn_emit_store(d, (rn_address){d->frame, slot.offset + 8}, RN_F32, rn_read(d, operand, RN_F32));
+  slot.is_real = is_real;
+  return slot;
 }
 
 /* `expected` is the size that the callee declares, or 0 if that is not known. */
-static rn_span pass(rn_decoder *d, const rn_ptx_operand *operand, bool is_result,
-                    uint32_t expected) {
-  rn_span span = {0};
+static rn_frame_slot pass(rn_decoder *d, const rn_ptx_operand *operand, bool is_result,
+                          uint32_t expected) {
+  rn_frame_slot slot = {0};
   if (is_in_registers(operand)) {
-    const rn_ptx_operand *first = rn_items(d, operand, lanes_of(operand));
-    span = reserve(d, lanes_of(operand) * rn_types[first->type].bytes);
-    if (!is_result) exchange(d, operand, span.offset, false);
+    const rn_ptx_operand *first = rn_items(d, operand, element_count(operand));
+    slot = reserve(d, element_count(operand) * rn_types[first->type].bytes);
+    if (!is_result) exchange(d, operand, slot.offset, false);
   } else if (operand->kind == RN_OPERAND_CONSTANT && !is_result) {
-    span = pass_literal(d, operand);
+    slot = pass_literal(d, operand);
   } else if (operand->kind == RN_OPERAND_SYMBOL) {
     const rn_entity *entity = rn_entity_of(d->loader, operand->symbol);
     if (entity->space != RN_SPACE_PARAM || entity->address >= RN_PARAM_START)
@@ -106,11 +106,11 @@ static rn_span pass(rn_decoder *d, const rn_ptx_operand *operand, bool is_result
     else if (expected && entity->size != expected)
       rn_invalid(d, operand, "the function declares %u bytes for `%s`", expected,
                  operand->symbol->name);
-    span = (rn_span){(uint32_t)entity->address, (uint32_t)entity->size, false};
+    slot = (rn_frame_slot){(uint32_t)entity->address, (uint32_t)entity->size, false};
   } else if (operand->kind != RN_OPERAND_SINK || !is_result) {
     rn_invalid(d, operand, "this cannot be passed to or from a function");
   }
-  return span;
+  return slot;
 }
 
 /* The operand at `*index` if it is a list, and otherwise an empty one. */
@@ -125,7 +125,7 @@ static const rn_ptx_operand *take_list(rn_decoder *d, uint32_t *index) {
 static rn_value read_callee(rn_decoder *d, const rn_ptx_operand *target, rn_call *call) {
   const rn_cpu_program *program = d->loader->program;
   if (target->kind != RN_OPERAND_SYMBOL) {
-    rn_refer(d, program->entity_count);
+    rn_add_reference(d, program->entity_count);
     return rn_read(d, target, target->type && !rn_is_wide(target->type) ? RN_B32 : RN_B64);
   }
   if (target->symbol->kind != RN_SYMBOL_FUNCTION) {
@@ -141,14 +141,14 @@ static rn_value read_callee(rn_decoder *d, const rn_ptx_operand *target, rn_call
     return 0;
   }
   call->callee = entity->function;
-  rn_refer(d, (uint32_t)(entity - program->entities));
+  rn_add_reference(d, (uint32_t)(entity - program->entities));
   return 0;
 }
 
 /* 0 if any size will do. */
 static uint32_t size_of_parameter(const rn_signature *declared, uint32_t index) {
   if (!declared || declared->results + index + declared->variadic == declared->count) return 0;
-  return declared->spans[declared->results + index].size;
+  return declared->slots[declared->results + index].size;
 }
 
 static bool decode_call(rn_decoder *d) {
@@ -159,21 +159,21 @@ static bool decode_call(rn_decoder *d) {
   if (target->kind != RN_OPERAND_SYMBOL)
     rn_operand(d, index); /* the prototype or list of targets */
   uint32_t count = results->index + arguments->index;
-  rn_call *call = rn_keep(d, sizeof *call + count * sizeof(rn_span));
+  rn_call *call = rn_alloc_in_program(d, sizeof *call + count * sizeof(rn_frame_slot));
   if (!call) return true;
-  rn_span *spans = (rn_span *)(call + 1);
-  call->arguments = (rn_signature){results->index, count, spans, false};
+  rn_frame_slot *slots = (rn_frame_slot *)(call + 1);
+  call->arguments = (rn_signature){results->index, count, slots, false};
   rn_value pointer = read_callee(d, target, call);
   const rn_signature *declared = call->callee ? &call->callee->signature : NULL;
   for (uint32_t i = 0; i < results->index; i++)
-    spans[i] = pass(d, &results->items[i], true, declared ? declared->spans[i].size : 0);
+    slots[i] = pass(d, &results->items[i], true, declared ? declared->slots[i].size : 0);
   for (uint32_t i = 0; i < arguments->index; i++)
-    spans[results->index + i] =
+    slots[results->index + i] =
         pass(d, &arguments->items[i], false, size_of_parameter(declared, i));
   rn_emit(d,
           (rn_op){.run = rn_op_call, RN_VALUES(pointer), .detail = call, .flags = RN_OP_SUSPENDS});
   for (uint32_t i = 0; i < results->index; i++)
-    if (is_in_registers(&results->items[i])) exchange(d, &results->items[i], spans[i].offset, true);
+    if (is_in_registers(&results->items[i])) exchange(d, &results->items[i], slots[i].offset, true);
   return true;
 }
 

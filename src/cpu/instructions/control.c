@@ -32,7 +32,8 @@ static bool decode_bra(rn_decoder *d) {
 }
 
 static const rn_op *stop(rn_block *block, const rn_op *op, rein_status status, const char *cause) {
-  rn_fault(block, (rn_blame){.status = status, .op = op, .thread = rn_mask_next(&block->active, 0)},
+  rn_fault(block,
+           (rn_fault_info){.status = status, .op = op, .thread = rn_mask_next(&block->active, 0)},
            "%s", cause);
   return NULL;
 }

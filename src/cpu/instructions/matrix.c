@@ -12,7 +12,7 @@ const rn_element *rn_take_element(rn_decoder *d) {
   return index < 0 ? NULL : &elements[index];
 }
 
-rn_shape rn_take_shape(rn_decoder *d) {
+rn_matrix_shape rn_take_shape(rn_decoder *d) {
   static const struct {
     const char *prefix;
     unsigned m, n;
@@ -25,10 +25,11 @@ rn_shape rn_take_shape(rn_decoder *d) {
   for (size_t face = 0; face < RN_COUNT(faces); face++) {
     const char *depth = rn_take_prefixed(d, faces[face].prefix);
     for (unsigned i = 0; depth && i < RN_COUNT(depths); i++)
-      if (strcmp(depth, depths[i]) == 0) return (rn_shape){faces[face].m, faces[face].n, 4U << i};
+      if (strcmp(depth, depths[i]) == 0)
+        return (rn_matrix_shape){faces[face].m, faces[face].n, 4U << i};
     if (depth) break;
   }
-  return (rn_shape){0};
+  return (rn_matrix_shape){0};
 }
 
 static unsigned elements_per_register(unsigned bits) {
@@ -36,7 +37,7 @@ static unsigned elements_per_register(unsigned bits) {
 }
 
 /* A GPU computes a product that is wider than it is tall as its transpose. */
-rn_fragment rn_fragment_of(rn_shape shape, rn_matrix_role role, const rn_element *element) {
+rn_fragment rn_fragment_of(rn_matrix_shape shape, rn_matrix_role role, const rn_element *element) {
   const bool wide = shape.n > shape.m;
   const unsigned packed = elements_per_register(element->bits);
   rn_fragment f = {element, shape.m, shape.k, packed, 1, false, 0};
@@ -94,7 +95,7 @@ void rn_fragment_in(rn_decoder *d, rn_matrix_operands *list, uint32_t index, rn_
 
 void rn_emit_matrix(rn_decoder *d, rn_matrix_operands *list, const rn_collective *collective,
                     size_t size) {
-  void *kept = rn_keep(d, size);
+  void *kept = rn_alloc_in_program(d, size);
   if (!kept) return;
   list->values[list->count++] = rn_literal(d, RN_B32, UINT32_MAX);
   rn_emit_collective(d, (rn_op){.values = list->values,

@@ -14,12 +14,12 @@ typedef struct rn_element {
 /* Takes the first modifier that names one; NULL if there is none. */
 const rn_element *rn_take_element(rn_decoder *d);
 
-typedef struct rn_shape {
+typedef struct rn_matrix_shape {
   unsigned m, n, k;
-} rn_shape;
+} rn_matrix_shape;
 
 /* Zeros if there is none. */
-rn_shape rn_take_shape(rn_decoder *d);
+rn_matrix_shape rn_take_shape(rn_decoder *d);
 
 typedef enum rn_matrix_role { RN_MATRIX_A, RN_MATRIX_B, RN_MATRIX_C } rn_matrix_role;
 
@@ -37,7 +37,7 @@ typedef struct rn_fragment {
 
 #define RN_MAX_FRAGMENT_REGISTERS 8
 
-rn_fragment rn_fragment_of(rn_shape shape, rn_matrix_role role, const rn_element *element);
+rn_fragment rn_fragment_of(rn_matrix_shape shape, rn_matrix_role role, const rn_element *element);
 
 typedef struct rn_cell {
   unsigned row, column;
@@ -73,7 +73,7 @@ void rn_emit_matrix(rn_decoder *d, rn_matrix_operands *list, const rn_collective
                     size_t size);
 
 /* D = A B + C. */
-typedef struct rn_product {
+typedef struct rn_matrix_product {
   rn_collective collective;
   rn_fragment d, a, b, c;
   uint32_t mode;     /* a rounding for f64, or RN_SATFINITE for integers */
@@ -81,10 +81,10 @@ typedef struct rn_product {
   bool short_groups; /* of 4 products rather than 8, as wmma adds tf32 */
   bool sparse;       /* A holds half of its columns, and a last source says which */
   unsigned selector; /* of the lanes that give that source */
-} rn_product;
+} rn_matrix_product;
 
 /* Takes the modifiers that depend on the factors' type, and emits the product of operands 1 to 3.
  * False if these types do not go together. */
-bool rn_decode_product(rn_decoder *d, rn_product product);
+bool rn_decode_product(rn_decoder *d, rn_matrix_product product);
 
 #endif

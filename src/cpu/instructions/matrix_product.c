@@ -90,7 +90,7 @@ static u64 round_sum(rn_type type, rn_real sum) {
 
 /* Bytes are widened to f16 and multiplied in two passes, each with one half of every word. C comes
  * last, in an ordinary addition. */
-static u64 byte_dot(const rn_product *p, const factor *a, const factor *b, u64 c) {
+static u64 byte_dot(const rn_matrix_product *p, const factor *a, const factor *b, u64 c) {
   const rn_type type = p->d.element->floating;
   const unsigned count = p->a.columns / 2;
   u64 sum = 0;
@@ -106,7 +106,7 @@ static u64 byte_dot(const rn_product *p, const factor *a, const factor *b, u64 c
   return rn_f32_bits(rn_canonical(rn_as_f32((u32)sum) + rn_as_f32((u32)c)));
 }
 
-static u64 float_dot(const rn_product *p, const factor *a, const factor *b, u64 sum) {
+static u64 float_dot(const rn_matrix_product *p, const factor *a, const factor *b, u64 sum) {
   if (p->a.element->bits == 8) return byte_dot(p, a, b, sum);
   const unsigned group = RN_MIN(GROUP_BITS / p->a.element->bits >> p->short_groups, p->a.columns);
   const rn_type c = p->c.element->floating, d = p->d.element->floating, type = c == d ? d : RN_F32;
@@ -116,13 +116,13 @@ static u64 float_dot(const rn_product *p, const factor *a, const factor *b, u64 
   return d == type ? sum : rn_f16_from_f32(rn_as_f32((u32)sum));
 }
 
-static u64 wide_dot(const rn_product *p, const factor *a, const factor *b, u64 sum) {
+static u64 wide_dot(const rn_matrix_product *p, const factor *a, const factor *b, u64 sum) {
   for (unsigned k = 0; k < p->a.columns; k++)
     sum = rn_f64_bits(rn_fma_f64(a[k].wide, b[k].wide, rn_as_f64(sum), p->mode));
   return sum;
 }
 
-static u64 integer_dot(const rn_product *p, const factor *a, const factor *b, u64 start) {
+static u64 integer_dot(const rn_matrix_product *p, const factor *a, const factor *b, u64 start) {
   s64 sum = (s32)start;
   for (unsigned k = 0; k < p->a.columns; k++)
     sum += p->exclusive ? a[k].digits ^ b[k].digits : a[k].digits * b[k].digits;
@@ -131,7 +131,8 @@ static u64 integer_dot(const rn_product *p, const factor *a, const factor *b, u6
 
 /* Which column a sparse A's stored `cell` stands for. Each two bits of the metadata place one unit
  * of 16 or 8 bits within a set of four. A word covers two rows of the former, one of the latter. */
-static unsigned true_column(const rn_product *p, const rn_warp_register *metadata, rn_cell cell) {
+static unsigned true_column(const rn_matrix_product *p, const rn_warp_register *metadata,
+                            rn_cell cell) {
   const unsigned bits = p->a.element->bits, unit_bits = bits >= 16 ? 16 : 8;
   const unsigned unit = cell.column * bits / unit_bits, lower = cell.row / 8;
   const unsigned givers = p->a.columns * bits / unit_bits / 8;
@@ -142,13 +143,13 @@ static unsigned true_column(const rn_product *p, const rn_warp_register *metadat
   return ((unit / 2 * 4 + place % 4) * unit_bits + cell.column * bits % unit_bits) / bits;
 }
 
-static u64 dot(const rn_product *p, const factor *a, const factor *b, u64 c) {
+static u64 dot(const rn_matrix_product *p, const factor *a, const factor *b, u64 c) {
   if (p->a.element->bits == 64) return wide_dot(p, a, b, c);
   return p->a.element->floating ? float_dot(p, a, b, c) : integer_dot(p, a, b, c);
 }
 
 static bool multiply(const rn_warp *warp) {
-  const rn_product *p = warp->op->detail;
+  const rn_matrix_product *p = warp->op->detail;
   const rn_warp_register *const *c = warp->in + p->a.registers + p->b.registers;
   factor a[MAX_FACTOR_CELLS], b[MAX_FACTOR_CELLS / 2], chosen[64];
   gather(&p->a, warp->in, a);
@@ -174,13 +175,13 @@ static bool accumulates(const rn_element *sum, const rn_element *term) {
          (sum->floating == RN_F16 && (term->floating == RN_F16 || term->bits == 8));
 }
 
-static bool types_agree(const rn_product *p) {
+static bool types_agree(const rn_matrix_product *p) {
   const rn_element *a = p->a.element, *b = p->b.element;
   return (a == b || (a->bits == b->bits && a->bits <= 8)) && accumulates(p->c.element, a) &&
          accumulates(p->d.element, b) && !a->floating == !b->floating;
 }
 
-bool rn_decode_product(rn_decoder *d, rn_product p) {
+bool rn_decode_product(rn_decoder *d, rn_matrix_product p) {
   if (!types_agree(&p)) return false;
   const rn_element *element = p.a.element;
   if (element->bits == 64) {

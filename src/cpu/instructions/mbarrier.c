@@ -3,7 +3,7 @@
 
 #define MAX_COUNT ((1U << 20) - 1)
 /* Failed waits in a row, in a block where nothing else happens, that mean it never will. */
-#define MAX_FUTILE_WAITS (1U << 20)
+#define MAX_FAILED_WAITS (1U << 20)
 
 /* The 8 bytes of the object. A thread's token of arrival is a copy from before it arrived. */
 typedef struct mbarrier {
@@ -15,9 +15,10 @@ enum { INIT, INVALIDATE, ARRIVE, ARRIVE_AND_DROP, TEST, TEST_PARITY, KEEP };
 RN_RARE1(pending_count, u32, u64, a &MAX_COUNT)
 
 static bool refuse(const rn_step *step, const char *cause) {
-  rn_fault(step->block,
-           (rn_blame){.status = REIN_ERROR_LAUNCH_FAILED, .op = step->op, .thread = step->thread},
-           "%s", cause);
+  rn_fault(
+      step->block,
+      (rn_fault_info){.status = REIN_ERROR_LAUNCH_FAILED, .op = step->op, .thread = step->thread},
+      "%s", cause);
   return false;
 }
 
@@ -30,7 +31,7 @@ static bool arrive(rn_step *step, mbarrier *object, bool drops) {
     object->pending = object->expected;
     object->phase = !object->phase;
   }
-  step->block->futile_waits = 0;
+  step->block->failed_waits = 0;
   if (step->block->races) rn_races_release(step->block->races, step->thread);
   return true;
 }
@@ -43,7 +44,7 @@ static bool test(rn_step *step, const mbarrier *object, uint64_t phase) {
     return true;
   }
   block->polled = true;
-  if (step->thread != rn_mask_next(&block->active, 0) || ++block->futile_waits < MAX_FUTILE_WAITS)
+  if (step->thread != rn_mask_next(&block->active, 0) || ++block->failed_waits < MAX_FAILED_WAITS)
     return true;
   char cause[160];
   rn_format(cause, sizeof cause,
@@ -57,7 +58,7 @@ static bool apply(rn_step *step) {
   unsigned action = rn_mode_of(step->op).action;
   unsigned kind = action <= INVALIDATE ? RN_WRITES : RN_READS | RN_STRONG;
   mbarrier *object =
-      rn_reach(step->block, step->op, step->thread, rn_access_of(step->op, kind, step->in[0]));
+      rn_resolve(step->block, step->op, step->thread, rn_access_of(step->op, kind, step->in[0]));
   if (!object) return false;
   if (rn_mode_of(step->op).space != RN_SPACE_SHARED && !rn_in_window(step->in[0], RN_SHARED_WINDOW))
     return refuse(step, "an mbarrier must be in shared memory");

@@ -49,24 +49,24 @@ static uint64_t element(const void *from, rn_type type) {
 }
 
 /* A kernel's own parameters are read at any offset, as op_kernel_param() reads them. */
-static rn_access step_access(const rn_step *step, unsigned kind) {
+static rn_memory_access step_access(const rn_step *step, unsigned kind) {
   rn_memory_mode mode = rn_mode_of(step->op);
-  rn_access access = rn_access_of(step->op, kind | mode.action, step->in[0]);
+  rn_memory_access access = rn_access_of(step->op, kind | mode.action, step->in[0]);
   if (mode.space == RN_SPACE_PARAM && (uint32_t)step->in[0] >= RN_PARAM_START) access.alignment = 1;
   return access;
 }
 
 static bool load_one(rn_step *step) {
   rn_memory_mode mode = rn_mode_of(step->op);
-  rn_access access = step_access(step, RN_READS);
-  const void *from = rn_reach(step->block, step->op, step->thread, access);
+  rn_memory_access access = step_access(step, RN_READS);
+  const void *from = rn_resolve(step->block, step->op, step->thread, access);
   if (!from) return false;
   bytes data;
   if (mode.action)
     load_whole(&data, from, access.size);
   else
     memcpy(&data, from, access.size);
-  for (unsigned i = 0; i < mode.lanes; i++)
+  for (unsigned i = 0; i < mode.elements; i++)
     step->out[i] = element(data.u8 + i * rn_types[mode.type].bytes, mode.type);
   if (mode.action && step->block->races) rn_races_acquire(step->block->races, step->thread);
   return true;
@@ -74,12 +74,12 @@ static bool load_one(rn_step *step) {
 
 static bool store_one(rn_step *step) {
   rn_memory_mode mode = rn_mode_of(step->op);
-  rn_access access = step_access(step, RN_WRITES);
+  rn_memory_access access = step_access(step, RN_WRITES);
   bytes data = {{0}};
-  for (unsigned i = 0; i < mode.lanes; i++)
+  for (unsigned i = 0; i < mode.elements; i++)
     memcpy(data.u8 + i * rn_types[mode.type].bytes, &step->in[1 + i], rn_types[mode.type].bytes);
   access.data = &data;
-  void *to = rn_reach(step->block, step->op, step->thread, access);
+  void *to = rn_resolve(step->block, step->op, step->thread, access);
   if (!to) return false;
   if (mode.action)
     store_whole(to, &data, access.size);
@@ -95,18 +95,18 @@ static bool may_be_plain(rn_memory_mode mode) {
 }
 
 /* Whether a vector's threads are whole warps, whose data lie one after another. */
-static bool is_in_rows(rn_memory_mode mode, const rn_transfer *transfer) {
+static bool is_in_rows(rn_memory_mode mode, const rn_access_batch *batch) {
   unsigned size = rn_types[mode.type].bytes;
-  if (mode.lanes == 1 || size < 4 || size * mode.lanes > 16 || transfer->thread_stride)
+  if (mode.elements == 1 || size < 4 || size * mode.elements > 16 || batch->thread_stride)
     return false;
-  RN_EACH_BIT (warp, transfer->threads->warps)
-    if (transfer->threads->lanes[warp] != RN_ALL_LANES ||
-        (transfer->pattern->ascending >> 2 * warp & 3) != 3)
+  RN_EACH_BIT (warp, batch->threads->warps)
+    if (batch->threads->lanes[warp] != RN_ALL_LANES ||
+        (batch->pattern->ascending >> 2 * warp & 3) != 3)
       return false;
   return true;
 }
 
-static void load_rows(rn_block *block, const rn_op *op, const rn_transfer *transfer) {
+static void load_rows(rn_block *block, const rn_op *op, const rn_access_batch *batch) {
   rn_register parts[RN_MAX_ROW];
   for (unsigned i = 0; i < op->results; i++) {
     rn_register *result = &block->registers[op->values[i]];
@@ -115,26 +115,26 @@ static void load_rows(rn_block *block, const rn_op *op, const rn_transfer *trans
         (rn_register){.data = rn_begin_write(block, result, RN_VARYING), .varying = RN_VARYING};
     rn_end_write(block, result, parts[i].data, RN_VARYING);
   }
-  block->vectors->load_rows(transfer, parts, op->results);
+  block->vectors->load_rows(batch, parts, op->results);
 }
 
 static const rn_op *op_load(rn_block *block, const rn_op *op) {
   rn_memory_mode mode = rn_mode_of(op);
-  rn_transfer transfer;
-  const rn_access access = rn_access_of(op, RN_READS, 0);
+  rn_access_batch batch;
+  const rn_memory_access access = rn_access_of(op, RN_READS, 0);
   if (mode.action) rn_note_poll(block);
-  if (!may_be_plain(mode) || !rn_reach_together(block, op, &access, &transfer))
+  if (!may_be_plain(mode) || !rn_resolve_batch(block, op, &access, &batch))
     return rn_run_steps(block, op, load_one);
-  uint32_t varying = transfer.threads == &rn_first_warp ? 0 : RN_VARYING;
-  transfer.type = mode.type;
-  if (varying && block->whole_warps && is_in_rows(mode, &transfer)) {
-    load_rows(block, op, &transfer);
+  uint32_t varying = batch.threads == &rn_first_warp ? 0 : RN_VARYING;
+  batch.type = mode.type;
+  if (varying && block->whole_warps && is_in_rows(mode, &batch)) {
+    load_rows(block, op, &batch);
     return op + 1;
   }
-  for (unsigned i = 0; i < mode.lanes; i++, transfer.bias += rn_types[mode.type].bytes) {
+  for (unsigned i = 0; i < mode.elements; i++, batch.bias += rn_types[mode.type].bytes) {
     rn_register *result = &block->registers[op->values[i]];
     char *lanes = rn_begin_write(block, result, varying);
-    block->vectors->load(&transfer, lanes);
+    block->vectors->load(&batch, lanes);
     rn_end_write(block, result, lanes, varying);
   }
   return op + 1;
@@ -142,20 +142,20 @@ static const rn_op *op_load(rn_block *block, const rn_op *op) {
 
 static const rn_op *op_store(rn_block *block, const rn_op *op) {
   rn_memory_mode mode = rn_mode_of(op);
-  rn_transfer transfer;
-  const rn_access access = rn_access_of(op, RN_WRITES, 0);
-  if (!may_be_plain(mode) || !rn_reach_together(block, op, &access, &transfer))
+  rn_access_batch batch;
+  const rn_memory_access access = rn_access_of(op, RN_WRITES, 0);
+  if (!may_be_plain(mode) || !rn_resolve_batch(block, op, &access, &batch))
     return rn_run_steps(block, op, store_one);
-  transfer.type = mode.type;
-  if (is_in_rows(mode, &transfer)) {
+  batch.type = mode.type;
+  if (is_in_rows(mode, &batch)) {
     rn_register parts[RN_MAX_ROW];
-    for (unsigned i = 0; i < mode.lanes; i++)
+    for (unsigned i = 0; i < mode.elements; i++)
       parts[i] = block->registers[op->values[1 + i]];
-    block->vectors->store_rows(&transfer, parts, mode.lanes);
+    block->vectors->store_rows(&batch, parts, mode.elements);
     return op + 1;
   }
-  for (unsigned i = 0; i < mode.lanes; i++, transfer.bias += rn_types[mode.type].bytes)
-    block->vectors->store(&transfer, &block->registers[op->values[1 + i]]);
+  for (unsigned i = 0; i < mode.elements; i++, batch.bias += rn_types[mode.type].bytes)
+    block->vectors->store(&batch, &block->registers[op->values[1 + i]]);
   return op + 1;
 }
 
@@ -164,7 +164,7 @@ static const rn_op *op_kernel_param(rn_block *block, const rn_op *op) {
                       element((const char *)block->run->launch->params + op->offset, op->mode));
 }
 
-/* The type that moves the same bits, among those of an rn_transfer. */
+/* The type that moves the same bits, among those of an rn_access_batch. */
 static rn_type storage_of(rn_type type) {
   if (type == RN_S8 || type == RN_S16) return type;
   unsigned size = rn_types[type].bytes;
@@ -175,11 +175,11 @@ static rn_type storage_of(rn_type type) {
 static void emit_access(rn_decoder *d, bool is_load, rn_memory_mode mode, rn_address address,
                         rn_value *values) {
   mode.type = (uint8_t)storage_of(mode.type);
-  values[is_load ? mode.lanes : 0] = address.base;
+  values[is_load ? mode.elements : 0] = address.base;
   rn_emit(d, (rn_op){.run = is_load ? op_load : op_store,
                      .values = values,
-                     .count = mode.lanes + 1,
-                     .results = is_load ? mode.lanes : 0,
+                     .count = mode.elements + 1,
+                     .results = is_load ? mode.elements : 0,
                      .offset = address.offset,
                      .mode = rn_pack_mode(mode)});
 }
@@ -207,7 +207,7 @@ void rn_take_cache_hints(rn_decoder *d, uint32_t policy) {
 }
 
 static bool take_mode(rn_decoder *d, rn_memory_mode *mode) {
-  unsigned lanes = rn_take_vector(d);
+  unsigned elements = rn_take_vector(d);
   rn_type type = rn_take_type(d);
   bool strong = rn_take_ordering(d);
   /* Older libraries poll with these two, which bypass a GPU's first cache. */
@@ -215,20 +215,20 @@ static bool take_mode(rn_decoder *d, rn_memory_mode *mode) {
   strong |= caching == 0 || caching == 1;
   if (type == RN_B128) {
     type = RN_B64;
-    lanes *= 2;
+    elements *= 2;
   }
   rn_take_cache_hints(d, 2);
-  *mode = (rn_memory_mode){(uint8_t)rn_take_space(d), (uint8_t)type, (uint8_t)lanes,
+  *mode = (rn_memory_mode){(uint8_t)rn_take_space(d), (uint8_t)type, (uint8_t)elements,
                            strong ? RN_STRONG : 0};
-  return rn_types[type].kind < RN_TYPE_PREDICATE && lanes <= 8 &&
-         rn_types[type].bytes * lanes <= MAX_ACCESS_BYTES;
+  return rn_types[type].kind < RN_TYPE_PREDICATE && elements <= 8 &&
+         rn_types[type].bytes * elements <= MAX_ACCESS_BYTES;
 }
 
 static bool is_kernel_param(const rn_decoder *d, rn_memory_mode mode, rn_address address) {
   uint64_t offset = (uint64_t)address.offset - RN_PARAM_START;
   return mode.space == RN_SPACE_PARAM && rn_in_kernel(d) && !address.base &&
          offset < RN_PARAM_START &&
-         offset + rn_types[mode.type].bytes * mode.lanes <= d->symbol->function.param_bytes;
+         offset + rn_types[mode.type].bytes * mode.elements <= d->symbol->function.param_bytes;
 }
 
 static bool decode_ld(rn_decoder *d) {
@@ -236,21 +236,21 @@ static bool decode_ld(rn_decoder *d) {
   if (!take_mode(d, &mode)) return false;
   if (rn_take(d, "nc")) mode.action = 0;
   rn_address address = rn_read_address(d, rn_operand(d, 1), mode.space);
-  const rn_ptx_operand *results = rn_items(d, rn_operand(d, 0), mode.lanes);
+  const rn_ptx_operand *results = rn_items(d, rn_operand(d, 0), mode.elements);
   rn_value values[9];
-  for (unsigned i = 0; i < mode.lanes; i++)
+  for (unsigned i = 0; i < mode.elements; i++)
     values[i] = rn_fresh(d, mode.type);
   if (!is_kernel_param(d, mode, address))
     emit_access(d, true, mode, address, values);
   else
-    for (unsigned i = 0; i < mode.lanes; i++)
+    for (unsigned i = 0; i < mode.elements; i++)
       rn_emit(d, (rn_op){.run = op_kernel_param,
                          RN_VALUES(values[i]),
                          .results = 1,
                          .mode = mode.type,
                          .offset = address.offset - RN_PARAM_START + i * rn_types[mode.type].bytes,
                          .flags = RN_OP_PURE | RN_OP_INVARIANT});
-  for (unsigned i = 0; i < mode.lanes; i++)
+  for (unsigned i = 0; i < mode.elements; i++)
     rn_write(d, &results[i], mode.type, values[i]);
   return true;
 }
@@ -259,9 +259,9 @@ static bool decode_st(rn_decoder *d) {
   rn_memory_mode mode;
   if (!take_mode(d, &mode)) return false;
   if (mode.space == RN_SPACE_CONST) rn_invalid(d, NULL, "a kernel cannot write constant memory");
-  const rn_ptx_operand *sources = rn_items(d, rn_operand(d, 1), mode.lanes);
+  const rn_ptx_operand *sources = rn_items(d, rn_operand(d, 1), mode.elements);
   rn_value values[9];
-  for (unsigned i = 0; i < mode.lanes; i++)
+  for (unsigned i = 0; i < mode.elements; i++)
     values[1 + i] = rn_read(d, &sources[i], mode.type);
   emit_access(d, false, mode, rn_read_address(d, rn_operand(d, 0), mode.space), values);
   return true;

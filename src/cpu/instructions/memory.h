@@ -8,8 +8,8 @@
 /* An op's `mode`. Its first source is the address, to which `offset` is added. */
 typedef struct rn_memory_mode {
   uint8_t space, type;
-  uint8_t lanes;  /* of a vector */
-  uint8_t action; /* the instruction's own */
+  uint8_t elements; /* of a vector */
+  uint8_t action;   /* the instruction's own */
 } rn_memory_mode;
 
 static inline uint32_t rn_pack_mode(rn_memory_mode mode) {
@@ -24,10 +24,10 @@ static inline rn_memory_mode rn_mode_of(const rn_op *op) {
   return mode;
 }
 
-static inline rn_access rn_access_of(const rn_op *op, unsigned kind, uint64_t base) {
+static inline rn_memory_access rn_access_of(const rn_op *op, unsigned kind, uint64_t base) {
   rn_memory_mode mode = rn_mode_of(op);
-  uint32_t size = rn_types[mode.type].bytes * mode.lanes;
-  return (rn_access){mode.space, kind, base + (uint64_t)op->offset, size, size, NULL};
+  uint32_t size = rn_types[mode.type].bytes * mode.elements;
+  return (rn_memory_access){mode.space, kind, base + (uint64_t)op->offset, size, size, NULL};
 }
 
 /* Takes .relaxed, .acquire, .gpu and their kin, and says whether they ask for any ordering. The

@@ -72,7 +72,7 @@ static bool decode_quads(rn_decoder *d, const rn_element *const types[4], bool a
 /* ---- Every other shape ---- */
 
 /* Told by how many bits a row of A stores. */
-static bool is_mma_shape(rn_shape shape, unsigned element_bits, bool sparse) {
+static bool is_mma_shape(rn_matrix_shape shape, unsigned element_bits, bool sparse) {
   unsigned row_bits = shape.k * element_bits / (sparse ? 2 : 1);
   if (shape.n != 8 || shape.m > 16) return false;
   if (sparse && (shape.m != 16 || element_bits == 1 || element_bits == 64)) return false;
@@ -81,9 +81,10 @@ static bool is_mma_shape(rn_shape shape, unsigned element_bits, bool sparse) {
 }
 
 static bool decode_mma(rn_decoder *d) {
-  rn_product p = {.collective.name = "mma.sync"};
+  rn_matrix_product p = {.collective.name = "mma.sync"};
   p.sparse = rn_take_choice(d, "sp sp::ordered_metadata") >= 0;
-  rn_shape shape = rn_take_shape(d), stored = {shape.m, shape.n, shape.k / (p.sparse ? 2 : 1)};
+  rn_matrix_shape shape = rn_take_shape(d),
+                  stored = {shape.m, shape.n, shape.k / (p.sparse ? 2 : 1)};
   int a_order = rn_take_choice(d, "row col"), b_order = rn_take_choice(d, "row col");
   const rn_element *types[4];
   for (size_t i = 0; i < RN_COUNT(types); i++)
@@ -137,7 +138,7 @@ static bool decode_movmatrix(rn_decoder *d) {
 
 typedef struct row_transfer {
   rn_collective collective;
-  rn_access access; /* of a row, but for the lane's address */
+  rn_memory_access access; /* of a row, but for the lane's address */
   unsigned count;
   bool transposes;
 } row_transfer;
@@ -145,10 +146,10 @@ typedef struct row_transfer {
 /* Eight lanes give the addresses of each matrix's rows. */
 static bool transfer_tile(const rn_warp *warp, const row_transfer *t, unsigned index, u32 *tile) {
   for (unsigned row = 0; row < 8; row++) {
-    rn_access access = t->access;
+    rn_memory_access access = t->access;
     unsigned lane = 8 * index + row;
     access.address += warp->in[0]->u64[lane];
-    void *place = rn_reach(warp->block, warp->op, warp->first_thread + lane, access);
+    void *place = rn_resolve(warp->block, warp->op, warp->first_thread + lane, access);
     if (!place) return false;
     if (access.kind == RN_READS)
       memcpy(tile + 4 * row, place, access.size);

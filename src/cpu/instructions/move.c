@@ -57,33 +57,33 @@ static bool move_halves(rn_decoder *d, const rn_ptx_operand *to, const rn_ptx_op
   return true;
 }
 
-/* A special register such as %tid is a vector, and a constant fills every lane. */
-static rn_value read_lane(rn_decoder *d, const rn_ptx_operand *from, uint32_t lanes, uint32_t lane,
-                          rn_type type) {
+/* A special register such as %tid is a vector, and a constant fills every element. */
+static rn_value read_element(rn_decoder *d, const rn_ptx_operand *from, uint32_t elements,
+                             uint32_t element, rn_type type) {
   if (from->kind == RN_OPERAND_CONSTANT) return rn_read(d, from, type);
-  if (from->kind != RN_OPERAND_SPECIAL || lanes != 4)
-    return rn_read(d, &rn_items(d, from, lanes)[lane], type);
+  if (from->kind != RN_OPERAND_SPECIAL || elements != 4)
+    return rn_read(d, &rn_items(d, from, elements)[element], type);
   char name[64];
   rn_value value = 0;
-  rn_format(name, sizeof name, "%s.%c", from->name, "xyzw"[lane]);
+  rn_format(name, sizeof name, "%s.%c", from->name, "xyzw"[element]);
   if (!rn_read_special(d, name, &value)) rn_unsupported(d, from->name);
   return rn_resize(d, value, RN_U32, rn_is_wide(type));
 }
 
 static bool decode_mov(rn_decoder *d) {
-  unsigned lanes = rn_take_vector(d);
+  unsigned elements = rn_take_vector(d);
   rn_type type = rn_take_type(d);
   const rn_ptx_operand *to = rn_operand(d, 0), *from = rn_operand(d, 1);
   if (!type || rn_types[type].kind == RN_TYPE_OPAQUE) return false;
-  if (type == RN_B128) return lanes == 1 && move_halves(d, to, from);
-  if (lanes == 1 && can_divide(type, parts_of(to))) {
+  if (type == RN_B128) return elements == 1 && move_halves(d, to, from);
+  if (elements == 1 && can_divide(type, parts_of(to))) {
     unpack(d, to->items, to->index, part_of(type, to->index), rn_read(d, from, type));
-  } else if (lanes == 1 && can_divide(type, parts_of(from))) {
+  } else if (elements == 1 && can_divide(type, parts_of(from))) {
     rn_write(d, to, type, pack(d, from->items, from->index, part_of(type, from->index)));
   } else {
-    to = rn_items(d, to, lanes);
-    for (unsigned i = 0; i < lanes; i++)
-      rn_write(d, &to[i], type, read_lane(d, from, lanes, i, type));
+    to = rn_items(d, to, elements);
+    for (unsigned i = 0; i < elements; i++)
+      rn_write(d, &to[i], type, read_element(d, from, elements, i, type));
   }
   return true;
 }

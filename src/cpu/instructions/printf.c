@@ -24,8 +24,9 @@ typedef struct conversion {
 
 static bool take_argument(printer *p, uint32_t size, uint64_t *value) {
   uint64_t address = rn_align_up(p->next, size);
-  const void *from = rn_reach(p->step->block, p->step->op, p->step->thread,
-                              (rn_access){RN_SPACE_GENERIC, RN_READS, address, size, size, NULL});
+  const void *from =
+      rn_resolve(p->step->block, p->step->op, p->step->thread,
+                 (rn_memory_access){RN_SPACE_GENERIC, RN_READS, address, size, size, NULL});
   *value = 0;
   if (from) memcpy(value, from, size);
   p->next = address + size;

@@ -95,7 +95,7 @@ static const special specials[] = {
 
 static const rn_op *op_special(rn_block *block, const rn_op *op) {
   const special *s = op->detail;
-  if (s->traits & BY_TIME) block->futile_waits = 0;
+  if (s->traits & BY_TIME) block->failed_waits = 0;
   if (!(s->traits & (BY_THREAD | BY_LANE)))
     return rn_broadcast(block, op, s->read(block, 0, op->mode));
   rn_register *result = &block->registers[op->values[0]];

@@ -9,8 +9,9 @@
 
 bool rn_read_string(rn_step *step, uint64_t address, size_t limit, rn_text *text) {
   for (size_t i = 0; i < RN_MIN(limit, MAX_STRING_BYTES); i++) {
-    const char *c = rn_reach(step->block, step->op, step->thread,
-                             (rn_access){RN_SPACE_GENERIC, RN_READS, address + i, 1, 1, NULL});
+    const char *c =
+        rn_resolve(step->block, step->op, step->thread,
+                   (rn_memory_access){RN_SPACE_GENERIC, RN_READS, address + i, 1, 1, NULL});
     if (!c || !*c) return c;
     rn_text_append(text, c, 1);
   }
@@ -24,7 +25,7 @@ static bool fail_assertion(rn_step *step) {
   if (rn_read_string(step, step->in[0], SIZE_MAX, &condition) &&
       rn_read_string(step, step->in[1], SIZE_MAX, &file))
     rn_fault(step->block,
-             (rn_blame){.status = REIN_ERROR_ASSERT, .op = step->op, .thread = step->thread},
+             (rn_fault_info){.status = REIN_ERROR_ASSERT, .op = step->op, .thread = step->thread},
              "assertion `%.160s` failed at %s:%u", rn_text_string(&condition),
              rn_text_string(&file), (uint32_t)step->in[2]);
   return false;
@@ -55,7 +56,7 @@ static bool release(rn_step *step) {
                region.base == address;
   if (known && !region.freed) rn_cpu_mark_written(address, region.size);
   if (!known || !rn_cpu_memory_free(address)) {
-    rn_fault(block, (rn_blame){REIN_ERROR_ILLEGAL_ADDRESS, step->op, step->thread, address, 0},
+    rn_fault(block, (rn_fault_info){REIN_ERROR_ILLEGAL_ADDRESS, step->op, step->thread, address, 0},
              "free() of 0x%" PRIx64 ", which %s", address,
              known ? "was freed already" : "is not a live block from malloc()");
     return false;
@@ -67,8 +68,9 @@ static bool release(rn_step *step) {
 
 /* The driver's handle of a graph's condition is the address of its value. */
 static bool set_condition(rn_step *step) {
-  uint32_t *value = rn_reach(step->block, step->op, step->thread,
-                             (rn_access){RN_SPACE_GLOBAL, RN_WRITES, step->in[0], 4, 4, NULL});
+  uint32_t *value =
+      rn_resolve(step->block, step->op, step->thread,
+                 (rn_memory_access){RN_SPACE_GLOBAL, RN_WRITES, step->in[0], 4, 4, NULL});
   if (value) __atomic_store_n(value, (uint32_t)step->in[1], __ATOMIC_RELEASE);
   return value;
 }

@@ -3,7 +3,7 @@
 #include "cpu/execute/access.h"
 #include "cpu/instructions/matrix.h"
 
-static bool is_wmma_shape(rn_shape shape, rn_matrix_role role, const rn_element *element) {
+static bool is_wmma_shape(rn_matrix_shape shape, rn_matrix_role role, const rn_element *element) {
   const bool large = shape.m * shape.n == 256, small = shape.m == 8 && shape.n == 8;
   const bool for_tf32 = shape.m == 16 && shape.n == 16 && shape.k == 8;
   if (element->bits == 64) return small && shape.k == 4;
@@ -17,7 +17,8 @@ static bool is_wmma_shape(rn_shape shape, rn_matrix_role role, const rn_element 
   return (large && shape.k == 16) || (for_tf32 && element->floating == RN_F32);
 }
 
-static rn_fragment wmma_fragment(rn_shape shape, rn_matrix_role role, const rn_element *element) {
+static rn_fragment wmma_fragment(rn_matrix_shape shape, rn_matrix_role role,
+                                 const rn_element *element) {
   rn_fragment fragment = rn_fragment_of(shape, role, element);
   if (role != RN_MATRIX_C && element->floating == RN_F16)
     fragment.registers = RN_MAX_FRAGMENT_REGISTERS;
@@ -27,8 +28,8 @@ static rn_fragment wmma_fragment(rn_shape shape, rn_matrix_role role, const rn_e
 typedef struct transfer {
   rn_collective collective;
   rn_fragment fragment;
-  bool by_row;      /* the fragment's rows are contiguous in memory */
-  rn_access access; /* of an element, but for the matrix's address */
+  bool by_row;             /* the fragment's rows are contiguous in memory */
+  rn_memory_access access; /* of an element, but for the matrix's address */
 } transfer;
 
 /* Elements smaller than a byte lie along k, and move a register at a time. */
@@ -41,9 +42,9 @@ static bool transfer_fragment(const rn_warp *warp) {
       rn_cell cell = rn_fragment_cell(&t->fragment, lane, index * bits / element_bits);
       u64 stride = warp->in[1]->u32[lane], value = 0;
       u64 position = t->by_row ? cell.row * stride + cell.column : cell.column * stride + cell.row;
-      rn_access access = t->access;
+      rn_memory_access access = t->access;
       access.address += warp->in[0]->u64[lane] + position * element_bits / 8;
-      void *place = rn_reach(warp->block, warp->op, warp->first_thread + lane, access);
+      void *place = rn_resolve(warp->block, warp->op, warp->first_thread + lane, access);
       if (!place) return false;
       if (access.kind == RN_READS) {
         memcpy(&value, place, access.size);
@@ -56,7 +57,7 @@ static bool transfer_fragment(const rn_warp *warp) {
   return true;
 }
 
-static bool decode_transfer(rn_decoder *d, rn_shape shape, bool loads) {
+static bool decode_transfer(rn_decoder *d, rn_matrix_shape shape, bool loads) {
   int name = rn_take_choice(d, loads ? "a b c" : "d"), order = rn_take_choice(d, "row col");
   rn_matrix_role role = loads && name >= 0 ? (rn_matrix_role)name : RN_MATRIX_C;
   const rn_element *element = rn_take_element(d);
@@ -81,7 +82,7 @@ static bool decode_transfer(rn_decoder *d, rn_shape shape, bool loads) {
 }
 
 /* A fragment is the same whichever way its matrix lay in memory. */
-static bool decode_product(rn_decoder *d, rn_shape shape) {
+static bool decode_product(rn_decoder *d, rn_matrix_shape shape) {
   static const rn_element f16 = {16, RN_F16, true};
   static const rn_matrix_role roles[] = {RN_MATRIX_C, RN_MATRIX_A, RN_MATRIX_B, RN_MATRIX_C};
   const rn_element *types[4];
@@ -98,17 +99,17 @@ static bool decode_product(rn_decoder *d, rn_shape shape) {
   }
   rn_take_choice(d, "row col");
   return rn_take_choice(d, "row col") >= 0 &&
-         rn_decode_product(d, (rn_product){.collective.name = "wmma.mma",
-                                           .d = fragments[0],
-                                           .a = fragments[1],
-                                           .b = fragments[2],
-                                           .c = fragments[3],
-                                           .short_groups = types[1]->floating == RN_TF32});
+         rn_decode_product(d, (rn_matrix_product){.collective.name = "wmma.mma",
+                                                  .d = fragments[0],
+                                                  .a = fragments[1],
+                                                  .b = fragments[2],
+                                                  .c = fragments[3],
+                                                  .short_groups = types[1]->floating == RN_TF32});
 }
 
 static bool decode_wmma(rn_decoder *d) {
   int action = rn_take_choice(d, "load store mma");
-  rn_shape shape = rn_take_shape(d);
+  rn_matrix_shape shape = rn_take_shape(d);
   rn_take(d, "aligned");
   if (action < 0 || !rn_take(d, "sync")) return false;
   return action == 2 ? decode_product(d, shape) : decode_transfer(d, shape, action == 0);

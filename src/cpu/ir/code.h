@@ -26,9 +26,9 @@ typedef uint32_t rn_value;
  * is 0 or 1, and the bits above a narrower type mean nothing. */
 typedef struct rn_register {
   char *data;
-  char *home;       /* its own storage, with one more warp before it for a uniform value */
+  char *storage;    /* its own storage, with one more warp before it for a uniform value */
   uint32_t varying; /* all ones; or zero if `data` is a single warp that stands for them all */
-  bool surveyed;    /* its rn_pattern is current */
+  bool has_pattern; /* its rn_pattern is current */
   bool wide;
   bool temporary; /* no waiting thread has a value in it, so writes need no mask */
   bool invariant; /* written once, before the first block */
@@ -80,15 +80,15 @@ static inline const rn_value *rn_sources(const rn_op *op) {
 }
 
 /* Part of a frame of local memory. */
-typedef struct rn_span {
+typedef struct rn_frame_slot {
   uint32_t offset, size;
   bool is_real; /* a literal, held as an f64 and then as an f32, for the callee to choose */
-} rn_span;
+} rn_frame_slot;
 
 /* The results and then the parameters of a function, or what one call passes for them. */
 typedef struct rn_signature {
   uint32_t results, count;
-  rn_span *spans;
+  rn_frame_slot *slots;
   bool variadic; /* the last parameter may be left out, and holds the local address of the argument
                   */
 } rn_signature;
@@ -103,12 +103,12 @@ typedef struct rn_reference {
   struct rn_reference *next;
 } rn_reference;
 
-typedef struct rn_function {
+typedef struct rn_ir_function {
   const char *name;
   const rn_op *ops;
   uint32_t op_count;
   uint32_t entry;               /* the ops before it compute a kernel's invariant registers */
-  const rn_register *registers; /* a new frame's, but for their homes */
+  const rn_register *registers; /* a new frame's, but for their storage */
   uint32_t register_count, constant_count; /* constants come first */
   uint32_t words;                          /* of 4 bytes, that one thread's registers take */
   uint32_t frame_bytes, frame_alignment;
@@ -117,7 +117,7 @@ typedef struct rn_function {
   const char *unsupported;             /* as in rn_cpu_kernel */
   bool reaches_shared;                 /* it, or a function that it may call, names shared memory */
   rn_reference *references; /* the functions that it calls and shared variables it names */
-} rn_function;
+} rn_ir_function;
 
 /* What became of a symbol of the module. */
 typedef struct rn_entity {
@@ -128,7 +128,7 @@ typedef struct rn_entity {
   uint32_t alignment;
   bool dynamic;       /* .extern .shared, or a variadic parameter */
   bool address_taken; /* of a function */
-  rn_function *function;
+  rn_ir_function *function;
   struct rn_kernel *kernel;
 } rn_entity;
 
@@ -158,7 +158,7 @@ typedef struct rn_shared_variable {
 typedef struct rn_kernel {
   rn_cpu_kernel described;
   rn_cpu_program *program;
-  const rn_function *function;
+  const rn_ir_function *function;
   rn_shared_variable *shared; /* the static ones, in order of id */
   uint32_t shared_count;
   uint32_t dynamic_shared_start;

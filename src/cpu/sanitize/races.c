@@ -6,27 +6,27 @@
 #include "base/alloc.h"
 #include "cpu/sanitize/checks.h"
 
-typedef uint64_t moment;
+typedef uint64_t timestamp;
 
-typedef struct touch {
-  moment time; /* 0 for none */
+typedef struct past_access {
+  timestamp time; /* 0 for none */
   const rn_op *op;
   uint32_t thread;
   bool strong;
-} touch;
+} past_access;
 
 typedef struct history {
-  touch write;
-  touch reads[2]; /* the last, and the last by another thread */
+  past_access write;
+  past_access reads[2]; /* the last, and the last by another thread */
 } history;
 
 struct rn_races {
   uint32_t threads;
-  moment now;
-  moment floor;     /* everything earlier comes before everything from now on */
-  moment *known;    /* [a][b]: what b did before this comes before what a does next */
-  moment *released; /* the same for whichever thread next acquires */
-  moment *joined;   /* scratch */
+  timestamp now;
+  timestamp floor;     /* everything earlier comes before everything from now on */
+  timestamp *known;    /* [a][b]: what b did before this comes before what a does next */
+  timestamp *released; /* the same for whichever thread next acquires */
+  timestamp *joined;   /* scratch */
   history *bytes;
 };
 
@@ -34,7 +34,7 @@ rn_races *rn_races_create(const rn_run *run) {
   rn_races *races = rn_alloc(sizeof *races);
   if (!races) return NULL;
   size_t threads = races->threads = run->thread_count;
-  races->known = rn_alloc_array((threads + 2) * threads, sizeof(moment));
+  races->known = rn_alloc_array((threads + 2) * threads, sizeof(timestamp));
   races->bytes = rn_alloc_array(rn_shared_bytes(run) + 1, sizeof(history));
   if (!races->known || !races->bytes) {
     rn_races_destroy(races);
@@ -52,16 +52,16 @@ void rn_races_destroy(rn_races *races) {
   rn_free(races);
 }
 
-static moment *clock_of(const rn_races *races, uint32_t thread) {
+static timestamp *clock_of(const rn_races *races, uint32_t thread) {
   return races->known + (size_t)thread * races->threads;
 }
 
-static void merge(const rn_races *races, moment *restrict into, const moment *restrict from) {
+static void merge(const rn_races *races, timestamp *restrict into, const timestamp *restrict from) {
   for (uint32_t i = 0, count = races->threads; i < count; i++)
     into[i] = RN_MAX(into[i], from[i]);
 }
 
-static void publish(rn_races *races, moment *into, uint32_t thread) {
+static void publish(rn_races *races, timestamp *into, uint32_t thread) {
   merge(races, into, clock_of(races, thread));
   into[thread] = ++races->now;
 }
@@ -76,7 +76,7 @@ void rn_races_join(rn_block *block, const rn_mask *before, const rn_mask *after)
     rn_races_join_block(races);
     return;
   }
-  memset(races->joined, 0, races->threads * sizeof(moment));
+  memset(races->joined, 0, races->threads * sizeof(timestamp));
   RN_EACH_THREAD (thread, before)
     publish(races, races->joined, thread);
   RN_EACH_THREAD (thread, after)
@@ -91,14 +91,15 @@ void rn_races_acquire(rn_races *races, uint32_t thread) {
   merge(races, clock_of(races, thread), races->released);
 }
 
-static bool conflicts(const rn_races *races, const touch *earlier, const touch *current) {
+static bool conflicts(const rn_races *races, const past_access *earlier,
+                      const past_access *current) {
   return earlier->time >= races->floor && earlier->thread != current->thread &&
          !(earlier->strong && current->strong) &&
          earlier->time >= clock_of(races, current->thread)[earlier->thread];
 }
 
-static const touch *find_conflict(const rn_races *races, const history *h, const touch *current,
-                                  bool writes, bool changes) {
+static const past_access *find_conflict(const rn_races *races, const history *h,
+                                        const past_access *current, bool writes, bool changes) {
   /* Threads that all store the same flag do no harm. */
   if ((!writes || changes) && conflicts(races, &h->write, current)) return &h->write;
   for (unsigned i = 0; writes && i < RN_COUNT(h->reads); i++)
@@ -106,19 +107,20 @@ static const touch *find_conflict(const rn_races *races, const history *h, const
   return NULL;
 }
 
-bool rn_races_check(rn_block *block, rn_blame blame, const rn_access *access, size_t offset) {
+bool rn_races_check(rn_block *block, rn_fault_info info, const rn_memory_access *access,
+                    size_t offset) {
   rn_races *races = block->races;
-  const touch current = {races->now, blame.op, blame.thread, access->kind & RN_STRONG};
+  const past_access current = {races->now, info.op, info.thread, access->kind & RN_STRONG};
   bool writes = access->kind & RN_WRITES;
   bool changes = !access->data || memcmp(access->data, block->shared + offset, access->size) != 0;
   for (history *h = races->bytes + offset; h < races->bytes + offset + access->size; h++) {
-    const touch *other = find_conflict(races, h, &current, writes, changes);
+    const past_access *other = find_conflict(races, h, &current, writes, changes);
     if (other) {
       char problem[400];
       rn_format(problem, sizeof problem, "race with the %s by %s, with no barrier between:",
                 other == &h->write ? "write" : "read",
                 rn_locate_thread(block->run, other->thread, other->op->site).text);
-      rn_fault_access(block, blame, access, problem);
+      rn_fault_access(block, info, access, problem);
       return false;
     }
     if (writes) {

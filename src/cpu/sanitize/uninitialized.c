@@ -103,7 +103,8 @@ static bool visit_flags(char *flags, uint32_t size, bool writes) {
 }
 
 /* Whether any of the bytes had been written before. */
-static bool visit(rn_block *block, const rn_access *access, rn_space space, const char *host) {
+static bool visit(rn_block *block, const rn_memory_access *access, rn_space space,
+                  const char *host) {
   bool writes = access->kind & RN_WRITES;
   switch (space) {
   case RN_SPACE_GLOBAL: return visit_device((uintptr_t)host, access->size, writes);
@@ -116,14 +117,14 @@ static bool visit(rn_block *block, const rn_access *access, rn_space space, cons
   }
 }
 
-bool rn_check_access(rn_block *block, rn_blame blame, const rn_access *access, rn_space space,
-                     const char *host) {
-  blame.status = REIN_ERROR_LAUNCH_FAILED;
+bool rn_check_access(rn_block *block, rn_fault_info info, const rn_memory_access *access,
+                     rn_space space, const char *host) {
+  info.status = REIN_ERROR_LAUNCH_FAILED;
   if (block->races && space == RN_SPACE_SHARED &&
-      !rn_races_check(block, blame, access, (size_t)(host - block->shared)))
+      !rn_races_check(block, info, access, (size_t)(host - block->shared)))
     return false;
   if (!block->shared_written || visit(block, access, space, host) || !(access->kind & RN_READS))
     return true;
-  rn_fault_access(block, blame, access, "uninitialized memory:");
+  rn_fault_access(block, info, access, "uninitialized memory:");
   return false;
 }

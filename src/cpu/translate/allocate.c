@@ -1,29 +1,30 @@
 /* Packing a function's values into few registers, so that a block's registers stay in the cache,
- * and finishing its ops. A value lives from its first op to its last, widened to whole loops. */
+ * and finishing its ops. A value is live from its first op to its last, widened to whole loops. */
 #include "base/alloc.h"
 #include "cpu/translate/translation.h"
 
 #define NONE UINT32_MAX
 
-typedef struct life {
+typedef struct live_range {
   uint32_t first, last; /* ops; `first` counts from 1, and is 0 for an unused value */
-  bool outlasts_turn;   /* a thread may wait while it is live */
-  bool outlasts_block;  /* it is live at a label or a branch */
+  bool crosses_wait;    /* a thread may wait while it is live */
+  bool crosses_branch;  /* it is live at a label or a branch */
   rn_value next_starting, next_ending;
   rn_value assigned;
-} life;
+} live_range;
 
-typedef struct place {
-  uint32_t turn, block; /* the first op since the last wait, and since the last label or branch */
+typedef struct position {
+  uint32_t since_wait,
+      block; /* the first op since the last wait, and since the last label or branch */
   uint32_t loop_start, loop_end; /* of the outermost loop around it; else itself */
   rn_value starting, ending;     /* lists of values */
-} place;
+} position;
 
 typedef struct allocator {
   rn_draft *draft;
   rn_arena *arena;
-  life *lives;
-  place *places;
+  live_range *ranges;
+  position *positions;
   uint32_t *labels; /* to ops */
   rn_register *registers;
   rn_value *next_free;
@@ -32,47 +33,47 @@ typedef struct allocator {
 } allocator;
 
 static void free_allocator(allocator *a) {
-  void *parts[] = {a->lives, a->places, a->labels, a->registers, a->next_free};
+  void *parts[] = {a->ranges, a->positions, a->labels, a->registers, a->next_free};
   for (size_t i = 0; i < RN_COUNT(parts); i++)
     rn_free(parts[i]);
 }
 
-static void map_places(allocator *a) {
+static void map_positions(allocator *a) {
   const rn_draft *draft = a->draft;
-  uint32_t count = (uint32_t)draft->op_count, turn = 0, block = 0;
+  uint32_t count = (uint32_t)draft->op_count, since_wait = 0, block = 0;
   for (uint32_t i = 0; i < count; i++) {
     const rn_op *op = &draft->ops[i];
     if (op->flags & RN_OP_LABEL) a->labels[op->offset] = i;
-    if (op->flags & RN_OP_LABEL || i == draft->entry) turn = block = i;
-    a->places[i] = (place){turn, block, i, i, 0, 0};
-    if (op->flags & (RN_OP_JUMPS | RN_OP_ENDS)) turn = block = i + 1;
-    if (op->flags & RN_OP_SUSPENDS) turn = i + 1;
+    if (op->flags & RN_OP_LABEL || i == draft->entry) since_wait = block = i;
+    a->positions[i] = (position){since_wait, block, i, i, 0, 0};
+    if (op->flags & (RN_OP_JUMPS | RN_OP_ENDS)) since_wait = block = i + 1;
+    if (op->flags & RN_OP_SUSPENDS) since_wait = i + 1;
   }
   /* Going backwards, a loop stays open until the earliest target of any branch in it. */
   for (uint32_t i = count, start = NONE, end = 0; i--;) {
     const rn_op *op = &draft->ops[i];
     if (start > i) start = end = i;
     if (op->flags & RN_OP_JUMPS) start = RN_MIN(start, a->labels[op->offset]);
-    a->places[i].loop_end = end;
+    a->positions[i].loop_end = end;
   }
   for (uint32_t i = 1; i < count; i++)
-    if (a->places[i].loop_end == a->places[i - 1].loop_end)
-      a->places[i].loop_start = a->places[i - 1].loop_start;
+    if (a->positions[i].loop_end == a->positions[i - 1].loop_end)
+      a->positions[i].loop_start = a->positions[i - 1].loop_start;
 }
 
-static void measure_lives(allocator *a) {
+static void measure_ranges(allocator *a) {
   for (uint32_t at = 0; at < a->draft->op_count; at++) {
     const rn_op *op = &a->draft->ops[at];
     for (unsigned i = op->count; i--;) { /* sources first */
-      life *l = &a->lives[op->values[i]];
+      live_range *l = &a->ranges[op->values[i]];
       if (!l->first) {
         l->first = at + 1;
-        l->outlasts_block = i >= op->results;
+        l->crosses_branch = i >= op->results;
       }
       l->last = at;
-      l->outlasts_block |= l->first - 1 < a->places[at].block;
-      l->outlasts_turn |=
-          l->outlasts_block || l->first - 1 < a->places[at].turn || op->flags & RN_OP_HOLDS;
+      l->crosses_branch |= l->first - 1 < a->positions[at].block;
+      l->crosses_wait |= l->crosses_branch || l->first - 1 < a->positions[at].since_wait ||
+                         op->flags & RN_OP_HOLDS;
     }
   }
 }
@@ -97,41 +98,41 @@ static bool assign_constants(allocator *a) {
   a->registers[a->register_count++] = (rn_register){.data = (char *)zeros};
   for (rn_value value = 1; value < a->draft->value_count; value++) {
     const rn_value_info *info = &a->draft->values[value];
-    if (!info->literal || !a->lives[value].first) continue;
+    if (!info->literal || !a->ranges[value].first) continue;
     char *lanes = lanes_of(a, info->literal);
     if (!lanes) return false;
-    a->lives[value].assigned = a->register_count;
+    a->ranges[value].assigned = a->register_count;
     a->registers[a->register_count++] = (rn_register){.data = lanes, .wide = info->wide};
   }
   return true;
 }
 
-static bool lasts_for_ever(const allocator *a, rn_value value) {
-  return a->draft->values[value].invariant && a->lives[value].last >= a->draft->entry;
+static bool lasts_whole_launch(const allocator *a, rn_value value) {
+  return a->draft->values[value].invariant && a->ranges[value].last >= a->draft->entry;
 }
 
-static void list_lives(allocator *a) {
+static void list_ranges(allocator *a) {
   for (rn_value value = 1; value < a->draft->value_count; value++) {
-    life *l = &a->lives[value];
+    live_range *l = &a->ranges[value];
     if (!l->first || l->assigned) continue;
-    place *start = &a->places[l->first - 1], *end = &a->places[l->last];
-    if (l->outlasts_block) {
-      start = &a->places[start->loop_start];
-      end = &a->places[end->loop_end];
+    position *start = &a->positions[l->first - 1], *end = &a->positions[l->last];
+    if (l->crosses_branch) {
+      start = &a->positions[start->loop_start];
+      end = &a->positions[end->loop_end];
     }
     l->next_starting = start->starting;
     start->starting = value;
-    if (lasts_for_ever(a, value)) continue;
+    if (lasts_whole_launch(a, value)) continue;
     l->next_ending = end->ending;
     end->ending = value;
   }
 }
 
 static void acquire(allocator *a, rn_value value) {
-  life *l = &a->lives[value];
+  live_range *l = &a->ranges[value];
   const rn_register kind = {.wide = a->draft->values[value].wide,
-                            .temporary = !l->outlasts_turn,
-                            .invariant = lasts_for_ever(a, value)};
+                            .temporary = !l->crosses_wait,
+                            .invariant = lasts_whole_launch(a, value)};
   rn_value *list = &a->free[kind.temporary][kind.wide];
   if (*list && !kind.invariant) {
     l->assigned = *list;
@@ -143,7 +144,7 @@ static void acquire(allocator *a, rn_value value) {
 }
 
 static void release(allocator *a, rn_value value) {
-  rn_value assigned = a->lives[value].assigned;
+  rn_value assigned = a->ranges[value].assigned;
   rn_value *list = &a->free[a->registers[assigned].temporary][a->registers[assigned].wide];
   a->next_free[assigned] = *list;
   *list = assigned;
@@ -152,16 +153,16 @@ static void release(allocator *a, rn_value value) {
 /* A loop over lanes may write its result over a source that it is the last to read. */
 static void assign_registers(allocator *a) {
   for (uint32_t at = 0; at < a->draft->op_count; at++) {
-    const place *here = &a->places[at];
+    const position *here = &a->positions[at];
     const rn_op *op = &a->draft->ops[at];
-    rn_value late = op->lanes && !a->lives[op->values[0]].outlasts_block ? op->values[0] : 0;
-    if (late && a->lives[late].assigned) late = 0;
-    for (rn_value v = here->starting; v; v = a->lives[v].next_starting)
+    rn_value late = op->lanes && !a->ranges[op->values[0]].crosses_branch ? op->values[0] : 0;
+    if (late && a->ranges[late].assigned) late = 0;
+    for (rn_value v = here->starting; v; v = a->ranges[v].next_starting)
       if (v != late) acquire(a, v);
-    for (rn_value v = here->ending; v; v = a->lives[v].next_ending)
+    for (rn_value v = here->ending; v; v = a->ranges[v].next_ending)
       if (v != late) release(a, v);
     if (late) acquire(a, late);
-    if (late && a->lives[late].last == at) release(a, late);
+    if (late && a->ranges[late].last == at) release(a, late);
   }
 }
 
@@ -169,7 +170,7 @@ static size_t stored_values(const rn_op *op) {
   return (size_t)RN_MAX(op->count, op->results + RN_MAX_SOURCES);
 }
 
-static bool finish_ops(allocator *a, rn_function *function) {
+static bool finish_ops(allocator *a, rn_ir_function *function) {
   const rn_draft *draft = a->draft;
   size_t value_count = 0;
   uint32_t count = 0;
@@ -190,7 +191,7 @@ static bool finish_ops(allocator *a, rn_function *function) {
     next->values = values;
     if (op->flags & RN_OP_JUMPS) next->offset = a->labels[op->offset] - (next - ops);
     for (unsigned i = 0; i < op->count; i++)
-      values[i] = a->lives[op->values[i]].assigned;
+      values[i] = a->ranges[op->values[i]].assigned;
     values += stored_values(next++);
   }
   function->ops = ops;
@@ -199,21 +200,21 @@ static bool finish_ops(allocator *a, rn_function *function) {
   return true;
 }
 
-bool rn_allocate(rn_draft *draft, rn_function *function, rn_arena *arena) {
+bool rn_allocate(rn_draft *draft, rn_ir_function *function, rn_arena *arena) {
   RN_AT_EXIT(free_allocator)
   allocator a = {draft,
                  arena,
-                 .lives = rn_alloc_array(draft->value_count, sizeof *a.lives),
-                 .places = rn_alloc_array(draft->op_count, sizeof *a.places),
+                 .ranges = rn_alloc_array(draft->value_count, sizeof *a.ranges),
+                 .positions = rn_alloc_array(draft->op_count, sizeof *a.positions),
                  .labels = rn_alloc_array(draft->label_count, sizeof *a.labels),
                  .registers = rn_alloc_array(draft->value_count, sizeof *a.registers),
                  .next_free = rn_alloc_array(draft->value_count, sizeof *a.next_free)};
-  if (!a.lives || !a.places || !a.labels || !a.registers || !a.next_free) return false;
-  map_places(&a);
-  measure_lives(&a);
+  if (!a.ranges || !a.positions || !a.labels || !a.registers || !a.next_free) return false;
+  map_positions(&a);
+  measure_ranges(&a);
   if (!assign_constants(&a)) return false;
   function->constant_count = a.register_count;
-  list_lives(&a);
+  list_ranges(&a);
   assign_registers(&a);
   for (uint32_t i = function->constant_count; i < a.register_count; i++)
     function->words += 1U + a.registers[i].wide;

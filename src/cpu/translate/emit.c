@@ -17,14 +17,14 @@ static void run_out_of_memory(rn_decoder *d) {
   if (!d->failure) d->failure = rn_fail_memory();
 }
 
-void *rn_keep(rn_decoder *d, size_t size) {
+void *rn_alloc_in_program(rn_decoder *d, size_t size) {
   void *memory = rn_arena_alloc(&d->loader->program->arena, size);
   if (!memory) run_out_of_memory(d);
   return memory;
 }
 
-void rn_refer(rn_decoder *d, uint32_t id) {
-  rn_reference *reference = rn_keep(d, sizeof *reference);
+void rn_add_reference(rn_decoder *d, uint32_t id) {
+  rn_reference *reference = rn_alloc_in_program(d, sizeof *reference);
   if (!reference) return;
   *reference = (rn_reference){id, d->function->references};
   d->function->references = reference;

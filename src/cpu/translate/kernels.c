@@ -34,14 +34,14 @@ static bool add_reference(rn_arena *arena, rn_reference **list, uint32_t id) {
 static bool find_callers(graph *g) {
   rn_loader *loader = g->loader;
   uint32_t count = loader->program->entity_count;
-  rn_function *any = g->entities[count].function;
+  rn_ir_function *any = g->entities[count].function;
   for (const rn_ptx_symbol *symbol = loader->module.symbols; symbol; symbol = symbol->next)
     if (symbol->kind == RN_SYMBOL_FUNCTION && rn_entity_of(loader, symbol)->address_taken &&
         !add_reference(&loader->program->arena, &any->references,
                        (uint32_t)(rn_entity_of(loader, symbol) - g->entities)))
       return false;
   for (uint32_t id = 0; id <= count; id++) {
-    rn_function *function = g->entities[id].function;
+    rn_ir_function *function = g->entities[id].function;
     for (const rn_reference *r = function ? function->references : NULL; r; r = r->next) {
       function->reaches_shared |= !g->entities[r->id].function;
       if (!add_reference(&loader->scratch, &g->callers[r->id], id)) return false;
@@ -51,18 +51,18 @@ static bool find_callers(graph *g) {
 }
 
 /* Each returns whether the caller changed. */
-static bool inherit_unsupported(rn_function *caller, const rn_function *callee) {
+static bool inherit_unsupported(rn_ir_function *caller, const rn_ir_function *callee) {
   if (caller->unsupported || !callee->unsupported || !caller->name) return false;
   caller->unsupported = callee->unsupported;
   return true;
 }
 
-static bool inherit_shared(rn_function *caller, const rn_function *callee) {
+static bool inherit_shared(rn_ir_function *caller, const rn_ir_function *callee) {
   if (caller->reaches_shared || !callee->reaches_shared) return false;
   return caller->reaches_shared = true;
 }
 
-static void spread_to_callers(graph *g, bool (*inherit)(rn_function *, const rn_function *)) {
+static void spread_to_callers(graph *g, bool (*inherit)(rn_ir_function *, const rn_ir_function *)) {
   for (uint32_t id = 0; id <= g->loader->program->entity_count; id++) {
     size_t count = 0;
     if (g->entities[id].function) g->queue[count++] = id;
@@ -86,7 +86,7 @@ static size_t reach_shared(graph *g, uint32_t id) {
   g->queue[count++] = id;
   g->visited[id] = ++g->walk;
   for (size_t i = 0; i < count; i++) {
-    const rn_function *function = g->entities[g->queue[i]].function;
+    const rn_ir_function *function = g->entities[g->queue[i]].function;
     if (!function || !function->reaches_shared) continue;
     for (const rn_reference *r = function->references; r; r = r->next) {
       if (g->visited[r->id] != g->walk) g->queue[count++] = r->id;
@@ -134,7 +134,7 @@ static rein_status describe(graph *g, const rn_ptx_symbol *symbol, uint32_t cons
   rn_cpu_program *program = g->loader->program;
   const rn_ptx_function *declared = &symbol->function;
   rn_entity *entity = &g->entities[symbol->id];
-  const rn_function *function = entity->function;
+  const rn_ir_function *function = entity->function;
   rn_kernel *kernel = entity->kernel = rn_arena_alloc(&program->arena, sizeof *kernel);
   const rn_param *params = rn_ptx_describe_params(declared, &program->arena);
   if (!kernel || !params) return rn_fail_memory();
@@ -167,7 +167,8 @@ rein_status rn_describe_kernels(rn_loader *loader) {
              rn_alloc_array(count, sizeof *g.visited),
              rn_alloc_array(count + 1, sizeof *g.queue),
              0};
-  rn_function *any = g.entities[count - 1].function = rn_arena_alloc(&program->arena, sizeof *any);
+  rn_ir_function *any = g.entities[count - 1].function =
+      rn_arena_alloc(&program->arena, sizeof *any);
   if (!any || !g.callers || !g.visited || !g.queue || !find_callers(&g)) return rn_fail_memory();
   spread_to_callers(&g, inherit_unsupported);
   spread_to_callers(&g, inherit_shared);

@@ -107,7 +107,7 @@ static rn_address address_of(rn_decoder *d, const rn_ptx_operand *operand) {
     entity->address_taken = true;
     address.base = rn_literal(d, RN_B64, entity->address);
   } else if (entity->space == RN_SPACE_SHARED) {
-    rn_refer(d, id);
+    rn_add_reference(d, id);
     address.base = rn_fresh(d, RN_B32);
     rn_emit(d, (rn_op){.run = op_shared_address,
                        RN_VALUES(address.base),

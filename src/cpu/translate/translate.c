@@ -37,7 +37,7 @@ static void note_unsupported(rn_decoder *d, const char *feature) {
   if (d->function->unsupported) return;
   rn_format(text, sizeof text, "`%s`%s%s on line %u", d->instruction->name, feature ? " with " : "",
             feature ? feature : "", d->instruction->line);
-  char *kept = rn_keep(d, strlen(text) + 1);
+  char *kept = rn_alloc_in_program(d, strlen(text) + 1);
   if (kept) d->function->unsupported = memcpy(kept, text, strlen(text) + 1);
 }
 

@@ -17,7 +17,7 @@ typedef struct rn_loader {
 typedef struct rn_literal_lanes {
   uint64_t key[2]; /* the bits, and whether they are wide */
   char *lanes;
-  const rn_function *user; /* the last function to use it, and its value there */
+  const rn_ir_function *user; /* the last function to use it, and its value there */
   rn_value value;
 } rn_literal_lanes;
 
@@ -34,7 +34,7 @@ typedef struct rn_draft {
   rn_value_info *values;
   size_t value_count, value_capacity;
   size_t label_count;
-  size_t entry; /* as in rn_function */
+  size_t entry; /* as in rn_ir_function */
 } rn_draft;
 
 /* One try at decoding an instruction. */
@@ -49,7 +49,7 @@ typedef struct rn_attempt {
 struct rn_decoder {
   rn_loader *loader;
   const rn_ptx_symbol *symbol;
-  rn_function *function;
+  rn_ir_function *function;
   rn_draft draft;
   rein_status failure; /* recorded already, and final */
   rn_value frame;      /* the local address of the function's variables */
@@ -81,10 +81,10 @@ static inline rn_entity *rn_entity_of(const rn_loader *loader, const rn_ptx_symb
 }
 
 /* Memory that lasts as long as the program. NULL sets `failure`. */
-void *rn_keep(rn_decoder *d, size_t size);
+void *rn_alloc_in_program(rn_decoder *d, size_t size);
 
 /* Notes that the function calls, or names the shared variable, with this id. */
-void rn_refer(rn_decoder *d, uint32_t id);
+void rn_add_reference(rn_decoder *d, uint32_t id);
 
 rn_value rn_copy(rn_decoder *d, rn_value value);
 bool rn_is_copy(const rn_op *op);
@@ -110,7 +110,7 @@ rein_status rn_place_variables(rn_loader *loader);
 rein_status rn_translate(rn_loader *loader, const rn_ptx_symbol *symbol);
 bool rn_order(rn_draft *draft);
 bool rn_optimize(rn_draft *draft, bool is_kernel);
-bool rn_allocate(rn_draft *draft, rn_function *function, rn_arena *arena);
+bool rn_allocate(rn_draft *draft, rn_ir_function *function, rn_arena *arena);
 rein_status rn_describe_kernels(rn_loader *loader);
 
 #endif

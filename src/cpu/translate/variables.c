@@ -32,7 +32,7 @@ static rein_status place_in_memory(rn_loader *loader, const rn_ptx_symbol *symbo
 }
 
 static rein_status place_in_frame(rn_loader *loader, const rn_ptx_symbol *symbol, uint64_t size,
-                                  uint32_t alignment, rn_function *function, uint64_t *offset) {
+                                  uint32_t alignment, rn_ir_function *function, uint64_t *offset) {
   *offset = rn_align_up(function->frame_bytes, alignment);
   if (*offset + size > RN_CPU_LOCAL_BYTES || alignment > RN_CPU_LOCAL_BYTES)
     return RN_PTX_FAIL(&loader->module.source, symbol->at, REIN_ERROR_LIMIT_EXCEEDED,
@@ -45,7 +45,7 @@ static rein_status place_in_frame(rn_loader *loader, const rn_ptx_symbol *symbol
 
 /* `function` is NULL at module level. */
 static rein_status place_variable(rn_loader *loader, const rn_ptx_symbol *symbol,
-                                  rn_function *function) {
+                                  rn_ir_function *function) {
   const rn_ptx_variable *variable = &symbol->variable;
   rn_entity *entity = rn_entity_of(loader, symbol);
   rn_space space = variable->space;
@@ -68,21 +68,22 @@ static rein_status place_variable(rn_loader *loader, const rn_ptx_symbol *symbol
 }
 
 static rein_status place_signature(rn_loader *loader, const rn_ptx_function *declared,
-                                   rn_function *function) {
+                                   rn_ir_function *function) {
   rn_signature *signature = &function->signature;
   for (const rn_ptx_symbol *result = declared->results; result; result = result->next)
     signature->results++;
   signature->variadic = declared->variadic;
-  signature->spans = rn_arena_alloc(
-      &loader->program->arena, (signature->results + declared->param_count + 1) * sizeof(rn_span));
-  if (!signature->spans) return rn_fail_memory();
+  signature->slots =
+      rn_arena_alloc(&loader->program->arena,
+                     (signature->results + declared->param_count + 1) * sizeof(rn_frame_slot));
+  if (!signature->slots) return rn_fail_memory();
   const rn_ptx_symbol *lists[] = {declared->results, declared->params};
   for (size_t i = 0; i < RN_COUNT(lists); i++) {
     for (const rn_ptx_symbol *param = lists[i]; param; param = param->next) {
       REIN_TRY(place_variable(loader, param, function));
       const rn_entity *entity = rn_entity_of(loader, param);
-      signature->spans[signature->count++] =
-          (rn_span){(uint32_t)entity->address, (uint32_t)entity->size, false};
+      signature->slots[signature->count++] =
+          (rn_frame_slot){(uint32_t)entity->address, (uint32_t)entity->size, false};
     }
   }
   return REIN_OK;
@@ -98,7 +99,7 @@ static void place_kernel_params(rn_loader *loader, const rn_ptx_function *kernel
 }
 
 static rein_status place_body(rn_loader *loader, const rn_ptx_symbol *symbol,
-                              rn_function *function) {
+                              rn_ir_function *function) {
   const rn_ptx_function *body = &symbol->function;
   uint64_t scoped;
   REIN_TRY(place_in_frame(loader, symbol, body->scoped_bytes, RN_MAX(body->scoped_alignment, 1),
@@ -112,7 +113,7 @@ static rein_status place_body(rn_loader *loader, const rn_ptx_symbol *symbol,
 }
 
 static rein_status bind_system_call(rn_loader *loader, const rn_ptx_symbol *symbol,
-                                    rn_function *function) {
+                                    rn_ir_function *function) {
   for (const rn_system_call *call = rn_system_calls; call->name; call++)
     if (strcmp(call->name, symbol->name) == 0 && call->parameters == symbol->function.param_count &&
         !symbol->function.variadic)
@@ -128,7 +129,7 @@ static rein_status bind_system_call(rn_loader *loader, const rn_ptx_symbol *symb
 
 static rein_status place_function(rn_loader *loader, const rn_ptx_symbol *symbol) {
   rn_entity *entity = rn_entity_of(loader, symbol);
-  rn_function *function = entity->function =
+  rn_ir_function *function = entity->function =
       rn_arena_alloc(&loader->program->arena, sizeof *function);
   if (!function) return rn_fail_memory();
   function->name = entity->name;
