@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "cpu/sanitize/checks.h"
-
 #define MAX_PREFETCH_BYTES 4096
 
 /* A stretch of addresses that a thread may use. */
@@ -24,16 +22,7 @@ static const rn_cpu_region *find_region(rn_block *block, uint64_t address) {
   return region;
 }
 
-uint64_t rn_whole_constant_address(const rn_cpu_program *program, uint64_t address) {
-  if (address >> 33) return address;
-  for (rn_entity *const *variable = program->constants; *variable; variable++) {
-    uint32_t offset = (uint32_t)(address - (*variable)->address);
-    if (offset <= (*variable)->size) return (*variable)->address + offset;
-  }
-  return address;
-}
-
-/* The host keeps the reserved bytes just before the others. */
+/* The host keeps the driver's reserved bytes of shared memory just before the kernel's own. */
 RN_INLINE extent shared_extent(const rn_block *block, uint64_t address) {
   const rn_run *run = block->run;
   if (RN_UNLIKELY(address < RN_RESERVED_START + RN_RESERVED_BYTES && run->reserved_bytes))
@@ -71,6 +60,7 @@ RN_INLINE extent extent_of(rn_block *block, rn_space space, uint64_t *address) {
   return (extent){RN_SPACE_GLOBAL, region->base, region->size, region->base, region->read_only};
 }
 
+/* Whether `size` bytes at each address from `address` to `address + span` lie in the extent. */
 RN_INLINE bool holds(const extent *e, uint64_t address, uint64_t span, uint32_t size) {
   uint64_t offset = address - e->start;
   return offset < e->size && span < e->size - offset && size <= e->size - offset - span;
@@ -126,6 +116,12 @@ void rn_fault_access(rn_block *block, rn_fault_info info, const rn_memory_access
            access->size == 1 ? "" : "s", place);
 }
 
+RN_INLINE char *host_address(const rn_block *block, const extent *e, uint32_t thread,
+                             uint64_t address) {
+  size_t thread_offset = e->space == RN_SPACE_LOCAL ? thread * block->local_stride : 0;
+  return (char *)(e->host + (address - e->start) + thread_offset);
+}
+
 void *rn_resolve(rn_block *block, const rn_op *op, uint32_t thread, rn_memory_access access) {
   uint64_t address = access.address;
   extent e = extent_of(block, access.space, &address);
@@ -143,13 +139,19 @@ void *rn_resolve(rn_block *block, const rn_op *op, uint32_t thread, rn_memory_ac
     rn_fault_access(block, info, &access, problem);
     return NULL;
   }
-  size_t offset =
-      address - e.start + (e.space == RN_SPACE_LOCAL ? thread * block->local_stride : 0);
-  char *host = (char *)(e.host + offset);
-  if (RN_UNLIKELY(block->races || block->shared_written) &&
-      !rn_check_access(block, info, &access, e.space, host))
-    return NULL;
-  return host;
+  char *host = host_address(block, &e, thread, address);
+  if (RN_LIKELY(!block->observed)) return host;
+  rn_observe_before_access(block,
+                           &(rn_access_event){op, thread, op->ordering, access, e.space, host});
+  return block->faulted ? NULL : host;
+}
+
+void rn_report_strong_access(rn_block *block, const rn_op *op, uint32_t thread,
+                             rn_memory_access access) {
+  uint64_t address = access.address;
+  extent e = extent_of(block, access.space, &address);
+  rn_observe_after_access(block, &(rn_access_event){op, thread, op->ordering, access, e.space,
+                                                    host_address(block, &e, thread, address)});
 }
 
 RN_INLINE bool fits(rn_block *block, const rn_memory_access *access, rn_access_batch *batch) {
@@ -165,20 +167,21 @@ RN_INLINE bool fits(rn_block *block, const rn_memory_access *access, rn_access_b
   return true;
 }
 
-/* A find_pattern of every thread's address serves later accesses too, whichever threads make them.
- */
+/* The pattern of every thread's address serves later accesses too, whichever threads make them. */
 static void remember_pattern(rn_block *block, rn_register *r, uint32_t step, rn_pattern *pattern) {
   block->vectors->find_pattern(r, r->varying ? &block->run->threads : &rn_first_warp, step,
                                pattern);
   r->has_pattern = true;
   if (r->varying) return;
+  /* The bits of the first warp's two halves are repeated for the other warps. */
   const uint64_t every_warp = 0x5555555555555555;
   pattern->ascending *= every_warp;
   pattern->descending *= every_warp;
   pattern->same *= every_warp;
 }
 
-/* An op's loads come in bursts, with gaps that the host's own prefetcher does not bridge. */
+/* Guesses that the op's next read will be as far on as this one was from its last. An op's loads
+ * come in bursts, with gaps that the host's own prefetcher does not bridge. */
 static void prefetch_next(rn_block *block, const rn_op *op, const rn_access_batch *batch) {
   const rn_pattern *pattern = batch->pattern;
   uintptr_t *last = &block->last_reads[(uintptr_t)op / sizeof *op % RN_COUNT(block->last_reads)];
@@ -209,7 +212,7 @@ static bool fits_remembered(rn_block *block, rn_value address, const rn_memory_a
 
 bool rn_resolve_batch(rn_block *block, const rn_op *op, const rn_memory_access *access,
                       rn_access_batch *batch) {
-  if (RN_UNLIKELY(block->races || block->shared_written)) return false;
+  if (RN_UNLIKELY(block->observed)) return false;
   rn_value address = rn_sources(op)[0];
   batch->addresses = &block->registers[address];
   batch->threads = batch->readable = &block->active;
@@ -220,4 +223,19 @@ bool rn_resolve_batch(rn_block *block, const rn_op *op, const rn_memory_access *
   }
   if (access->space == RN_SPACE_GLOBAL) prefetch_next(block, op, batch);
   return true;
+}
+
+const rn_op *rn_op_shared_address(rn_block *block, const rn_op *op) {
+  const rn_kernel *kernel = block->run->kernel;
+  size_t low = 0, high = kernel->shared_count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (kernel->shared[middle].id == op->mode)
+      return rn_broadcast(block, op, kernel->shared[middle].address);
+    if (kernel->shared[middle].id < op->mode)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return rn_broadcast(block, op, kernel->dynamic_shared_start);
 }

@@ -1,36 +1,37 @@
-/* A kernel's accesses to memory, checked. */
+/* Turning a kernel's addresses into the host's, and checking them on the way. */
 #ifndef RN_CPU_EXECUTE_ACCESS_H
 #define RN_CPU_EXECUTE_ACCESS_H
 
+#include "cpu/execute/fault.h"
+#include "cpu/execute/observer.h"
 #include "cpu/execute/registers.h"
 
-enum {
-  RN_READS = 1,
-  RN_WRITES = 2,
-  RN_STRONG = 4, /* atomic, volatile or ordered: a way for threads to communicate */
-};
-
-typedef struct rn_memory_access {
-  rn_space space;
-  unsigned kind;
-  uint64_t address;
-  uint32_t size, alignment;
-  const void *data; /* optional: what is about to be written */
-} rn_memory_access;
-
-/* Where the host keeps what one thread accesses. NULL after a fault. */
+/* Checks one thread's access, shows it to the observers, and returns where the host keeps the
+ * bytes. Returns NULL after a fault. */
 void *rn_resolve(rn_block *block, const rn_op *op, uint32_t thread, rn_memory_access access);
 
-/* Whether all the active threads may make the access, at the op's first source plus
- * `access->address`. If so, `batch` describes it, but for its type; if not, rn_resolve() decides
- * for each thread. When every warp reads the same, `threads` is just the first. */
+/* Tells the observers that a strong access, which rn_resolve() allowed, has been made. */
+void rn_report_strong_access(rn_block *block, const rn_op *op, uint32_t thread,
+                             rn_memory_access access);
+
+/* The fast way: checks the accesses of all the active threads at once, each at the op's first
+ * source plus `access->address`, and fills in all of `batch` but its type. When every warp reads
+ * the same addresses, the batch's `threads` are just the first warp.
+ *
+ * It returns false if any access may be wrong, or if the block is observed. Each thread must then
+ * go through rn_resolve(). */
 bool rn_resolve_batch(rn_block *block, const rn_op *op, const rn_memory_access *access,
                       rn_access_batch *batch);
 
-/* Constant variables are host allocations, and their addresses may be cut to 32 bits. This gives
- * the whole address again, and leaves any other as it is. */
-uint64_t rn_whole_constant_address(const rn_cpu_program *program, uint64_t address);
+/* Faults with "`problem` read of 4 bytes at" and where the address lies. */
+RN_COLD void rn_fault_access(rn_block *block, rn_fault_info info, const rn_memory_access *access,
+                             const char *problem);
 
+/* Gives the address of the shared variable whose id is `mode`. Each kernel has its own layout of
+ * shared memory, so a function that several kernels call cannot know it when it is translated. */
+rn_op_fn rn_op_shared_address;
+
+/* `window` is one of the RN_*_WINDOW addresses. */
 static inline bool rn_in_window(uint64_t address, uint64_t window) {
   return address >> 32 == window >> 32;
 }

@@ -1,7 +1,9 @@
-/* A block's named barriers. As on a GPU they count warps, and a warp arrives once all of its
- * threads that have not exited are there. */
+#include "cpu/execute/barriers.h"
+
+#include "cpu/execute/fault.h"
+#include "cpu/execute/groups.h"
+#include "cpu/execute/observer.h"
 #include "cpu/execute/registers.h"
-#include "cpu/sanitize/checks.h"
 
 static uint32_t warps_needed(const rn_block *block, const rn_barrier *barrier) {
   return barrier->expected ? barrier->expected / RN_LANES
@@ -16,12 +18,24 @@ static bool is_complete(const rn_block *block, const rn_barrier *barrier) {
   return barrier->held.warps == live && needed <= block->run->warp_count;
 }
 
+static void report_arrival(rn_block *block, const rn_barrier *barrier, const rn_op *op,
+                           const rn_mask *threads) {
+  rn_observe_sync(block, &(rn_sync_event){RN_SYNC_BARRIER_ARRIVE, op, threads,
+                                          .object = (uint32_t)(barrier - block->barriers)});
+}
+
+static void report_completion(rn_block *block, const rn_barrier *barrier, const rn_mask *arrived,
+                              const rn_mask *released) {
+  rn_observe_sync(block, &(rn_sync_event){RN_SYNC_BARRIER_COMPLETE, NULL, arrived, released,
+                                          .object = (uint32_t)(barrier - block->barriers)});
+}
+
 static void release_if_complete(rn_block *block, rn_barrier *barrier) {
   if (!is_complete(block, barrier)) return;
   if (barrier->votes)
     RN_EACH_THREAD (thread, &barrier->held)
       block->votes[thread] = barrier->votes;
-  if (block->races) rn_races_join(block, &barrier->arrived, &barrier->held);
+  if (block->observed) report_completion(block, barrier, &barrier->arrived, &barrier->held);
   rn_wake(block, &barrier->held);
   *barrier = (rn_barrier){.gathering = barrier->gathering, .expected = barrier->expected};
 }
@@ -41,7 +55,9 @@ static void count_warp_if_gathered(rn_block *block, rn_barrier *barrier, unsigne
   rn_mask_remove(&barrier->gathering, &gathered);
   rn_mask_add_lanes(&barrier->arrived, warp, lanes);
   barrier->warps++;
-  if (op_of(block, warp, lanes)->mode & RN_BARRIER_ARRIVE)
+  const rn_op *op = op_of(block, warp, lanes);
+  if (block->observed) report_arrival(block, barrier, op, &gathered);
+  if (op->mode & RN_BARRIER_ARRIVE)
     rn_wake(block, &gathered);
   else
     rn_mask_add_lanes(&barrier->held, warp, lanes);
@@ -80,7 +96,10 @@ static bool gather(rn_block *block, const rn_op *op, unsigned warp, uint32_t *la
 const rn_op *rn_op_barrier(rn_block *block, const rn_op *op) {
   /* With every thread here and none counted before, the default barrier has nothing to do. */
   if (!block->group_count && !op->mode && !op->values[0] && !block->barriers[0].warps) {
-    if (block->races) rn_races_join_block(block->races);
+    if (RN_UNLIKELY(block->observed)) {
+      report_arrival(block, block->barriers, op, &block->active);
+      report_completion(block, block->barriers, &block->active, &block->active);
+    }
     return op + 1;
   }
   rn_park(block, block->frame, op, &block->active, RN_AT_BARRIER);

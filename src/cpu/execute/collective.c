@@ -1,5 +1,6 @@
 #include "cpu/execute/collective.h"
 
+#include "cpu/execute/groups.h"
 #include "cpu/execute/registers.h"
 
 static const rn_register *operand(const rn_group *group, unsigned index) {

@@ -11,6 +11,7 @@ typedef union rn_warp_register {
   uint64_t u64[RN_LANES];
 } rn_warp_register;
 
+/* One warp's sources and results for a collective. */
 typedef struct rn_warp {
   rn_block *block;
   const rn_op *op; /* with its `mode` and `offset` */
@@ -23,10 +24,19 @@ typedef struct rn_warp {
 typedef struct rn_collective {
   const char *name;
   bool (*run)(const rn_warp *warp); /* false after a fault */
-  bool permutes; /* as rn_vectors.permute does, which then serves for whole warps */
+  bool permutes; /* it does what rn_vectors.permute does, which is used where no thread waits */
 } rn_collective;
 
-/* Its `detail` is an rn_collective, and its last source the mask of the lanes to wait for. */
+/* Begins the initializer of a collective op. Its last source is the mask of the lanes to wait for.
+ */
+#define RN_COLLECTIVE(collective)                                                                  \
+  .run = rn_op_collective, .flags = RN_OP_SUSPENDS | RN_OP_HOLDS, .detail = (collective)
 rn_op_fn rn_op_collective;
+
+/* Carries out the collectives of `warps` that have all their threads, and wakes those threads. */
+void rn_settle_collectives(rn_block *block, uint32_t warps);
+
+/* Says which lanes the waiting `group` is missing, for the report of a deadlock. */
+void rn_describe_collective(const rn_block *block, const rn_group *group, rn_text *text);
 
 #endif

@@ -1,6 +1,7 @@
+#include "cpu/execute/fault.h"
+
 #include <string.h>
 
-#include "cpu/execute/state.h"
 #include "ptx/cxx_name.h"
 
 rn_thread_location rn_locate_thread(const rn_run *run, uint32_t thread, rn_site site) {
@@ -11,7 +12,7 @@ rn_thread_location rn_locate_thread(const rn_run *run, uint32_t thread, rn_site 
     if (program->files[i].index != site.source_file) continue;
     const char *path = program->files[i].path;
     size_t cut = RN_MAX(strlen(path), 100) - 100;
-    while ((path[cut] & 0xc0) == 0x80)
+    while ((path[cut] & 0xc0) == 0x80) /* not in the middle of a UTF-8 character */
       cut++;
     rn_format(source, sizeof source, " (%s%s:%u)", cut ? "..." : "", path + cut, site.source_line);
   }

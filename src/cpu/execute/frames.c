@@ -1,12 +1,70 @@
-/* Calls and returns. Arguments and results pass through local memory. */
+#include "cpu/execute/frames.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "cpu/execute/fault.h"
+#include "cpu/execute/groups.h"
+#include "cpu/execute/observer.h"
 #include "cpu/execute/registers.h"
-#include "cpu/instructions/system.h"
 
 #define MAX_CALL_DEPTH 16384
+#define MAX_STACK_BYTES (2 * RN_GIB) /* for one launch */
+
+static char *local_memory(const rn_block *block, uint32_t thread, uint32_t address) {
+  return block->local + thread * block->local_stride + (address - RN_LOCAL_START);
+}
+
+bool rn_widen_local(const rn_run *run, char **memory, size_t stride, size_t wider) {
+  char *moved = rn_alloc_array(run->thread_count, wider);
+  if (!moved) return false;
+  for (uint32_t thread = 0; *memory && thread < run->thread_count; thread++)
+    memcpy(moved + thread * wider, *memory + thread * stride, stride);
+  rn_free(*memory);
+  *memory = moved;
+  return true;
+}
+
+static rn_fault_info overflow_at(const rn_block *block, const rn_op *op) {
+  return (rn_fault_info){REIN_ERROR_HARDWARE_STACK_ERROR, op, rn_mask_next(&block->active, 0), 0,
+                         0};
+}
+
+/* Counts host memory that a call or an alloca is about to take, or faults. Runaway recursion in
+ * many large blocks at once would otherwise exhaust the host. */
+static bool charge_stack(rn_block *block, const rn_op *op, size_t bytes) {
+  block->stack_bytes += bytes;
+  if (atomic_fetch_add(&block->run->stack_bytes, bytes) + bytes <= MAX_STACK_BYTES) return true;
+  rn_fault(block, overflow_at(block, op),
+           "stack overflow: %u calls deep, the running blocks' stacks need more than the limit of "
+           "%zu GiB",
+           block->frame->depth, MAX_STACK_BYTES / RN_GIB);
+  return false;
+}
+
+bool rn_reserve_local(rn_block *block, const rn_op *op, uint64_t top) {
+  uint64_t needed = top - RN_LOCAL_START;
+  if (needed > RN_CPU_LOCAL_BYTES && op) {
+    rn_fault(block, overflow_at(block, op),
+             "stack overflow: %u calls deep, the thread needs %" PRIu64
+             " bytes of local memory, and the limit is %d",
+             block->frame->depth, needed, RN_CPU_LOCAL_BYTES);
+    return false;
+  }
+  if (needed <= block->local_stride) return true;
+  /* An odd number of 16 bytes, so that the threads' copies of a variable spread over the cache. */
+  size_t stride =
+      rn_align_up(RN_MAX(needed, RN_MIN(2 * block->local_stride, RN_CPU_LOCAL_BYTES)), 16) | 16;
+  if (op && !charge_stack(block, op, (stride - block->local_stride) * block->run->thread_count))
+    return false;
+  if (!rn_widen_local(block->run, &block->local, block->local_stride, stride)) {
+    if (op) rn_fault_memory(block, op);
+    return false;
+  }
+  block->local_stride = stride;
+  return true;
+}
 
 static size_t header_bytes(const rn_ir_function *function) {
   return rn_align_up(sizeof(rn_frame) +
@@ -47,7 +105,7 @@ static rn_frame *acquire(rn_block *block, const rn_op *op, const rn_ir_function 
     *link = frame->next_spare;
     return frame;
   }
-  if (!rn_charge_stack(block, op, frame_size(block, function))) return NULL;
+  if (!charge_stack(block, op, frame_size(block, function))) return NULL;
   rn_frame *frame = rn_frame_create(block, function);
   if (!frame) rn_fault_memory(block, op);
   return frame;
@@ -70,26 +128,25 @@ RN_INLINE void copy_each(const rn_mask *threads, char *to, const char *from, siz
   }
 }
 
-static void flag_span(rn_block *block, const rn_mask *threads, uint32_t address, uint32_t size,
-                      bool written) {
-  if (!block->local_written) return;
-  RN_EACH_THREAD (thread, threads)
-    memset(block->local_written + thread * block->local_stride + address - RN_LOCAL_START, written,
-           size);
+static void report_local(rn_block *block, rn_storage_kind kind, const rn_op *op,
+                         const rn_mask *threads, uint32_t address, uint32_t size) {
+  if (block->observed)
+    rn_observe_storage(block,
+                       &(rn_storage_event){kind, op, threads, RN_SPACE_LOCAL, address, size});
 }
 
-static void copy_slot(rn_block *block, const rn_mask *threads, uint32_t to, uint32_t from,
-                      uint32_t size) {
+static void copy_slot(rn_block *block, const rn_op *op, const rn_mask *threads, uint32_t to,
+                      uint32_t from, uint32_t size) {
   if (!size) return;
-  char *target = rn_local_memory(block, 0, to);
-  const char *source = rn_local_memory(block, 0, from);
+  char *target = local_memory(block, 0, to);
+  const char *source = local_memory(block, 0, from);
   if (size == 8)
     copy_each(threads, target, source, 8, block->local_stride);
   else if (size == 4)
     copy_each(threads, target, source, 4, block->local_stride);
   else
     copy_each(threads, target, source, size, block->local_stride);
-  flag_span(block, threads, to, size, true);
+  report_local(block, RN_STORAGE_PASSED, op, threads, to, size);
 }
 
 static void pass_arguments(rn_block *block, const rn_frame *frame) {
@@ -100,10 +157,10 @@ static void pass_arguments(rn_block *block, const rn_frame *frame) {
     uint32_t from = k < given->count ? frame->caller->local_base + given->slots[k].offset : 0;
     if (taken->variadic && i + 1 == taken->count) {
       RN_EACH_THREAD (thread, &frame->members)
-        memcpy(rn_local_memory(block, thread, to), &from, sizeof from);
+        memcpy(local_memory(block, thread, to), &from, sizeof from);
     } else {
       from += given->slots[k].is_real && size == sizeof(float) ? (uint32_t)sizeof(double) : 0;
-      copy_slot(block, &frame->members, to, from, RN_MIN(size, given->slots[k].size));
+      copy_slot(block, frame->call, &frame->members, to, from, RN_MIN(size, given->slots[k].size));
     }
   }
 }
@@ -127,7 +184,7 @@ static bool enter(rn_block *block, const rn_op *op, const rn_ir_function *callee
   frame->depth = caller->depth + 1;
   frame->local_base = (uint32_t)base;
   frame->local_top = frame->local_base + callee->frame_bytes;
-  flag_span(block, threads, frame->local_base, callee->frame_bytes, false);
+  report_local(block, RN_STORAGE_ALLOCATED, op, threads, frame->local_base, callee->frame_bytes);
   pass_arguments(block, frame);
   rn_park(block, frame, callee->ops, threads, rn_spend_fuel(block, callee->op_count));
   return true;
@@ -144,12 +201,11 @@ static bool call_system(rn_block *block, const rn_op *op, const rn_system_call *
       rn_frame_slot slot = given->slots[given->results + i];
       step.in[i] = 0;
       if (slot.size)
-        memcpy(&step.in[i], rn_local_memory(block, thread, base + slot.offset),
-               RN_MIN(slot.size, 8));
+        memcpy(&step.in[i], local_memory(block, thread, base + slot.offset), RN_MIN(slot.size, 8));
     }
     if (!system->run(&step)) return false;
     if (given->results && given->slots[0].size)
-      memcpy(rn_local_memory(block, thread, base + given->slots[0].offset), &step.out[0],
+      memcpy(local_memory(block, thread, base + given->slots[0].offset), &step.out[0],
              RN_MIN(given->slots[0].size, 8));
   }
   rn_park(block, block->frame, op + 1, threads, RN_READY);
@@ -205,12 +261,11 @@ const rn_op *rn_op_call(rn_block *block, const rn_op *op) {
 }
 
 const rn_op *rn_op_return(rn_block *block, const rn_op *op) {
-  (void)op;
   rn_frame *frame = block->frame;
   const rn_signature *wanted = &((const rn_call *)frame->call->detail)->arguments;
   const rn_signature *given = &frame->function->signature;
   for (uint32_t i = 0; i < RN_MIN(wanted->results, given->results); i++)
-    copy_slot(block, &block->active, frame->caller->local_base + wanted->slots[i].offset,
+    copy_slot(block, op, &block->active, frame->caller->local_base + wanted->slots[i].offset,
               frame->local_base + given->slots[i].offset,
               RN_MIN(wanted->slots[i].size, given->slots[i].size));
   rn_park(block, frame->caller, frame->call + 1, &block->active, RN_READY);

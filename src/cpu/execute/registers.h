@@ -6,6 +6,9 @@
 
 #define RN_VARYING UINT32_MAX
 
+/* The threads to compute for when a value is the same in every warp. */
+extern const rn_mask rn_first_warp;
+
 static inline size_t rn_warp_bytes(const rn_register *r) {
   return (size_t)RN_LANES * 4 << r->wide;
 }
@@ -46,6 +49,7 @@ RN_INLINE char *rn_begin_write(rn_block *block, rn_register *r, uint32_t varying
   return r->storage;
 }
 
+/* Copies the active threads' lanes from the block's scratch register. */
 void rn_blend_scratch(rn_block *block, rn_register *r, uint32_t varying);
 
 RN_INLINE void rn_end_write(rn_block *block, rn_register *r, char *written, uint32_t varying) {
@@ -58,6 +62,7 @@ RN_INLINE void rn_end_write(rn_block *block, rn_register *r, char *written, uint
   r->has_pattern = false;
 }
 
+/* Runs an op that has a loop over lanes: on one warp alone if none of its sources varies. */
 RN_INLINE void rn_compute(rn_block *block, const rn_op *op, rn_lanes_fn *lanes) {
   rn_register *registers = block->registers;
   const rn_value *v = op->values;
@@ -72,16 +77,13 @@ RN_INLINE void rn_compute(rn_block *block, const rn_op *op, rn_lanes_fn *lanes) 
 /* Gives the op's first result one value for all the active threads, and returns the next op. */
 const rn_op *rn_broadcast(rn_block *block, const rn_op *op, uint64_t value);
 
-/* An op that its threads carry out one after another. */
-typedef struct rn_step {
+/* One thread's sources and results, for an op that its threads carry out one after another. */
+struct rn_step {
   rn_block *block;
   const rn_op *op;
   uint32_t thread;
   uint64_t in[RN_MAX_OPERANDS], out[RN_MAX_OPERANDS];
-} rn_step;
-
-/* False after a fault. */
-typedef bool rn_step_fn(rn_step *step);
+};
 
 const rn_op *rn_run_steps(rn_block *block, const rn_op *op, rn_step_fn *take);
 

@@ -1,12 +1,14 @@
-/* Spreading a grid over the host's threads. Blocks start in order, and a worker normally runs one
- * at a time; it takes on more only while those that it has are waiting for others. */
+#include "cpu/execute/run.h"
+
 #include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/process.h"
 #include "base/workers.h"
-#include "cpu/execute/state.h"
+#include "cpu/execute/block.h"
+#include "cpu/execute/fault.h"
+#include "cpu/execute/schedule.h"
 
 #define MAX_CLAIM 64        /* blocks that a worker takes from the grid at once */
 #define CLAIMS_PER_WORKER 8 /* at least, so that the workers finish together */
@@ -159,9 +161,11 @@ static bool add_workspace(rn_run *run) {
   return run->grid_workspace;
 }
 
-rein_status rn_cpu_run(const rn_cpu_launch *launch, rn_cpu_fault *fault) {
+rein_status rn_run_grid(const rn_cpu_launch *launch, const rn_observers *observers,
+                        rn_cpu_fault *fault) {
   rn_run run = {.launch = launch,
                 .kernel = RN_CONTAINER(launch->kernel, const rn_kernel, described),
+                .observers = *observers,
                 .failed_block = UINT64_MAX,
                 .lock = RN_MUTEX_INIT,
                 .fault = fault};

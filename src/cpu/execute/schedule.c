@@ -1,50 +1,12 @@
-/* Choosing which of a block's threads run, and the ops that split and end groups. */
+#include "cpu/execute/schedule.h"
+
+#include "cpu/execute/barriers.h"
+#include "cpu/execute/collective.h"
+#include "cpu/execute/fault.h"
+#include "cpu/execute/frames.h"
+#include "cpu/execute/groups.h"
+#include "cpu/execute/observer.h"
 #include "cpu/execute/registers.h"
-
-#define FUEL (1 << 18)   /* ops in loops before a group yields */
-#define POLLS_PER_TURN 4 /* a loop that polls yields after this many rounds */
-
-static bool is_waiting(rn_group_state state) {
-  return state >= RN_AT_BARRIER;
-}
-
-void rn_park(rn_block *block, rn_frame *frame, const rn_op *op, const rn_mask *threads,
-             rn_group_state state) {
-  rn_group *group = block->groups, *end = group + block->group_count;
-  for (; group < end; group++) {
-    if (group->op != op || group->frame != frame || is_waiting(group->state) != is_waiting(state))
-      continue;
-    rn_mask_add(&group->threads, threads);
-    /* Were a merge to revive a yielded group, two that spin could starve a third. */
-    group->state = RN_MAX(group->state, state);
-    return;
-  }
-  group->threads = *threads;
-  group->state = state;
-  group->frame = frame;
-  group->op = op;
-  block->group_count++;
-  block->waiting_count += is_waiting(state);
-}
-
-static void remove_group(rn_block *block, rn_group *group) {
-  block->waiting_count -= is_waiting(group->state);
-  const rn_group *last = &block->groups[--block->group_count];
-  if (group != last) *group = *last;
-}
-
-void rn_wake(rn_block *block, const rn_mask *threads) {
-  for (uint32_t i = block->group_count; i--;) {
-    rn_group *group = &block->groups[i];
-    if (!is_waiting(group->state) || !(group->threads.warps & threads->warps)) continue;
-    rn_group woken = {rn_mask_common(&group->threads, threads), RN_READY, group->frame,
-                      group->op + 1};
-    if (!woken.threads.warps) continue;
-    rn_mask_remove(&group->threads, threads);
-    if (!group->threads.warps) remove_group(block, group);
-    rn_park(block, woken.frame, woken.op, &woken.threads, RN_READY);
-  }
-}
 
 static void note_convergence(rn_block *block) {
   const rn_mask *members = &block->frame->members;
@@ -72,10 +34,10 @@ static const rn_op *take_group(rn_block *block) {
   rn_frame *frame = block->frame = best->frame;
   block->registers = frame->registers;
   block->active = best->threads;
-  remove_group(block, best);
+  rn_remove_group(block, best);
   block->stop = frame->function->ops + frame->function->op_count;
   for (const rn_group *group = block->groups; group < block->groups + block->group_count; group++)
-    if (group->frame == frame && !is_waiting(group->state) && group->op > op)
+    if (group->frame == frame && !rn_is_waiting(group->state) && group->op > op)
       block->stop = RN_MIN(block->stop, group->op);
   if (block->group_count)
     note_convergence(block);
@@ -127,15 +89,21 @@ RN_COLD static void report_deadlock(rn_block *block) {
   rn_text_free(&text);
 }
 
+static rn_outcome finish(rn_block *block) {
+  if (block->observed)
+    rn_observe_sync(block, &(rn_sync_event){RN_SYNC_BLOCK_END, .threads = &block->run->threads});
+  return block->faulted ? RN_FAULTED : RN_FINISHED;
+}
+
 rn_outcome rn_block_run(rn_block *block) {
-  block->fuel = FUEL;
+  block->fuel = RN_FUEL;
   block->polled = block->communicated = block->progressed = false;
   for (const rn_op *op; (op = take_group(block));) {
     op = run_group(block, op);
     if (block->faulted) return RN_FAULTED;
     if (op) rn_park(block, block->frame, op, &block->active, RN_READY);
   }
-  if (!block->group_count) return RN_FINISHED;
+  if (!block->group_count) return finish(block);
   if (block->group_count == block->waiting_count) {
     report_deadlock(block);
     return RN_FAULTED;
@@ -143,18 +111,6 @@ rn_outcome rn_block_run(rn_block *block) {
   for (rn_group *group = block->groups; group < block->groups + block->group_count; group++)
     if (group->state == RN_YIELDED) group->state = RN_READY;
   return RN_PAUSED;
-}
-
-rn_group_state rn_spend_fuel(rn_block *block, int64_t ops) {
-  block->fuel -= (int32_t)ops + (block->polled ? FUEL / POLLS_PER_TURN : 0);
-  if (RN_LIKELY(block->fuel > 0)) {
-    block->polled = false;
-    return RN_READY;
-  }
-  if (!block->polled) block->failed_waits = 0;
-  block->polled = false;
-  block->fuel = FUEL;
-  return RN_YIELDED;
 }
 
 static void exit_threads(rn_block *block, const rn_mask *threads) {

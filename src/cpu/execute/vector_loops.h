@@ -86,7 +86,7 @@ LOOP void include_span(rn_pattern *p, uint64_t low, uint64_t high, uint32_t diff
   p->differing |= differing;
 }
 
-/* Takes in the half warps that have no shape. */
+/* Takes in the half warps whose addresses neither ascend, descend nor are all the same. */
 LOOP void include_scattered(const rn_register *r, const rn_mask *threads, uint64_t halves,
                             uint64_t first, rn_pattern *p, unsigned bytes) {
   uint64_t low64[HALF], high64[HALF];
@@ -396,5 +396,5 @@ TARGET static void store(const rn_access_batch *batch, const rn_register *values
   }
 }
 
-#define VECTORS(set)                                                                               \
-  { set, split, blend, find_pattern, load, store, load_rows, store_rows, permute }
+#define VECTORS                                                                                    \
+  { split, blend, find_pattern, load, store, load_rows, store_rows, permute }

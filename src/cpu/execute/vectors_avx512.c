@@ -32,5 +32,5 @@ TARGET RN_INLINE void permute_warp(uint32_t *to, const uint32_t *from, const uin
 
 #include "cpu/execute/vector_loops.h"
 
-const rn_vectors rn_vectors_avx512 = VECTORS(RN_AVX512);
+const rn_vectors rn_vectors_avx512 = VECTORS;
 #endif

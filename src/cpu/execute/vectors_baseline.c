@@ -37,4 +37,4 @@ RN_INLINE void permute_warp(uint32_t *to, const uint32_t *from, const uint32_t *
 
 #include "cpu/execute/vector_loops.h"
 
-const rn_vectors rn_vectors_baseline = VECTORS(RN_BASELINE);
+const rn_vectors rn_vectors_baseline = VECTORS;

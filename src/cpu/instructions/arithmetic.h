@@ -20,7 +20,7 @@ static inline bool rn_is_integer(rn_type type) {
   return type >= RN_U8 && type <= RN_S64;
 }
 
-/* One that a register can hold: not a byte. */
+/* An integer that a register can hold, which a byte is not. */
 static inline bool rn_is_word(rn_type type) {
   return rn_is_integer(type) && rn_bits_of(type) >= 16;
 }
@@ -28,6 +28,17 @@ static inline bool rn_is_word(rn_type type) {
 static inline bool rn_is_untyped_word(rn_type type) {
   return type == RN_B16 || type == RN_B32 || type == RN_B64;
 }
+
+/* Takes .u32 or .s32, or gives RN_NO_TYPE. */
+static inline rn_type rn_take_int32(rn_decoder *d) {
+  return (rn_type)RN_TAKE_CHOICE_OR(d, RN_NO_TYPE, {"u32", RN_U32}, {"s32", RN_S32});
+}
+
+/* A comparison is the set of the relations for which it is true. */
+enum { RN_LESS = 1, RN_EQUAL = 2, RN_GREATER = 4 };
+
+/* Takes .eq, .ne, .lt, .le, .gt or .ge, or gives RN_ABSENT. */
+int rn_take_comparison(rn_decoder *d);
 
 RN_INLINE s64 rn_clamp(s64 value, s64 low, s64 high) {
   return value < low ? low : value > high ? high : value;
@@ -58,9 +69,5 @@ rn_value rn_pair(rn_decoder *d, rn_value low, rn_value high);
 /* The whole of an instruction that applies one operation to `count` sources of one type. */
 bool rn_decode_plain(rn_decoder *d, const rn_operation *operation, uint32_t mode, rn_type to,
                      rn_type from, unsigned count);
-
-/* The low, high or whole product of operands 1 and 2. */
-typedef enum rn_product_part { RN_LOW, RN_HIGH, RN_WHOLE } rn_product_part;
-rn_value rn_multiply(rn_decoder *d, rn_type type, rn_product_part part);
 
 #endif

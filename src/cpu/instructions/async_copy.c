@@ -26,8 +26,7 @@ static rn_value whole_address(rn_decoder *d, uint32_t index, rn_space space) {
 }
 
 static bool decode_copy(rn_decoder *d) {
-  if (rn_take_choice(d, "ca cg") < 0 || rn_take_space(d) != RN_SPACE_SHARED ||
-      !rn_take(d, "global"))
+  if (!rn_take_any(d, "ca cg") || rn_take_space(d) != RN_SPACE_SHARED || !rn_take(d, "global"))
     return false;
   const rn_ptx_operand *size = rn_operand(d, 2);
   if (size->kind != RN_OPERAND_CONSTANT ||
@@ -48,9 +47,9 @@ static bool decode_copy(rn_decoder *d) {
 
 static bool decode_cp(rn_decoder *d) {
   if (!rn_take(d, "async")) return false;
-  int action = rn_take_choice(d, "commit_group wait_all wait_group");
-  if (action == 2) rn_in(d, 0, RN_U32);
-  return action >= 0 || decode_copy(d);
+  if (!rn_take(d, "wait_group")) return rn_take_any(d, "commit_group wait_all") || decode_copy(d);
+  rn_in(d, 0, RN_U32); /* how many groups may still be pending */
+  return true;
 }
 
 static const rn_instruction instructions[] = {

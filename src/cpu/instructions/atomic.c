@@ -2,10 +2,16 @@
 #include <float.h>
 #include <math.h>
 
+#include "cpu/execute/groups.h"
+#include "cpu/execute/observer.h"
 #include "cpu/instructions/half.h"
 #include "cpu/instructions/memory.h"
 
 enum { ADD, AND, OR, XOR, EXCHANGE, SWAP_IF_EQUAL, INCREMENT, DECREMENT, MINIMUM, MAXIMUM };
+
+/* An op's `detail` is one of these kinds of access. */
+static const unsigned atom_kind = RN_WRITES | RN_ATOMIC;
+static const unsigned red_kind = RN_WRITES | RN_ATOMIC | RN_REDUCTION;
 
 static float flushed(float x) {
   return fabsf(x) < FLT_MIN ? copysignf(0, x) : x;
@@ -36,7 +42,7 @@ static uint64_t add_halves(uint16_t (*add_one)(uint16_t, uint16_t), uint64_t a, 
 typedef struct update {
   unsigned action;
   rn_type type;
-  bool in_shared; /* which one host thread has to itself */
+  bool in_shared; /* shared memory needs no atomics: one host thread runs the block */
   void *place;
   uint64_t b, c;
 } update;
@@ -53,6 +59,11 @@ static bool is_less(rn_type type, uint64_t a, uint64_t b) {
                           : a < b;
 }
 
+/* Whether a compare-and-swap finds the value that it compares with. */
+RN_INLINE bool is_expected(const update *u, uint64_t old) {
+  return old == (u->type == RN_B16 ? (uint16_t)u->b : u->b);
+}
+
 RN_INLINE uint64_t updated(const update *u, uint64_t old) {
   uint64_t b = u->b;
   switch (u->action) {
@@ -61,7 +72,7 @@ RN_INLINE uint64_t updated(const update *u, uint64_t old) {
   case OR: return old | b;
   case XOR: return old ^ b;
   case EXCHANGE: return b;
-  case SWAP_IF_EQUAL: return old == (u->type == RN_B16 ? (uint16_t)b : b) ? u->c : old;
+  case SWAP_IF_EQUAL: return is_expected(u, old) ? u->c : old;
   case INCREMENT: return old >= b ? 0 : old + 1;
   case DECREMENT: return old == 0 || old > b ? b : old - 1;
   case MINIMUM: return is_less(u->type, b, old) ? b : old;
@@ -97,25 +108,32 @@ static bool is_shared(rn_memory_mode mode, uint64_t address) {
   return mode.space == RN_SPACE_SHARED || rn_in_window(address, RN_SHARED_WINDOW);
 }
 
-/* A thread that reads the result of an update that changed nothing is looking for another's write.
- */
+static bool swap_failed(const update *u, uint64_t old) {
+  return u->action == SWAP_IF_EQUAL && !is_expected(u, old);
+}
+
+/* An update that changes nothing, and whose result is used, is a poll: the thread is probably
+ * waiting for another one's write. */
 static bool update_one(rn_step *step) {
   rn_block *block = step->block;
-  rn_memory_mode mode = rn_mode_of(step->op);
-  bool has_result = step->op->results, unchanged = false;
-  unsigned kind = (mode.action != EXCHANGE || has_result ? RN_READS : 0) | RN_WRITES | RN_STRONG;
-  const update u = {
-      mode.action,
-      mode.type,
-      is_shared(mode, step->in[0]),
-      rn_resolve(block, step->op, step->thread, rn_access_of(step->op, kind, step->in[0])),
-      step->in[1],
-      step->in[2]};
+  const rn_op *op = step->op;
+  rn_memory_mode mode = rn_mode_of(op);
+  bool unchanged = false;
+  unsigned kind =
+      *(const unsigned *)op->detail | (mode.action != EXCHANGE || op->results ? RN_READS : 0);
+  rn_memory_access access = rn_access_of(op, kind, step->in[0]);
+  const update u = {mode.action,
+                    mode.type,
+                    is_shared(mode, step->in[0]),
+                    rn_resolve(block, op, step->thread, access),
+                    step->in[1],
+                    step->in[2]};
   if (!u.place) return false;
   step->out[0] = apply(&u, &unchanged);
-  if (has_result && unchanged) rn_note_poll(block);
-  if (block->races && has_result) rn_races_acquire(block->races, step->thread);
-  if (block->races) rn_races_release(block->races, step->thread);
+  if (op->results && unchanged) rn_note_poll(block);
+  if (!block->observed) return true;
+  if (swap_failed(&u, step->out[0])) access.kind &= ~(unsigned)RN_WRITES;
+  rn_report_strong_access(block, op, step->thread, access);
   return true;
 }
 
@@ -153,7 +171,7 @@ static void count_in_shared(uintptr_t bias, const uint32_t *addresses, const uin
     *(uint32_t *)(bias + addresses[lane]) += amounts[lane];
 }
 
-/* Neighbours that count in the same place share one update of the host's. */
+/* Neighbouring lanes that add to the same word share one atomic operation of the host's. */
 static void count_anywhere(uintptr_t bias, const rn_register *addresses, unsigned warp,
                            const uint32_t *amounts, uint32_t lanes) {
   uint64_t place = rn_get(addresses, warp * RN_LANES + rn_lowest_bit(lanes));
@@ -204,7 +222,7 @@ static bool takes(int action, rn_type type) {
   case RN_S32:
   case RN_B64:
   case RN_U64:
-  case RN_S64: return action >= 0;
+  case RN_S64: return action != RN_ABSENT;
   case RN_F16:
   case RN_F16X2:
   case RN_BF16:
@@ -216,15 +234,17 @@ static bool takes(int action, rn_type type) {
 }
 
 static bool decode_atomic(rn_decoder *d) {
-  uint32_t first = rn_is(d, "atom");
-  int action = rn_take_choice(d, "add and or xor exch cas inc dec min max");
+  uint32_t first = rn_is(d, "atom"); /* the operand with the address: red has no result before it */
+  int action = RN_TAKE_CHOICE(d, {"add", ADD}, {"and", AND}, {"or", OR}, {"xor", XOR},
+                              {"exch", EXCHANGE}, {"cas", SWAP_IF_EQUAL}, {"inc", INCREMENT},
+                              {"dec", DECREMENT}, {"min", MINIMUM}, {"max", MAXIMUM});
   rn_type type = rn_take_type(d);
   rn_space space = rn_take_space(d);
   if (!takes(action, type)) return false;
   if (space != RN_SPACE_GENERIC && space != RN_SPACE_GLOBAL && space != RN_SPACE_SHARED)
     rn_invalid(d, NULL, "only global and shared memory can be updated atomically");
   rn_take(d, "noftz");
-  rn_take_ordering(d);
+  rn_ordering ordering = rn_take_ordering(d, RN_ORDER_RELAXED, RN_SCOPE_GPU);
   rn_take_cache_hints(d, first + (action == SWAP_IF_EQUAL ? 3 : 2));
   rn_address address = rn_read_address(d, rn_operand(d, first), space);
   rn_value old = rn_fresh(d, type), b = rn_in(d, first + 1, type);
@@ -234,6 +254,8 @@ static bool decode_atomic(rn_decoder *d) {
                      .results = 1,
                      .offset = address.offset,
                      .flags = RN_OP_OPTIONAL_RESULT,
+                     .ordering = ordering,
+                     .detail = first ? &atom_kind : &red_kind,
                      .mode = rn_pack_mode(
                          (rn_memory_mode){(uint8_t)space, (uint8_t)type, 1, (uint8_t)action})});
   if (first) rn_out(d, 0, type, old);

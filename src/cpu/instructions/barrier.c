@@ -1,9 +1,12 @@
 /* Barriers of a block and of a warp. */
+#include "cpu/execute/barriers.h"
 #include "cpu/execute/collective.h"
-#include "cpu/sanitize/checks.h"
+#include "cpu/execute/observer.h"
+#include "cpu/execute/registers.h"
 #include "cpu/translate/decoder.h"
 
-enum { COUNT, ALL, ANY };
+enum { SYNC, ARRIVE, REDUCE };
+enum { COUNT, ALL, ANY }; /* what a reduction makes of the votes */
 
 static bool read_tally(rn_step *step) {
   uint32_t tally = step->block->votes[step->thread];
@@ -16,17 +19,18 @@ static bool read_tally(rn_step *step) {
 RN_STEPWISE(op_read_tally, read_tally)
 
 static bool join_warp(const rn_warp *warp) {
-  if (!warp->block->races) return true;
+  if (!warp->block->observed) return true;
   rn_mask threads = {0};
   rn_mask_add_lanes(&threads, warp->first_thread / RN_LANES, warp->lanes);
-  rn_races_join(warp->block, &threads, &threads);
-  return true;
+  rn_observe_sync(warp->block,
+                  &(rn_sync_event){RN_SYNC_WARP, warp->op, &threads, .released = &threads});
+  return !warp->block->faulted;
 }
 
 static bool decode_warp_barrier(rn_decoder *d) {
   static const rn_collective warp_barrier = {"bar.warp.sync", join_warp, false};
   rn_value mask = rn_in(d, 0, RN_B32);
-  rn_emit_collective(d, (rn_op){RN_VALUES(mask), .detail = &warp_barrier});
+  rn_emit(d, (rn_op){RN_COLLECTIVE(&warp_barrier), RN_VALUES(mask)});
   return rn_take(d, "sync");
 }
 
@@ -34,19 +38,21 @@ static bool decode_barrier(rn_decoder *d) {
   if (rn_take(d, "warp")) return decode_warp_barrier(d);
   rn_take(d, "cta");
   rn_take(d, "aligned");
-  int action = rn_take_choice(d, "sync arrive red"), tally = rn_take_choice(d, "popc and or");
-  uint32_t votes = action == 2;
+  int action = RN_TAKE_CHOICE(d, {"sync", SYNC}, {"arrive", ARRIVE}, {"red", REDUCE});
+  int tally = RN_TAKE_CHOICE(d, {"popc", COUNT}, {"and", ALL}, {"or", ANY});
+  uint32_t votes = action == REDUCE;
   rn_type type = tally == COUNT ? RN_U32 : RN_PRED;
-  if (action < 0 || votes != (tally >= 0) || (votes && rn_take_type(d) != type)) return false;
-  bool counted = action == 1 || rn_operand_count(d) > 1 + 2 * votes;
+  if (action == RN_ABSENT || votes != (tally != RN_ABSENT) || (votes && rn_take_type(d) != type))
+    return false;
+  bool counted = action == ARRIVE || rn_operand_count(d) > 1 + 2 * votes;
   rn_value id = rn_in(d, votes, RN_U32), count = counted ? rn_in(d, votes + 1, RN_U32) : 0;
   rn_value vote = votes ? rn_in(d, counted ? 3 : 2, RN_PRED) : 0;
-  rn_emit(d,
-          (rn_op){.run = rn_op_barrier,
-                  RN_VALUES(id, count, vote),
-                  .flags = RN_OP_SUSPENDS,
-                  .mode = (counted ? RN_BARRIER_COUNTED : 0U) |
-                          (action == 1 ? RN_BARRIER_ARRIVE : 0U) | (votes ? RN_BARRIER_VOTE : 0U)});
+  rn_emit(d, (rn_op){.run = rn_op_barrier,
+                     RN_VALUES(id, count, vote),
+                     .flags = RN_OP_SUSPENDS,
+                     .mode = (counted ? RN_BARRIER_COUNTED : 0U) |
+                             (action == ARRIVE ? RN_BARRIER_ARRIVE : 0U) |
+                             (votes ? RN_BARRIER_VOTE : 0U)});
   if (!votes) return true;
   rn_value result = rn_fresh(d, type);
   rn_emit(d,

@@ -40,11 +40,11 @@ RN_INLINE u32 look_up_2(u32 b, u32 c, u32 table) {
 RN_FAST3(look_up_3, u32, u32, u32, u32,
          choose_bits(a, look_up_2(b, c, mode >> 4), look_up_2(b, c, mode)))
 
-/* `mode` is 1 for .and, 0 for .or. */
-RN_RARE2(test_and_combine, pred, u32, pred, mode ? a &&b : a || b)
+enum { WITH_OR, WITH_AND };
+RN_RARE2(test_and_combine, pred, u32, pred, mode == WITH_AND ? a && b : a || b)
 
 static bool decode_lop3(rn_decoder *d) {
-  int combination = rn_take_choice(d, "or and");
+  int combination = RN_TAKE_CHOICE(d, {"or", WITH_OR}, {"and", WITH_AND});
   const rn_ptx_operand *table = rn_operand(d, 4);
   if (table->kind != RN_OPERAND_CONSTANT) rn_invalid(d, table, "`lop3` needs a constant here");
   rn_value result = RN_APPLY(d, &look_up_3, table->value & 0xff, rn_in(d, 1, RN_B32),
@@ -52,8 +52,8 @@ static bool decode_lop3(rn_decoder *d) {
   const rn_ptx_operand *flag = rn_out_first(d, 0, RN_B32, result);
   if (flag)
     rn_write(d, flag, RN_PRED,
-             RN_APPLY(d, &test_and_combine, combination == 1, result, rn_in(d, 5, RN_PRED)));
-  return rn_take(d, "b32") && (combination >= 0) == (flag != NULL);
+             RN_APPLY(d, &test_and_combine, (uint32_t)combination, result, rn_in(d, 5, RN_PRED)));
+  return rn_take(d, "b32") && (combination != RN_ABSENT) == (flag != NULL);
 }
 
 /* The "by" forms shift by `mode`, a constant below the width, which every host can vectorise. */
@@ -83,6 +83,13 @@ static bool decode_shift(rn_decoder *d) {
   return true;
 }
 
+/* The flags of a `mode`. */
+enum { SIGNED = 1, SHIFT_AMOUNT = 2, CLAMPS = 0, WRAPS = 4 };
+
+static int take_limit(rn_decoder *d) {
+  return RN_TAKE_CHOICE(d, {"clamp", CLAMPS}, {"wrap", WRAPS});
+}
+
 /* A count of bits under .clamp, or if `wraps` under .wrap. */
 RN_INLINE u32 limited(u32 count, u32 wraps) {
   return wraps ? count & 31 : RN_MIN(count, 32);
@@ -95,9 +102,10 @@ RN_FAST3(shf_left, u32, u32, u32, u32, funnel_right(a, b, 32 - limited(c, mode))
 RN_FAST3(shf_right, u32, u32, u32, u32, funnel_right(a, b, limited(c, mode)))
 
 static bool decode_shf(rn_decoder *d) {
-  int right = rn_take_choice(d, "l r"), wraps = rn_take_choice(d, "clamp wrap");
-  return right >= 0 && wraps >= 0 && rn_take(d, "b32") &&
-         rn_decode_plain(d, right ? &shf_right : &shf_left, (uint32_t)wraps, RN_B32, RN_B32, 3);
+  bool right = rn_take(d, "r");
+  int limit = take_limit(d);
+  return (right || rn_take(d, "l")) && limit != RN_ABSENT && rn_take(d, "b32") &&
+         rn_decode_plain(d, right ? &shf_right : &shf_left, (uint32_t)limit, RN_B32, RN_B32, 3);
 }
 
 static u64 low_bits(u32 count) {
@@ -114,8 +122,6 @@ static u64 reversed(u64 value) {
   value = (value & 0x3333333333333333) << 2 | (value >> 2 & 0x3333333333333333);
   return __builtin_bswap64((value & 0x0f0f0f0f0f0f0f0f) << 4 | (value >> 4 & 0x0f0f0f0f0f0f0f0f));
 }
-
-enum { SIGNED = 1, SHIFT_AMOUNT = 2, WRAPS = 4 };
 
 static u32 find_bit(u64 value, s32 width, u32 mode) {
   bool negative = mode & SIGNED && value >> (width - 1);
@@ -149,12 +155,13 @@ FIELDS(32, u32, 0xff)
 FIELDS(64, u64, UINT32_MAX) /* The ISA says 0xff here too, but a GPU reads the whole word. */
 
 static bool decode_count(rn_decoder *d) {
-  int wide = rn_take_choice(d, "b32 b64");
-  rn_type type = wide ? RN_B64 : RN_B32;
+  rn_type type = rn_take_type(d);
+  bool wide = type == RN_B64;
   const rn_operation *operation = rn_is(d, "popc")  ? (wide ? &popc_64 : &popc_32)
                                   : rn_is(d, "clz") ? (wide ? &clz_64 : &clz_32)
                                                     : (wide ? &brev_64 : &brev_32);
-  return wide >= 0 && rn_decode_plain(d, operation, 0, rn_is(d, "brev") ? type : RN_U32, type, 1);
+  return (wide || type == RN_B32) &&
+         rn_decode_plain(d, operation, 0, rn_is(d, "brev") ? type : RN_U32, type, 1);
 }
 
 static bool decode_bfind(rn_decoder *d) {
@@ -197,10 +204,10 @@ static bool decode_fns(rn_decoder *d) {
 
 static bool decode_mask(rn_decoder *d) {
   bool extends = rn_is(d, "szext");
-  int wraps = rn_take_choice(d, "clamp wrap"),
-      sign = rn_take_choice(d, extends ? "u32 s32" : "b32");
-  uint32_t mode = (wraps ? WRAPS : 0U) | (sign ? SIGNED : 0U);
-  return wraps >= 0 && sign >= 0 &&
+  int limit = take_limit(d);
+  rn_type type = rn_take_type(d);
+  uint32_t mode = (uint32_t)limit | (type == RN_S32 ? SIGNED : 0U);
+  return limit != RN_ABSENT && (extends ? type == RN_U32 || type == RN_S32 : type == RN_B32) &&
          rn_decode_plain(d, extends ? &szext : &bmsk, mode, RN_B32, RN_B32, 2);
 }
 
@@ -212,17 +219,20 @@ RN_FAST3(prmt, u32, u32, u32, u32,
          pick_byte(a, b, c) | pick_byte(a, b, c >> 4) << 8 | pick_byte(a, b, c >> 8) << 16 |
              pick_byte(a, b, c >> 12) << 24)
 
+enum { F4E, B4E, RC8, ECL, ECR, RC16 };
+
 /* The selectors that each of prmt's modes stands for. */
 static const u16 named_selectors[][4] = {
-    {0x3210, 0x4321, 0x5432, 0x6543}, {0x5670, 0x6701, 0x7012, 0x0123},
-    {0x0000, 0x1111, 0x2222, 0x3333}, {0x3210, 0x3211, 0x3222, 0x3333},
-    {0x0000, 0x1110, 0x2210, 0x3210}, {0x1010, 0x3232, 0x1010, 0x3232}};
+    [F4E] = {0x3210, 0x4321, 0x5432, 0x6543}, [B4E] = {0x5670, 0x6701, 0x7012, 0x0123},
+    [RC8] = {0x0000, 0x1111, 0x2222, 0x3333}, [ECL] = {0x3210, 0x3211, 0x3222, 0x3333},
+    [ECR] = {0x0000, 0x1110, 0x2210, 0x3210}, [RC16] = {0x1010, 0x3232, 0x1010, 0x3232}};
 RN_RARE1(named_selector, u32, u32, named_selectors[mode][a & 3])
 
 static bool decode_prmt(rn_decoder *d) {
-  int name = rn_take_choice(d, "f4e b4e rc8 ecl ecr rc16");
+  int name = RN_TAKE_CHOICE(d, {"f4e", F4E}, {"b4e", B4E}, {"rc8", RC8}, {"ecl", ECL}, {"ecr", ECR},
+                            {"rc16", RC16});
   rn_value selector = rn_in(d, 3, RN_B32);
-  if (name >= 0) selector = RN_APPLY(d, &named_selector, (uint32_t)name, selector);
+  if (name != RN_ABSENT) selector = RN_APPLY(d, &named_selector, (uint32_t)name, selector);
   rn_out(d, 0, RN_B32, RN_APPLY(d, &prmt, 0, rn_in(d, 1, RN_B32), rn_in(d, 2, RN_B32), selector));
   return rn_take(d, "b32");
 }

@@ -1,5 +1,9 @@
-/* Calls, returns, and the stack. */
+#include "cpu/instructions/call.h"
+
+#include "cpu/execute/frames.h"
 #include "cpu/execute/registers.h"
+#include "cpu/execute/schedule.h"
+#include "cpu/instructions/memory.h"
 #include "cpu/translate/translation.h"
 
 static const rn_op *op_frame_base(rn_block *block, const rn_op *op) {

@@ -1,6 +1,6 @@
 /* Arithmetic on integers of several words. As on a GPU, a subtraction adds the complement, so its
  * flag is set when it does not borrow. */
-#include "cpu/instructions/arithmetic.h"
+#include "cpu/instructions/integer.h"
 
 /* `mode` is 1 to complement b. */
 #define CARRYING(bits, U)                                                                          \
@@ -13,9 +13,10 @@ static bool decode_carrying(rn_decoder *d) {
   bool subtracts = rn_is(d, "sub") || rn_is(d, "subc");
   bool multiplies = rn_is(d, "mad") || rn_is(d, "madc");
   bool reads = rn_is(d, "addc") || rn_is(d, "subc") || rn_is(d, "madc"), writes = rn_take(d, "cc");
-  int part = multiplies ? rn_take_choice(d, "lo hi") : 0;
+  int part = multiplies ? rn_take_half(d) : RN_LOW;
   rn_type type = rn_take_type(d);
-  if (!(reads || writes) || part < 0 || !rn_is_integer(type) || rn_bits_of(type) < 32) return false;
+  if (!(reads || writes) || part == RN_ABSENT || !rn_is_integer(type) || rn_bits_of(type) < 32)
+    return false;
   rn_value a = multiplies ? rn_multiply(d, type, (rn_product_part)part) : rn_in(d, 1, type);
   rn_value b = rn_in(d, multiplies ? 3 : 2, type);
   rn_value carry = reads ? rn_read(d, rn_carry(d), RN_PRED) : rn_literal(d, RN_PRED, subtracts);

@@ -10,10 +10,10 @@ RN_FAST2(less_u64, pred, u64, u64, (a < b) ^ mode)
 RN_FAST2(less_s64, pred, s64, s64, (a < b) ^ mode)
 
 /* For floats, `mode` has the relations that make the answer true, and INVERT for the opposite. */
-enum { LESS = 1, EQUAL = 2, GREATER = 4, INVERT = RN_FIRST_OWN_FLAG };
+enum { ORDERED = RN_LESS | RN_EQUAL | RN_GREATER, INVERT = RN_FIRST_OWN_FLAG };
 #define HOLDS(a, b)                                                                                \
-  (((u32)((a) < (b)) & mode) | ((u32)((a) == (b)) & mode / EQUAL) |                                \
-   ((u32)((a) > (b)) & mode / GREATER)) ^                                                          \
+  (((u32)((a) < (b)) & mode) | ((u32)((a) == (b)) & mode / RN_EQUAL) |                             \
+   ((u32)((a) > (b)) & mode / RN_GREATER)) ^                                                       \
       (mode / INVERT)
 RN_FAST2(compare_f32, pred, f32, f32, HOLDS(a, b))
 RN_FAST2(compare_flushed, pred, f32, f32, HOLDS(rn_flushed(a, RN_FTZ), rn_flushed(b, RN_FTZ)))
@@ -22,45 +22,61 @@ RN_FAST2(compare_f64, pred, f64, f64, HOLDS(a, b))
 /* `mode` is a truth table. */
 RN_FAST2(combine, pred, pred, pred, (a ? (b ? mode >> 3 : mode >> 2) : (b ? mode >> 1 : mode)) & 1)
 
-/* Operands 1 and 2 compared; for pairs, each half. Gives how many answers there are, or 0. */
-static unsigned compare_integers(rn_decoder *d, rn_type type, rn_value *answer) {
-  bool wide = rn_is_wide(type), has_sign = rn_is_signed(type);
-  int test = rn_take_choice(d, rn_is_untyped_word(type) ? "eq ne"
-                               : has_sign               ? "eq ne lt ge gt le"
-                                                        : "eq ne lt ge gt le lo hs hi ls");
-  if (test < 0 || !(rn_is_word(type) || rn_is_untyped_word(type))) return 0;
-  if (test >= 6) test -= 4;
-  const rn_operation *operation = test < 2   ? (wide ? &equal_64 : &equal_32)
-                                  : has_sign ? (wide ? &less_s64 : &less_s32)
-                                             : (wide ? &less_u64 : &less_u32);
-  rn_value a = rn_in_extended(d, 1, type), b = rn_in_extended(d, 2, type);
-  *answer = RN_APPLY(d, operation, (uint32_t)test & 1, test < 4 ? a : b, test < 4 ? b : a);
-  return 1;
+static int take_unsigned_comparison(rn_decoder *d) {
+  return RN_TAKE_CHOICE(d, {"lo", RN_LESS}, {"ls", RN_LESS | RN_EQUAL}, {"hi", RN_GREATER},
+                        {"hs", RN_GREATER | RN_EQUAL});
 }
 
+/* Those that are true of a NaN are the opposites of those that are not. */
+static int take_nan_comparison(rn_decoder *d) {
+  return RN_TAKE_CHOICE(d, {"equ", INVERT | RN_LESS | RN_GREATER}, {"neu", INVERT | RN_EQUAL},
+                        {"ltu", INVERT | RN_GREATER | RN_EQUAL}, {"leu", INVERT | RN_GREATER},
+                        {"gtu", INVERT | RN_LESS | RN_EQUAL}, {"geu", INVERT | RN_LESS},
+                        {"num", ORDERED}, {"nan", INVERT | ORDERED});
+}
+
+/* A test of two relations is computed as the opposite of the third, and "greater" as "less" with
+ * the operands swapped. */
+static bool compare_integers(rn_decoder *d, rn_type type, rn_value *answer) {
+  bool wide = rn_is_wide(type), has_sign = rn_is_signed(type);
+  int test = rn_take_comparison(d);
+  if (test == RN_ABSENT && !has_sign) test = take_unsigned_comparison(d);
+  if (test == RN_ABSENT) return false;
+  bool inverts = test != RN_LESS && test != RN_EQUAL && test != RN_GREATER;
+  int relation = inverts ? ORDERED & ~test : test;
+  if (!rn_is_word(type) && !(rn_is_untyped_word(type) && relation == RN_EQUAL)) return false;
+  const rn_operation *operation = relation == RN_EQUAL ? (wide ? &equal_64 : &equal_32)
+                                  : has_sign           ? (wide ? &less_s64 : &less_s32)
+                                                       : (wide ? &less_u64 : &less_u32);
+  rn_value a = rn_in_extended(d, 1, type), b = rn_in_extended(d, 2, type);
+  *answer = RN_APPLY(d, operation, inverts, relation == RN_GREATER ? b : a,
+                     relation == RN_GREATER ? a : b);
+  return true;
+}
+
+/* Compares operands 1 and 2, or each half of them. Gives how many answers there are, or 0. */
 static unsigned compare(rn_decoder *d, rn_type type, rn_value answers[2]) {
   if (!rn_is_float(type)) return compare_integers(d, type, answers);
-  /* The first seven are in the order of their bits, and the rest are their opposites. */
-  int test = rn_take_choice(d, "lt eq le gt ne ge num geu neu gtu leu equ ltu nan");
-  if (test < 0) return 0;
+  int test = rn_take_comparison(d);
+  if (test == RN_ABSENT) test = take_nan_comparison(d);
+  if (test == RN_ABSENT) return 0;
   rn_float_form form = {.type = type, .mode = type != RN_F64 && rn_take(d, "ftz") ? RN_FTZ : 0};
   const rn_operation *operation = type == RN_F64 ? &compare_f64
                                   : form.mode    ? &compare_flushed
                                                  : &compare_f32;
   unsigned count = rn_is_half_pair(type) ? 2 : 1;
   for (unsigned half = 0; half < count; half++)
-    answers[half] = RN_APPLY(d, operation, (uint32_t)(test % 7 + 1 + test / 7 * INVERT),
-                             rn_widen(d, rn_in(d, 1, type), &form, half),
-                             rn_widen(d, rn_in(d, 2, type), &form, half));
+    answers[half] =
+        RN_APPLY(d, operation, (uint32_t)test, rn_widen(d, rn_in(d, 1, type), &form, half),
+                 rn_widen(d, rn_in(d, 2, type), &form, half));
   return count;
 }
 
 /* Applies .and, .or or .xor, if there is one, to each answer and the last operand. */
 static void combine_answers(rn_decoder *d, rn_value *answers, unsigned count) {
-  static const uint32_t tables[] = {0x8, 0xe, 0x6};
-  int how = rn_take_choice(d, "and or xor");
-  for (unsigned i = 0; i < count && how >= 0; i++)
-    answers[i] = RN_APPLY(d, &combine, tables[how], answers[i], rn_in(d, 3, RN_PRED));
+  int truth_table = RN_TAKE_CHOICE(d, {"and", 0x8}, {"or", 0xe}, {"xor", 0x6});
+  for (unsigned i = 0; i < count && truth_table != RN_ABSENT; i++)
+    answers[i] = RN_APPLY(d, &combine, (uint32_t)truth_table, answers[i], rn_in(d, 3, RN_PRED));
 }
 
 static bool decode_setp(rn_decoder *d) {
@@ -104,7 +120,7 @@ static bool decode_slct(rn_decoder *d) {
   if (by == RN_S32) return select_by(d, type, RN_APPLY(d, &less_s32, 1, rn_in(d, 3, by)));
   const rn_operation *operation = rn_take(d, "ftz") ? &compare_flushed : &compare_f32;
   return by == RN_F32 &&
-         select_by(d, type, RN_APPLY(d, operation, GREATER | EQUAL, rn_in(d, 3, by)));
+         select_by(d, type, RN_APPLY(d, operation, RN_GREATER | RN_EQUAL, rn_in(d, 3, by)));
 }
 
 /* To testp, zero is a normal number. */
@@ -115,13 +131,14 @@ RN_RARE1(test_f32, pred, f32, (CLASS_OF(a) & mode) != 0)
 RN_RARE1(test_f64, pred, f64, (CLASS_OF(a) & mode) != 0)
 
 static bool decode_testp(rn_decoder *d) {
-  static const uint32_t classes[] = {
-      NORMAL, SUBNORMAL, INFINITE, NOT_A_NUMBER, NORMAL | SUBNORMAL, NORMAL | SUBNORMAL | INFINITE};
-  int test = rn_take_choice(d, "normal subnormal infinite notanumber finite number");
+  int classes =
+      RN_TAKE_CHOICE(d, {"normal", NORMAL}, {"subnormal", SUBNORMAL}, {"infinite", INFINITE},
+                     {"notanumber", NOT_A_NUMBER}, {"finite", NORMAL | SUBNORMAL},
+                     {"number", NORMAL | SUBNORMAL | INFINITE});
   rn_type type = rn_take_type(d);
-  return test >= 0 && (type == RN_F32 || type == RN_F64) &&
-         rn_decode_plain(d, type == RN_F64 ? &test_f64 : &test_f32, classes[test], RN_PRED, type,
-                         1);
+  return classes != RN_ABSENT && (type == RN_F32 || type == RN_F64) &&
+         rn_decode_plain(d, type == RN_F64 ? &test_f64 : &test_f32, (uint32_t)classes, RN_PRED,
+                         type, 1);
 }
 
 static const rn_instruction instructions[] = {

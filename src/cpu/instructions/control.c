@@ -1,6 +1,9 @@
 /* Branches, and the ways in which a thread ends or pauses. */
 #include "base/thread.h"
+#include "cpu/execute/fault.h"
 #include "cpu/execute/registers.h"
+#include "cpu/execute/schedule.h"
+#include "cpu/translate/decoder.h"
 #include "cpu/translate/translation.h"
 
 #define MAX_SLEEP_NS 1000000 /* as on a GPU */

@@ -98,9 +98,14 @@ static rn_type widened(rn_type type) {
   return rn_is_half(type) ? RN_F32 : type;
 }
 
+static int take_integer_rounding(rn_decoder *d) {
+  return RN_TAKE_CHOICE(d, {"rni", RN_TO_NEAREST}, {"rzi", RN_TO_ZERO}, {"rmi", RN_DOWNWARD},
+                        {"rpi", RN_UPWARD});
+}
+
 static bool integer_from_float(rn_decoder *d, rn_type to, rn_type from) {
-  int rounding = rn_take_choice(d, "rni rzi rmi rpi");
-  if (rounding < 0) return false;
+  int rounding = take_integer_rounding(d);
+  if (rounding == RN_ABSENT) return false;
   uint32_t mode = (uint32_t)rounding | (from == RN_F32 && rn_take(d, "ftz") ? RN_FTZ : 0U);
   rn_value value = read_float(d, 1, from);
   rn_take(d, "sat");
@@ -194,8 +199,8 @@ static bool float_from_scalar(rn_decoder *d, rn_type to, rn_type from) {
   rn_float_form source = {.type = from, .keeps_nans = to == RN_F64};
   rn_value value =
       rn_is_integer(from) ? rn_in_extended(d, 1, from) : rn_widen(d, rn_in(d, 1, from), &source, 0);
-  int integral = to == from ? rn_take_choice(d, "rni rzi rmi rpi") : -1;
-  if (integral >= 0)
+  int integral = to == from ? take_integer_rounding(d) : RN_ABSENT;
+  if (integral != RN_ABSENT)
     value =
         RN_APPLY(d, to == RN_F64 ? &round_f64 : &round_f32, form.mode | (uint32_t)integral, value);
   bool between_halves = rn_is_half(to) && rn_is_half(from);
@@ -205,10 +210,10 @@ static bool float_from_scalar(rn_decoder *d, rn_type to, rn_type from) {
 }
 
 static bool tf32_from_f32(rn_decoder *d) {
-  static const uint32_t roundings[] = {RN_TO_NEAREST, RN_TO_ZERO, RN_TIES_AWAY};
-  int rounding = rn_take_choice(d, "rn rz rna");
-  if (rounding < 0) return false;
-  rn_float_form form = {.type = RN_TF32, .mode = roundings[rounding], .relu = rn_take(d, "relu")};
+  int rounding =
+      RN_TAKE_CHOICE(d, {"rn", RN_TO_NEAREST}, {"rz", RN_TO_ZERO}, {"rna", RN_TIES_AWAY});
+  if (rounding == RN_ABSENT) return false;
+  rn_float_form form = {.type = RN_TF32, .mode = (uint32_t)rounding, .relu = rn_take(d, "relu")};
   if (rn_take(d, "satfinite")) form.mode |= RN_SATFINITE;
   rn_out(d, 0, RN_TF32, to_float(d, form, RN_F32, rn_in(d, 1, RN_F32)));
   return true;
@@ -235,11 +240,12 @@ static rn_value read_half(rn_decoder *d, rn_type from, unsigned half) {
 }
 
 static bool convert_pair(rn_decoder *d, rn_type to, rn_type from) {
-  int rounding = rn_take_choice(d, from == RN_F32 && !is_byte_pair(to) ? "rn rz" : "rn");
+  int rounding = RN_TAKE_CHOICE(d, {"rn", RN_TO_NEAREST}, {"rz", RN_TO_ZERO});
+  if (rounding == RN_TO_ZERO && (from != RN_F32 || is_byte_pair(to))) return false;
   bool finite = rn_take(d, "satfinite");
   bool known = is_byte_pair(to) ? finite && (from == RN_F32 || from == RN_F16X2)
                                 : from == RN_F32 || (to == RN_F16X2 && is_byte_pair(from));
-  if (rounding < 0 || !known) return false;
+  if (rounding == RN_ABSENT || !known) return false;
   rn_float_form form = {.type = to,
                         .mode = (uint32_t)rounding | (finite ? RN_SATFINITE : 0U),
                         .relu = rn_take(d, "relu")};
@@ -250,20 +256,23 @@ static bool convert_pair(rn_decoder *d, rn_type to, rn_type from) {
   return true;
 }
 
-/* `mode` is twice the width of a field, plus 1 if it has a sign. */
+/* `mode` is the width of a field in bits, and this flag. */
+enum { SIGNED_FIELD = 32 };
+
 static u32 shift_in(u32 word, s32 value, u32 mode) {
-  u32 bits = mode / 2;
-  return word << bits | ((u32)rn_saturate(value, bits, mode & 1) & ((1U << bits) - 1));
+  u32 bits = mode % SIGNED_FIELD;
+  return word << bits | ((u32)rn_saturate(value, bits, mode & SIGNED_FIELD) & ((1U << bits) - 1));
 }
 RN_RARE3(pack, u32, s32, s32, u32, shift_in(shift_in(c, a, mode), b, mode))
 
 static bool pack_integers(rn_decoder *d) {
-  int field = rn_take_choice(d, "u2 s2 u4 s4 u8 s8 u16 s16");
-  if (field < 0 || !rn_take(d, "sat") || !rn_take(d, "s32")) return false;
-  uint32_t bits = 2U << field / 2;
+  int field =
+      RN_TAKE_CHOICE(d, {"u2", 2}, {"s2", 2 | SIGNED_FIELD}, {"u4", 4}, {"s4", 4 | SIGNED_FIELD},
+                     {"u8", 8}, {"s8", 8 | SIGNED_FIELD}, {"u16", 16}, {"s16", 16 | SIGNED_FIELD});
+  if (field == RN_ABSENT || !rn_take(d, "sat") || !rn_take(d, "s32")) return false;
+  uint32_t bits = (uint32_t)field % SIGNED_FIELD;
   return (bits == 16 || rn_take(d, "b32")) &&
-         rn_decode_plain(d, &pack, 2 * bits + (uint32_t)field % 2, RN_B32, RN_B32,
-                         bits == 16 ? 2 : 3);
+         rn_decode_plain(d, &pack, (uint32_t)field, RN_B32, RN_B32, bits == 16 ? 2 : 3);
 }
 
 static bool decode_cvt(rn_decoder *d) {

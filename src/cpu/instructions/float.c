@@ -44,15 +44,6 @@ RN_RARE3(fma_directed_flushed, f32, f32, f32, f32,
          fused_directed_flushed(rn_flushed(a, mode), rn_flushed(b, mode), rn_flushed(c, mode),
                                 mode))
 
-static f64 round_f64(rn_real x, u32 mode) {
-  return rn_as_f64(rn_real_round(rn_encoding_of(RN_F64), x, mode));
-}
-
-f64 rn_fma_f64(f64 a, f64 b, f64 c, uint32_t mode) {
-  if (mode == RN_TO_NEAREST) return fma_f64_of(a, b, c, 0, 0);
-  rn_real product = rn_real_product(rn_real_from_f64(a), rn_real_from_f64(b));
-  return rn_f64_result(round_f64(rn_real_sum(product, rn_real_from_f64(c), mode), mode), b, c, a);
-}
 RN_RARE3(fma_directed_f64, f64, f64, f64, f64, rn_fma_f64(a, b, c, mode))
 
 enum { ADD, SUB, MUL, FMA };
@@ -114,10 +105,11 @@ RN_RARE2(div_directed_f32, u32, f32, f32,
 RN_RARE1(sqrt_directed_f32, u32, f32,
          rn_real_round(rn_encoding_of(RN_F32), rn_real_root(real_from_f32(a, mode)), mode))
 RN_RARE2(div_directed_f64, f64, f64, f64,
-         rn_f64_result(round_f64(rn_real_quotient(rn_real_from_f64(a), rn_real_from_f64(b)), mode),
+         rn_f64_result(rn_real_to_f64(rn_real_quotient(rn_real_from_f64(a), rn_real_from_f64(b)),
+                                      mode),
                        a, b, 0))
 RN_RARE1(sqrt_directed_f64, f64, f64,
-         rn_f64_result(round_f64(rn_real_root(rn_real_from_f64(a)), mode), a, 0, 0))
+         rn_f64_result(rn_real_to_f64(rn_real_root(rn_real_from_f64(a)), mode), a, 0, 0))
 
 static rn_value quotient_or_root(rn_decoder *d, const rn_float_form *form, const rn_value *in) {
   static const rn_operation *const operations[2][2][2] = {

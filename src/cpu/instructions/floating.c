@@ -24,6 +24,13 @@ RN_FAST1(saturate_f32, f32, f32, a > 0 ? RN_MIN(a, 1) : 0)
 RN_RARE1(saturate_f64, f64, f64, a > 0 ? RN_MIN(a, 1) : 0)
 RN_FAST1(relu, f32, f32, a <= 0 ? 0 : a)
 
+f64 rn_fma_f64(f64 a, f64 b, f64 c, uint32_t mode) {
+  if (mode == RN_TO_NEAREST) return rn_f64_result(fma(a, b, c), b, c, a);
+  rn_real product = rn_real_product(rn_real_from_f64(a), rn_real_from_f64(b));
+  return rn_f64_result(rn_real_to_f64(rn_real_sum(product, rn_real_from_f64(c), mode), mode), b, c,
+                       a);
+}
+
 rn_float_form rn_take_float_form(rn_decoder *d) {
   rn_type type = rn_take_type(d);
   bool flushes = type != RN_F64 && !rn_is_bfloat(type) && rn_take(d, "ftz");
@@ -31,9 +38,10 @@ rn_float_form rn_take_float_form(rn_decoder *d) {
 }
 
 bool rn_take_rounding(rn_decoder *d, rn_float_form *form) {
-  int rounding = rn_take_choice(d, "rn rz rm rp");
-  if (rounding >= 0) form->mode |= (uint32_t)rounding;
-  return rounding >= 0;
+  int rounding = RN_TAKE_CHOICE(d, {"rn", RN_TO_NEAREST}, {"rz", RN_TO_ZERO}, {"rm", RN_DOWNWARD},
+                                {"rp", RN_UPWARD});
+  if (rounding != RN_ABSENT) form->mode |= (uint32_t)rounding;
+  return rounding != RN_ABSENT;
 }
 
 rn_value rn_widen(rn_decoder *d, rn_value value, const rn_float_form *form, unsigned half) {

@@ -59,6 +59,11 @@ static inline rn_real rn_real_from_f64(f64 x) {
   return rn_real_from(rn_encoding_of(RN_F64), rn_f64_bits(x));
 }
 
+static inline f64 rn_real_to_f64(rn_real x, u32 mode) {
+  return rn_as_f64(rn_real_round(rn_encoding_of(RN_F64), x, mode));
+}
+
+/* a * b + c, with the rounding in `mode`. */
 f64 rn_fma_f64(f64 a, f64 b, f64 c, uint32_t mode);
 
 /* ---- Decoding ---- */

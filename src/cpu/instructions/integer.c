@@ -1,5 +1,4 @@
-/* Integer arithmetic. Numbers of 16 bits use the operations for 32. */
-#include "cpu/instructions/arithmetic.h"
+#include "cpu/instructions/integer.h"
 
 #define DISTANCE(a, b, U) ((a) < (b) ? (U)(b) - (U)(a) : (U)(a) - (U)(b))
 
@@ -114,9 +113,10 @@ static bool finish_product(rn_decoder *d, rn_type type, rn_value product, bool m
 }
 
 static bool decode_mul(rn_decoder *d) {
-  int part = rn_take_choice(d, "lo hi wide");
+  int part = rn_take(d, "wide") ? RN_WHOLE : rn_take_half(d);
   rn_type type = rn_take_type(d);
-  if (part < 0 || !rn_is_word(type) || (part == RN_WHOLE && rn_is_wide(type))) return false;
+  if (part == RN_ABSENT || !rn_is_word(type) || (part == RN_WHOLE && rn_is_wide(type)))
+    return false;
   rn_type result = part != RN_WHOLE ? type : rn_bits_of(type) == 16 ? RN_B32 : RN_B64;
   if (rn_is(d, "mad") && part == RN_LOW)
     return rn_decode_plain(d, FOR_WIDTH(mad, type), 0, type, type, 3);
@@ -130,9 +130,9 @@ static bool decode_mul(rn_decoder *d) {
 }
 
 static bool decode_mul24(rn_decoder *d) {
-  int part = rn_take_choice(d, "lo hi");
+  int part = rn_take_half(d);
   rn_type type = rn_take_type(d);
-  if (part < 0 || (type != RN_U32 && type != RN_S32)) return false;
+  if (part == RN_ABSENT || (type != RN_U32 && type != RN_S32)) return false;
   uint32_t mode = (part == RN_HIGH ? HIGH : 0U) | (type == RN_S32 ? A_SIGNED : 0U);
   return finish_product(d, type, RN_APPLY(d, &mul_24, mode, rn_in(d, 1, type), rn_in(d, 2, type)),
                         mode == (HIGH | A_SIGNED));
@@ -170,11 +170,11 @@ static bool decode_sad(rn_decoder *d) {
 }
 
 static bool decode_dot(rn_decoder *d) {
-  int a = rn_take_choice(d, "u32 s32"), b = rn_take_choice(d, "u32 s32");
-  int half = rn_is(d, "dp2a") ? rn_take_choice(d, "lo hi") : 0;
-  uint32_t mode = (a ? A_SIGNED : 0U) | (b ? B_SIGNED : 0U) | (half ? HIGH : 0U) |
-                  (rn_is(d, "dp2a") ? HALVES : 0U);
-  return b >= 0 && half >= 0 && rn_decode_plain(d, &dot, mode, RN_B32, RN_B32, 3);
+  rn_type a = rn_take_int32(d), b = rn_take_int32(d);
+  int half = rn_is(d, "dp2a") ? rn_take_half(d) : RN_LOW;
+  uint32_t mode = (a == RN_S32 ? A_SIGNED : 0U) | (b == RN_S32 ? B_SIGNED : 0U) |
+                  (half == RN_HIGH ? HIGH : 0U) | (rn_is(d, "dp2a") ? HALVES : 0U);
+  return b != RN_NO_TYPE && half != RN_ABSENT && rn_decode_plain(d, &dot, mode, RN_B32, RN_B32, 3);
 }
 
 static const rn_instruction instructions[] = {

@@ -1,15 +1,27 @@
 #include "cpu/instructions/matrix.h"
 
-#include "cpu/translate/translation.h"
-
 const rn_element *rn_take_element(rn_decoder *d) {
-  static const rn_element elements[] = {
-      {16, RN_F16, true},    {16, RN_BF16, true},    {32, RN_TF32, true},   {32, RN_F32, true},
-      {64, RN_F64, true},    {8, RN_E4M3X2, true},   {8, RN_E5M2X2, true},  {32, RN_NO_TYPE, true},
-      {8, RN_NO_TYPE, true}, {8, RN_NO_TYPE, false}, {4, RN_NO_TYPE, true}, {4, RN_NO_TYPE, false},
-      {1, RN_NO_TYPE, false}};
-  int index = rn_take_choice(d, "f16 bf16 tf32 f32 f64 e4m3 e5m2 s32 s8 u8 s4 u4 b1");
-  return index < 0 ? NULL : &elements[index];
+  static const struct {
+    const char *word;
+    rn_element element;
+  } elements[] = {
+      {"f16", {16, RN_F16, true}},    {"bf16", {16, RN_BF16, true}},
+      {"tf32", {32, RN_TF32, true}},  {"f32", {32, RN_F32, true}},
+      {"f64", {64, RN_F64, true}},    {"e4m3", {8, RN_E4M3X2, true}},
+      {"e5m2", {8, RN_E5M2X2, true}}, {"s32", {32, RN_NO_TYPE, true}},
+      {"s8", {8, RN_NO_TYPE, true}},  {"u8", {8, RN_NO_TYPE, false}},
+      {"s4", {4, RN_NO_TYPE, true}},  {"u4", {4, RN_NO_TYPE, false}},
+      {"b1", {1, RN_NO_TYPE, false}},
+  };
+  rn_modifier choices[RN_COUNT(elements) + 1] = {[RN_COUNT(elements)] = {NULL, RN_ABSENT}};
+  for (size_t i = 0; i < RN_COUNT(elements); i++)
+    choices[i] = (rn_modifier){elements[i].word, (int)i};
+  int index = rn_take_choice(d, choices);
+  return index == RN_ABSENT ? NULL : &elements[index].element;
+}
+
+int rn_take_layout(rn_decoder *d) {
+  return RN_TAKE_CHOICE(d, {"row", RN_ROW_MAJOR}, {"col", RN_COLUMN_MAJOR});
 }
 
 rn_matrix_shape rn_take_shape(rn_decoder *d) {
@@ -98,8 +110,6 @@ void rn_emit_matrix(rn_decoder *d, rn_matrix_operands *list, const rn_collective
   void *kept = rn_alloc_in_program(d, size);
   if (!kept) return;
   list->values[list->count++] = rn_literal(d, RN_B32, UINT32_MAX);
-  rn_emit_collective(d, (rn_op){.values = list->values,
-                                .results = list->results,
-                                .count = list->count,
-                                .detail = memcpy(kept, collective, size)});
+  rn_emit(d, (rn_op){RN_COLLECTIVE(memcpy(kept, collective, size)), .values = list->values,
+                     .results = list->results, .count = list->count});
 }

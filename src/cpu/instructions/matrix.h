@@ -1,4 +1,4 @@
-/* Matrices that are spread over the registers of a warp, and their products. */
+/* Matrices that are spread over the registers of a warp. */
 #ifndef RN_CPU_INSTRUCTIONS_MATRIX_H
 #define RN_CPU_INSTRUCTIONS_MATRIX_H
 
@@ -11,14 +11,18 @@ typedef struct rn_element {
   bool has_sign;
 } rn_element;
 
-/* Takes the first modifier that names one; NULL if there is none. */
+/* Takes the first modifier that names an element's type, or gives NULL. */
 const rn_element *rn_take_element(rn_decoder *d);
+
+/* Takes .row or .col, or gives RN_ABSENT. */
+enum { RN_ROW_MAJOR, RN_COLUMN_MAJOR };
+int rn_take_layout(rn_decoder *d);
 
 typedef struct rn_matrix_shape {
   unsigned m, n, k;
 } rn_matrix_shape;
 
-/* Zeros if there is none. */
+/* Takes a modifier such as .m16n8k8, or gives zeros. */
 rn_matrix_shape rn_take_shape(rn_decoder *d);
 
 typedef enum rn_matrix_role { RN_MATRIX_A, RN_MATRIX_B, RN_MATRIX_C } rn_matrix_role;
@@ -71,20 +75,5 @@ void rn_fragment_in(rn_decoder *d, rn_matrix_operands *list, uint32_t index, rn_
  * begins. */
 void rn_emit_matrix(rn_decoder *d, rn_matrix_operands *list, const rn_collective *collective,
                     size_t size);
-
-/* D = A B + C. */
-typedef struct rn_matrix_product {
-  rn_collective collective;
-  rn_fragment d, a, b, c;
-  uint32_t mode;     /* a rounding for f64, or RN_SATFINITE for integers */
-  bool exclusive;    /* single bits are combined by xor */
-  bool short_groups; /* of 4 products rather than 8, as wmma adds tf32 */
-  bool sparse;       /* A holds half of its columns, and a last source says which */
-  unsigned selector; /* of the lanes that give that source */
-} rn_matrix_product;
-
-/* Takes the modifiers that depend on the factors' type, and emits the product of operands 1 to 3.
- * False if these types do not go together. */
-bool rn_decode_product(rn_decoder *d, rn_matrix_product product);
 
 #endif

@@ -1,6 +1,6 @@
-/* The arithmetic of a tensor core, as measured on compute capability 9.0. */
+#include "cpu/instructions/matrix_product.h"
+
 #include "cpu/instructions/half.h"
-#include "cpu/instructions/matrix.h"
 
 #define MAX_FACTOR_CELLS (16 * 256)
 
@@ -185,8 +185,9 @@ bool rn_decode_product(rn_decoder *d, rn_matrix_product p) {
   if (!types_agree(&p)) return false;
   const rn_element *element = p.a.element;
   if (element->bits == 64) {
-    int rounding = rn_take_choice(d, "rn rz rm rp");
-    p.mode = (uint32_t)RN_MAX(rounding, 0);
+    rn_float_form form = {.type = RN_F64, .mode = RN_TO_NEAREST};
+    rn_take_rounding(d, &form);
+    p.mode = form.mode;
   } else if (element->bits == 1) {
     p.exclusive = rn_take(d, "xor");
     if (!(p.exclusive || rn_take(d, "and")) || !rn_take(d, "popc")) return false;

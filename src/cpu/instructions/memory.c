@@ -1,6 +1,8 @@
 /* Loads, stores and fences. */
 #include "cpu/instructions/memory.h"
 
+#include "cpu/execute/groups.h"
+#include "cpu/execute/observer.h"
 #include "cpu/translate/translation.h"
 
 #define MAX_ACCESS_BYTES 32
@@ -51,9 +53,14 @@ static uint64_t element(const void *from, rn_type type) {
 /* A kernel's own parameters are read at any offset, as op_kernel_param() reads them. */
 static rn_memory_access step_access(const rn_step *step, unsigned kind) {
   rn_memory_mode mode = rn_mode_of(step->op);
-  rn_memory_access access = rn_access_of(step->op, kind | mode.action, step->in[0]);
+  rn_memory_access access = rn_access_of(step->op, kind, step->in[0]);
   if (mode.space == RN_SPACE_PARAM && (uint32_t)step->in[0] >= RN_PARAM_START) access.alignment = 1;
   return access;
+}
+
+static void report_if_strong(const rn_step *step, const rn_memory_access *access) {
+  if (step->block->observed && rn_is_strong(step->op->ordering))
+    rn_report_strong_access(step->block, step->op, step->thread, *access);
 }
 
 static bool load_one(rn_step *step) {
@@ -62,13 +69,13 @@ static bool load_one(rn_step *step) {
   const void *from = rn_resolve(step->block, step->op, step->thread, access);
   if (!from) return false;
   bytes data;
-  if (mode.action)
+  if (rn_is_strong(step->op->ordering))
     load_whole(&data, from, access.size);
   else
     memcpy(&data, from, access.size);
   for (unsigned i = 0; i < mode.elements; i++)
     step->out[i] = element(data.u8 + i * rn_types[mode.type].bytes, mode.type);
-  if (mode.action && step->block->races) rn_races_acquire(step->block->races, step->thread);
+  report_if_strong(step, &access);
   return true;
 }
 
@@ -81,17 +88,18 @@ static bool store_one(rn_step *step) {
   access.data = &data;
   void *to = rn_resolve(step->block, step->op, step->thread, access);
   if (!to) return false;
-  if (mode.action)
+  if (rn_is_strong(step->op->ordering))
     store_whole(to, &data, access.size);
   else
     memcpy(to, &data, access.size);
-  if (mode.action && step->block->races) rn_races_release(step->block->races, step->thread);
+  report_if_strong(step, &access);
   return true;
 }
 
 /* One host thread runs a whole block, so any access to shared memory is strong enough. */
-static bool may_be_plain(rn_memory_mode mode) {
-  return !mode.action || mode.space == RN_SPACE_SHARED || mode.space == RN_SPACE_LOCAL;
+static bool may_be_plain(const rn_op *op) {
+  rn_space space = rn_mode_of(op).space;
+  return !rn_is_strong(op->ordering) || space == RN_SPACE_SHARED || space == RN_SPACE_LOCAL;
 }
 
 /* Whether a vector's threads are whole warps, whose data lie one after another. */
@@ -122,8 +130,8 @@ static const rn_op *op_load(rn_block *block, const rn_op *op) {
   rn_memory_mode mode = rn_mode_of(op);
   rn_access_batch batch;
   const rn_memory_access access = rn_access_of(op, RN_READS, 0);
-  if (mode.action) rn_note_poll(block);
-  if (!may_be_plain(mode) || !rn_resolve_batch(block, op, &access, &batch))
+  if (rn_is_strong(op->ordering)) rn_note_poll(block);
+  if (!may_be_plain(op) || !rn_resolve_batch(block, op, &access, &batch))
     return rn_run_steps(block, op, load_one);
   uint32_t varying = batch.threads == &rn_first_warp ? 0 : RN_VARYING;
   batch.type = mode.type;
@@ -144,7 +152,7 @@ static const rn_op *op_store(rn_block *block, const rn_op *op) {
   rn_memory_mode mode = rn_mode_of(op);
   rn_access_batch batch;
   const rn_memory_access access = rn_access_of(op, RN_WRITES, 0);
-  if (!may_be_plain(mode) || !rn_resolve_batch(block, op, &access, &batch))
+  if (!may_be_plain(op) || !rn_resolve_batch(block, op, &access, &batch))
     return rn_run_steps(block, op, store_one);
   batch.type = mode.type;
   if (is_in_rows(mode, &batch)) {
@@ -172,8 +180,8 @@ static rn_type storage_of(rn_type type) {
 }
 
 /* `values` has room for the address, after a load's results or before a store's sources. */
-static void emit_access(rn_decoder *d, bool is_load, rn_memory_mode mode, rn_address address,
-                        rn_value *values) {
+static void emit_access(rn_decoder *d, bool is_load, rn_memory_mode mode, rn_ordering ordering,
+                        rn_address address, rn_value *values) {
   mode.type = (uint8_t)storage_of(mode.type);
   values[is_load ? mode.elements : 0] = address.base;
   rn_emit(d, (rn_op){.run = is_load ? op_load : op_store,
@@ -181,23 +189,31 @@ static void emit_access(rn_decoder *d, bool is_load, rn_memory_mode mode, rn_add
                      .count = mode.elements + 1,
                      .results = is_load ? mode.elements : 0,
                      .offset = address.offset,
-                     .mode = rn_pack_mode(mode)});
+                     .mode = rn_pack_mode(mode),
+                     .ordering = ordering});
 }
 
 void rn_emit_load(rn_decoder *d, rn_address from, rn_type type, rn_value result) {
-  emit_access(d, true, (rn_memory_mode){RN_SPACE_PARAM, (uint8_t)type, 1, 0}, from,
-              (rn_value[]){result, 0});
+  emit_access(d, true, (rn_memory_mode){RN_SPACE_PARAM, (uint8_t)type, 1, 0}, (rn_ordering){0},
+              from, (rn_value[]){result, 0});
 }
 
 void rn_emit_store(rn_decoder *d, rn_address to, rn_type type, rn_value value) {
-  emit_access(d, false, (rn_memory_mode){RN_SPACE_PARAM, (uint8_t)type, 1, 0}, to,
+  emit_access(d, false, (rn_memory_mode){RN_SPACE_PARAM, (uint8_t)type, 1, 0}, (rn_ordering){0}, to,
               (rn_value[]){0, value});
 }
 
-bool rn_take_ordering(rn_decoder *d) {
-  rn_take(d, "mmio");
-  rn_take_choice(d, "cta gpu sys cluster");
-  return rn_take_choice(d, "weak volatile relaxed acquire release acq_rel sc") > 0;
+rn_ordering rn_take_ordering(rn_decoder *d, rn_memory_order order, rn_memory_scope scope) {
+  rn_ordering ordering = {.mmio = rn_take(d, "mmio")};
+  ordering.order = (uint8_t)RN_TAKE_CHOICE_OR(
+      d, order, {"weak", RN_ORDER_WEAK}, {"volatile", RN_ORDER_VOLATILE},
+      {"relaxed", RN_ORDER_RELAXED}, {"acquire", RN_ORDER_ACQUIRE}, {"release", RN_ORDER_RELEASE},
+      {"acq_rel", RN_ORDER_ACQ_REL}, {"sc", RN_ORDER_SC});
+  ordering.scope =
+      (uint8_t)RN_TAKE_CHOICE_OR(d, scope, {"cta", RN_SCOPE_CTA}, {"cluster", RN_SCOPE_CLUSTER},
+                                 {"gpu", RN_SCOPE_GPU}, {"sys", RN_SCOPE_SYS});
+  if (ordering.order == RN_ORDER_WEAK) ordering.scope = RN_SCOPE_NONE;
+  return ordering;
 }
 
 void rn_take_cache_hints(rn_decoder *d, uint32_t policy) {
@@ -206,20 +222,19 @@ void rn_take_cache_hints(rn_decoder *d, uint32_t policy) {
   }
 }
 
-static bool take_mode(rn_decoder *d, rn_memory_mode *mode) {
+static bool take_mode(rn_decoder *d, rn_memory_mode *mode, rn_ordering *ordering) {
   unsigned elements = rn_take_vector(d);
   rn_type type = rn_take_type(d);
-  bool strong = rn_take_ordering(d);
-  /* Older libraries poll with these two, which bypass a GPU's first cache. */
-  int caching = rn_take_choice(d, "cg cv ca cs lu wb wt");
-  strong |= caching == 0 || caching == 1;
+  /* A volatile access names no scope, and has the whole system's. */
+  *ordering = rn_take_ordering(d, RN_ORDER_WEAK, RN_SCOPE_SYS);
+  ordering->uncached = rn_take_any(d, "cg cv");
+  if (!ordering->uncached) rn_take_any(d, "ca cs lu wb wt");
   if (type == RN_B128) {
     type = RN_B64;
     elements *= 2;
   }
   rn_take_cache_hints(d, 2);
-  *mode = (rn_memory_mode){(uint8_t)rn_take_space(d), (uint8_t)type, (uint8_t)elements,
-                           strong ? RN_STRONG : 0};
+  *mode = (rn_memory_mode){(uint8_t)rn_take_space(d), (uint8_t)type, (uint8_t)elements, 0};
   return rn_types[type].kind < RN_TYPE_PREDICATE && elements <= 8 &&
          rn_types[type].bytes * elements <= MAX_ACCESS_BYTES;
 }
@@ -233,15 +248,16 @@ static bool is_kernel_param(const rn_decoder *d, rn_memory_mode mode, rn_address
 
 static bool decode_ld(rn_decoder *d) {
   rn_memory_mode mode;
-  if (!take_mode(d, &mode)) return false;
-  if (rn_take(d, "nc")) mode.action = 0;
+  rn_ordering ordering;
+  if (!take_mode(d, &mode, &ordering)) return false;
+  if (rn_take(d, "nc")) ordering = (rn_ordering){0}; /* nothing may write what it reads */
   rn_address address = rn_read_address(d, rn_operand(d, 1), mode.space);
   const rn_ptx_operand *results = rn_items(d, rn_operand(d, 0), mode.elements);
   rn_value values[9];
   for (unsigned i = 0; i < mode.elements; i++)
     values[i] = rn_fresh(d, mode.type);
   if (!is_kernel_param(d, mode, address))
-    emit_access(d, true, mode, address, values);
+    emit_access(d, true, mode, ordering, address, values);
   else
     for (unsigned i = 0; i < mode.elements; i++)
       rn_emit(d, (rn_op){.run = op_kernel_param,
@@ -257,37 +273,46 @@ static bool decode_ld(rn_decoder *d) {
 
 static bool decode_st(rn_decoder *d) {
   rn_memory_mode mode;
-  if (!take_mode(d, &mode)) return false;
+  rn_ordering ordering;
+  if (!take_mode(d, &mode, &ordering)) return false;
   if (mode.space == RN_SPACE_CONST) rn_invalid(d, NULL, "a kernel cannot write constant memory");
   const rn_ptx_operand *sources = rn_items(d, rn_operand(d, 1), mode.elements);
   rn_value values[9];
   for (unsigned i = 0; i < mode.elements; i++)
     values[1 + i] = rn_read(d, &sources[i], mode.type);
-  emit_access(d, false, mode, rn_read_address(d, rn_operand(d, 0), mode.space), values);
+  emit_access(d, false, mode, ordering, rn_read_address(d, rn_operand(d, 0), mode.space), values);
   return true;
 }
 
-/* Every fence updates one variable, which orders them all, and in a way that ThreadSanitizer sees.
- */
+/* The `mode` is an rn_sync_kind. One host thread runs a whole block, so a fence within the block
+ * has nothing to do. Every wider fence updates one variable, which orders them all, in a way that
+ * ThreadSanitizer sees. */
 static const rn_op *op_fence(rn_block *block, const rn_op *op) {
   static atomic_uint fences;
-  atomic_fetch_add(&fences, 1);
-  block->communicated = true;
+  if (op->ordering.scope != RN_SCOPE_CTA) {
+    atomic_fetch_add(&fences, 1);
+    block->communicated = true;
+  }
+  if (block->observed)
+    rn_observe_sync(block, &(rn_sync_event){(rn_sync_kind)op->mode, op, &block->active,
+                                            .ordering = op->ordering});
   return op + 1;
 }
 
 static bool decode_fence(rn_decoder *d) {
-  bool within_block = rn_take(d, "cta");
-  rn_take_ordering(d);
-  rn_take(d, "gl");
-  if (rn_take(d, "proxy") && !rn_take(d, "alias")) return false;
-  if (!within_block) rn_emit(d, (rn_op){.run = op_fence});
-  return true;
+  rn_ordering ordering =
+      rn_take_ordering(d, rn_is(d, "membar") ? RN_ORDER_SC : RN_ORDER_ACQ_REL, RN_SCOPE_GPU);
+  rn_take(d, "gl"); /* membar's word for .gpu */
+  bool proxy = rn_take(d, "proxy");
+  rn_emit(d, (rn_op){.run = op_fence,
+                     .mode = proxy ? RN_SYNC_PROXY_FENCE : RN_SYNC_FENCE,
+                     .ordering = ordering});
+  return !proxy || rn_take(d, "alias");
 }
 
 static bool decode_hint(rn_decoder *d) {
   rn_take_space(d);
-  rn_take_choice(d, "L1 L2");
+  rn_take_any(d, "L1 L2");
   rn_take_cache_hints(d, UINT32_MAX);
   for (uint32_t i = 0; i < rn_operand_count(d); i++)
     rn_operand(d, i);
@@ -296,11 +321,11 @@ static bool decode_hint(rn_decoder *d) {
 
 /* A stream's kernels never overlap here. */
 static bool decode_dependency(rn_decoder *d) {
-  return rn_take_choice(d, "wait launch_dependents") >= 0;
+  return rn_take_any(d, "wait launch_dependents");
 }
 
 static bool decode_createpolicy(rn_decoder *d) {
-  rn_take_choice(d, "fractional range cvt");
+  rn_take_any(d, "fractional range cvt");
   rn_out(d, 0, RN_B64, rn_literal(d, RN_B64, 0));
   return rn_take(d, "b64") && decode_hint(d);
 }

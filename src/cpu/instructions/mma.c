@@ -1,7 +1,7 @@
 /* Matrix instructions whose fragments the ISA lays out. */
 #include "cpu/execute/access.h"
 #include "cpu/instructions/half.h"
-#include "cpu/instructions/matrix.h"
+#include "cpu/instructions/matrix_product.h"
 
 /* ---- m8n8k4 on f16: each two quads of lanes, 16 apart, have a product of their own ---- */
 
@@ -71,7 +71,7 @@ static bool decode_quads(rn_decoder *d, const rn_element *const types[4], bool a
 
 /* ---- Every other shape ---- */
 
-/* Told by how many bits a row of A stores. */
+/* Which shapes exist follows from how many bits a row of A stores. */
 static bool is_mma_shape(rn_matrix_shape shape, unsigned element_bits, bool sparse) {
   unsigned row_bits = shape.k * element_bits / (sparse ? 2 : 1);
   if (shape.n != 8 || shape.m > 16) return false;
@@ -82,17 +82,21 @@ static bool is_mma_shape(rn_matrix_shape shape, unsigned element_bits, bool spar
 
 static bool decode_mma(rn_decoder *d) {
   rn_matrix_product p = {.collective.name = "mma.sync"};
-  p.sparse = rn_take_choice(d, "sp sp::ordered_metadata") >= 0;
+  p.sparse = rn_take_any(d, "sp sp::ordered_metadata");
   rn_matrix_shape shape = rn_take_shape(d),
                   stored = {shape.m, shape.n, shape.k / (p.sparse ? 2 : 1)};
-  int a_order = rn_take_choice(d, "row col"), b_order = rn_take_choice(d, "row col");
+  int a_layout = rn_take_layout(d), b_layout = rn_take_layout(d);
   const rn_element *types[4];
   for (size_t i = 0; i < RN_COUNT(types); i++)
     types[i] = rn_take_element(d);
-  if (!types[3] || b_order < 0 || !rn_take(d, "sync") || !rn_take(d, "aligned")) return false;
+  if (!types[3] || b_layout == RN_ABSENT || !rn_take(d, "sync") || !rn_take(d, "aligned"))
+    return false;
   if (shape.m == 8 && shape.n == 8 && shape.k == 4 && types[1]->floating == RN_F16)
-    return !p.sparse && decode_quads(d, types, a_order == 0, b_order == 1);
-  if (a_order != 0 || b_order != 1 || !is_mma_shape(shape, types[1]->bits, p.sparse)) return false;
+    return !p.sparse &&
+           decode_quads(d, types, a_layout == RN_ROW_MAJOR, b_layout == RN_COLUMN_MAJOR);
+  if (a_layout != RN_ROW_MAJOR || b_layout != RN_COLUMN_MAJOR ||
+      !is_mma_shape(shape, types[1]->bits, p.sparse))
+    return false;
   p.d = rn_fragment_of(shape, RN_MATRIX_C, types[0]);
   p.a = rn_fragment_of(stored, RN_MATRIX_A, types[1]);
   p.b = rn_fragment_of(shape, RN_MATRIX_B, types[2]);
@@ -138,7 +142,7 @@ static bool decode_movmatrix(rn_decoder *d) {
 
 typedef struct row_transfer {
   rn_collective collective;
-  rn_memory_access access; /* of a row, but for the lane's address */
+  rn_memory_access access; /* of one row; each lane adds its own address */
   unsigned count;
   bool transposes;
 } row_transfer;
@@ -179,13 +183,13 @@ static bool transfer_rows(const rn_warp *warp) {
 
 static bool decode_rows(rn_decoder *d) {
   bool loads = rn_is(d, "ldmatrix");
-  int count = rn_take_choice(d, "x1 x2 x4");
+  int count = RN_TAKE_CHOICE(d, {"x1", 1}, {"x2", 2}, {"x4", 4});
   rn_space space = rn_take_space(d);
-  if (count < 0 || !take_tile(d) || (space && space != RN_SPACE_SHARED)) return false;
+  if (count == RN_ABSENT || !take_tile(d) || (space && space != RN_SPACE_SHARED)) return false;
   rn_address address = rn_read_address(d, rn_operand(d, loads), space);
   row_transfer t = {{loads ? "ldmatrix.sync" : "stmatrix.sync", transfer_rows, false},
                     {space, loads ? RN_READS : RN_WRITES, (u64)address.offset, 16, 16, NULL},
-                    1U << count,
+                    (unsigned)count,
                     rn_take(d, "trans")};
   rn_matrix_operands list = {0};
   if (loads) rn_fragment_out(d, &list, 0, (rn_fragment){&word, .registers = t.count});

@@ -1,6 +1,7 @@
 /* Moving values between registers, and addresses between state spaces. */
-#include "cpu/execute/access.h"
-#include "cpu/translate/translation.h"
+#include "cpu/execute/registers.h"
+#include "cpu/instructions/special.h"
+#include "cpu/translate/decoder.h"
 
 /* `mode` is the width of a part in bits, or for an extraction its position. */
 RN_FAST2(join_32, u32, u32, u32, (a & ((1U << mode) - 1)) | b << mode)

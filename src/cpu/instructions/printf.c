@@ -1,11 +1,23 @@
-/* A kernel's printf, which writes to the host's standard output. */
+#include "cpu/instructions/printf.h"
+
 #include <stdio.h>
 #include <string.h>
 
 #include "cpu/execute/access.h"
-#include "cpu/instructions/system.h"
 
 #define MAX_FIELD 4096 /* a width or a precision */
+#define MAX_STRING_BYTES RN_MIB
+
+bool rn_read_string(rn_step *step, uint64_t address, size_t limit, rn_text *text) {
+  for (size_t i = 0; i < RN_MIN(limit, MAX_STRING_BYTES); i++) {
+    const char *c =
+        rn_resolve(step->block, step->op, step->thread,
+                   (rn_memory_access){RN_SPACE_GENERIC, RN_READS, address + i, 1, 1, NULL});
+    if (!c || !*c) return c;
+    rn_text_append(text, c, 1);
+  }
+  return true;
+}
 
 typedef struct printer {
   rn_step *step;

@@ -1,6 +1,8 @@
-/* The special registers. */
+#include "cpu/instructions/special.h"
+
 #include "base/process.h"
 #include "cpu/execute/registers.h"
+#include "cpu/translate/decoder.h"
 #include "cpu/translate/translation.h"
 
 typedef uint64_t reader(const rn_block *block, uint32_t thread, uint32_t part);

@@ -1,22 +1,11 @@
-/* The functions that the driver provides, but for printf. */
+#include "cpu/instructions/system.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #include "cpu/execute/access.h"
-#include "cpu/instructions/system.h"
-
-#define MAX_STRING_BYTES RN_MIB
-
-bool rn_read_string(rn_step *step, uint64_t address, size_t limit, rn_text *text) {
-  for (size_t i = 0; i < RN_MIN(limit, MAX_STRING_BYTES); i++) {
-    const char *c =
-        rn_resolve(step->block, step->op, step->thread,
-                   (rn_memory_access){RN_SPACE_GENERIC, RN_READS, address + i, 1, 1, NULL});
-    if (!c || !*c) return c;
-    rn_text_append(text, c, 1);
-  }
-  return true;
-}
+#include "cpu/execute/fault.h"
+#include "cpu/instructions/printf.h"
 
 /* __assertfail(condition, file, line, function, bytes of a character) */
 static bool fail_assertion(rn_step *step) {
@@ -31,6 +20,15 @@ static bool fail_assertion(rn_step *step) {
   return false;
 }
 
+static void report_heap(const rn_step *step, rn_storage_kind kind, uint64_t address,
+                        uint64_t size) {
+  if (!step->block->observed) return;
+  rn_mask thread = {0};
+  rn_mask_add_thread(&thread, step->thread);
+  rn_observe_storage(step->block,
+                     &(rn_storage_event){kind, step->op, &thread, RN_SPACE_GLOBAL, address, size});
+}
+
 static bool allocate(rn_step *step) {
   const rn_run *run = step->block->run;
   rn_cpu_program *program = run->kernel->program;
@@ -41,7 +39,7 @@ static bool allocate(rn_step *step) {
   if (atomic_fetch_add(&program->heap_used, (int64_t)size) <= (int64_t)(limit - size))
     step->out[0] = rn_cpu_memory_allocate(program->owner, RN_CPU_MEMORY_HEAP, size, 16);
   if (step->out[0])
-    rn_cpu_mark_unwritten(step->out[0], size);
+    report_heap(step, RN_STORAGE_ALLOCATED, step->out[0], size);
   else
     program->heap_used -= (int64_t)size;
   return true;
@@ -54,7 +52,7 @@ static bool release(rn_step *step) {
   if (!address) return true;
   bool known = rn_cpu_memory_nearest(address, &region) && region.kind == RN_CPU_MEMORY_HEAP &&
                region.base == address;
-  if (known && !region.freed) rn_cpu_mark_written(address, region.size);
+  if (known && !region.freed) report_heap(step, RN_STORAGE_FREED, address, region.size);
   if (!known || !rn_cpu_memory_free(address)) {
     rn_fault(block, (rn_fault_info){REIN_ERROR_ILLEGAL_ADDRESS, step->op, step->thread, address, 0},
              "free() of 0x%" PRIx64 ", which %s", address,

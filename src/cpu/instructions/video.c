@@ -15,7 +15,7 @@ typedef struct video_mode {
   unsigned d_part : 4; /* of a SIMD instruction, a mask of them */
   unsigned a_part : 3, b_part : 3;
   unsigned halves : 1; /* a SIMD instruction has two parts, not four */
-  unsigned option : 3; /* the relations that hold, whether a shift wraps, or a product's scale */
+  unsigned option : 4; /* the relations that hold, whether a shift wraps, or a product's shift */
   unsigned negates_product : 1, negates_c : 1, plus_one : 1;
 } video_mode;
 
@@ -60,7 +60,7 @@ static s64 act(video_mode m, s64 a, s64 b) {
   case SHIFT_LEFT:
     return m.saturates ? rn_part((u64)a << count, 0, 34, true) : (s64)((u64)a << count);
   case SHIFT_RIGHT: return a >> count;
-  default: return m.option >> (a < b ? 0 : a == b ? 1 : 2) & 1;
+  default: return (m.option & (a < b ? RN_LESS : a == b ? RN_EQUAL : RN_GREATER)) != 0;
   }
 }
 
@@ -98,7 +98,7 @@ static u32 multiply_add(u32 a, u32 b, u32 c, video_mode m) {
   s64 x = (s64)(s32)part_of(a, m.a_part, m.a_signed) * (s32)part_of(b, m.b_part, m.b_signed);
   s64 addend = (s32)c;
   x = (m.negates_product ? -x : x) + (m.negates_c ? -addend : addend) + m.plus_one;
-  unsigned scale = m.option ? 8U * m.option - 1 : 0;
+  unsigned scale = m.option;
   x = has_sign ? x >> scale : (s64)((u64)x >> scale);
   return (u32)(m.saturates ? rn_saturate(x, 32, has_sign) : x);
 }
@@ -164,16 +164,16 @@ static unsigned selected_part(rn_decoder *d, uint32_t index) {
 }
 
 static bool take_common(rn_decoder *d, unsigned action, video_mode *m) {
-  int result = action == COMPARE ? 0 : rn_take_choice(d, "u32 s32");
-  int a = rn_take_choice(d, "u32 s32"), b = rn_take_choice(d, "u32 s32");
-  int relations = action == COMPARE ? 1 + rn_take_choice(d, "lt eq le gt ne ge") : 0;
+  const bool compares = action == COMPARE;
+  rn_type result = compares ? RN_U32 : rn_take_int32(d), a = rn_take_int32(d), b = rn_take_int32(d);
+  int relations = compares ? rn_take_comparison(d) : 0;
   *m = (video_mode){.action = action & 15,
-                    .d_signed = result == 1,
-                    .a_signed = a == 1,
-                    .b_signed = b == 1,
-                    .saturates = action != COMPARE && rn_take(d, "sat"),
+                    .d_signed = result == RN_S32,
+                    .a_signed = a == RN_S32,
+                    .b_signed = b == RN_S32,
+                    .saturates = !compares && rn_take(d, "sat"),
                     .option = (unsigned)relations & 7};
-  return b >= 0 && (relations || action != COMPARE);
+  return b != RN_NO_TYPE && relations != RN_ABSENT;
 }
 
 static bool decode_scalar(rn_decoder *d, unsigned action) {
@@ -183,7 +183,9 @@ static bool decode_scalar(rn_decoder *d, unsigned action) {
     m.option = rn_take(d, "wrap");
     if (m.b_signed || !(m.option || rn_take(d, "clamp"))) return false;
   }
-  m.second = (unsigned)(1 + rn_take_choice(d, "add min max")) & 3;
+  m.second = (unsigned)RN_TAKE_CHOICE_OR(d, NO_SECOND, {"add", THEN_ADD}, {"min", THEN_LEAST},
+                                         {"max", THEN_GREATEST}) &
+             3;
   m.d_part = selected_part(d, 0) & 7;
   m.a_part = selected_part(d, 1) & 7;
   m.b_part = selected_part(d, 2) & 7;
@@ -194,7 +196,7 @@ static bool decode_scalar(rn_decoder *d, unsigned action) {
 static bool decode_vmad(rn_decoder *d) {
   video_mode m;
   if (!take_common(d, MULTIPLY, &m)) return false;
-  m.option = (unsigned)(1 + rn_take_choice(d, "shr7 shr15")) & 3;
+  m.option = (unsigned)RN_TAKE_CHOICE_OR(d, 0, {"shr7", 7}, {"shr15", 15}) & 15;
   m.plus_one = rn_take(d, "po");
   m.a_part = selected_part(d, 1) & 7;
   m.b_part = selected_part(d, 2) & 7;

@@ -1,7 +1,8 @@
 /* Exchanges between the lanes of a warp. */
 #include "cpu/execute/collective.h"
 #include "cpu/execute/registers.h"
-#include "cpu/translate/translation.h"
+#include "cpu/instructions/special.h"
+#include "cpu/translate/decoder.h"
 
 enum { UP, DOWN, BUTTERFLY, INDEXED };
 
@@ -48,17 +49,18 @@ static rn_value members(rn_decoder *d, uint32_t index) {
 
 static bool decode_shfl(rn_decoder *d) {
   static const rn_collective collective = {"shfl.sync", shuffle, true};
-  int direction = rn_take_choice(d, "up down bfly idx");
+  int direction =
+      RN_TAKE_CHOICE(d, {"up", UP}, {"down", DOWN}, {"bfly", BUTTERFLY}, {"idx", INDEXED});
   rn_value lane, mask = members(d, 4), value = rn_in(d, 1, RN_B32), result = rn_fresh(d, RN_B32);
   rn_read_special(d, "%laneid", &lane);
   rn_value source = RN_APPLY(d, &source_lane, (uint32_t)direction, lane, rn_in(d, 2, RN_B32),
                              rn_in(d, 3, RN_B32));
   rn_value in_range = RN_APPLY(d, &is_in_range, 0, source);
-  rn_emit_collective(d, (rn_op){RN_VALUES(result, value, source, mask), .results = 1,
-                                .detail = &collective, .mode = (uint32_t)direction});
+  rn_emit(d, (rn_op){RN_COLLECTIVE(&collective), RN_VALUES(result, value, source, mask),
+                     .results = 1, .mode = (uint32_t)direction});
   const rn_ptx_operand *second = rn_out_first(d, 0, RN_B32, result);
   if (second) rn_write(d, second, RN_PRED, in_range);
-  return direction >= 0 && rn_take(d, "b32");
+  return direction != RN_ABSENT && rn_take(d, "b32");
 }
 
 static void give_all(rn_warp_register *result, uint32_t value) {
@@ -66,13 +68,17 @@ static void give_all(rn_warp_register *result, uint32_t value) {
     result->u32[lane] = value;
 }
 
+enum { VOTE_ALL, VOTE_ANY, VOTE_UNIFORM, VOTE_BALLOT };
+
 static bool vote(const rn_warp *warp) {
   uint32_t ballot = 0;
   for (unsigned lane = 0; lane < RN_LANES; lane++)
     ballot |= (warp->in[0]->u32[lane] & 1) << lane;
   ballot &= warp->lanes;
-  const uint32_t answers[] = {ballot == warp->lanes, ballot != 0, !ballot || ballot == warp->lanes,
-                              ballot};
+  const uint32_t answers[] = {[VOTE_ALL] = ballot == warp->lanes,
+                              [VOTE_ANY] = ballot != 0,
+                              [VOTE_UNIFORM] = !ballot || ballot == warp->lanes,
+                              [VOTE_BALLOT] = ballot};
   give_all(warp->out, answers[warp->op->mode]);
   return true;
 }
@@ -80,20 +86,21 @@ static bool vote(const rn_warp *warp) {
 static void emit_simple(rn_decoder *d, const rn_collective *collective, uint32_t mode, rn_type to,
                         rn_type from) {
   rn_value mask = members(d, 2), value = rn_in(d, 1, from), result = rn_fresh(d, to);
-  rn_emit_collective(
-      d, (rn_op){RN_VALUES(result, value, mask), .results = 1, .detail = collective, .mode = mode});
+  rn_emit(d, (rn_op){RN_COLLECTIVE(collective), RN_VALUES(result, value, mask), .results = 1,
+                     .mode = mode});
   rn_out(d, 0, to, result);
 }
 
 static bool decode_vote(rn_decoder *d) {
   static const rn_collective collective = {"vote.sync", vote, false};
-  int question = rn_take_choice(d, "all any uni ballot");
-  rn_type type = question == 3 ? RN_B32 : RN_PRED;
+  int question = RN_TAKE_CHOICE(d, {"all", VOTE_ALL}, {"any", VOTE_ANY}, {"uni", VOTE_UNIFORM},
+                                {"ballot", VOTE_BALLOT});
+  rn_type type = question == VOTE_BALLOT ? RN_B32 : RN_PRED;
   emit_simple(d, &collective, (uint32_t)question, type, RN_PRED);
-  return question >= 0 && rn_take_type(d) == type;
+  return question != RN_ABSENT && rn_take_type(d) == type;
 }
 
-enum { MATCH_ALL = 1, MATCH_WIDE = 2 };
+enum { MATCH_ANY = 0, MATCH_ALL = 1, MATCH_WIDE = 2 };
 
 static bool match(const rn_warp *warp) {
   const rn_warp_register *in = warp->in[0];
@@ -115,19 +122,19 @@ static bool match(const rn_warp *warp) {
 
 static bool decode_match(rn_decoder *d) {
   static const rn_collective collective = {"match.sync", match, false};
-  int question = rn_take_choice(d, "any all");
+  int question = RN_TAKE_CHOICE(d, {"any", MATCH_ANY}, {"all", MATCH_ALL});
   rn_type type = rn_take_type(d);
   rn_value mask = members(d, 2), value = rn_in(d, 1, type);
   rn_value peers = rn_fresh(d, RN_B32), all = rn_fresh(d, RN_PRED);
-  rn_emit_collective(
-      d, (rn_op){RN_VALUES(peers, all, value, mask), .results = 2, .detail = &collective,
-                 .mode = (question == 1 ? MATCH_ALL : 0U) | (type == RN_B64 ? MATCH_WIDE : 0U)});
+  rn_emit(d, (rn_op){RN_COLLECTIVE(&collective), RN_VALUES(peers, all, value, mask), .results = 2,
+                     .mode = (uint32_t)question | (type == RN_B64 ? MATCH_WIDE : 0U)});
   const rn_ptx_operand *second = rn_out_first(d, 0, RN_B32, peers);
   if (second) rn_write(d, second, RN_PRED, all);
-  return question >= 0 && (type == RN_B32 || type == RN_B64);
+  return question != RN_ABSENT && (type == RN_B32 || type == RN_B64);
 }
 
-enum { SIGNED = 8 };
+/* A reduction's `mode` is one operation, and perhaps the flag. */
+enum { ADD, MINIMUM, MAXIMUM, AND, OR, XOR, SIGNED = 8 };
 
 static bool reduce(const rn_warp *warp) {
   /* Flipping the top bit makes signed numbers compare as unsigned ones. */
@@ -142,17 +149,20 @@ static bool reduce(const rn_warp *warp) {
     any |= value;
     parity ^= value;
   }
-  const uint32_t answers[] = {sum, least ^ flip, greatest ^ flip, all, any, parity};
+  const uint32_t answers[] = {
+      [ADD] = sum,   [MINIMUM] = least ^ flip, [MAXIMUM] = greatest ^ flip, [AND] = all, [OR] = any,
+      [XOR] = parity};
   give_all(warp->out, answers[warp->op->mode % SIGNED]);
   return true;
 }
 
 static bool decode_redux(rn_decoder *d) {
   static const rn_collective collective = {"redux.sync", reduce, false};
-  int action = rn_take_choice(d, "add min max and or xor");
+  int action = RN_TAKE_CHOICE(d, {"add", ADD}, {"min", MINIMUM}, {"max", MAXIMUM}, {"and", AND},
+                              {"or", OR}, {"xor", XOR});
   rn_type type = rn_take_type(d);
   emit_simple(d, &collective, (uint32_t)action | (type == RN_S32 ? SIGNED : 0U), type, type);
-  return action >= 0 && (type == RN_U32 || type == RN_S32 || type == RN_B32);
+  return action != RN_ABSENT && (type == RN_U32 || type == RN_S32 || type == RN_B32);
 }
 
 static bool decode_activemask(rn_decoder *d) {

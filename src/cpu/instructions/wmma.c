@@ -1,7 +1,7 @@
 /* Matrix instructions whose fragments the ISA leaves opaque. Kernels index them all the same, so
  * they are laid out as on compute capability 9.0. */
 #include "cpu/execute/access.h"
-#include "cpu/instructions/matrix.h"
+#include "cpu/instructions/matrix_product.h"
 
 static bool is_wmma_shape(rn_matrix_shape shape, rn_matrix_role role, const rn_element *element) {
   const bool large = shape.m * shape.n == 256, small = shape.m == 8 && shape.n == 8;
@@ -29,7 +29,7 @@ typedef struct transfer {
   rn_collective collective;
   rn_fragment fragment;
   bool by_row;             /* the fragment's rows are contiguous in memory */
-  rn_memory_access access; /* of an element, but for the matrix's address */
+  rn_memory_access access; /* of one element, whose address is added to this */
 } transfer;
 
 /* Elements smaller than a byte lie along k, and move a register at a time. */
@@ -58,16 +58,19 @@ static bool transfer_fragment(const rn_warp *warp) {
 }
 
 static bool decode_transfer(rn_decoder *d, rn_matrix_shape shape, bool loads) {
-  int name = rn_take_choice(d, loads ? "a b c" : "d"), order = rn_take_choice(d, "row col");
-  rn_matrix_role role = loads && name >= 0 ? (rn_matrix_role)name : RN_MATRIX_C;
+  int matrix = loads ? RN_TAKE_CHOICE(d, {"a", RN_MATRIX_A}, {"b", RN_MATRIX_B}, {"c", RN_MATRIX_C})
+                     : RN_TAKE_CHOICE(d, {"d", RN_MATRIX_C});
+  int layout = rn_take_layout(d);
+  if (matrix == RN_ABSENT || layout == RN_ABSENT) return false;
+  rn_matrix_role role = (rn_matrix_role)matrix;
   const rn_element *element = rn_take_element(d);
-  if (name < 0 || order < 0 || !element || !is_wmma_shape(shape, role, element)) return false;
+  if (!element || !is_wmma_shape(shape, role, element)) return false;
   rn_space space = rn_take_space(d);
   rn_address address = rn_read_address(d, rn_operand(d, loads), space);
   uint32_t size = element->bits < 8 ? 4 : element->bits / 8;
   transfer t = {{loads ? "wmma.load" : "wmma.store", transfer_fragment, false},
                 wmma_fragment(shape, role, element),
-                (order == 0) != (role == RN_MATRIX_B),
+                (layout == RN_ROW_MAJOR) != (role == RN_MATRIX_B),
                 {space, loads ? RN_READS : RN_WRITES, (u64)address.offset, size, size, NULL}};
   rn_matrix_operands list = {0};
   if (loads) rn_fragment_out(d, &list, 0, t.fragment);
@@ -97,8 +100,8 @@ static bool decode_product(rn_decoder *d, rn_matrix_shape shape) {
     if (!types[i] || !is_wmma_shape(shape, roles[i], types[i])) return false;
     fragments[i] = wmma_fragment(shape, roles[i], types[i]);
   }
-  rn_take_choice(d, "row col");
-  return rn_take_choice(d, "row col") >= 0 &&
+  rn_take_layout(d);
+  return rn_take_layout(d) != RN_ABSENT &&
          rn_decode_product(d, (rn_matrix_product){.collective.name = "wmma.mma",
                                                   .d = fragments[0],
                                                   .a = fragments[1],
@@ -108,11 +111,12 @@ static bool decode_product(rn_decoder *d, rn_matrix_shape shape) {
 }
 
 static bool decode_wmma(rn_decoder *d) {
-  int action = rn_take_choice(d, "load store mma");
+  enum { LOAD, STORE, MULTIPLY };
+  int action = RN_TAKE_CHOICE(d, {"load", LOAD}, {"store", STORE}, {"mma", MULTIPLY});
   rn_matrix_shape shape = rn_take_shape(d);
   rn_take(d, "aligned");
-  if (action < 0 || !rn_take(d, "sync")) return false;
-  return action == 2 ? decode_product(d, shape) : decode_transfer(d, shape, action == 0);
+  if (action == RN_ABSENT || !rn_take(d, "sync")) return false;
+  return action == MULTIPLY ? decode_product(d, shape) : decode_transfer(d, shape, action == LOAD);
 }
 
 static const rn_instruction instructions[] = {

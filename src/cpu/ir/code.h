@@ -1,8 +1,11 @@
-/* A loaded program: PTX translated into ops, each of which runs for many threads at once. */
+/* The intermediate representation. A program's functions are arrays of ops, and each op runs for
+ * many threads of a block at once. docs/engine.md has the whole picture. */
 #ifndef RN_CPU_IR_CODE_H
 #define RN_CPU_IR_CODE_H
 
 #include "cpu/ir/mask.h"
+#include "cpu/ir/program.h"
+#include "cpu/ir/vector_set.h"
 #include "ptx/types.h"
 
 /* Shared and local addresses are offsets. They start above 0, so that a null pointer is caught, and
@@ -25,15 +28,21 @@ typedef uint32_t rn_value;
 /* One register of all the threads of a block. Lanes are 4 bytes wide, or 8 if `wide`; a predicate
  * is 0 or 1, and the bits above a narrower type mean nothing. */
 typedef struct rn_register {
-  char *data;
-  char *storage;    /* its own storage, with one more warp before it for a uniform value */
+  char *data;       /* the current value: at `storage`, in the warp before it, or a constant */
+  char *storage;    /* room for every warp, after one warp for a value that all warps share */
   uint32_t varying; /* all ones; or zero if `data` is a single warp that stands for them all */
-  bool has_pattern; /* its rn_pattern is current */
+  bool has_pattern; /* the frame's rn_pattern for it describes the current value */
   bool wide;
   bool temporary; /* no waiting thread has a value in it, so writes need no mask */
   bool invariant; /* written once, before the first block */
 } rn_register;
 
+/* One warp's lanes of a register. */
+RN_INLINE const void *rn_warp_data(const rn_register *r, unsigned warp, unsigned lane_bytes) {
+  return r->data + (warp * RN_LANES * lane_bytes & r->varying);
+}
+
+/* The state of a running thread block, which execute/ defines. */
 typedef struct rn_block rn_block;
 typedef struct rn_op rn_op;
 
@@ -45,6 +54,7 @@ typedef void rn_lanes_fn(const rn_op *op, const rn_register *registers, const rn
 /* Returns the op that the active threads run next, or NULL if they stopped or faulted. */
 typedef const rn_op *rn_op_fn(rn_block *block, const rn_op *op);
 
+/* An op's `flags`, which tell the passes of translate/ what they may do with it. */
 enum {
   RN_OP_PURE = 1 << 0,            /* it only computes its results */
   RN_OP_INVARIANT = 1 << 1,       /* and the same sources give them throughout a launch */
@@ -56,6 +66,40 @@ enum {
   RN_OP_OPTIONAL_RESULT = 1 << 7, /* its one result is left out if nothing reads it */
 };
 
+/* The semantics and scopes of the PTX memory model. */
+typedef enum rn_memory_order {
+  RN_ORDER_WEAK,
+  RN_ORDER_VOLATILE,
+  RN_ORDER_RELAXED,
+  RN_ORDER_ACQUIRE,
+  RN_ORDER_RELEASE,
+  RN_ORDER_ACQ_REL,
+  RN_ORDER_SC,
+} rn_memory_order;
+
+typedef enum rn_memory_scope {
+  RN_SCOPE_NONE, /* of a weak access */
+  RN_SCOPE_CTA,
+  RN_SCOPE_CLUSTER,
+  RN_SCOPE_GPU,
+  RN_SCOPE_SYS,
+} rn_memory_scope;
+
+/* What an access or a fence asks for, with the ISA's defaults filled in. Zeros are a weak access.
+ */
+typedef struct rn_ordering {
+  uint8_t order; /* an rn_memory_order */
+  uint8_t scope; /* an rn_memory_scope */
+  bool mmio;
+  bool uncached; /* .cg or .cv, which bypass a GPU's first cache */
+} rn_ordering;
+
+/* Whether threads can communicate through such an access. An uncached access is weak to the memory
+ * model, but older libraries poll with it, and on a GPU that works. */
+static inline bool rn_is_strong(rn_ordering ordering) {
+  return ordering.order != RN_ORDER_WEAK || ordering.uncached;
+}
+
 /* Where an op came from. */
 typedef struct rn_site {
   uint32_t line, source_file, source_line;
@@ -65,32 +109,33 @@ typedef struct rn_site {
 #define RN_MAX_OPERANDS 48 /* of any op */
 
 struct rn_op {
-  rn_lanes_fn *lanes; /* one of these two */
+  rn_lanes_fn *lanes; /* an op has either this or `run` */
   rn_op_fn *run;
-  rn_value *values; /* results, then sources, then zeros up to RN_MAX_SOURCES */
-  const void *detail;
+  rn_value *values;   /* results, then sources, then zeros up to RN_MAX_SOURCES */
+  const void *detail; /* the meaning of these three is up to the op's function */
   int64_t offset;
   uint32_t mode;
-  uint8_t results, count, flags;
+  uint8_t results, count; /* of `values` */
+  uint8_t flags;
   rn_site site;
+  rn_ordering ordering; /* of its accesses to memory, or of a fence */
 };
 
 static inline const rn_value *rn_sources(const rn_op *op) {
   return op->values + op->results;
 }
 
-/* Part of a frame of local memory. */
+/* Where a parameter, argument or result lies in a function's frame of local memory. */
 typedef struct rn_frame_slot {
   uint32_t offset, size;
-  bool is_real; /* a literal, held as an f64 and then as an f32, for the callee to choose */
+  bool is_real; /* a float literal, stored as an f64 and then an f32: the callee picks by size */
 } rn_frame_slot;
 
 /* The results and then the parameters of a function, or what one call passes for them. */
 typedef struct rn_signature {
   uint32_t results, count;
   rn_frame_slot *slots;
-  bool variadic; /* the last parameter may be left out, and holds the local address of the argument
-                  */
+  bool variadic; /* the last argument is optional, and the callee gets its local address */
 } rn_signature;
 
 static inline bool rn_takes_arguments(const rn_signature *declared, const rn_signature *given) {
@@ -103,23 +148,34 @@ typedef struct rn_reference {
   struct rn_reference *next;
 } rn_reference;
 
+/* Carries out one thread's part of an op. It returns false after a fault. */
+typedef struct rn_step rn_step;
+typedef bool rn_step_fn(rn_step *step);
+
+/* A function that the driver provides to kernels, such as malloc. */
+typedef struct rn_system_call {
+  const char *name;
+  uint32_t parameters;
+  rn_step_fn *run;
+} rn_system_call;
+
 typedef struct rn_ir_function {
   const char *name;
   const rn_op *ops;
   uint32_t op_count;
   uint32_t entry;               /* the ops before it compute a kernel's invariant registers */
-  const rn_register *registers; /* a new frame's, but for their storage */
+  const rn_register *registers; /* copied into each frame, which adds their storage */
   uint32_t register_count, constant_count; /* constants come first */
   uint32_t words;                          /* of 4 bytes, that one thread's registers take */
   uint32_t frame_bytes, frame_alignment;
   rn_signature signature;
-  const struct rn_system_call *system; /* in place of ops */
-  const char *unsupported;             /* as in rn_cpu_kernel */
-  bool reaches_shared;                 /* it, or a function that it may call, names shared memory */
-  rn_reference *references; /* the functions that it calls and shared variables it names */
+  const rn_system_call *system; /* in place of ops */
+  const char *unsupported;      /* as in rn_cpu_kernel */
+  bool reaches_shared;          /* it, or a function that it may call, names shared memory */
+  rn_reference *references;     /* the functions that it calls and shared variables it names */
 } rn_ir_function;
 
-/* What became of a symbol of the module. */
+/* A symbol of the module once it is loaded: a variable, a function or a kernel. */
 typedef struct rn_entity {
   const char *name; /* at module level */
   rn_space space;
@@ -144,11 +200,11 @@ struct rn_cpu_program {
   rn_entity *entities; /* by symbol id; one more stands for any function called through a pointer */
   uint32_t entity_count;
   rn_entity **constants; /* the variables in that space; ends with NULL */
-  bool reserves_shared;
+  bool reserves_shared;  /* it names the driver's reserved part of shared memory */
   rn_source_file *files;
   size_t file_count;
-  const struct rn_vectors *vectors;
-  _Atomic int64_t heap_used;
+  rn_vector_set vector_set;  /* that its ops use */
+  _Atomic int64_t heap_used; /* bytes that its kernels hold from malloc */
 };
 
 typedef struct rn_shared_variable {

@@ -11,7 +11,7 @@
 #ifndef RN_CPU_IR_LANES_H
 #define RN_CPU_IR_LANES_H
 
-#include "cpu/execute/vectors.h"
+#include "cpu/ir/code.h"
 
 typedef struct rn_operation {
   rn_lanes_fn *loops[RN_VECTOR_SETS];

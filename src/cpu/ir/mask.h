@@ -1,9 +1,11 @@
-/* Sets of a block's threads. */
+/* Sets of a block's threads, with a word for each warp and a bit for each of its lanes. */
 #ifndef RN_CPU_IR_MASK_H
 #define RN_CPU_IR_MASK_H
 
+#include <stdbool.h>
+
 #include "base/macros.h"
-#include "cpu/engine.h"
+#include "cpu/ir/model.h"
 
 #define RN_LANES RN_CPU_WARP_SIZE
 #define RN_WARPS (RN_CPU_MAX_BLOCK_THREADS / RN_LANES)
@@ -13,8 +15,6 @@ typedef struct rn_mask {
   uint32_t lanes[RN_WARPS];
   uint32_t warps; /* those with any lane set */
 } rn_mask;
-
-extern const rn_mask rn_first_warp;
 
 static inline unsigned rn_lowest_bit(uint32_t bits) {
   return (unsigned)__builtin_ctz(bits);

@@ -1,10 +1,9 @@
-/* Races in shared memory: two threads touch a byte, one writes, and nothing orders them. Each
- * thread has a vector clock. Ordering through flags and atomics is taken generously, so a race may
- * be missed, but correct code is not accused. */
+#include "cpu/sanitize/races.h"
+
 #include <string.h>
 
 #include "base/alloc.h"
-#include "cpu/sanitize/checks.h"
+#include "cpu/execute/access.h"
 
 typedef uint64_t timestamp;
 
@@ -20,24 +19,34 @@ typedef struct history {
   past_access reads[2]; /* the last, and the last by another thread */
 } history;
 
-struct rn_races {
+typedef struct race_check {
+  rn_block *block;
   uint32_t threads;
   timestamp now;
   timestamp floor;     /* everything earlier comes before everything from now on */
-  timestamp *known;    /* [a][b]: what b did before this comes before what a does next */
+  timestamp *known;    /* [a][b]: what b did before this time comes before what a does next */
   timestamp *released; /* the same for whichever thread next acquires */
-  timestamp *joined;   /* scratch */
-  history *bytes;
-};
+  timestamp *joined;   /* scratch space for join() */
+  history *bytes;      /* one for each byte of shared memory */
+} race_check;
 
-rn_races *rn_races_create(const rn_run *run) {
-  rn_races *races = rn_alloc(sizeof *races);
+static void detach(void *state) {
+  race_check *races = state;
+  rn_free(races->known);
+  rn_free(races->bytes);
+  rn_free(races);
+}
+
+static void *attach(const rn_observer *self, rn_block *block) {
+  (void)self;
+  race_check *races = rn_alloc(sizeof *races);
   if (!races) return NULL;
-  size_t threads = races->threads = run->thread_count;
+  races->block = block;
+  size_t threads = races->threads = block->run->thread_count;
   races->known = rn_alloc_array((threads + 2) * threads, sizeof(timestamp));
-  races->bytes = rn_alloc_array(rn_shared_bytes(run) + 1, sizeof(history));
+  races->bytes = rn_alloc_array(rn_shared_bytes(block->run) + 1, sizeof(history));
   if (!races->known || !races->bytes) {
-    rn_races_destroy(races);
+    detach(races);
     return NULL;
   }
   races->released = races->known + threads * threads;
@@ -45,35 +54,29 @@ rn_races *rn_races_create(const rn_run *run) {
   return races;
 }
 
-void rn_races_destroy(rn_races *races) {
-  if (!races) return;
-  rn_free(races->known);
-  rn_free(races->bytes);
-  rn_free(races);
-}
-
-static timestamp *clock_of(const rn_races *races, uint32_t thread) {
+static timestamp *clock_of(const race_check *races, uint32_t thread) {
   return races->known + (size_t)thread * races->threads;
 }
 
-static void merge(const rn_races *races, timestamp *restrict into, const timestamp *restrict from) {
+static void merge(const race_check *races, timestamp *restrict into,
+                  const timestamp *restrict from) {
   for (uint32_t i = 0, count = races->threads; i < count; i++)
     into[i] = RN_MAX(into[i], from[i]);
 }
 
-static void publish(rn_races *races, timestamp *into, uint32_t thread) {
+static void publish(race_check *races, timestamp *into, uint32_t thread) {
   merge(races, into, clock_of(races, thread));
   into[thread] = ++races->now;
 }
 
-void rn_races_join_block(rn_races *races) {
+static void join_block(race_check *races) {
   races->floor = ++races->now;
 }
 
-void rn_races_join(rn_block *block, const rn_mask *before, const rn_mask *after) {
-  rn_races *races = block->races;
-  if (memcmp(after, &block->root->members, sizeof *after) == 0) {
-    rn_races_join_block(races);
+/* What the threads `before` have done so far comes before what those `after` do from now on. */
+static void join(race_check *races, const rn_mask *before, const rn_mask *after) {
+  if (memcmp(after, &races->block->root->members, sizeof *after) == 0) {
+    join_block(races);
     return;
   }
   memset(races->joined, 0, races->threads * sizeof(timestamp));
@@ -83,22 +86,40 @@ void rn_races_join(rn_block *block, const rn_mask *before, const rn_mask *after)
     merge(races, clock_of(races, thread), races->joined);
 }
 
-void rn_races_release(rn_races *races, uint32_t thread) {
+static void release(race_check *races, uint32_t thread) {
   publish(races, races->released, thread);
 }
 
-void rn_races_acquire(rn_races *races, uint32_t thread) {
+static void acquire(race_check *races, uint32_t thread) {
   merge(races, clock_of(races, thread), races->released);
 }
 
-static bool conflicts(const rn_races *races, const past_access *earlier,
+static void synchronize(void *state, const rn_sync_event *event) {
+  race_check *races = state;
+  switch (event->kind) {
+  case RN_SYNC_BLOCK_START: join_block(races); break;
+  case RN_SYNC_BARRIER_COMPLETE:
+  case RN_SYNC_WARP: join(races, event->threads, event->released); break;
+  case RN_SYNC_MBARRIER_ARRIVE: release(races, rn_mask_next(event->threads, 0)); break;
+  case RN_SYNC_MBARRIER_WAIT: acquire(races, rn_mask_next(event->threads, 0)); break;
+  default: break;
+  }
+}
+
+/* An atomic whose result nothing uses tells its thread nothing, so it only releases. */
+static void after_access(void *state, const rn_access_event *event) {
+  if (event->access.kind & RN_READS && event->op->results) acquire(state, event->thread);
+  if (event->access.kind & (RN_WRITES | RN_ATOMIC)) release(state, event->thread);
+}
+
+static bool conflicts(const race_check *races, const past_access *earlier,
                       const past_access *current) {
   return earlier->time >= races->floor && earlier->thread != current->thread &&
          !(earlier->strong && current->strong) &&
          earlier->time >= clock_of(races, current->thread)[earlier->thread];
 }
 
-static const past_access *find_conflict(const rn_races *races, const history *h,
+static const past_access *find_conflict(const race_check *races, const history *h,
                                         const past_access *current, bool writes, bool changes) {
   /* Threads that all store the same flag do no harm. */
   if ((!writes || changes) && conflicts(races, &h->write, current)) return &h->write;
@@ -107,21 +128,30 @@ static const past_access *find_conflict(const rn_races *races, const history *h,
   return NULL;
 }
 
-bool rn_races_check(rn_block *block, rn_fault_info info, const rn_memory_access *access,
-                    size_t offset) {
-  rn_races *races = block->races;
-  const past_access current = {races->now, info.op, info.thread, access->kind & RN_STRONG};
+static void report(const race_check *races, const rn_access_event *event, const past_access *other,
+                   const char *verb) {
+  char problem[400];
+  rn_format(problem, sizeof problem, "race with the %s by %s, with no barrier between:", verb,
+            rn_locate_thread(races->block->run, other->thread, other->op->site).text);
+  rn_fault_access(
+      races->block,
+      (rn_fault_info){.status = REIN_ERROR_LAUNCH_FAILED, .op = event->op, .thread = event->thread},
+      &event->access, problem);
+}
+
+static void before_access(void *state, const rn_access_event *event) {
+  if (event->space != RN_SPACE_SHARED) return;
+  race_check *races = state;
+  const rn_memory_access *access = &event->access;
+  const past_access current = {races->now, event->op, event->thread, rn_is_strong(event->ordering)};
   bool writes = access->kind & RN_WRITES;
-  bool changes = !access->data || memcmp(access->data, block->shared + offset, access->size) != 0;
-  for (history *h = races->bytes + offset; h < races->bytes + offset + access->size; h++) {
+  bool changes = !access->data || memcmp(access->data, event->host, access->size) != 0;
+  history *first = races->bytes + (event->host - races->block->shared);
+  for (history *h = first; h < first + access->size; h++) {
     const past_access *other = find_conflict(races, h, &current, writes, changes);
     if (other) {
-      char problem[400];
-      rn_format(problem, sizeof problem, "race with the %s by %s, with no barrier between:",
-                other == &h->write ? "write" : "read",
-                rn_locate_thread(block->run, other->thread, other->op->site).text);
-      rn_fault_access(block, info, access, problem);
-      return false;
+      report(races, event, other, other == &h->write ? "write" : "read");
+      return;
     }
     if (writes) {
       h->write = current;
@@ -130,5 +160,12 @@ bool rn_races_check(rn_block *block, rn_fault_info info, const rn_memory_access 
       h->reads[0] = current;
     }
   }
-  return true;
 }
+
+const rn_observer rn_race_check = {
+    .attach = attach,
+    .detach = detach,
+    .before_access = before_access,
+    .after_access = after_access,
+    .synchronize = synchronize,
+};

@@ -1,7 +1,6 @@
-/* Packing a function's values into few registers, so that a block's registers stay in the cache,
- * and finishing its ops. A value is live from its first op to its last, widened to whole loops. */
+#include "cpu/translate/allocate.h"
+
 #include "base/alloc.h"
-#include "cpu/translate/translation.h"
 
 #define NONE UINT32_MAX
 
@@ -13,11 +12,11 @@ typedef struct live_range {
   rn_value assigned;
 } live_range;
 
+/* What is known about one op. */
 typedef struct position {
-  uint32_t since_wait,
-      block; /* the first op since the last wait, and since the last label or branch */
-  uint32_t loop_start, loop_end; /* of the outermost loop around it; else itself */
-  rn_value starting, ending;     /* lists of values */
+  uint32_t since_wait, since_branch; /* the first op after the last wait, and label or branch */
+  uint32_t loop_start, loop_end;     /* of the outermost loop around it; else itself */
+  rn_value starting, ending;         /* lists of the values whose ranges start and end here */
 } position;
 
 typedef struct allocator {
@@ -40,13 +39,13 @@ static void free_allocator(allocator *a) {
 
 static void map_positions(allocator *a) {
   const rn_draft *draft = a->draft;
-  uint32_t count = (uint32_t)draft->op_count, since_wait = 0, block = 0;
+  uint32_t count = (uint32_t)draft->op_count, since_wait = 0, since_branch = 0;
   for (uint32_t i = 0; i < count; i++) {
     const rn_op *op = &draft->ops[i];
     if (op->flags & RN_OP_LABEL) a->labels[op->offset] = i;
-    if (op->flags & RN_OP_LABEL || i == draft->entry) since_wait = block = i;
-    a->positions[i] = (position){since_wait, block, i, i, 0, 0};
-    if (op->flags & (RN_OP_JUMPS | RN_OP_ENDS)) since_wait = block = i + 1;
+    if (op->flags & RN_OP_LABEL || i == draft->entry) since_wait = since_branch = i;
+    a->positions[i] = (position){since_wait, since_branch, i, i, 0, 0};
+    if (op->flags & (RN_OP_JUMPS | RN_OP_ENDS)) since_wait = since_branch = i + 1;
     if (op->flags & RN_OP_SUSPENDS) since_wait = i + 1;
   }
   /* Going backwards, a loop stays open until the earliest target of any branch in it. */
@@ -71,7 +70,7 @@ static void measure_ranges(allocator *a) {
         l->crosses_branch = i >= op->results;
       }
       l->last = at;
-      l->crosses_branch |= l->first - 1 < a->positions[at].block;
+      l->crosses_branch |= l->first - 1 < a->positions[at].since_branch;
       l->crosses_wait |= l->crosses_branch || l->first - 1 < a->positions[at].since_wait ||
                          op->flags & RN_OP_HOLDS;
     }

@@ -1,6 +1,7 @@
-/* Making values and ops. */
+#include "cpu/translate/emit.h"
+
 #include "base/alloc.h"
-#include "cpu/execute/collective.h"
+#include "base/text.h"
 #include "cpu/translate/translation.h"
 
 RN_FAST1(copy_32, u32, u32, a)
@@ -12,6 +13,19 @@ RN_FAST3(select_32, u32, pred, u32, u32, a ? b : c)
 RN_FAST3(select_64, u64, pred, u64, u64, a ? b : c)
 RN_FAST2(offset_32, u32, u32, u32, a + b)
 RN_FAST2(offset_64, u64, u64, u64, a + b)
+
+void rn_invalid(rn_decoder *d, const rn_ptx_operand *operand, const char *format, ...) {
+  if (d->attempt.invalid_at) return;
+  d->attempt.invalid_at = operand && operand->at ? operand->at : d->instruction->at;
+  va_list arguments;
+  va_start(arguments, format);
+  rn_vformat(d->invalid, sizeof d->invalid, format, arguments);
+  va_end(arguments);
+}
+
+void rn_unsupported(rn_decoder *d, const char *feature) {
+  if (!d->attempt.unsupported && !d->attempt.invalid_at) d->attempt.unsupported = feature;
+}
 
 static void run_out_of_memory(rn_decoder *d) {
   if (!d->failure) d->failure = rn_fail_memory();
@@ -94,19 +108,13 @@ void rn_emit(rn_decoder *d, rn_op op) {
   draft->ops[draft->op_count++] = op;
 }
 
-void rn_emit_collective(rn_decoder *d, rn_op op) {
-  op.run = rn_op_collective;
-  op.flags = RN_OP_SUSPENDS | RN_OP_HOLDS;
-  rn_emit(d, op);
-}
-
 void rn_emit_label(rn_decoder *d, size_t label) {
   rn_emit(d, (rn_op){.flags = RN_OP_LABEL, .offset = (int64_t)label});
 }
 
 static void emit_operation(rn_decoder *d, const rn_operation *operation, uint32_t mode,
                            rn_value result, const rn_value *sources) {
-  rn_emit(d, (rn_op){.lanes = operation->loops[d->loader->program->vectors->set],
+  rn_emit(d, (rn_op){.lanes = operation->loops[d->loader->program->vector_set],
                      RN_VALUES(result, sources[0], sources[1], sources[2], sources[3]),
                      .detail = operation,
                      .mode = mode,
@@ -180,7 +188,7 @@ static bool has_effect(const rn_decoder *d) {
 }
 
 static void branch_around(rn_decoder *d, const rn_ptx_operand *guard, size_t label) {
-  rn_emit(d, (rn_op){.run = rn_op_jump,
+  rn_emit(d, (rn_op){.run = d->loader->instruction_set->jump,
                      RN_VALUES(rn_value_of(guard)),
                      .offset = (int64_t)label,
                      .mode = !guard->negated,

@@ -1,13 +1,14 @@
-/* What each kernel needs, given the functions that it can reach. */
+#include "cpu/translate/kernels.h"
+
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "cpu/translate/translation.h"
 
 /* A block's registers must fit the 64 K of a GPU, whose compiler would spill to make them. */
 #define REPORTED_REGISTERS 64
 #define MAX_STATIC_SHARED RN_CPU_SHARED_BYTES
 
+/* The call graph, with shared variables as its leaves. */
 typedef struct graph {
   rn_loader *loader;
   rn_entity *entities;

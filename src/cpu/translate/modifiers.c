@@ -1,4 +1,5 @@
-/* Taking an instruction's modifiers. */
+#include "cpu/translate/modifiers.h"
+
 #include "cpu/translate/translation.h"
 
 #define EACH_UNTAKEN(i, d)                                                                         \
@@ -12,30 +13,43 @@ bool rn_is(const rn_decoder *d, const char *opcode) {
   return strcmp(d->words, opcode) == 0;
 }
 
-static int position_in(const char *choices, const char *word) {
-  for (int position = 0; *choices; position++) {
+static bool is_among(const char *words, const char *word) {
+  while (*words) {
     const char *letter = word;
-    while (*letter && *letter == *choices)
-      letter++, choices++;
-    if (!*letter && (*choices == ' ' || !*choices)) return position;
-    while (*choices && *choices++ != ' ') {
+    while (*letter && *letter == *words)
+      letter++, words++;
+    if (!*letter && (*words == ' ' || !*words)) return true;
+    while (*words && *words++ != ' ') {
     }
   }
-  return -1;
+  return false;
 }
 
-int rn_take_choice(rn_decoder *d, const char *choices) {
+bool rn_take_any(rn_decoder *d, const char *words) {
   EACH_UNTAKEN (i, d) {
-    int position = position_in(choices, d->modifiers[i]);
-    if (position < 0) continue;
+    if (!is_among(words, d->modifiers[i])) continue;
     take(d, i);
-    return position;
+    return true;
   }
-  return -1;
+  return false;
 }
 
 bool rn_take(rn_decoder *d, const char *modifier) {
-  return rn_take_choice(d, modifier) >= 0;
+  return rn_take_any(d, modifier);
+}
+
+int rn_take_choice(rn_decoder *d, const rn_modifier *choices) {
+  EACH_UNTAKEN (i, d) {
+    const char *word = d->modifiers[i];
+    for (const rn_modifier *choice = choices; choice->word; choice++) {
+      if (choice->word[0] != word[0] || strcmp(choice->word, word) != 0) continue;
+      take(d, i);
+      return choice->meaning;
+    }
+  }
+  while (choices->word)
+    choices++;
+  return choices->meaning;
 }
 
 const char *rn_take_prefixed(rn_decoder *d, const char *prefix) {
@@ -58,13 +72,15 @@ rn_type rn_take_type(rn_decoder *d) {
 }
 
 rn_space rn_take_space(rn_decoder *d) {
-  static const rn_space spaces[] = {RN_SPACE_GENERIC, RN_SPACE_GLOBAL, RN_SPACE_SHARED,
-                                    RN_SPACE_PARAM,   RN_SPACE_LOCAL,  RN_SPACE_CONST,
-                                    RN_SPACE_SHARED,  RN_SPACE_PARAM,  RN_SPACE_PARAM};
-  return spaces[1 + rn_take_choice(
-                        d, "global shared param local const shared::cta param::entry param::func")];
+  static const rn_modifier spaces[] = {
+      {"global", RN_SPACE_GLOBAL},      {"shared", RN_SPACE_SHARED},
+      {"shared::cta", RN_SPACE_SHARED}, {"param", RN_SPACE_PARAM},
+      {"param::entry", RN_SPACE_PARAM}, {"param::func", RN_SPACE_PARAM},
+      {"local", RN_SPACE_LOCAL},        {"const", RN_SPACE_CONST},
+      {NULL, RN_SPACE_GENERIC}};
+  return (rn_space)rn_take_choice(d, spaces);
 }
 
 unsigned rn_take_vector(rn_decoder *d) {
-  return 1U << (1 + rn_take_choice(d, "v2 v4 v8"));
+  return (unsigned)RN_TAKE_CHOICE_OR(d, 1, {"v2", 2}, {"v4", 4}, {"v8", 8});
 }

@@ -1,23 +1,12 @@
-/* An instruction's operands as values. */
-#include "cpu/execute/registers.h"
+#include "cpu/translate/operands.h"
+
+#include "cpu/translate/emit.h"
+#include "cpu/translate/modifiers.h"
 #include "cpu/translate/translation.h"
 
 RN_FAST1(negate_predicate, pred, pred, a ^ 1)
 RN_RARE1(widen_u16, u32, u16, a)
 RN_RARE2(add_elements, u64, u64, u64, a + b * mode)
-
-void rn_invalid(rn_decoder *d, const rn_ptx_operand *operand, const char *format, ...) {
-  if (d->attempt.invalid_at) return;
-  d->attempt.invalid_at = operand && operand->at ? operand->at : d->instruction->at;
-  va_list arguments;
-  va_start(arguments, format);
-  rn_vformat(d->invalid, sizeof d->invalid, format, arguments);
-  va_end(arguments);
-}
-
-void rn_unsupported(rn_decoder *d, const char *feature) {
-  if (!d->attempt.unsupported && !d->attempt.invalid_at) d->attempt.unsupported = feature;
-}
 
 static const rn_ptx_operand missing[RN_MAX_OPERANDS];
 
@@ -66,21 +55,6 @@ static bool suits(rn_decoder *d, const rn_ptx_operand *reg, rn_type type) {
   return !d->attempt.invalid_at;
 }
 
-static const rn_op *op_shared_address(rn_block *block, const rn_op *op) {
-  const rn_kernel *kernel = block->run->kernel;
-  size_t low = 0, high = kernel->shared_count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (kernel->shared[middle].id == op->mode)
-      return rn_broadcast(block, op, kernel->shared[middle].address);
-    if (kernel->shared[middle].id < op->mode)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return rn_broadcast(block, op, kernel->dynamic_shared_start);
-}
-
 /* A register that holds an address or an index, with no stray bits. */
 static rn_value address_register(rn_decoder *d, const rn_ptx_operand *reg) {
   rn_value value = register_value(d, reg);
@@ -109,7 +83,7 @@ static rn_address address_of(rn_decoder *d, const rn_ptx_operand *operand) {
   } else if (entity->space == RN_SPACE_SHARED) {
     rn_add_reference(d, id);
     address.base = rn_fresh(d, RN_B32);
-    rn_emit(d, (rn_op){.run = op_shared_address,
+    rn_emit(d, (rn_op){.run = d->loader->instruction_set->shared_address,
                        RN_VALUES(address.base),
                        .results = 1,
                        .mode = id,
@@ -118,7 +92,8 @@ static rn_address address_of(rn_decoder *d, const rn_ptx_operand *operand) {
     address.base = rn_literal(d, RN_B64, entity->address);
   } else if (entity->space == RN_SPACE_PARAM && entity->dynamic) {
     address.base = rn_fresh(d, RN_B32);
-    rn_emit_load(d, (rn_address){d->frame, (int64_t)entity->address}, RN_B32, address.base);
+    d->loader->instruction_set->emit_load(d, (rn_address){d->frame, (int64_t)entity->address},
+                                          RN_B32, address.base);
   } else if (entity->space == RN_SPACE_LOCAL || entity->space == RN_SPACE_PARAM) {
     address.base = entity->address < RN_PARAM_START ? d->frame : 0;
     address.offset = (int64_t)(operand->value + entity->address);
@@ -156,7 +131,8 @@ rn_value rn_read(rn_decoder *d, const rn_ptx_operand *operand, rn_type type) {
   case RN_OPERAND_CONSTANT: return read_constant(d, operand, type);
   case RN_OPERAND_SYMBOL: value = read_symbol(d, operand, type); break;
   case RN_OPERAND_SPECIAL:
-    if (!rn_read_special(d, operand->name, &value)) rn_unsupported(d, operand->name);
+    if (!d->loader->instruction_set->read_special(d, operand->name, &value))
+      rn_unsupported(d, operand->name);
     if (type == RN_PRED) rn_invalid(d, operand, "`%s` is not a predicate", operand->name);
     break;
   case RN_OPERAND_REGISTER:

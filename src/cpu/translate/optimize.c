@@ -1,13 +1,14 @@
-/* Taking work out of a function. Every pass is linear in its size. */
-#include "base/alloc.h"
-#include "cpu/translate/translation.h"
+#include "cpu/translate/optimize.h"
 
-/* Each may keep a register for the whole launch. */
+#include "base/alloc.h"
+#include "cpu/translate/emit.h"
+
+/* Each hoisted op may keep a register for the whole launch. */
 #define MAX_HOISTED 1024
 
 typedef struct tally {
   uint32_t writes, reads;
-  rn_value same_as; /* plus one; or 0 */
+  rn_value same_as; /* the value that this is a copy of, plus one; or 0 */
 } tally;
 
 static void count(const rn_draft *draft, tally *tallies) {

@@ -1,14 +1,12 @@
-/* Putting a function's basic blocks in an order in which only loops branch backwards. The scheduler
- * runs the earliest op first, so threads then wait for one another wherever their paths join. A
- * compiler's own order is kept as far as it allows. */
+#include "cpu/translate/order.h"
+
 #include "base/alloc.h"
-#include "cpu/execute/state.h"
-#include "cpu/translate/translation.h"
 
 #define NONE UINT32_MAX
 
 typedef enum progress { UNSEEN, ON_PATH, EXPLORED, PLACED } progress;
 
+/* A basic block. */
 typedef struct node {
   uint32_t start, end; /* ops */
   uint32_t next[2];    /* by falling through, and by a jump */
@@ -84,7 +82,7 @@ static void place(flow *f, uint32_t first) {
   }
 }
 
-static bool rewrite(rn_draft *draft, const flow *f) {
+static bool rewrite(rn_draft *draft, const flow *f, rn_op_fn *jump) {
   static rn_value no_values[RN_MAX_SOURCES];
   size_t capacity = draft->op_count + 2 * (size_t)f->count;
   rn_op *ops = rn_alloc_array(capacity, sizeof *ops), *next = ops;
@@ -97,7 +95,7 @@ static bool rewrite(rn_draft *draft, const flow *f) {
     memcpy(next, draft->ops + n->start, (n->end - n->start) * sizeof *next);
     next += n->end - n->start;
     if (n->next[0] != NONE && (i + 1 == f->placed || f->order[i + 1] != n->next[0]))
-      *next++ = (rn_op){.run = rn_op_jump,
+      *next++ = (rn_op){.run = jump,
                         .values = no_values,
                         .site = draft->ops[n->end - 1].site,
                         .offset = (int64_t)(draft->label_count + n->next[0]),
@@ -111,7 +109,7 @@ static bool rewrite(rn_draft *draft, const flow *f) {
   return true;
 }
 
-bool rn_order(rn_draft *draft) {
+bool rn_order(rn_draft *draft, rn_op_fn *jump) {
   size_t count = 0;
   for (size_t i = 0; i < draft->op_count; i++)
     count += starts_node(draft->ops, i);
@@ -131,5 +129,5 @@ bool rn_order(rn_draft *draft) {
     else
       place(&f, i);
   }
-  return !moved || rewrite(draft, &f);
+  return !moved || rewrite(draft, &f, jump);
 }

@@ -1,7 +1,13 @@
-/* Translating one function. */
+#include "cpu/translate/translate.h"
+
 #include "base/alloc.h"
 #include "base/text.h"
-#include "cpu/translate/translation.h"
+#include "cpu/translate/allocate.h"
+#include "cpu/translate/decoder.h"
+#include "cpu/translate/kernels.h"
+#include "cpu/translate/optimize.h"
+#include "cpu/translate/order.h"
+#include "cpu/translate/variables.h"
 
 static bool split_name(rn_decoder *d) {
   memcpy(d->words, d->instruction->name, strlen(d->instruction->name) + 1);
@@ -22,7 +28,7 @@ static bool try_entry(rn_decoder *d, const rn_instruction *entry) {
 
 static bool decode(rn_decoder *d) {
   if (!split_name(d)) return false;
-  for (const rn_family *const *family = rn_families; *family; family++)
+  for (const rn_family *const *family = d->loader->instruction_set->families; *family; family++)
     for (size_t i = 0; i < (*family)->count; i++) {
       const rn_instruction *entry = &(*family)->instructions[i];
       if (entry->opcode[0] == d->words[0] && rn_is(d, entry->opcode) && try_entry(d, entry))
@@ -89,14 +95,14 @@ static rein_status translate_body(rn_decoder *d) {
   if (!is_target) return rn_fail_memory();
   mark_labels(body, is_target);
   begin(d, &edge);
-  rn_emit_prologue(d);
+  d->loader->instruction_set->emit_prologue(d);
   rn_finish_instruction(d);
   for (uint32_t i = 0; i <= body->instruction_count; i++) {
     if (is_target[i]) rn_emit_label(d, i);
     if (i < body->instruction_count) REIN_TRY(translate_instruction(d, &body->instructions[i]));
   }
   begin(d, &edge);
-  rn_emit_return(d);
+  d->loader->instruction_set->emit_return(d);
   return d->failure;
 }
 
@@ -105,7 +111,7 @@ static void free_draft(rn_decoder *d) {
   rn_free(d->draft.values);
 }
 
-rein_status rn_translate(rn_loader *loader, const rn_ptx_symbol *symbol) {
+static rein_status translate_function(rn_loader *loader, const rn_ptx_symbol *symbol) {
   const uint32_t registers = symbol->function.register_count;
   RN_AT_EXIT(free_draft)
   rn_decoder d = {
@@ -123,12 +129,57 @@ rein_status rn_translate(rn_loader *loader, const rn_ptx_symbol *symbol) {
   draft->values[0].invariant = true;
   REIN_TRY(translate_body(&d));
   if (d.function->unsupported) return REIN_OK;
-  if (!rn_order(draft) || !rn_optimize(draft, rn_in_kernel(&d)) ||
+  if (!rn_order(draft, loader->instruction_set->jump) || !rn_optimize(draft, rn_in_kernel(&d)) ||
       !rn_allocate(draft, d.function, &loader->program->arena))
     return rn_fail_memory();
   if (d.function->words > RN_CPU_LOCAL_BYTES / 4)
     return RN_PTX_FAIL(&loader->module.source, symbol->at, REIN_ERROR_LIMIT_EXCEEDED,
                        "`%s` keeps more than the limit of %d bytes in registers at once",
                        symbol->name, RN_CPU_LOCAL_BYTES);
+  return REIN_OK;
+}
+
+static void free_loader(rn_loader *loader) {
+  rn_cpu_program_free(loader->program);
+  rn_ptx_module_free(&loader->module);
+  rn_arena_free(&loader->scratch);
+  rn_map_free(&loader->literals);
+}
+
+static rein_status keep_files(rn_cpu_program *program, const rn_ptx_module *module) {
+  program->files =
+      rn_arena_alloc(&program->arena, (module->file_count + 1) * sizeof *program->files);
+  if (!program->files) return rn_fail_memory();
+  for (size_t i = 0; i < module->file_count; i++) {
+    const char *quoted = module->files[i].quoted_path;
+    const char *path = rn_arena_copy(&program->arena, quoted + 1, strlen(quoted) - 2);
+    if (!path) return rn_fail_memory();
+    program->files[program->file_count++] = (rn_source_file){module->files[i].index, path};
+  }
+  return REIN_OK;
+}
+
+rein_status rn_translate(const rn_instruction_set *instruction_set, const void *owner,
+                         const char *text, size_t size, rn_cpu_program **loaded) {
+  *loaded = NULL;
+  RN_AT_EXIT(free_loader)
+  rn_loader loader = {instruction_set, .program = rn_alloc(sizeof(rn_cpu_program))};
+  rn_cpu_program *program = loader.program;
+  const rn_ptx_module *module = &loader.module;
+  if (!program) return rn_fail_memory();
+  program->owner = owner;
+  REIN_TRY(rn_choose_vector_set(&program->vector_set));
+  REIN_TRY(rn_ptx_parse((rn_ptx_source){NULL, text, size}, RN_PTX_BODIES, &loader.module));
+  REIN_TRY(keep_files(program, module));
+  program->entities = rn_alloc_array(module->symbol_count + 1, sizeof *program->entities);
+  if (!program->entities) return rn_fail_memory();
+  program->entity_count = module->symbol_count;
+  REIN_TRY(rn_place_variables(&loader));
+  for (const rn_ptx_symbol *symbol = module->symbols; symbol; symbol = symbol->next)
+    if (symbol->kind != RN_SYMBOL_VARIABLE && symbol->defined && !symbol->alias_of)
+      REIN_TRY(translate_function(&loader, symbol));
+  REIN_TRY(rn_describe_kernels(&loader));
+  *loaded = program;
+  loader.program = NULL;
   return REIN_OK;
 }

@@ -1,8 +1,9 @@
-/* Giving every symbol of a module its place, and variables their first values. */
+#include "cpu/translate/variables.h"
+
 #include <inttypes.h>
 
-#include "cpu/instructions/system.h"
-#include "cpu/translate/translation.h"
+#include "base/text.h"
+#include "cpu/address_space.h"
 
 #define MAX_CONSTANT_BYTES 65536
 
@@ -114,7 +115,7 @@ static rein_status place_body(rn_loader *loader, const rn_ptx_symbol *symbol,
 
 static rein_status bind_system_call(rn_loader *loader, const rn_ptx_symbol *symbol,
                                     rn_ir_function *function) {
-  for (const rn_system_call *call = rn_system_calls; call->name; call++)
+  for (const rn_system_call *call = loader->instruction_set->system_calls; call->name; call++)
     if (strcmp(call->name, symbol->name) == 0 && call->parameters == symbol->function.param_count &&
         !symbol->function.variadic)
       function->system = call;

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "base/process.h"
-#include "cpu/instructions/system.h"
-#include "cpu/translate/translation.h"
+#include "base/text.h"
+#include "cpu/instructions/families.h"
+#include "cpu/instructions/special.h"
+#include "ptx/lexer.h"
 #include "ptx/vocabulary.h"
 #include "support/check.h"
 
@@ -23,7 +25,7 @@ static void write_family(rn_text *text, const rn_family *family) {
 }
 
 static bool is_implemented(rn_token opcode) {
-  for (const rn_family *const *family = rn_families; *family; family++)
+  for (const rn_family *const *family = rn_ptx_instruction_set.families; *family; family++)
     for (size_t i = 0; i < (*family)->count; i++)
       if (rn_token_is(&opcode, (*family)->instructions[i].opcode)) return true;
   return false;
@@ -38,13 +40,13 @@ static void write_missing(rn_text *text, const char *list) {
 
 static void write_table(rn_text *text) {
   rn_text_printf(text, "\n| Family | Instructions |\n|---|---|\n");
-  for (const rn_family *const *family = rn_families; *family; family++)
+  for (const rn_family *const *family = rn_ptx_instruction_set.families; *family; family++)
     write_family(text, *family);
   rn_text_printf(text, "| Special registers |");
   for (size_t i = 0; rn_special_register_name(i); i++)
     rn_text_printf(text, " `%s`", rn_special_register_name(i));
   rn_text_printf(text, " |\n| System calls |");
-  for (const rn_system_call *call = rn_system_calls; call->name; call++)
+  for (const rn_system_call *call = rn_ptx_instruction_set.system_calls; call->name; call++)
     rn_text_printf(text, " `%s`", call->name);
   rn_text_printf(text, " |\n| **Refused** |");
   write_missing(text, rn_plain_opcodes);
@@ -70,7 +72,7 @@ static void the_manual_lists_what_the_engine_has(void **state) {
 
 static void every_opcode_of_the_engine_is_one_that_the_parser_accepts(void **state) {
   (void)state;
-  for (const rn_family *const *family = rn_families; *family; family++)
+  for (const rn_family *const *family = rn_ptx_instruction_set.families; *family; family++)
     for (size_t i = 0; i < (*family)->count; i++) {
       const char *opcode = (*family)->instructions[i].opcode;
       assert_true(rn_is_opcode((rn_token){.text = opcode, .size = strlen(opcode)}));

@@ -1,0 +1,12 @@
+/* Spreading a grid over the host's threads. Blocks start in order, and a worker normally runs one
+ * at a time; it takes on more only while those that it has are waiting for others. */
+#ifndef RN_CPU_EXECUTE_RUN_H
+#define RN_CPU_EXECUTE_RUN_H
+
+#include "cpu/execute/state.h"
+
+/* As rn_cpu_run(), with `observers` watching. */
+rein_status rn_run_grid(const rn_cpu_launch *launch, const rn_observers *observers,
+                        rn_cpu_fault *fault);
+
+#endif

@@ -1,0 +1,11 @@
+/* Translating a module of PTX into a program. */
+#ifndef RN_CPU_TRANSLATE_TRANSLATE_H
+#define RN_CPU_TRANSLATE_TRANSLATE_H
+
+#include "cpu/translate/instruction_set.h"
+
+/* As rn_cpu_program_load(), with the instructions that the module may use. */
+rein_status rn_translate(const rn_instruction_set *instruction_set, const void *owner,
+                         const char *text, size_t size, rn_cpu_program **loaded);
+
+#endif
