@@ -4,7 +4,6 @@
 #define RN_CPU_ENGINE_H
 
 #include "cpu/execute/launch.h"
-#include "cpu/execute/settings.h"
 #include "cpu/ir/model.h"
 #include "cpu/ir/program.h"
 #include "cpu/sanitize/checks.h"

@@ -45,17 +45,19 @@ static bool charge_stack(rn_block *block, const rn_op *op, size_t bytes) {
 
 bool rn_reserve_local(rn_block *block, const rn_op *op, uint64_t top) {
   uint64_t needed = top - RN_LOCAL_START;
-  if (needed > RN_CPU_LOCAL_BYTES && op) {
+  if (needed > rn_cpu_model.thread.local_bytes && op) {
     rn_fault(block, overflow_at(block, op),
              "stack overflow: %u calls deep, the thread needs %" PRIu64
-             " bytes of local memory, and the limit is %d",
-             block->frame->depth, needed, RN_CPU_LOCAL_BYTES);
+             " bytes of local memory, and the limit is %u",
+             block->frame->depth, needed, rn_cpu_model.thread.local_bytes);
     return false;
   }
   if (needed <= block->local_stride) return true;
   /* An odd number of 16 bytes, so that the threads' copies of a variable spread over the cache. */
   size_t stride =
-      rn_align_up(RN_MAX(needed, RN_MIN(2 * block->local_stride, RN_CPU_LOCAL_BYTES)), 16) | 16;
+      rn_align_up(RN_MAX(needed, RN_MIN(2 * block->local_stride, rn_cpu_model.thread.local_bytes)),
+                  16) |
+      16;
   if (op && !charge_stack(block, op, (stride - block->local_stride) * block->run->thread_count))
     return false;
   if (!rn_widen_local(block->run, &block->local, block->local_stride, stride)) {

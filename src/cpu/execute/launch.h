@@ -13,8 +13,8 @@ typedef struct rn_cpu_launch {
   bool cooperative;             /* every block must be resident at once */
   const void *params;           /* `kernel->param_bytes` of them */
   const atomic_bool *cancelled; /* once set, the kernel stops soon */
-  uint64_t heap_bytes;          /* what the program may hold from malloc; 0 for RN_CPU_HEAP_BYTES */
-  uint64_t queued_in;           /* the address space's generation at that time */
+  uint64_t heap_bytes;          /* what the program may hold from malloc; 0 for the model's */
+  uint64_t queued_in;           /* the address space's generation when it was queued */
 } rn_cpu_launch;
 
 typedef struct rn_cpu_fault {

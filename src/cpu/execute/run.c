@@ -90,7 +90,7 @@ static bool start_block(worker *w) {
 
 static bool has_room(const worker *w) {
   return w->running < w->count || w->next < w->end || w->run->launch->cooperative ||
-         w->run->resident < rn_cpu_multiprocessors() * RN_CPU_RESIDENT_BLOCKS;
+         w->run->resident < rn_cpu_multiprocessors() * rn_cpu_model.multiprocessor.blocks;
 }
 
 /* Gives each running block a turn. False once the launch has failed. */

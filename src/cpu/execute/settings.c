@@ -1,24 +1,8 @@
 #include "cpu/execute/settings.h"
 
-#include <stdatomic.h>
-
-#include "base/macros.h"
 #include "base/process.h"
 #include "base/text.h"
-
-/* Enough for the cooperative launches of ordinary tests, on however small a machine. */
-#define MIN_MULTIPROCESSORS 16U
-
-/* Asking the system takes several reads of files, which is too slow for every launch. */
-static unsigned cores(void) {
-  static atomic_uint known;
-  if (!known) known = rn_cpu_allowance();
-  return known;
-}
-
-unsigned rn_cpu_multiprocessors(void) {
-  return RN_MAX(cores(), MIN_MULTIPROCESSORS);
-}
+#include "cpu/ir/model.h"
 
 /* Digits with at most one point, whatever the locale. Absent text is 0. */
 static bool read_number(const char *text, double *number) {
@@ -49,6 +33,6 @@ bool rn_read_settings(rn_settings *settings, char *problem, size_t capacity) {
   if (!read_number(rn_env("REIN_CPU_THREADS"), &threads) || threads > RN_MAX_WORKERS ||
       threads != (unsigned)threads)
     return refuse("REIN_CPU_THREADS", "a whole number up to 1024", problem, capacity);
-  settings->threads = threads > 0 ? (unsigned)threads : cores();
+  settings->threads = threads > 0 ? (unsigned)threads : rn_cpu_cores();
   return true;
 }

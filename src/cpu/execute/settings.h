@@ -15,7 +15,4 @@ typedef struct rn_settings {
 /* For a bad value it records no error, but returns false with the reason in `problem`. */
 bool rn_read_settings(rn_settings *settings, char *problem, size_t capacity);
 
-/* The multiprocessors that the device reports. */
-unsigned rn_cpu_multiprocessors(void);
-
 #endif

@@ -76,7 +76,7 @@ static bool is_in_registers(const rn_ptx_operand *operand) {
 
 static rn_frame_slot reserve(rn_decoder *d, uint32_t size) {
   rn_frame_slot slot = {(uint32_t)rn_align_up(d->function->frame_bytes, 8), size, false};
-  if (slot.offset + size <= RN_CPU_LOCAL_BYTES)
+  if (slot.offset + size <= rn_cpu_model.thread.local_bytes)
     d->function->frame_bytes = slot.offset + size;
   else
     rn_unsupported(d, "so many arguments in registers");

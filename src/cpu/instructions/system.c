@@ -33,7 +33,7 @@ static bool allocate(rn_step *step) {
   const rn_run *run = step->block->run;
   rn_cpu_program *program = run->kernel->program;
   uint64_t size = step->in[0],
-           limit = run->launch->heap_bytes ? run->launch->heap_bytes : RN_CPU_HEAP_BYTES;
+           limit = run->launch->heap_bytes ? run->launch->heap_bytes : rn_cpu_model.heap_bytes;
   step->out[0] = 0;
   if (!size || size > limit) return true;
   if (atomic_fetch_add(&program->heap_used, (int64_t)size) <= (int64_t)(limit - size))

@@ -4,6 +4,7 @@
 #define RN_CPU_IR_CODE_H
 
 #include "cpu/ir/mask.h"
+#include "cpu/ir/model.h"
 #include "cpu/ir/program.h"
 #include "cpu/ir/vector_set.h"
 #include "ptx/types.h"

@@ -5,10 +5,10 @@
 #include <stdbool.h>
 
 #include "base/macros.h"
-#include "cpu/ir/model.h"
 
-#define RN_LANES RN_CPU_WARP_SIZE
-#define RN_WARPS (RN_CPU_MAX_BLOCK_THREADS / RN_LANES)
+#define RN_LANES 32 /* of a warp: the bits of a word */
+#define RN_WARPS 32 /* of a block, at most: likewise */
+#define RN_MAX_THREADS (RN_WARPS * RN_LANES)
 #define RN_ALL_LANES UINT32_MAX
 
 typedef struct rn_mask {
@@ -33,20 +33,20 @@ static inline unsigned rn_bit_count(uint32_t bits) {
        index##_rest && (index = rn_lowest_bit(index##_rest), true);                                \
        index##_rest &= index##_rest - 1)
 
-/* The thread of `mask` at or after `thread`, or RN_CPU_MAX_BLOCK_THREADS. */
+/* The thread of `mask` at or after `thread`, or RN_MAX_THREADS. */
 static inline uint32_t rn_mask_next(const rn_mask *mask, uint32_t thread) {
   uint32_t warp = thread / RN_LANES;
   if (warp >= RN_WARPS) return thread;
   uint32_t lanes = mask->lanes[warp] >> thread % RN_LANES;
   if (lanes) return thread + rn_lowest_bit(lanes);
   uint32_t later = mask->warps >> warp >> 1;
-  if (!later) return RN_CPU_MAX_BLOCK_THREADS;
+  if (!later) return RN_MAX_THREADS;
   warp += 1 + rn_lowest_bit(later);
   return warp * RN_LANES + rn_lowest_bit(mask->lanes[warp]);
 }
 
 #define RN_EACH_THREAD(thread, mask)                                                               \
-  for (uint32_t thread = rn_mask_next(mask, 0); thread < RN_CPU_MAX_BLOCK_THREADS;                 \
+  for (uint32_t thread = rn_mask_next(mask, 0); thread < RN_MAX_THREADS;                           \
        thread = rn_mask_next(mask, thread + 1))
 
 static inline void rn_mask_add_lanes(rn_mask *mask, unsigned warp, uint32_t lanes) {

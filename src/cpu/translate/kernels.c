@@ -4,10 +4,6 @@
 
 #include "base/alloc.h"
 
-/* A block's registers must fit the 64 K of a GPU, whose compiler would spill to make them. */
-#define REPORTED_REGISTERS 64
-#define MAX_STATIC_SHARED RN_CPU_SHARED_BYTES
-
 /* The call graph, with shared variables as its leaves. */
 typedef struct graph {
   rn_loader *loader;
@@ -115,11 +111,11 @@ static rein_status lay_out_shared(graph *g, const rn_ptx_symbol *symbol, rn_kern
     end = rn_align_up(end, variable->alignment);
     kernel->shared[kernel->shared_count++] = (rn_shared_variable){g->queue[i], (uint32_t)end};
     end += variable->size;
-    if (end - RN_SHARED_START > MAX_STATIC_SHARED)
+    if (end - RN_SHARED_START > rn_cpu_model.block.shared_bytes)
       return RN_PTX_FAIL(&g->loader->module.source, symbol->at, REIN_ERROR_LIMIT_EXCEEDED,
-                         "`%s` declares more than the limit of %d bytes of shared memory; use "
+                         "`%s` declares more than the limit of %u bytes of shared memory; use "
                          "dynamic shared memory for more",
-                         symbol->name, MAX_STATIC_SHARED);
+                         symbol->name, rn_cpu_model.block.shared_bytes);
   }
   kernel->described.static_shared_bytes = (uint32_t)(end - RN_SHARED_START);
   kernel->dynamic_shared_start = (uint32_t)rn_align_up(end, dynamic_alignment);
@@ -129,6 +125,13 @@ static rein_status lay_out_shared(graph *g, const rn_ptx_symbol *symbol, rn_kern
 static uint32_t limit_threads(uint32_t limit, const uint32_t size[3]) {
   uint64_t threads = RN_MIN((uint64_t)size[0] * size[1], UINT32_MAX) * size[2];
   return threads ? (uint32_t)RN_MIN(threads, limit) : limit;
+}
+
+/* A GPU's compiler would spill until the largest block fits, so no kernel reports more than that.
+ */
+static uint32_t reported_registers(const rn_ir_function *function) {
+  return RN_MIN(RN_MAX(function->words, 8),
+                rn_cpu_model.block.registers / rn_cpu_model.block.threads);
 }
 
 static rein_status describe(graph *g, const rn_ptx_symbol *symbol, uint32_t constant_bytes) {
@@ -148,9 +151,9 @@ static rein_status describe(graph *g, const rn_ptx_symbol *symbol, uint32_t cons
       .param_bytes = declared->param_bytes,
       .local_bytes = function->frame_bytes,
       .constant_bytes = constant_bytes,
-      .registers = RN_MIN(RN_MAX(function->words, 8), REPORTED_REGISTERS),
+      .registers = reported_registers(function),
       .max_block_threads = limit_threads(
-          limit_threads(RN_CPU_MAX_BLOCK_THREADS, declared->max_block), declared->required_block),
+          limit_threads(rn_cpu_model.block.threads, declared->max_block), declared->required_block),
       .unsupported = declared->uses_clusters ? "a cluster of blocks" : function->unsupported,
   };
   memcpy(kernel->described.required_block, declared->required_block,

@@ -132,10 +132,10 @@ static rein_status translate_function(rn_loader *loader, const rn_ptx_symbol *sy
   if (!rn_order(draft, loader->instruction_set->jump) || !rn_optimize(draft, rn_in_kernel(&d)) ||
       !rn_allocate(draft, d.function, &loader->program->arena))
     return rn_fail_memory();
-  if (d.function->words > RN_CPU_LOCAL_BYTES / 4)
+  if (d.function->words > rn_cpu_model.thread.local_bytes / 4)
     return RN_PTX_FAIL(&loader->module.source, symbol->at, REIN_ERROR_LIMIT_EXCEEDED,
-                       "`%s` keeps more than the limit of %d bytes in registers at once",
-                       symbol->name, RN_CPU_LOCAL_BYTES);
+                       "`%s` keeps more than the limit of %u bytes in registers at once",
+                       symbol->name, rn_cpu_model.thread.local_bytes);
   return REIN_OK;
 }
 

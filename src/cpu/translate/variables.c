@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "cpu/address_space.h"
 
-#define MAX_CONSTANT_BYTES 65536
-
 static rein_status fail_undefined(const rn_loader *loader, const rn_ptx_symbol *symbol) {
   return RN_PTX_FAIL(&loader->module.source, symbol->used_at, REIN_ERROR_UNDEFINED_SYMBOL,
                      "`%s` is not defined; link the module with the one that defines it",
@@ -17,10 +15,10 @@ static rein_status place_in_memory(rn_loader *loader, const rn_ptx_symbol *symbo
   const rn_ptx_variable *variable = &symbol->variable;
   rn_entity *entity = rn_entity_of(loader, symbol);
   if (!symbol->defined) return symbol->used_at ? fail_undefined(loader, symbol) : REIN_OK;
-  if (variable->space == RN_SPACE_CONST && variable->size > MAX_CONSTANT_BYTES)
+  if (variable->space == RN_SPACE_CONST && variable->size > rn_cpu_model.constant_bytes)
     return RN_PTX_FAIL(&loader->module.source, symbol->at, REIN_ERROR_LIMIT_EXCEEDED,
-                       "`%s` has %" PRIu64 " bytes, and the limit for constant memory is %d",
-                       symbol->name, variable->size, MAX_CONSTANT_BYTES);
+                       "`%s` has %" PRIu64 " bytes, and the limit for constant memory is %u",
+                       symbol->name, variable->size, rn_cpu_model.constant_bytes);
   entity->address = rn_cpu_memory_allocate(
       loader->program->owner, variable->managed ? RN_CPU_MEMORY_MANAGED : RN_CPU_MEMORY_MODULE,
       RN_MAX(variable->size, 1), variable->alignment);
@@ -35,10 +33,11 @@ static rein_status place_in_memory(rn_loader *loader, const rn_ptx_symbol *symbo
 static rein_status place_in_frame(rn_loader *loader, const rn_ptx_symbol *symbol, uint64_t size,
                                   uint32_t alignment, rn_ir_function *function, uint64_t *offset) {
   *offset = rn_align_up(function->frame_bytes, alignment);
-  if (*offset + size > RN_CPU_LOCAL_BYTES || alignment > RN_CPU_LOCAL_BYTES)
+  if (*offset + size > rn_cpu_model.thread.local_bytes ||
+      alignment > rn_cpu_model.thread.local_bytes)
     return RN_PTX_FAIL(&loader->module.source, symbol->at, REIN_ERROR_LIMIT_EXCEEDED,
-                       "`%s` needs more than the limit of %d bytes of local memory", function->name,
-                       RN_CPU_LOCAL_BYTES);
+                       "`%s` needs more than the limit of %u bytes of local memory", function->name,
+                       rn_cpu_model.thread.local_bytes);
   function->frame_bytes = (uint32_t)(*offset + size);
   function->frame_alignment = RN_MAX(function->frame_alignment, alignment);
   return REIN_OK;
