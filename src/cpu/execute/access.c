@@ -154,6 +154,7 @@ void rn_report_strong_access(rn_block *block, const rn_op *op, uint32_t thread,
                                                     host_address(block, &e, thread, address)});
 }
 
+/* Whether every address of the batch's pattern is aligned and lies in one extent. */
 RN_INLINE bool fits(rn_block *block, const rn_memory_access *access, rn_access_batch *batch) {
   const rn_pattern *pattern = batch->pattern;
   uint64_t low = pattern->low + access->address;
@@ -193,6 +194,8 @@ static void prefetch_next(rn_block *block, const rn_op *op, const rn_access_batc
     __builtin_prefetch((const void *)(next + at), 0, 2);
 }
 
+/* Tries the pattern that the frame keeps for the address register. A new one is found only if every
+ * thread's lane holds an address, since it must describe them all. */
 static bool fits_remembered(rn_block *block, rn_value address, const rn_memory_access *access,
                             rn_access_batch *batch) {
   rn_register *r = &block->registers[address];

@@ -64,7 +64,7 @@ static void count_warp_if_gathered(rn_block *block, rn_barrier *barrier, unsigne
   release_if_complete(block, barrier);
 }
 
-/* Takes in those of a warp's `*lanes` that name the same barrier as the first. */
+/* Moves to their barrier those of a warp's `*lanes` that name the same one as the lowest. */
 static bool gather(rn_block *block, const rn_op *op, unsigned warp, uint32_t *lanes) {
   const uint32_t *ids = rn_warp_data(&block->registers[op->values[0]], warp, 4);
   const uint32_t *votes = rn_warp_data(&block->registers[op->values[2]], warp, 4);

@@ -11,6 +11,7 @@ static const uint32_t *masks_of(const rn_frame *frame, const rn_op *op, unsigned
   return rn_warp_data(&frame->registers[op->values[op->count - 1]], warp, 4);
 }
 
+/* Writes the warp's results to the registers of the `lanes` that are at `op` in `frame`. */
 static void deliver(const rn_warp *warp, rn_frame *frame, const rn_op *op, uint32_t lanes) {
   for (unsigned i = 0; i < op->results; i++) {
     rn_register *result = &frame->registers[op->values[i]];
@@ -24,6 +25,7 @@ static void deliver(const rn_warp *warp, rn_frame *frame, const rn_op *op, uint3
   }
 }
 
+/* Runs the collective for `lanes` of the running group, straight from its registers. */
 static bool run_in_place(rn_block *block, const rn_op *op, unsigned index, uint32_t lanes) {
   rn_warp_register out[RN_MAX_OPERANDS];
   rn_warp warp;
@@ -100,6 +102,8 @@ static meeting meeting_of(const rn_block *block, const rn_group *first, unsigned
   return m;
 }
 
+/* Gathers the sources from each group's registers, runs the collective once, and delivers to each.
+ */
 static bool run_meeting(rn_block *block, const meeting *m, unsigned index) {
   rn_warp_register registers[RN_MAX_OPERANDS];
   rn_warp warp = {block, m->op, index * RN_LANES, m->lanes, .out = registers};

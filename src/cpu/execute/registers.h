@@ -4,7 +4,7 @@
 
 #include "cpu/execute/state.h"
 
-#define RN_VARYING UINT32_MAX
+#define RN_VARYING UINT32_MAX /* see rn_register.varying */
 
 /* The threads to compute for when a value is the same in every warp. */
 extern const rn_mask rn_first_warp;
@@ -29,7 +29,7 @@ static inline uint32_t rn_lanes_holding(const uint32_t *values, uint32_t lanes, 
   return lanes;
 }
 
-/* Gives each thread a lane of its own, keeping its value, so that rn_set() may follow. */
+/* Gives each warp its own copy of a value that they share, so that rn_set() may follow. */
 void rn_make_varying(const rn_block *block, rn_register *r);
 
 static inline void rn_set(rn_register *r, uint32_t thread, uint64_t value) {

@@ -11,9 +11,10 @@
 #include "cpu/execute/schedule.h"
 
 #define MAX_CLAIM 64        /* blocks that a worker takes from the grid at once */
-#define CLAIMS_PER_WORKER 8 /* at least, so that the workers finish together */
-#define MAX_IDLE_ROUNDS 16  /* idle rounds before a worker starts another block */
-#define CLOCK_INTERVAL 16   /* blocks between two looks at the time limit */
+#define CLAIMS_PER_WORKER 8 /* claims are small enough for the workers to finish together */
+#define MAX_IDLE_ROUNDS                                                                            \
+  16                      /* rounds in which its blocks only wait, before a worker starts another */
+#define CLOCK_INTERVAL 16 /* blocks between two looks at the time limit */
 
 typedef struct worker {
   rn_run *run;
@@ -54,6 +55,8 @@ static bool is_late(rn_block *block) {
   return true;
 }
 
+/* Takes the next few blocks of the grid. Once blocks wait for others they go one at a time, since a
+ * block that is claimed and not started might be the one that they wait for. */
 static bool claim(worker *w) {
   rn_run *run = w->run;
   uint64_t next = atomic_load_explicit(&run->next_block, memory_order_relaxed);
@@ -88,6 +91,7 @@ static bool start_block(worker *w) {
   return block->index % CLOCK_INTERVAL || !is_late(block);
 }
 
+/* Whether the worker may run one more block at once. */
 static bool has_room(const worker *w) {
   return w->running < w->count || w->next < w->end || w->run->launch->cooperative ||
          w->run->resident < rn_cpu_multiprocessors() * rn_cpu_model.multiprocessor.blocks;
@@ -132,7 +136,7 @@ static void work(void *argument, unsigned index) {
   rn_free(w.blocks);
 }
 
-static void measure(rn_run *run) {
+static void derive_sizes(rn_run *run) {
   static _Atomic uint64_t launches;
   const rn_cpu_launch *launch = run->launch;
   run->serial = ++launches;
@@ -172,7 +176,7 @@ rein_status rn_run_grid(const rn_cpu_launch *launch, const rn_observers *observe
   *fault = (rn_cpu_fault){0};
   if (!rn_read_settings(&run.settings, fault->text, sizeof fault->text))
     return REIN_ERROR_INVALID_VALUE;
-  measure(&run);
+  derive_sizes(&run);
   if (launch->kernel->unsupported)
     fail_launch(&run, REIN_ERROR_NOT_SUPPORTED, launch->kernel->unsupported);
   else if (launch->cooperative && !add_workspace(&run))

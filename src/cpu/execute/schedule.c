@@ -131,7 +131,8 @@ const rn_op *rn_op_exit(rn_block *block, const rn_op *op) {
   return NULL;
 }
 
-/* Goes on with `going`, and leaves `staying` at the later op `place`. */
+/* Splits the running group: `going` runs on, and `staying` waits at the later op `place`. Threads
+ * that would only wait to exit do so now, which keeps the others converged. */
 static void diverge(rn_block *block, const rn_mask *going, const rn_mask *staying,
                     const rn_op *place) {
   block->active = *going;

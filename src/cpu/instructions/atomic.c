@@ -188,7 +188,7 @@ static void count_anywhere(uintptr_t bias, const rn_register *addresses, unsigne
   __atomic_fetch_add((uint32_t *)(bias + place), sum, __ATOMIC_SEQ_CST);
 }
 
-/* Counting, whose result nothing reads, is the commonest use by far. */
+/* An add whose result nothing reads, as in a histogram, is by far the commonest atomic. */
 static void count_together(rn_block *block, const rn_op *op, const rn_access_batch *batch) {
   const rn_register *addresses = batch->addresses, *amounts = &block->registers[op->values[1]];
   const bool in_shared = rn_mode_of(op).space == RN_SPACE_SHARED && !addresses->wide;

@@ -181,8 +181,8 @@ static bool decode_call(rn_decoder *d) {
   return true;
 }
 
-/* From the stack's top and a size, the new top and the address. The frame keeps the highest top of
- * any of its threads. */
+/* The sources are the stack's top and a size, and the results are the new top and the address. The
+ * frame keeps the highest top of any of its threads. */
 static bool allocate(rn_step *step) {
   rn_frame *frame = step->block->frame;
   uint64_t address = rn_align_up(RN_MAX(step->in[0], RN_LOCAL_START), step->op->mode);

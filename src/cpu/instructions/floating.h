@@ -47,7 +47,7 @@ RN_INLINE f32 rn_flushed_if_tiny(f32 x, f32 doubled, u32 mode) {
   return rn_f32_result(rn_as_f32(fabsf(doubled) < 2 * FLT_MIN ? bits & kept : bits), mode);
 }
 
-/* Its f64 arithmetic passes on the payload of a NaN operand: the first of those given here. */
+/* A GPU's f64 arithmetic passes on the payload of a NaN operand: the first of those given here. */
 RN_INLINE f64 rn_f64_result(f64 x, f64 first, f64 second, f64 third) {
   f64 nan = isnan(third) ? third : rn_as_f64(RN_F64_NAN);
   nan = isnan(second) ? second : nan;

@@ -1,6 +1,5 @@
 /* MinGW's fma() and fmaf() round twice. These take their place where the processor's own is not
- * used.
- */
+ * used. */
 #include "cpu/instructions/floating.h"
 
 static u64 fused(rn_type type, u64 a, u64 b, u64 c) {

@@ -4,7 +4,7 @@
 
 #include "cpu/instructions/matrix.h"
 
-/* D = A B + C. */
+/* The `detail` of an op that computes D = A B + C. */
 typedef struct rn_matrix_product {
   rn_collective collective;
   rn_fragment d, a, b, c;

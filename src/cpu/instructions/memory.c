@@ -96,13 +96,14 @@ static bool store_one(rn_step *step) {
   return true;
 }
 
-/* One host thread runs a whole block, so any access to shared memory is strong enough. */
+/* Whether the host's plain loads and stores will do. They always do for a block's own memory,
+ * because one host thread runs the whole block. */
 static bool may_be_plain(const rn_op *op) {
   rn_space space = rn_mode_of(op).space;
   return !rn_is_strong(op->ordering) || space == RN_SPACE_SHARED || space == RN_SPACE_LOCAL;
 }
 
-/* Whether a vector's threads are whole warps, whose data lie one after another. */
+/* Whether whole warps access a vector each, and the vectors lie one after another. */
 static bool is_in_rows(rn_memory_mode mode, const rn_access_batch *batch) {
   unsigned size = rn_types[mode.type].bytes;
   if (mode.elements == 1 || size < 4 || size * mode.elements > 16 || batch->thread_stride)

@@ -24,7 +24,7 @@ static u64 largest_finite(rn_encoding e) {
   return sign_bit(e) - 1 - (e.no_infinity ? 1 : (u64)1 << e.fraction_bits);
 }
 
-/* That of the lowest digit of a subnormal number. */
+/* The exponent of the lowest digit of a subnormal number. */
 static int least_exponent(rn_encoding e) {
   return 2 - (1 << (e.exponent_bits - 1)) - e.fraction_bits;
 }

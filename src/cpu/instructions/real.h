@@ -15,7 +15,7 @@ enum {
   RN_ROUNDING = 7,
   RN_FTZ = 1 << 3,
   RN_SATFINITE = 1 << 4,
-  RN_FIRST_OWN_FLAG = 1 << 5, /* from here on, an operation's own */
+  RN_FIRST_OWN_FLAG = 1 << 5, /* this bit and those above it are free for each operation */
 };
 
 typedef struct rn_encoding {
@@ -24,10 +24,10 @@ typedef struct rn_encoding {
   bool no_infinity; /* the top exponent holds numbers, and one NaN */
 } rn_encoding;
 
-/* Of a floating-point type, or of each half of a pair. */
+/* The encoding of a floating-point type, or of each half of a pair. */
 rn_encoding rn_encoding_of(rn_type type);
 
-/* A finite one is digits * 2^exponent. After an inexact operation, the lowest digit is set. */
+/* A finite number is digits * 2^exponent. After an inexact operation, the lowest digit is set. */
 typedef struct rn_real {
   rn_u128 digits;
   int exponent;

@@ -46,10 +46,10 @@ READER(nothing, 0)
 
 enum {
   WIDE = 1,
-  BY_AXIS = 2,  /* has .x, .y and .z, and a .w that is zero */
-  NUMBERED = 4, /* ends in a number */
-  BY_THREAD = 8,
-  BY_LANE = 16, /* the same in every warp */
+  BY_AXIS = 2,   /* has .x, .y and .z, and a .w that is zero */
+  NUMBERED = 4,  /* ends in a number */
+  BY_THREAD = 8, /* the BY_ traits from here on say what the value changes with */
+  BY_LANE = 16,  /* the same in every warp */
   BY_BLOCK = 32,
   BY_TIME = 64,
   RESERVES = 128, /* an address in the driver's part of shared memory */

@@ -200,7 +200,7 @@ static void branch_around(rn_decoder *d, const rn_ptx_operand *guard, size_t lab
   d->first_op++;
 }
 
-/* A value that this instruction computed, and for write `index` alone. */
+/* The value for write `index`, copied unless this instruction computed it for that write alone. */
 static rn_value own_value(rn_decoder *d, unsigned index) {
   rn_value value = d->writes[index].value;
   bool shared = value < d->first_value || d->draft.values[value].literal;
@@ -209,6 +209,8 @@ static rn_value own_value(rn_decoder *d, unsigned index) {
   return shared ? rn_copy(d, value) : value;
 }
 
+/* A guarded instruction that only computes runs for every thread, and selects between its results
+ * and the old values. One with any other effect is branched around. */
 void rn_finish_instruction(rn_decoder *d) {
   const rn_ptx_operand *guard = d->attempt.guard;
   const unsigned count = d->attempt.write_count;

@@ -47,7 +47,7 @@ static bool find_callers(graph *g) {
   return true;
 }
 
-/* Each returns whether the caller changed. */
+/* These two pass a property from a callee to its caller, and return whether the caller changed. */
 static bool inherit_unsupported(rn_ir_function *caller, const rn_ir_function *callee) {
   if (caller->unsupported || !callee->unsupported || !caller->name) return false;
   caller->unsupported = callee->unsupported;

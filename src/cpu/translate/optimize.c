@@ -75,6 +75,7 @@ static void remove_unneeded(rn_draft *draft, tally *tallies) {
   memmove(draft->ops, kept, draft->op_count * sizeof *kept);
 }
 
+/* Moves the invariant ops to the front, in their order. The function's entry follows them. */
 static bool hoist(rn_draft *draft) {
   rn_op *ops = rn_alloc_array(draft->op_count, sizeof *ops), *next = ops;
   if (!ops) return false;

@@ -48,6 +48,7 @@ static void find_nodes(const rn_draft *draft, flow *f) {
   }
 }
 
+/* A depth-first search, in which an edge to a node on the current path closes a loop. */
 static void find_loops(flow *f) {
   f->nodes[0].progress = ON_PATH;
   for (uint32_t depth = 1; depth;) {

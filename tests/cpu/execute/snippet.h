@@ -7,8 +7,8 @@
  *   s               4,096 bytes of shared memory, whose address is in %s
  *
  * Its result is what it has in %r0, at first 0, when it gets to the end or to the label DONE. */
-#ifndef TEST_ENGINE_SNIPPET_H
-#define TEST_ENGINE_SNIPPET_H
+#ifndef TEST_EXECUTE_SNIPPET_H
+#define TEST_EXECUTE_SNIPPET_H
 
 #include "base/macros.h"
 #include "support/device.h"

@@ -1,6 +1,6 @@
 /* Snippets on the CPU device, each in a context of its own, which a fault may end. */
-#ifndef TEST_ENGINE_PRIVATE_H
-#define TEST_ENGINE_PRIVATE_H
+#ifndef TEST_SANITIZE_PRIVATE_H
+#define TEST_SANITIZE_PRIVATE_H
 
 #include "cpu/execute/snippet.h"
 
