@@ -26,9 +26,9 @@ static rein_status create(rn_cu_device device, unsigned flags, rn_sw_context **c
   context->serial = ++serials;
   context->device = device;
   context->flags = flags;
-  context->limits[RN_CU_LIMIT_STACK_SIZE] = RN_CPU_LOCAL_BYTES;
+  context->limits[RN_CU_LIMIT_STACK_SIZE] = rn_cpu_model.thread.local_bytes;
   context->limits[RN_CU_LIMIT_PRINTF_FIFO_SIZE] = RN_MIB;
-  context->limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE] = RN_CPU_HEAP_BYTES;
+  context->limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE] = rn_cpu_model.heap_bytes;
   context->memory_limit = memory_limit;
   rn_list_init(&context->owned);
   rn_list_init(&context->per_thread_streams);

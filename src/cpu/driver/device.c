@@ -12,46 +12,53 @@
 #include "cpu/address_space.h"
 #include "cpu/engine.h"
 
-/* CUDA 13.0 numbers its device attributes below this. Those not listed here are features that the
+/* CUDA 13.0 numbers its device attributes below this. Those not named below are features that the
  * device lacks, and read 0. */
 #define ATTRIBUTE_LIMIT 148
 
-static const int attributes[ATTRIBUTE_LIMIT] = {
-    [REIN_DEVICE_MAX_THREADS_PER_BLOCK] = RN_CPU_MAX_BLOCK_THREADS,
-    [REIN_DEVICE_MAX_BLOCK_DIM_X] = RN_CPU_MAX_BLOCK_THREADS,
-    [REIN_DEVICE_MAX_BLOCK_DIM_Y] = RN_CPU_MAX_BLOCK_THREADS,
-    [REIN_DEVICE_MAX_BLOCK_DIM_Z] = 64,
-    [REIN_DEVICE_MAX_GRID_DIM_X] = INT_MAX,
-    [REIN_DEVICE_MAX_GRID_DIM_Y] = 65535,
-    [REIN_DEVICE_MAX_GRID_DIM_Z] = 65535,
-    [REIN_DEVICE_MAX_SHARED_MEMORY_PER_BLOCK] = RN_CPU_SHARED_BYTES,
-    [REIN_DEVICE_TOTAL_CONSTANT_MEMORY] = 65536,
-    [REIN_DEVICE_WARP_SIZE] = RN_CPU_WARP_SIZE,
-    [REIN_DEVICE_MAX_REGISTERS_PER_BLOCK] = 65536,
-    [REIN_DEVICE_CLOCK_RATE] = 1000000, /* kHz: one cycle is a nanosecond */
+static const uint32_t features[ATTRIBUTE_LIMIT] = {
     [REIN_DEVICE_INTEGRATED] = 1,
     [REIN_DEVICE_CAN_MAP_HOST_MEMORY] = 1,
     [REIN_DEVICE_CONCURRENT_KERNELS] = 1,
-    [REIN_DEVICE_MAX_THREADS_PER_MULTIPROCESSOR] = RN_SW_RESIDENT_THREADS,
     [REIN_DEVICE_ASYNC_ENGINE_COUNT] = 2,
     [REIN_DEVICE_UNIFIED_ADDRESSING] = 1,
-    [REIN_DEVICE_COMPUTE_CAPABILITY_MAJOR] = RN_CPU_TARGET / 10,
-    [REIN_DEVICE_COMPUTE_CAPABILITY_MINOR] = RN_CPU_TARGET % 10,
     [REIN_DEVICE_STREAM_PRIORITIES_SUPPORTED] = 1,
-    [REIN_DEVICE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = RN_CPU_SHARED_BYTES_OPT_IN + 1024,
-    [REIN_DEVICE_MAX_REGISTERS_PER_MULTIPROCESSOR] = 65536,
     [REIN_DEVICE_MANAGED_MEMORY] = 1,
     [REIN_DEVICE_CONCURRENT_MANAGED_ACCESS] = 1,
     [REIN_DEVICE_COOPERATIVE_LAUNCH] = 1,
-    [REIN_DEVICE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = RN_CPU_SHARED_BYTES_OPT_IN,
     [REIN_DEVICE_HOST_REGISTER_SUPPORTED] = 1,
     [REIN_DEVICE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED] = 1,
-    [REIN_DEVICE_MAX_BLOCKS_PER_MULTIPROCESSOR] = RN_CPU_RESIDENT_BLOCKS,
     [REIN_DEVICE_READ_ONLY_HOST_REGISTER_SUPPORTED] = 1,
     [REIN_DEVICE_MEMORY_POOLS_SUPPORTED] = 1,
     [RN_CU_DEVICE_ATTRIBUTE_MAX_PITCH] = INT_MAX,
     [RN_CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM] = 1,
 };
+
+static uint32_t model_attribute(int attribute) {
+  const rn_cpu_device_model *model = &rn_cpu_model;
+  switch (attribute) {
+  case REIN_DEVICE_MAX_THREADS_PER_BLOCK: return model->block.threads;
+  case REIN_DEVICE_MAX_BLOCK_DIM_X: return model->block.size[0];
+  case REIN_DEVICE_MAX_BLOCK_DIM_Y: return model->block.size[1];
+  case REIN_DEVICE_MAX_BLOCK_DIM_Z: return model->block.size[2];
+  case REIN_DEVICE_MAX_GRID_DIM_X: return model->grid_size[0];
+  case REIN_DEVICE_MAX_GRID_DIM_Y: return model->grid_size[1];
+  case REIN_DEVICE_MAX_GRID_DIM_Z: return model->grid_size[2];
+  case REIN_DEVICE_MAX_SHARED_MEMORY_PER_BLOCK: return model->block.shared_bytes;
+  case REIN_DEVICE_TOTAL_CONSTANT_MEMORY: return model->constant_bytes;
+  case REIN_DEVICE_WARP_SIZE: return model->warp_size;
+  case REIN_DEVICE_MAX_REGISTERS_PER_BLOCK: return model->block.registers;
+  case REIN_DEVICE_CLOCK_RATE: return model->clock_khz;
+  case REIN_DEVICE_MAX_THREADS_PER_MULTIPROCESSOR: return model->multiprocessor.threads;
+  case REIN_DEVICE_COMPUTE_CAPABILITY_MAJOR: return (uint32_t)model->target / 10;
+  case REIN_DEVICE_COMPUTE_CAPABILITY_MINOR: return (uint32_t)model->target % 10;
+  case REIN_DEVICE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: return model->multiprocessor.shared_bytes;
+  case REIN_DEVICE_MAX_REGISTERS_PER_MULTIPROCESSOR: return model->multiprocessor.registers;
+  case REIN_DEVICE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return model->block.shared_bytes_opt_in;
+  case REIN_DEVICE_MAX_BLOCKS_PER_MULTIPROCESSOR: return model->multiprocessor.blocks;
+  default: return features[attribute];
+  }
+}
 
 /* Read once, as a device must not vanish. */
 static rein_status count_devices(int *count) {
@@ -111,9 +118,10 @@ rein_status rn_sw_check_room(uint64_t size, uint64_t total) {
 }
 
 unsigned rn_sw_resident_blocks(unsigned threads, uint64_t shared_bytes) {
-  uint64_t blocks = RN_SW_RESIDENT_THREADS / rn_align_up(threads, RN_CPU_WARP_SIZE);
-  if (shared_bytes) blocks = RN_MIN(blocks, RN_CPU_SHARED_BYTES_OPT_IN / shared_bytes);
-  return (unsigned)RN_MIN(blocks, RN_CPU_RESIDENT_BLOCKS);
+  uint64_t blocks =
+      rn_cpu_model.multiprocessor.threads / rn_align_up(threads, rn_cpu_model.warp_size);
+  if (shared_bytes) blocks = RN_MIN(blocks, rn_cpu_model.block.shared_bytes_opt_in / shared_bytes);
+  return (unsigned)RN_MIN(blocks, rn_cpu_model.multiprocessor.blocks);
 }
 
 rein_status rn_sw_check_cache_preference(int preference) {
@@ -163,7 +171,7 @@ static int attribute_of(rn_cu_device device, int attribute) {
   switch (attribute) {
   case REIN_DEVICE_MULTIPROCESSOR_COUNT: return (int)rn_cpu_multiprocessors();
   case REIN_DEVICE_PCI_DEVICE_ID: return device; /* Programs tell devices apart by this. */
-  default: return attributes[attribute];
+  default: return (int)model_attribute(attribute);
   }
 }
 

@@ -5,7 +5,6 @@
 #include "cpu/driver/entry.h"
 
 #define RN_SW_MOST_DEVICES 16
-#define RN_SW_RESIDENT_THREADS 2048 /* on one multiprocessor */
 
 rein_status rn_sw_check_device(rn_cu_device device);
 

@@ -31,10 +31,11 @@ static int attribute_of(const rn_cpu_kernel *kernel, const rn_sw_settings *own,
   case REIN_FUNCTION_LOCAL_SIZE_BYTES: return (int)kernel->local_bytes;
   case REIN_FUNCTION_NUM_REGS: return (int)kernel->registers;
   case REIN_FUNCTION_PTX_VERSION: return own->ptx_target;
-  case REIN_FUNCTION_BINARY_VERSION: return RN_CPU_TARGET;
+  case REIN_FUNCTION_BINARY_VERSION: return rn_cpu_model.target;
   case REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES:
-    return SETTING(dynamic_shared_limit,
-                   RN_MAX(RN_CPU_SHARED_BYTES - (int)kernel->static_shared_bytes, 0));
+    return SETTING(
+        dynamic_shared_limit,
+        RN_MAX((int)rn_cpu_model.block.shared_bytes - (int)kernel->static_shared_bytes, 0));
   case REIN_FUNCTION_PREFERRED_SHARED_MEMORY_CARVEOUT: return SETTING(carveout, NO_CARVEOUT);
   default: return 0;
   }
@@ -63,7 +64,7 @@ rein_status rn_sw_set_attribute(const rn_cpu_kernel *kernel, rn_sw_settings *set
   }
   RN_SW_CHECK(attribute == REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES,
               "attribute %d cannot be set", attribute);
-  int most = RN_CPU_SHARED_BYTES_OPT_IN - (int)kernel->static_shared_bytes;
+  int most = (int)rn_cpu_model.block.shared_bytes_opt_in - (int)kernel->static_shared_bytes;
   RN_SW_CHECK(value >= 0 && value <= most, "the kernel can have %d bytes of dynamic shared memory",
               most);
   settings->dynamic_shared_limit = value;

@@ -49,9 +49,9 @@ static rein_status check_is_ptx(const char *text) {
       return RN_FAIL(REIN_ERROR_INVALID_PTX, "byte %zu is not ASCII", size - (size_t)(end - at));
   if (!starts_with(text, end, ".version")) return REIN_OK;
   unsigned long major = strtoul(first_token(text + strlen(".version"), end), NULL, 10);
-  if (major <= RN_CPU_PTX_VERSION / 10) return REIN_OK;
+  if (major <= (unsigned)rn_cpu_model.ptx_version / 10) return REIN_OK;
   return RN_FAIL(REIN_ERROR_UNSUPPORTED_PTX_VERSION, "the CPU device reads PTX up to %d, not %lu",
-                 RN_CPU_PTX_VERSION / 10, major);
+                 rn_cpu_model.ptx_version / 10, major);
 }
 
 int rn_sw_ptx_target(const char *text) {
@@ -76,7 +76,8 @@ rein_status rn_sw_image_open(rn_sw_image image, size_t size, const char *name,
 
 rein_status rn_sw_bundle_ptx(const rn_contents *contents, size_t bundle, rn_unit *unit) {
   if (contents->kind == REIN_IMAGE_SOURCE) return as_bad_image(rn_fail_source(contents->name));
-  rn_choice choice = {.consumer = {.target = RN_CPU_TARGET, .ptx_version = RN_CPU_PTX_VERSION}};
+  rn_choice choice = {
+      .consumer = {.target = rn_cpu_model.target, .ptx_version = rn_cpu_model.ptx_version}};
   return as_bad_image(rn_unit_choose(contents, bundle, &choice, unit));
 }
 

@@ -24,8 +24,8 @@ rein_status rn_sw_cuCtxSetLimit(int limit, size_t value) {
   RN_SW_CONTEXT(context, NULL);
   REIN_TRY(check_limit(context, limit));
   if (limit == RN_CU_LIMIT_STACK_SIZE) {
-    RN_SW_CHECK(value <= RN_CPU_LOCAL_BYTES, "a thread's stack has at most %d bytes",
-                RN_CPU_LOCAL_BYTES);
+    RN_SW_CHECK(value <= rn_cpu_model.thread.local_bytes, "a thread's stack has at most %u bytes",
+                rn_cpu_model.thread.local_bytes);
     context->limits[limit] = value;
     return REIN_OK;
   }

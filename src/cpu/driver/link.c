@@ -120,7 +120,8 @@ static rein_status make_image(sw_link *link, void **image, size_t *size) {
   if (link->count)
     REIN_TRY(rn_ptx_link(link->inputs, link->count, &link->image));
   else
-    rn_text_printf(&link->image, ".version 7.0\n.target sm_%d\n.address_size 64\n", RN_CPU_TARGET);
+    rn_text_printf(&link->image, ".version 7.0\n.target sm_%d\n.address_size 64\n",
+                   rn_cpu_model.target);
   if (link->image.failed) return rn_fail_memory();
   *image = link->image.data;
   if (size) *size = link->image.size + 1;

@@ -27,9 +27,9 @@ rein_status rn_sw_cuOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes,
   RN_SW_CHECK(threads > 0 && blocks > 0 &&
                   (unsigned)blocks <= blocks_that_fit(self, (unsigned)threads, 0),
               "a multiprocessor cannot hold %d blocks of %d threads", blocks, threads);
-  *shared_bytes =
-      RN_MIN(RN_CPU_SHARED_BYTES_OPT_IN / (unsigned)blocks - self->kernel->static_shared_bytes,
-             rn_sw_dynamic_shared_limit(self));
+  *shared_bytes = RN_MIN(rn_cpu_model.block.shared_bytes_opt_in / (unsigned)blocks -
+                             self->kernel->static_shared_bytes,
+                         rn_sw_dynamic_shared_limit(self));
   return REIN_OK;
 }
 
@@ -49,7 +49,7 @@ rein_status rn_sw_cuOccupancyMaxPotentialBlockSize(int *grid, int *block, rn_cu_
   RN_SW_CHECK(grid && block && limit >= 0, "an output is NULL, or the limit is negative");
   *grid = *block = 0;
   for (int threads = limit ? RN_MIN(limit, most) : most; threads > 0;
-       threads = (threads - 1) / RN_CPU_WARP_SIZE * RN_CPU_WARP_SIZE) {
+       threads = (threads - 1) / (int)rn_cpu_model.warp_size * (int)rn_cpu_model.warp_size) {
     int blocks;
     REIN_TRY(rn_sw_cuOccupancyMaxActiveBlocksPerMultiprocessor(
         &blocks, function, threads, shared_for ? shared_for(threads) : shared_bytes));
