@@ -1,8 +1,8 @@
 /* Linking PTX into PTX, judged by running the result. */
 #include <string.h>
 
-#include "cpu/address_space.h"
 #include "cpu/engine.h"
+#include "cpu/memory/address_space.h"
 #include "ptx/link.h"
 #include "support/check.h"
 

@@ -1,6 +1,6 @@
 #include "cpu/driver/command.h"
 
-#include "cpu/address_space.h"
+#include "cpu/memory/address_space.h"
 
 const rn_sw_command_type rn_sw_empty_type = {.name = "empty",
                                              .node_type = RN_CU_GRAPH_NODE_TYPE_EMPTY};

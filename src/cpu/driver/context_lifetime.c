@@ -1,8 +1,8 @@
 /* Making and ending contexts, the primary ones included, and the flags that they are made with. */
 #include "base/process.h"
-#include "cpu/address_space.h"
 #include "cpu/driver/stream.h"
 #include "cpu/engine.h"
+#include "cpu/memory/address_space.h"
 
 /* What a device keeps of its primary context while that is inactive. */
 static struct {

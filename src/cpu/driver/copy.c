@@ -5,10 +5,10 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "cpu/address_space.h"
 #include "cpu/driver/capture.h"
 #include "cpu/driver/stream.h"
 #include "cpu/driver/virtual_memory.h"
+#include "cpu/memory/address_space.h"
 
 /* A pageable source up to this size is copied aside, so that the call need not wait. */
 #define LARGEST_STAGED (64 * RN_MIB)

@@ -9,8 +9,8 @@
 
 #include "base/process.h"
 #include "base/text.h"
-#include "cpu/address_space.h"
 #include "cpu/engine.h"
+#include "cpu/memory/address_space.h"
 
 /* CUDA 13.0 numbers its device attributes below this. Those not named below are features that the
  * device lacks, and read 0. */

@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cpu/address_space.h"
 #include "cpu/driver/queue.h"
+#include "cpu/memory/address_space.h"
 
 typedef struct external {
   rn_sw_object object;

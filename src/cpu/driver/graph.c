@@ -1,6 +1,6 @@
 #include "cpu/driver/graph.h"
 
-#include "cpu/address_space.h"
+#include "cpu/memory/address_space.h"
 
 bool rn_sw_references_add(rn_sw_references *retained, void *object) {
   if (!rn_reserve(&retained->items, &retained->capacity, retained->count + 1, sizeof(void *)))

@@ -1,6 +1,6 @@
 /* Advice and prefetches. Managed memory never moves here, so they are only checked. */
-#include "cpu/address_space.h"
 #include "cpu/driver/stream.h"
+#include "cpu/memory/address_space.h"
 
 static rein_status check_hint(uint64_t address, uint64_t size, rn_cu_device location) {
   rn_cpu_region region;

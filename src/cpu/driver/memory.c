@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/process.h"
-#include "cpu/address_space.h"
 #include "cpu/driver/capture.h"
 #include "cpu/driver/virtual_memory.h"
+#include "cpu/memory/address_space.h"
 
 #define PITCH_STEP 512
 #define NO_DEVICE_ORDINAL (-2)

@@ -2,8 +2,8 @@
 #ifndef RN_CPU_DRIVER_MEMORY_H
 #define RN_CPU_DRIVER_MEMORY_H
 
-#include "cpu/address_space.h"
 #include "cpu/driver/queue.h"
+#include "cpu/memory/address_space.h"
 
 /* `owner` is the context that the memory ends with, or NULL. The caller checks that it fits. */
 rein_status rn_sw_allocate(const void *owner, rn_cpu_memory_kind kind, size_t size,

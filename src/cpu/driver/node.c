@@ -1,10 +1,10 @@
 /* Adding and inspecting each kind of node. */
-#include "cpu/address_space.h"
 #include "cpu/driver/copy.h"
 #include "cpu/driver/function.h"
 #include "cpu/driver/host_function.h"
 #include "cpu/driver/launch.h"
 #include "cpu/driver/snapshot.h"
+#include "cpu/memory/address_space.h"
 
 static void describe_conditional(const rn_sw_command *command, FILE *file) {
   fputs(command->conditional.loops ? "\\nwhile" : "\\nif", file);

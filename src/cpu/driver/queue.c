@@ -1,7 +1,7 @@
 #include "cpu/driver/queue.h"
 
 #include "base/process.h"
-#include "cpu/address_space.h"
+#include "cpu/memory/address_space.h"
 
 #define MOST_SLEEPING_WORKERS 16
 #define NO_WORK UINT64_MAX

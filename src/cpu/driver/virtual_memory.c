@@ -4,8 +4,8 @@
 
 #include "base/page_store.h"
 #include "base/pages.h"
-#include "cpu/address_space.h"
 #include "cpu/driver/context.h"
+#include "cpu/memory/address_space.h"
 
 #define GRANULE (2 * RN_MIB)
 #define LARGEST_RESERVATION (UINT64_C(1) << 44)

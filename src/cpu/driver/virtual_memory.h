@@ -2,7 +2,7 @@
 #ifndef RN_CPU_DRIVER_VIRTUAL_MEMORY_H
 #define RN_CPU_DRIVER_VIRTUAL_MEMORY_H
 
-#include "cpu/address_space.h"
+#include "cpu/memory/address_space.h"
 
 /* Whether `address` is in a range from cuMemAddressReserve. If so, sets `range`'s base and size,
  * and its device where memory is mapped. */

@@ -5,10 +5,10 @@
 
 #include "base/text.h"
 #include "base/thread.h"
-#include "cpu/address_space.h"
 #include "cpu/execute/launch.h"
 #include "cpu/execute/settings.h"
 #include "cpu/execute/vectors.h"
+#include "cpu/memory/address_space.h"
 
 #define RN_BARRIERS 16
 #define RN_CACHED_REGIONS 8

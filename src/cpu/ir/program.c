@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "cpu/address_space.h"
 #include "cpu/ir/code.h"
+#include "cpu/memory/address_space.h"
 
 static bool has_memory(const rn_entity *entity) {
   return entity->address && (entity->space == RN_SPACE_GLOBAL || entity->space == RN_SPACE_CONST);

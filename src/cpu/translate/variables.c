@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "cpu/address_space.h"
+#include "cpu/memory/address_space.h"
 
 static rein_status fail_undefined(const rn_loader *loader, const rn_ptx_symbol *symbol) {
   return RN_PTX_FAIL(&loader->module.source, symbol->used_at, REIN_ERROR_UNDEFINED_SYMBOL,

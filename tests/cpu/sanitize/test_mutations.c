@@ -4,8 +4,8 @@
 
 #include "base/process.h"
 #include "base/text.h"
-#include "cpu/address_space.h"
 #include "cpu/engine.h"
+#include "cpu/memory/address_space.h"
 #include "ptx/lexer.h"
 #include "ptx/link.h"
 #include "support/check.h"

@@ -19,7 +19,7 @@ for snippet in *.c *.cpp; do
     result=$(./program 2>&1) || true
     case $result in "2 4 6" | NVRTC*) ;; *) echo "$result" && exit 1 ;; esac
   elif grep -q RN_ "$snippet"; then
-    compile "$cc" -std=c11 -D_GNU_SOURCE -I"$source/src" -include runtime/stream.h -fsyntax-only "$snippet"
+    compile "$cc" -std=c11 -D_GNU_SOURCE -I"$source/src" -include runtime/work.h -fsyntax-only "$snippet"
   else
     { echo 'rein_status snippet(void) {' && cat "$snippet" && echo 'return REIN_OK; }'; } >"whole.$snippet"
     case $snippet in *.c) language="$cc -std=c11" ;; *) language="$cxx -std=c++17" ;; esac

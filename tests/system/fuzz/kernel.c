@@ -1,8 +1,8 @@
 /* PTX that is run on the CPU device, which must keep it inside its buffers. */
 #include <stdlib.h>
 
-#include "cpu/address_space.h"
 #include "cpu/engine.h"
+#include "cpu/memory/address_space.h"
 #include "image/contents.h"
 #include "target.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/macros.h"
 #include "base/workers.h"
-#include "cpu/address_space.h"
+#include "cpu/memory/address_space.h"
 #include "support/check.h"
 
 static uint64_t allocate(const void *owner, uint64_t size) {

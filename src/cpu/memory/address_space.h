@@ -1,8 +1,8 @@
 /* The memory that a CPU device may touch, as a set of regions against which every access is
  * checked. Device addresses are host addresses. Freed memory waits in a quarantine before it is
  * reused, so that a use after free is caught. All of this is thread-safe. */
-#ifndef RN_CPU_ADDRESS_SPACE_H
-#define RN_CPU_ADDRESS_SPACE_H
+#ifndef RN_CPU_MEMORY_ADDRESS_SPACE_H
+#define RN_CPU_MEMORY_ADDRESS_SPACE_H
 
 #include <rein/status.h>
 

@@ -1,4 +1,4 @@
-#include "cpu/address_space.h"
+#include "cpu/memory/address_space.h"
 
 #include <stdatomic.h>
 
