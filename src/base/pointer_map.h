@@ -1,33 +1,38 @@
-/* A hash map from pointers to pointers. Zero is empty, and entries are never removed. */
+/* The hash table of base/map.h, with pointers other than NULL for keys. */
 #ifndef RN_BASE_POINTER_MAP_H
 #define RN_BASE_POINTER_MAP_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/map.h"
 
-typedef struct rn_pointer_entry {
-  void *key, *value;
-} rn_pointer_entry;
+typedef rn_map rn_pointer_map;
+typedef rn_map_entry rn_pointer_entry;
 
-typedef struct rn_pointer_map {
-  rn_pointer_entry *entries;
-  size_t count, capacity;
-} rn_pointer_map;
+static inline uint32_t rn_pointer_hash(const void *key) {
+  return (uint32_t)((uintptr_t)key * 0x9e3779b97f4a7c15U >> 32);
+}
 
-/* NULL if there is none. An entry moves when another is added. */
-rn_pointer_entry *rn_pointer_map_find(const rn_pointer_map *map, const void *key);
+/* NULL if there is no such key. */
+static inline rn_pointer_entry *rn_pointer_map_find(const rn_pointer_map *map, const void *key) {
+  if (!map->count) return NULL;
+  rn_pointer_entry *entry = rn_map_probe(map, key, RN_MAP_POINTER_KEY, rn_pointer_hash(key));
+  return entry->key ? entry : NULL;
+}
 
-/* The entry of `key`, which is not NULL; a new one has a NULL value. NULL when memory runs out. */
-rn_pointer_entry *rn_pointer_map_add(rn_pointer_map *map, void *key);
+/* The entry of `key`; a new one has a NULL value. Returns NULL when memory runs out. */
+static inline rn_pointer_entry *rn_pointer_map_add(rn_pointer_map *map, void *key) {
+  return rn_map_add(map, key, RN_MAP_POINTER_KEY, rn_pointer_hash(key));
+}
 
 /* Makes sure that the next addition succeeds. */
-bool rn_pointer_map_reserve(rn_pointer_map *map);
+static inline bool rn_pointer_map_reserve(rn_pointer_map *map) {
+  return rn_map_reserve(map, map->count + 1);
+}
 
-/* The entry after `entry`, or the first if that is NULL. */
-rn_pointer_entry *rn_pointer_map_next(const rn_pointer_map *map, rn_pointer_entry *entry);
+static inline void rn_pointer_map_free(rn_pointer_map *map) {
+  rn_map_free(map);
+}
+
 #define RN_POINTER_MAP_EACH(entry, map)                                                            \
-  for (rn_pointer_entry *entry = NULL; (entry = rn_pointer_map_next(map, entry));)
-
-void rn_pointer_map_free(rn_pointer_map *map);
+  for (rn_pointer_entry *entry = NULL; (entry = rn_map_next(map, entry));)
 
 #endif

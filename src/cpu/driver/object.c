@@ -1,39 +1,28 @@
 #include "cpu/driver/object.h"
 
-/* Ids count up in steps, so that they look like aligned pointers and need no hashing. */
+#include "base/map.h"
+
+/* Ids count up in steps, so that they look like aligned pointers. */
 #define ID_STEP 16
 
-static rn_sw_object *first_buckets[256];
-static rn_sw_object **buckets = first_buckets;
-static size_t bucket_count = RN_COUNT(first_buckets), handle_count;
+/* From a handle to its object. It has room for every object, so that opening one cannot fail. */
+static rn_map handles_in_use;
+static size_t object_count;
 static uintptr_t next_id = RN_SW_FIRST_ID;
 
-static rn_sw_object **bucket(uintptr_t id) {
-  return &buckets[id / ID_STEP & (bucket_count - 1)];
+/* An odd factor gives consecutive ids different entries, so that most lookups take one probe. */
+static uint32_t hash_of(const void *handle) {
+  return (uint32_t)((uintptr_t)handle / ID_STEP) * 0x9e3779b9U;
 }
 
-static void insert(rn_sw_object *object) {
-  object->next_in_bucket = *bucket(object->id);
-  *bucket(object->id) = object;
-}
-
-/* If memory runs out, the chains just get longer. */
-static void grow(void) {
-  rn_sw_object **old = buckets, **larger = rn_alloc_array(2 * bucket_count, sizeof(void *));
-  if (!larger) return;
-  buckets = larger;
-  bucket_count *= 2;
-  for (size_t i = 0; i < bucket_count / 2; i++)
-    for (rn_sw_object *object = old[i], *next; object; object = next) {
-      next = object->next_in_bucket;
-      insert(object);
-    }
-  if (old != first_buckets) rn_free(old);
+static rn_map_entry *entry_of(const void *handle) {
+  return rn_map_probe(&handles_in_use, handle, RN_MAP_POINTER_KEY, hash_of(handle));
 }
 
 void *rn_sw_new(const rn_sw_class *type, size_t size) {
-  rn_sw_object *object = rn_alloc(size);
+  rn_sw_object *object = rn_map_reserve(&handles_in_use, object_count + 1) ? rn_alloc(size) : NULL;
   if (!object) return NULL;
+  object_count++;
   object->type = type;
   object->references = 1;
   rn_list_init(&object->sibling);
@@ -50,23 +39,21 @@ void rn_sw_release(void *object) {
   if (!self || --self->references) return;
   if (self->type->destroy) self->type->destroy(self);
   rn_free(self);
+  object_count--;
 }
 
 void *rn_sw_open_handle(void *object, rn_link *owned) {
   rn_sw_object *self = object;
-  if (++handle_count > bucket_count) grow();
   self->id = next_id += ID_STEP;
-  insert(self);
+  void *handle = rn_sw_handle(self);
+  rn_map_add(&handles_in_use, handle, RN_MAP_POINTER_KEY, hash_of(handle))->value = self;
   if (owned) rn_list_append(owned, &self->sibling);
-  return rn_sw_handle(self);
+  return handle;
 }
 
 void rn_sw_close_handle(void *object) {
-  rn_sw_object *self = object, **place = bucket(self->id);
-  while (*place != self)
-    place = &(*place)->next_in_bucket;
-  *place = self->next_in_bucket;
-  handle_count--;
+  rn_sw_object *self = object;
+  rn_map_remove(&handles_in_use, entry_of(rn_sw_handle(self)));
   self->id = 0;
   rn_list_remove(&self->sibling);
   if (self->type->close) self->type->close(self);
@@ -79,9 +66,7 @@ void rn_sw_close_handles(rn_link *owned) {
 }
 
 void *rn_sw_find(const void *handle, const rn_sw_class *type) {
-  rn_sw_object *object = *bucket((uintptr_t)handle);
-  while (object && object->id != (uintptr_t)handle)
-    object = object->next_in_bucket;
+  rn_sw_object *object = handles_in_use.count ? entry_of(handle)->value : NULL;
   return object && object->type == type ? object : NULL;
 }
 

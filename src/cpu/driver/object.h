@@ -20,8 +20,7 @@ typedef struct rn_sw_class {
 struct rn_sw_object {
   const rn_sw_class *type;
   size_t references;
-  uintptr_t id; /* 0 unless it has a handle */
-  rn_sw_object *next_in_bucket;
+  uintptr_t id;    /* 0 unless it has a handle */
   rn_link sibling; /* in its owner's list */
 };
 
