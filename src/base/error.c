@@ -1,9 +1,8 @@
 #include "base/error.h"
 
 #include "base/alloc.h"
-#include "base/log.h"
-#include "base/text.h"
-#include "base/thread.h"
+#include "base/format.h"
+#include "base/thread_exit.h"
 
 /* Thread-local rather than allocated, so that running out of memory can still be reported. */
 static _Thread_local rn_error_slot own;
@@ -117,12 +116,5 @@ void rn_error_discard(rn_error_slot *slot) {
 
 void rn_error_ignore(rn_error_slot *slot) {
   rn_error_undivert(slot);
-  rn_error_discard(slot);
-}
-
-void rn_quiet_end(rn_error_slot *slot) {
-  rn_error_undivert(slot);
-  if (RN_LIKELY(slot->record.status == REIN_OK)) return;
-  rn_log(REIN_LOG_ERROR, "during clean-up: %s", slot->record.message);
   rn_error_discard(slot);
 }

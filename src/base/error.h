@@ -1,4 +1,5 @@
-/* Recording the calling thread's failure. Safe with locks held: only rn_quiet_end() logs. */
+/* Recording the calling thread's failure. It takes no lock and runs no callback, so it is safe
+ * with locks held. */
 #ifndef RN_BASE_ERROR_H
 #define RN_BASE_ERROR_H
 
@@ -63,17 +64,5 @@ void rn_error_discard(rn_error_slot *slot);
   RN_AT_EXIT(rn_error_ignore) rn_error_slot name;                                                  \
   rn_error_divert(&name)
 void rn_error_ignore(rn_error_slot *slot);
-
-/* Ends a diversion and logs its failure, if any: for clean-up. Call it with no lock held. */
-void rn_quiet_end(rn_error_slot *slot);
-
-/* Runs a statement whose failure is logged rather than recorded. */
-#define RN_QUIETLY(...)                                                                            \
-  do {                                                                                             \
-    rn_error_slot quiet_;                                                                          \
-    rn_error_divert(&quiet_);                                                                      \
-    __VA_ARGS__;                                                                                   \
-    rn_quiet_end(&quiet_);                                                                         \
-  } while (0)
 
 #endif

@@ -1,7 +1,7 @@
 #include "base/hazard.h"
 
 #include "base/alloc.h"
-#include "base/os/process.h"
+#include "base/os/barrier.h"
 #include "base/thread.h"
 
 /* Records pass from thread to thread and are never freed, so they can be read without a lock. */

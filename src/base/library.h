@@ -15,8 +15,4 @@ rn_symbol_address rn_library_symbol(void *library, const char *name);
 /* The file that holds `symbol`, for messages. */
 const char *rn_library_path(rn_symbol_address symbol);
 
-/* Gives `visit` the path of each library in the process until it returns true, as this then does.
- */
-bool rn_library_find_loaded(bool (*visit)(const char *path, void *user), void *user);
-
 #endif

@@ -3,9 +3,8 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "base/error.h"
+#include "base/format.h"
 #include "base/process.h"
-#include "base/text.h"
 #include "base/thread.h"
 
 typedef struct listener {
@@ -53,6 +52,13 @@ void rn_log(rein_log_level level, const char *format, ...) {
   if (level > target.level || !target.callback) return;
 
   /* The callback may call rein, and must not disturb the failure being reported. */
-  RN_DIVERTED(unheard);
+  RN_DIVERTED(ignored);
   target.callback(level, message, target.user);
+}
+
+void rn_quiet_end(rn_error_slot *slot) {
+  rn_error_undivert(slot);
+  if (RN_LIKELY(slot->record.status == REIN_OK)) return;
+  rn_log(REIN_LOG_ERROR, "during clean-up: %s", slot->record.message);
+  rn_error_discard(slot);
 }

@@ -35,6 +35,10 @@ unsigned rn_cpu_allowance(void) {
   return allowance;
 }
 
+uint64_t rn_memory_allowance(void) {
+  return rn_os_memory_limit(rn_host_memory());
+}
+
 static void note_fork(void) {
   rn_is_forked_child = true;
 }

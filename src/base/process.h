@@ -1,8 +1,11 @@
-/* The process around the library: its environment, its clock, its cores, and whether it forked. */
+/* The process around the library: its environment, its share of the machine, and whether it forked.
+ */
 #ifndef RN_BASE_PROCESS_H
 #define RN_BASE_PROCESS_H
 
 #include <rein/status.h>
+
+#include "base/host.h"
 
 /* NULL if the variable is unset or empty, or the process is set-uid. */
 const char *rn_env(const char *name);
@@ -10,15 +13,7 @@ const char *rn_env(const char *name);
 /* 1, on, true or yes; 0, off, false or no; anything else gives `fallback`. */
 bool rn_env_flag(const char *name, bool fallback);
 
-uint64_t rn_now_ns(void);
-
-uint32_t rn_process_id(void);
-
-/* On Linux, a descriptor that becomes readable when that process ends; -1 before Linux 5.3. */
-int rn_process_open(uint32_t id);
-
-/* Bytes of memory in the machine, and of those what the process's cgroup may use. */
-uint64_t rn_host_memory(void);
+/* Bytes of the machine's memory that the process's cgroup may use. */
 uint64_t rn_memory_allowance(void);
 
 /* Cores that the process may use, given its affinity mask and its cgroup's quota. At least 1. */

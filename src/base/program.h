@@ -33,6 +33,9 @@ bool rn_program_is_open(const rn_program *program);
 /* Hangs up, which the program must take as the order to end. */
 void rn_program_close(rn_program *program);
 
+/* On Linux, a descriptor that becomes readable when that process ends; -1 before Linux 5.3. */
+int rn_process_open(uint32_t id);
+
 /* Each moves all `size` bytes, or returns false because the other side has gone. */
 bool rn_channel_send(int channel, const void *data, size_t size);
 bool rn_channel_receive(int channel, void *data, size_t size);

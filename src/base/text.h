@@ -3,11 +3,9 @@
 #ifndef RN_BASE_TEXT_H
 #define RN_BASE_TEXT_H
 
-#include <stdarg.h>
-
 #include <rein/status.h>
 
-#include "base/macros.h"
+#include "base/format.h"
 
 typedef struct rn_text {
   char *data;
@@ -30,9 +28,5 @@ void rn_text_free(rn_text *text);
 
 /* Fills a public text output (see rein/api.h) from `string`. */
 rein_status rn_text_output(const char *string, char *text, size_t capacity, size_t *length);
-
-/* snprintf that never leaves half a UTF-8 character at the end. */
-RN_PRINTF(3) void rn_format(char *text, size_t capacity, const char *format, ...);
-RN_VPRINTF(3) void rn_vformat(char *text, size_t capacity, const char *format, va_list arguments);
 
 #endif

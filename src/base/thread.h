@@ -1,4 +1,4 @@
-/* Threads, locks and condition variables. */
+/* Threads, locks and condition variables: os/thread_posix.c or os/thread_windows.c. */
 #ifndef RN_BASE_THREAD_H
 #define RN_BASE_THREAD_H
 
@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "base/macros.h"
+#include "base/thread_exit.h"
 
 /* These give rn_lock(), rn_unlock(), and the types rn_mutex, rn_rwlock, rn_condition, rn_once_flag
  * and rn_thread. An RN_..._INIT may also be assigned, as `(rn_mutex)RN_MUTEX_INIT`, and nothing
@@ -50,14 +51,8 @@ static inline void rn_spin_pause(void) {
 void rn_thread_yield(void);
 void rn_sleep_ns(uint64_t ns);
 
-/* A thread-local variable of this type stands for some state to clean up. */
-typedef struct rn_exit_hook {
-  struct rn_exit_hook *next;
-  void (*run)(void); /* NULL until armed, and again once it has run */
-} rn_exit_hook;
-
-/* Has `run` called once when the calling thread exits, though not when the process does. */
-void rn_at_thread_exit(rn_exit_hook *hook, void (*run)(void));
+/* The default on macOS, and with musl, is too small for the parser and for NVRTC. */
+#define RN_LEAST_STACK_BYTES (2 * RN_MIB)
 
 /* Starts a thread with signals blocked and the default floating-point environment. It is detached
  * if `thread` is NULL. Returns false if the system has no thread to give. */

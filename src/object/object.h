@@ -7,6 +7,7 @@
 #include <rein/handle.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
 
 #define RN_KIND_CONSTANT(kind) RN_KIND_##kind,

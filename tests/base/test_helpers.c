@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/ab_test.h"
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/biased_lock.h"
 #include "base/bulk_copy.h"
-#include "base/contest.h"
 #include "base/error.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -118,26 +118,26 @@ static void parallel_calls_each_get_a_thread_and_may_nest(void **state) {
 }
 
 /* How many of the rounds went to way 1. */
-static unsigned play(rn_contest *contest, unsigned rounds, double cost_0, double cost_1) {
+static unsigned play(rn_ab_test *trial, unsigned rounds, double cost_0, double cost_1) {
   unsigned ones = 0;
   while (rounds--) {
-    unsigned way = rn_contest_pick(contest);
-    rn_contest_score(contest, way, way ? cost_1 : cost_0);
+    unsigned way = rn_ab_test_pick(trial);
+    rn_ab_test_record(trial, way, way ? cost_1 : cost_0);
     ones += way;
   }
   return ones;
 }
 
-static void a_contest_tries_both_ways_and_follows_the_faster(void **state) {
+static void an_ab_test_tries_both_ways_and_follows_the_faster(void **state) {
   (void)state;
-  const unsigned set = RN_CONTEST_REMATCH;
-  rn_contest contest = {0};
-  assert_int_equal(play(&contest, 1, 2, 3), 0);
-  assert_int_equal(play(&contest, 1, 2, 3), 1);
-  assert_int_equal(play(&contest, set, 2, 3), 1);
-  play(&contest, set, 2, 1); /* the loser has become faster, unseen */
-  assert_int_equal(play(&contest, set, 2, 1), set - 1);
-  assert_int_equal(play(&contest, 2, 2, 5), 1); /* a leader that slows is dropped at once */
+  const unsigned set = RN_AB_TEST_RETRY;
+  rn_ab_test trial = {0};
+  assert_int_equal(play(&trial, 1, 2, 3), 0);
+  assert_int_equal(play(&trial, 1, 2, 3), 1);
+  assert_int_equal(play(&trial, set, 2, 3), 1);
+  play(&trial, set, 2, 1); /* the slower way has become faster, unseen */
+  assert_int_equal(play(&trial, set, 2, 1), set - 1);
+  assert_int_equal(play(&trial, 2, 2, 5), 1); /* a way that slows is dropped at once */
 }
 
 int main(void) {
@@ -146,7 +146,7 @@ int main(void) {
       cmocka_unit_test(a_long_log_is_kept_whole_across_a_diversion),
       cmocka_unit_test(sizes_that_overflow_are_refused),
       cmocka_unit_test(a_bulk_copy_is_exact_at_any_alignment),
-      cmocka_unit_test(a_contest_tries_both_ways_and_follows_the_faster),
+      cmocka_unit_test(an_ab_test_tries_both_ways_and_follows_the_faster),
       cmocka_unit_test(a_biased_lock_excludes_whoever_it_favours),
       cmocka_unit_test(parallel_calls_each_get_a_thread_and_may_nest),
   };

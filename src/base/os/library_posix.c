@@ -3,12 +3,12 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "base/os/library.h"
+#include "base/loader.h"
 
 void *rn_library_open(const char *name, rn_text *tried) {
   char path[PATH_MAX];
   const char *separator = tried->size ? "; " : "";
-  const char *safe = strchr(name, '/') ? name : rn_os_library_avoiding_here(name, path);
+  const char *safe = strchr(name, '/') ? name : rn_library_safe_name(name, path);
   if (!safe) {
     rn_text_printf(tried, "%s%s: ignored, as the search path finds it only in the working folder",
                    separator, name);

@@ -1,11 +1,7 @@
 #include <windows.h>
 
-#include <psapi.h>
-
 #include "base/library.h"
 #include "base/path.h"
-
-enum { MAX_MODULES = 1024 };
 
 /* A bare name is sought in the system's folder alone, never in the working directory. */
 static HMODULE load(const char *name) {
@@ -46,14 +42,4 @@ const char *rn_library_path(rn_symbol_address symbol) {
   bool known = GetModuleHandleExA(flags, (const char *)(uintptr_t)symbol, &module) &&
                GetModuleFileNameA(module, path, sizeof path);
   return known ? path : "an unknown file";
-}
-
-bool rn_library_find_loaded(bool (*visit)(const char *path, void *user), void *user) {
-  HMODULE modules[MAX_MODULES];
-  char path[MAX_PATH];
-  DWORD bytes;
-  if (!K32EnumProcessModules(GetCurrentProcess(), modules, sizeof modules, &bytes)) return false;
-  for (size_t i = 0; i < RN_MIN(bytes, sizeof modules) / sizeof *modules; i++)
-    if (GetModuleFileNameA(modules[i], path, sizeof path) && visit(path, user)) return true;
-  return false;
 }

@@ -1,13 +1,14 @@
 #include <limits.h>
+#include <pthread.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/format.h"
 #include "base/os/process.h"
-#include "base/process.h"
-#include "base/text.h"
 
 const char *rn_os_getenv(const char *name) {
   return secure_getenv(name);
@@ -70,11 +71,11 @@ long rn_os_cores(void) {
   return within_cgroups(has_mask ? CPU_COUNT(&set) : sysconf(_SC_NPROCESSORS_ONLN), core_limit);
 }
 
-uint64_t rn_memory_allowance(void) {
-  return (uint64_t)within_cgroups((long)rn_host_memory(), memory_limit);
+uint64_t rn_os_memory_limit(uint64_t bytes) {
+  return (uint64_t)within_cgroups((long)bytes, memory_limit);
 }
 
-int rn_process_open(uint32_t id) {
-  enum { PIDFD_OPEN = 434 }; /* on every processor; older C libraries have no name for it */
-  return (int)syscall(PIDFD_OPEN, id, 0);
+/* The code stays loaded because the library is linked with `-z nodelete`. */
+void rn_os_attach(void (*in_child)(void)) {
+  pthread_atfork(NULL, NULL, in_child);
 }

@@ -1,9 +1,7 @@
 #include <stdlib.h>
 #include <windows.h>
 
-#include "base/macros.h"
 #include "base/os/process.h"
-#include "base/process.h"
 
 const char *rn_os_getenv(const char *name) {
   return getenv(name);
@@ -16,23 +14,6 @@ long rn_os_cores(void) {
   return (long)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
 }
 
-uint64_t rn_now_ns(void) {
-  LARGE_INTEGER now, frequency;
-  QueryPerformanceCounter(&now);
-  QueryPerformanceFrequency(&frequency);
-  uint64_t ticks = (uint64_t)now.QuadPart, per_second = (uint64_t)frequency.QuadPart;
-  return ticks / per_second * RN_NS_PER_S + ticks % per_second * RN_NS_PER_S / per_second;
-}
-
-uint32_t rn_process_id(void) {
-  return GetCurrentProcessId();
-}
-
-uint64_t rn_host_memory(void) {
-  MEMORYSTATUSEX status = {.dwLength = sizeof status};
-  return GlobalMemoryStatusEx(&status) ? status.ullTotalPhys : 0;
-}
-
 void rn_os_attach(void (*in_child)(void)) {
   (void)in_child;
   static const char in_this_module;
@@ -41,6 +22,6 @@ void rn_os_attach(void (*in_child)(void)) {
                      &in_this_module, &module);
 }
 
-uint64_t rn_memory_allowance(void) {
-  return rn_host_memory();
+uint64_t rn_os_memory_limit(uint64_t bytes) {
+  return bytes;
 }

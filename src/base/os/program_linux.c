@@ -31,6 +31,11 @@
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 int __clone(int (*run)(void *), void *stack, int flags, void *argument, ...);
 
+int rn_process_open(uint32_t id) {
+  enum { PIDFD_OPEN = 434 }; /* on every processor; older C libraries have no name for it */
+  return (int)syscall(PIDFD_OPEN, id, 0);
+}
+
 typedef struct spawn {
   const rn_program_desc *desc;
   char **environment;

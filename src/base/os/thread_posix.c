@@ -2,7 +2,8 @@
 #include <signal.h>
 #include <time.h>
 
-#include "base/os/thread.h"
+#include "base/os/thread_start.h"
+#include "base/thread.h"
 
 static struct timespec timespec_of(uint64_t ns) {
   return (struct timespec){.tv_sec = (time_t)(ns / RN_NS_PER_S),
@@ -59,11 +60,11 @@ void rn_sleep_ns(uint64_t ns) {
 }
 
 static void *begin(void *job) {
-  rn_thread_main(job);
+  rn_thread_job_run(job);
   return NULL;
 }
 
-bool rn_os_thread_start(rn_thread *thread, void *job) {
+static bool start(rn_thread *thread, void *job) {
   /* The new thread inherits this mask. Faults stay deliverable so that crash handlers run. */
   static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
   sigset_t blocked, before;
@@ -87,6 +88,13 @@ bool rn_os_thread_start(rn_thread *thread, void *job) {
   if (ok && thread) *thread = started;
   if (ok && !thread) pthread_detach(started);
   return ok;
+}
+
+bool rn_thread_start(rn_thread *thread, void (*run)(void *), void *argument) {
+  rn_thread_job *job = rn_thread_job_create(run, argument);
+  if (job && start(thread, job)) return true;
+  rn_free(job);
+  return false;
 }
 
 void rn_thread_join(rn_thread thread) {

@@ -1,10 +1,8 @@
 #include <process.h>
 #include <windows.h>
 
-#include "base/os/thread.h"
-
-/* In ntdll, and documented, but in no header. */
-BOOLEAN NTAPI RtlDllShutdownInProgress(void);
+#include "base/os/thread_start.h"
+#include "base/thread.h"
 
 static DWORD milliseconds_of(uint64_t ns) {
   return (DWORD)RN_MIN(ns / RN_NS_PER_MS + (ns % RN_NS_PER_MS != 0), INFINITE - 1);
@@ -71,13 +69,16 @@ void rn_sleep_ns(uint64_t ns) {
 }
 
 static unsigned __stdcall begin(void *job) {
-  rn_thread_main(job);
+  rn_thread_job_run(job);
   return 0;
 }
 
-bool rn_os_thread_start(rn_thread *thread, void *job) {
+bool rn_thread_start(rn_thread *thread, void (*run)(void *), void *argument) {
+  rn_thread_job *job = rn_thread_job_create(run, argument);
+  if (!job) return false;
   HANDLE started = (HANDLE)_beginthreadex(NULL, RN_LEAST_STACK_BYTES, begin, job,
                                           STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
+  if (!started) rn_free(job);
   if (started && thread) *thread = started;
   if (started && !thread) CloseHandle(started);
   return started != NULL;
@@ -86,21 +87,4 @@ bool rn_os_thread_start(rn_thread *thread, void *job) {
 void rn_thread_join(rn_thread thread) {
   WaitForSingleObject(thread, INFINITE);
   CloseHandle(thread);
-}
-
-static DWORD exit_slot;
-
-static void WINAPI notify(void *unused) {
-  (void)unused;
-  if (!RtlDllShutdownInProgress()) rn_thread_exiting();
-}
-
-static void create_exit_slot(void) {
-  exit_slot = FlsAlloc(notify);
-}
-
-bool rn_os_watch_thread_exit(void) {
-  static rn_once_flag once = RN_ONCE_INIT;
-  rn_once(&once, create_exit_slot);
-  return exit_slot != FLS_OUT_OF_INDEXES && FlsSetValue(exit_slot, &exit_slot);
 }

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/file_system.h"
 #include "base/library.h"
+#include "base/loader.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "compile/toolkit/layout.h"

@@ -145,7 +145,7 @@ rein_status rn_pipeline_run(rn_stream *stream, rn_ring *ring, const rn_host_tran
   pipeline self = {.transfer = *transfer,
                    .slices = (transfer->size + SLICE - 1) / SLICE,
                    .ring = ring,
-                   .stores = competes ? rn_contest_pick(&ring->long_uploads) : PAST_THE_CACHE,
+                   .stores = competes ? rn_ab_test_pick(&ring->long_uploads) : PAST_THE_CACHE,
                    .stream = stream};
   if (transfer->upload) atomic_init(&self.claimable, RN_MIN(self.slices, RING_SLICES));
   self.status = send_batches(&self); /* a download gets going while the threads wake */
@@ -156,7 +156,7 @@ rein_status rn_pipeline_run(rn_stream *stream, rn_ring *ring, const rn_host_tran
   if (self.status != REIN_OK)
     stream->context->driver->cuStreamSynchronize(stream->raw);
   else if (competes)
-    rn_contest_score(&ring->long_uploads, self.stores,
-                     (double)(rn_now_ns() - start) / (double)transfer->size);
+    rn_ab_test_record(&ring->long_uploads, self.stores,
+                      (double)(rn_now_ns() - start) / (double)transfer->size);
   return self.status;
 }

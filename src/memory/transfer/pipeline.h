@@ -2,7 +2,7 @@
 #ifndef RN_MEMORY_TRANSFER_PIPELINE_H
 #define RN_MEMORY_TRANSFER_PIPELINE_H
 
-#include "base/contest.h"
+#include "base/ab_test.h"
 #include "memory/transfer/staging.h"
 
 #define RN_RING_BYTES (32 * RN_MIB)
@@ -14,7 +14,7 @@
 typedef struct rn_ring {
   char *memory;
   rn_cu_event passed[RN_RING_BATCHES];
-  rn_contest long_uploads;
+  rn_ab_test long_uploads;
 } rn_ring;
 
 /* Makes the whole transfer on `stream`, whose context is entered. */

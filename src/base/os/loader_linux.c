@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/library.h"
-#include "base/os/library.h"
+#include "base/format.h"
+#include "base/loader.h"
 
 typedef struct visitor {
   bool (*visit)(const char *path, void *user);
@@ -52,7 +52,7 @@ static Dl_serinfo *search_folders(void) {
 }
 
 /* An empty item, which `LD_LIBRARY_PATH=$LD_LIBRARY_PATH:/x` often makes, means ".". */
-const char *rn_os_library_avoiding_here(const char *name, char path[PATH_MAX]) {
+const char *rn_library_safe_name(const char *name, char path[PATH_MAX]) {
   Dl_serinfo *search = search_folders();
   if (!search) return name;
   const Dl_serpath *folders = search->dls_serpath;

@@ -1,7 +1,7 @@
 #include <mach-o/dyld.h>
+#include <stddef.h>
 
-#include "base/library.h"
-#include "base/os/library.h"
+#include "base/loader.h"
 
 bool rn_library_find_loaded(bool (*visit)(const char *path, void *user), void *user) {
   const char *path;
@@ -11,7 +11,7 @@ bool rn_library_find_loaded(bool (*visit)(const char *path, void *user), void *u
 }
 
 /* The system looks for any bare name in the working folder, and NVIDIA has no library for it. */
-const char *rn_os_library_avoiding_here(const char *name, char path[PATH_MAX]) {
+const char *rn_library_safe_name(const char *name, char path[PATH_MAX]) {
   (void)name, (void)path;
   return NULL;
 }

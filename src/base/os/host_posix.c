@@ -1,11 +1,9 @@
-#include <pthread.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "base/macros.h"
-#include "base/os/process.h"
 #include "base/pages.h"
-#include "base/process.h"
 
 uint64_t rn_now_ns(void) {
   struct timespec now;
@@ -19,10 +17,4 @@ uint32_t rn_process_id(void) {
 
 uint64_t rn_host_memory(void) {
   return (uint64_t)sysconf(_SC_PHYS_PAGES) * rn_page_size();
-}
-
-/* The code stays loaded by `-z nodelete` on Linux, and on macOS by having thread-local variables.
- */
-void rn_os_attach(void (*in_child)(void)) {
-  pthread_atfork(NULL, NULL, in_child);
 }
