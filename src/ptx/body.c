@@ -1,6 +1,9 @@
-/* The statements of a function's body. */
+#include "ptx/body.h"
+
 #include "base/alloc.h"
-#include "ptx/scope.h"
+#include "ptx/operands.h"
+#include "ptx/signature.h"
+#include "ptx/variables.h"
 #include "ptx/vocabulary.h"
 
 typedef struct body {

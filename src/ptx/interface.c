@@ -35,23 +35,6 @@ void rn_interface_free(rn_interface *interface) {
   *interface = (rn_interface){0};
 }
 
-static rn_param_type param_type(const rn_ptx_variable *param) {
-  if (param->rank || param->lanes > 1) return RN_PARAM_UNTYPED;
-  rn_type_kind kind = rn_types[param->type].kind;
-  if (kind == RN_TYPE_SIGNED || kind == RN_TYPE_UNSIGNED) return RN_PARAM_INTEGER;
-  return kind == RN_TYPE_FLOAT ? RN_PARAM_FLOAT : RN_PARAM_UNTYPED;
-}
-
-rn_param *rn_ptx_describe_params(const rn_ptx_function *kernel, rn_arena *arena) {
-  rn_param *params = rn_arena_alloc(arena, (kernel->param_count + 1) * sizeof *params);
-  rn_param *next = params;
-  for (const rn_ptx_symbol *param = kernel->params; params && param; param = param->next)
-    *next++ = (rn_param){.offset = param->variable.offset,
-                         .size = (uint32_t)param->variable.size,
-                         .type = param_type(&param->variable)};
-  return params;
-}
-
 static rein_status add_symbol(rn_interface *interface, rn_ptx_module *module,
                               const rn_ptx_symbol *parsed) {
   rn_symbol symbol = {.name = parsed->name,

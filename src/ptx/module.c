@@ -1,157 +1,24 @@
-/* The top level of a module: its header, functions' signatures, and other directives. */
-#include <inttypes.h>
+/* The top level of a module: its header, and its declarations and other directives. */
+#include "ptx/module.h"
+
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "ptx/parser.h"
-
-static char *copy_token(rn_parser *parser, rn_token token) {
-  return rn_arena_copy(&parser->module->arena, token.text, token.size);
-}
-
-rein_status rn_parser_add_mention(rn_parser *parser, rn_ptx_mention mention) {
-  rn_ptx_module *module = parser->module;
-  if (parser->depth != RN_PTX_MENTIONS) return REIN_OK;
-  if (!RN_RESERVE(module->mentions, module->mention_capacity, module->mention_count + 1))
-    return rn_fail_memory();
-  module->mentions[module->mention_count++] = mention;
-  return REIN_OK;
-}
-
-static rein_status add_name(rn_parser *parser, rn_token name, const rn_ptx_symbol *symbol) {
-  return rn_parser_add_mention(
-      parser, (rn_ptx_mention){.at = name.text, .size = (uint32_t)name.size, .symbol = symbol});
-}
-
-rein_status rn_parser_mention(rn_parser *parser, rn_token name, rn_ptx_symbol *symbol) {
-  if (!symbol->used_at) symbol->used_at = name.text;
-  return add_name(parser, name, symbol);
-}
-
-rein_status rn_parse_symbol(rn_parser *parser, rn_symbol_kind kind, rn_ptx_symbol **symbol) {
-  if (parser->lexer.token.kind != RN_TOKEN_NAME) return rn_lexer_fail(&parser->lexer, "a name");
-  rn_token token = rn_lexer_take(&parser->lexer);
-  const char *name = copy_token(parser, token);
-  *symbol = rn_arena_alloc(&parser->module->arena, sizeof **symbol);
-  if (!name || !*symbol) return rn_fail_memory();
-  (*symbol)->name = name;
-  (*symbol)->kind = kind;
-  (*symbol)->defined = true;
-  (*symbol)->id = parser->module->symbol_count++;
-  (*symbol)->line = token.line;
-  (*symbol)->at = token.text;
-  return REIN_OK;
-}
-
-rein_status rn_skip_statement(rn_parser *parser) {
-  while (parser->lexer.token.size && !rn_lexer_at(&parser->lexer, ";"))
-    rn_lexer_take(&parser->lexer);
-  return rn_lexer_expect(&parser->lexer, ";");
-}
-
-/* Enters a module-level declaration. `*symbol` becomes the one record of its name, which holds the
- * definition once there is one. While parsing, the module's list is newest first. */
-static rein_status declare(rn_parser *parser, rn_ptx_symbol **symbol) {
-  rn_ptx_symbol *fresh = *symbol;
-  rn_token name = {.text = fresh->at, .size = strlen(fresh->name)};
-  void **place = rn_map_place(&parser->module->names, fresh->name, name.size);
-  if (!place) return rn_fail_memory();
-  rn_ptx_symbol *known = *place;
-  if (!known) {
-    fresh->next = parser->module->symbols;
-    *place = parser->module->symbols = known = fresh;
-  } else if (known->kind != fresh->kind || (known->defined && fresh->defined)) {
-    return RN_PARSE_FAIL(parser, fresh->at, "`%s` was already %s on line %u", fresh->name,
-                         known->defined ? "defined" : "declared differently", known->line);
-  } else if (fresh->defined) {
-    fresh->next = known->next;
-    fresh->id = known->id;
-    fresh->used_at = known->used_at;
-    *known = *fresh;
-  }
-  if (fresh->defined) *symbol = known;
-  return add_name(parser, name, known);
-}
-
-static rein_status parse_params(rn_parser *parser, rn_ptx_symbol **list, uint32_t *count,
-                                uint32_t *bytes) {
-  rn_lexer *lexer = &parser->lexer;
-  if (!rn_lexer_accept(lexer, "(") || rn_lexer_accept(lexer, ")")) return REIN_OK;
-  do {
-    rn_ptx_variable type;
-    REIN_TRY(rn_parse_variable_type(parser, &type));
-    REIN_TRY(rn_parse_variable_name(parser, &type, list));
-    rn_ptx_symbol *param = *list;
-    if (type.space != RN_SPACE_PARAM && type.space != RN_SPACE_REG)
-      return RN_PARSE_FAIL(parser, param->at, "a parameter must be .param or .reg");
-    uint64_t offset = rn_align_up(*bytes, type.alignment);
-    if (offset + param->variable.size > RN_PTX_MAX_PARAM_BYTES)
-      return RN_PTX_FAIL(lexer->source, param->at, REIN_ERROR_LIMIT_EXCEEDED,
-                         "the parameters are larger than the limit of %" PRIu64 " bytes",
-                         RN_PTX_MAX_PARAM_BYTES);
-    param->variable.offset = (uint32_t)offset;
-    *bytes = (uint32_t)(offset + param->variable.size);
-    ++*count;
-    list = &param->next;
-  } while (rn_lexer_accept(lexer, ","));
-  return rn_lexer_expect(lexer, ")");
-}
-
-static rein_status parse_performance_directive(rn_parser *parser, rn_ptx_function *function) {
-  rn_lexer *lexer = &parser->lexer;
-  if (rn_lexer_at(lexer, ".pragma")) return rn_skip_statement(parser);
-  rn_token directive = rn_lexer_take(lexer);
-  uint32_t sizes[3] = {1, 1, 1};
-  for (size_t i = 0; i < 3 && lexer->token.kind == RN_TOKEN_NUMBER; i++) {
-    uint64_t size;
-    REIN_TRY(rn_parse_count(lexer, "a count", UINT32_MAX, &size));
-    sizes[i] = (uint32_t)size;
-    if (!rn_lexer_accept(lexer, ",")) break;
-  }
-  if (rn_token_is(&directive, ".maxntid")) memcpy(function->max_block, sizes, sizeof sizes);
-  if (rn_token_is(&directive, ".reqntid")) memcpy(function->required_block, sizes, sizeof sizes);
-  if (rn_token_is(&directive, ".explicitcluster") || rn_token_is(&directive, ".reqnctapercluster"))
-    function->uses_clusters = true;
-  return REIN_OK;
-}
-
-static rein_status parse_signature(rn_parser *parser, rn_ptx_symbol **symbol) {
-  rn_lexer *lexer = &parser->lexer;
-  bool is_kernel = rn_lexer_at(lexer, ".entry");
-  rn_lexer_take(lexer);
-  if (rn_lexer_accept(lexer, ".attribute")) REIN_TRY(rn_lexer_skip_group(lexer, "(", ")"));
-  rn_ptx_symbol *results = NULL;
-  uint32_t result_count = 0, result_bytes = 0;
-  if (!is_kernel) REIN_TRY(parse_params(parser, &results, &result_count, &result_bytes));
-  REIN_TRY(rn_parse_symbol(parser, is_kernel ? RN_SYMBOL_KERNEL : RN_SYMBOL_FUNCTION, symbol));
-  rn_ptx_function *function = &(*symbol)->function;
-  function->results = results;
-  REIN_TRY(parse_params(parser, &function->params, &function->param_count, &function->param_bytes));
-  function->signature_end = lexer->consumed;
-  for (const rn_ptx_symbol *param = function->params; param; param = param->next)
-    function->variadic = !is_kernel && !param->variable.size;
-  while (lexer->token.kind == RN_TOKEN_DOTTED) {
-    if (rn_lexer_at(lexer, ".visible") || rn_lexer_at(lexer, ".extern") ||
-        rn_lexer_at(lexer, ".weak") || rn_lexer_at(lexer, ".func") || rn_lexer_at(lexer, ".entry"))
-      break; /* a prototype's semicolon is optional */
-    bool is_pragma = rn_lexer_at(lexer, ".pragma");
-    REIN_TRY(parse_performance_directive(parser, function));
-    if (!is_pragma) function->signature_end = lexer->consumed;
-  }
-  return REIN_OK;
-}
+#include "ptx/body.h"
+#include "ptx/signature.h"
+#include "ptx/variables.h"
 
 static rein_status parse_function(rn_parser *parser, const rn_ptx_symbol *prefix) {
   rn_lexer *lexer = &parser->lexer;
   rn_ptx_symbol *symbol;
-  REIN_TRY(parse_signature(parser, &symbol));
+  REIN_TRY(rn_parse_signature(parser, &symbol));
   symbol->start = prefix->start;
   symbol->linkage = prefix->linkage;
   symbol->defined = rn_lexer_at(lexer, "{");
   if (symbol->defined && symbol->linkage == RN_LINKAGE_UNDEFINED)
     return RN_PARSE_FAIL(parser, symbol->at, "`%s` is .extern, so it cannot have a body",
                          symbol->name);
-  REIN_TRY(declare(parser, &symbol));
+  REIN_TRY(rn_parser_declare(parser, &symbol));
   if (!symbol->defined && lexer->token.kind != RN_TOKEN_DOTTED && !rn_lexer_accept(lexer, ";"))
     return rn_lexer_fail(lexer, "`{` or `;`");
   if (symbol->defined)
@@ -159,18 +26,6 @@ static rein_status parse_function(rn_parser *parser, const rn_ptx_symbol *prefix
                                                   : rn_parse_body(parser, &symbol->function));
   symbol->end = lexer->consumed;
   return REIN_OK;
-}
-
-rein_status rn_parse_prototype(rn_parser *parser, rn_linkage linkage) {
-  const char *start = parser->lexer.token.text;
-  rn_ptx_symbol *symbol;
-  REIN_TRY(parse_signature(parser, &symbol));
-  symbol->start = start;
-  symbol->end = parser->lexer.consumed;
-  symbol->linkage = linkage;
-  symbol->defined = false;
-  REIN_TRY(declare(parser, &symbol));
-  return rn_lexer_expect(&parser->lexer, ";");
 }
 
 static rein_status parse_variables(rn_parser *parser, const rn_ptx_symbol *prefix) {
@@ -186,7 +41,7 @@ static rein_status parse_variables(rn_parser *parser, const rn_ptx_symbol *prefi
       symbol->linkage = prefix->linkage;
       symbol->common = prefix->common;
       symbol->defined = prefix->linkage != RN_LINKAGE_UNDEFINED;
-      REIN_TRY(declare(parser, &symbol));
+      REIN_TRY(rn_parser_declare(parser, &symbol));
       REIN_TRY(rn_parse_initializer(parser, NULL, symbol));
       symbol->end = parser->lexer.consumed;
     }
@@ -217,24 +72,6 @@ static rein_status parse_alias(rn_parser *parser) {
   return rn_lexer_expect(&parser->lexer, ";");
 }
 
-rein_status rn_parse_file(rn_parser *parser) {
-  rn_lexer *lexer = &parser->lexer;
-  rn_ptx_module *module = parser->module;
-  uint64_t index, ignored;
-  REIN_TRY(rn_parse_count(lexer, "a file's index", UINT32_MAX, &index));
-  if (lexer->token.kind != RN_TOKEN_STRING) return rn_lexer_fail(lexer, "a quoted path");
-  rn_token path = rn_lexer_take(lexer);
-  if (lexer->token.kind == RN_TOKEN_STRING) path = rn_lexer_take(lexer); /* after its folder */
-  while (rn_lexer_accept(lexer, ","))
-    REIN_TRY(rn_parse_count(lexer, "a file's time or size", UINT64_MAX, &ignored));
-  rn_ptx_file file = {(uint32_t)index, copy_token(parser, path)};
-  if (!file.quoted_path ||
-      !RN_RESERVE(module->files, module->file_capacity, module->file_count + 1))
-    return rn_fail_memory();
-  module->files[module->file_count++] = file;
-  return REIN_OK;
-}
-
 static rein_status parse_version(rn_parser *parser) {
   rn_lexer *lexer = &parser->lexer;
   REIN_TRY(rn_lexer_expect(lexer, ".version"));
@@ -258,7 +95,7 @@ static rein_status parse_target(rn_parser *parser) {
   REIN_TRY(rn_lexer_expect(lexer, ".target"));
   do {
     if (lexer->token.kind != RN_TOKEN_NAME) return rn_lexer_fail(lexer, "a target, such as sm_80");
-    const char *name = copy_token(parser, rn_lexer_take(lexer));
+    const char *name = rn_parser_copy(parser, rn_lexer_take(lexer));
     if (!name) return rn_fail_memory();
     if (strncmp(name, "sm_", 3) != 0 && strncmp(name, "compute_", 8) != 0) continue;
     long number = strtol(strchr(name, '_') + 1, NULL, 10);
@@ -346,4 +183,21 @@ void rn_ptx_module_free(rn_ptx_module *module) {
   rn_free(module->files);
   rn_free(module->mentions);
   *module = (rn_ptx_module){0};
+}
+
+static rn_param_type param_type(const rn_ptx_variable *param) {
+  if (param->rank || param->lanes > 1) return RN_PARAM_UNTYPED;
+  rn_type_kind kind = rn_types[param->type].kind;
+  if (kind == RN_TYPE_SIGNED || kind == RN_TYPE_UNSIGNED) return RN_PARAM_INTEGER;
+  return kind == RN_TYPE_FLOAT ? RN_PARAM_FLOAT : RN_PARAM_UNTYPED;
+}
+
+rn_param *rn_ptx_describe_params(const rn_ptx_function *kernel, rn_arena *arena) {
+  rn_param *params = rn_arena_alloc(arena, (kernel->param_count + 1) * sizeof *params);
+  rn_param *next = params;
+  for (const rn_ptx_symbol *param = kernel->params; params && param; param = param->next)
+    *next++ = (rn_param){.offset = param->variable.offset,
+                         .size = (uint32_t)param->variable.size,
+                         .type = param_type(&param->variable)};
+  return params;
 }

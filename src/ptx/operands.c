@@ -1,7 +1,7 @@
-/* The operands of an instruction. */
+#include "ptx/operands.h"
+
 #include "base/alloc.h"
 #include "base/text.h"
-#include "ptx/scope.h"
 #include "ptx/vocabulary.h"
 
 #define MAX_BRACKET_DEPTH 3 /* as in a texture's [name, {x, y}] */

@@ -39,7 +39,4 @@ rein_status rn_scope_find(rn_scopes *scopes, rn_token name, rn_ptx_operand *mean
 /* `use` holds a `name` of the size `index`, and becomes its label by the end of its scope. */
 rein_status rn_scope_await_label(rn_scopes *scopes, rn_ptx_operand *use);
 
-/* Operands separated by commas, up to and including the `;`, as the `items` of `list`. */
-rein_status rn_parse_operands(rn_scopes *scopes, rn_token opcode, rn_ptx_operand *list);
-
 #endif

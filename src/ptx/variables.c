@@ -1,16 +1,10 @@
-/* Declarations of variables and parameters, and their initialisers. */
+#include "ptx/variables.h"
+
 #include <inttypes.h>
 
-#include "base/text.h"
-#include "ptx/parser.h"
+#include "ptx/initializer.h"
 
 #define MAX_ALIGNMENT ((uint64_t)1 << 24)
-
-rn_space rn_parser_space(const rn_parser *parser) {
-  const rn_token *token = &parser->lexer.token;
-  if (token->kind != RN_TOKEN_DOTTED) return RN_SPACE_GENERIC;
-  return rn_space_named(token->text + 1, token->size - 1);
-}
 
 static rein_status parse_alignment(rn_parser *parser, uint32_t *alignment) {
   const char *at = parser->lexer.token.text;
@@ -98,20 +92,6 @@ rein_status rn_parse_variable_name(rn_parser *parser, const rn_ptx_variable *typ
   return variable->dimensions ? REIN_OK : rn_fail_memory();
 }
 
-rein_status rn_parse_name_count(rn_parser *parser, uint32_t *count) {
-  uint64_t value;
-  REIN_TRY(rn_parse_count(&parser->lexer, "the number of further names",
-                          RN_PTX_MAX_NUMBERED_NAMES - parser->numbered_names, &value));
-  parser->numbered_names += *count = (uint32_t)value;
-  return rn_lexer_expect(&parser->lexer, ">");
-}
-
-const char *rn_numbered_name(rn_parser *parser, rn_token prefix, uint32_t number) {
-  char name[256];
-  rn_format(name, sizeof name, "%.*s%u", RN_TOKEN_TEXT(prefix), number);
-  return rn_arena_copy(&parser->module->arena, name, strlen(name));
-}
-
 rein_status rn_parse_variable_names(rn_parser *parser, const rn_ptx_variable *type,
                                     rn_ptx_symbol **list) {
   rn_token prefix = parser->lexer.token;
@@ -130,118 +110,22 @@ rein_status rn_parse_variable_names(rn_parser *parser, const rn_ptx_variable *ty
   return rn_lexer_at(&parser->lexer, "=") ? rn_lexer_expect(&parser->lexer, ";") : REIN_OK;
 }
 
-typedef struct reader {
-  rn_lexer *lexer;
-  const rn_ptx_variable *variable;
-  rn_ptx_element_visitor *visit;
-  void *context;
-} reader;
-
-static bool next_but_one_is(const rn_lexer *lexer, const char *text) {
-  rn_lexer ahead = *lexer;
-  rn_lexer_take(&ahead);
-  return rn_lexer_at(&ahead, text);
-}
-
-static rein_status read_address(rn_lexer *lexer, rn_ptx_element *element) {
-  element->generic = rn_lexer_at(lexer, "generic") && next_but_one_is(lexer, "(");
-  if (element->generic) {
-    rn_lexer_take(lexer);
-    rn_lexer_take(lexer);
-  }
-  if (lexer->token.kind != RN_TOKEN_NAME) return rn_lexer_fail(lexer, "a name");
-  element->symbol = rn_lexer_take(lexer);
-  if (element->generic) REIN_TRY(rn_lexer_expect(lexer, ")"));
-  rn_constant addend = {RN_S64, 0};
-  if (rn_lexer_at(lexer, "+") || rn_lexer_at(lexer, "-"))
-    REIN_TRY(rn_parse_constant(lexer, &addend));
-  element->bits = addend.bits;
-  return REIN_OK;
-}
-
-static rein_status read_value(const reader *r, rn_ptx_element *element) {
-  rn_lexer *lexer = r->lexer;
-  if (lexer->token.kind == RN_TOKEN_NAME && !rn_lexer_at(lexer, "WARP_SZ"))
-    return read_address(lexer, element);
-  const char *at = lexer->token.text;
-  rn_constant value;
-  REIN_TRY(rn_parse_constant(lexer, &value));
-  if (rn_constant_as(value, r->variable->type, &element->bits)) return REIN_OK;
-  return RN_PTX_FAIL(lexer->source, at, REIN_ERROR_INVALID_PTX, "this is not a .%s value",
-                     rn_types[r->variable->type].name);
-}
-
-static rein_status read_element(const reader *r, uint64_t offset) {
-  rn_ptx_element element = {.offset = offset};
-  REIN_TRY(read_value(r, &element));
-  if (!element.symbol.size && rn_lexer_accept(r->lexer, "(")) {
-    element.mask = element.bits;
-    REIN_TRY(read_value(r, &element));
-    REIN_TRY(rn_lexer_expect(r->lexer, ")"));
-  }
-  return r->visit(r->context, &element);
-}
-
-static uint64_t length_at(const rn_ptx_variable *variable, unsigned level) {
-  return level < variable->rank ? variable->dimensions[level] : variable->lanes;
-}
-
-static unsigned levels_of(const rn_ptx_variable *variable) {
-  return variable->rank + (variable->lanes > 1);
-}
-
-static uint64_t stride_at(const rn_ptx_variable *variable, unsigned level) {
-  uint64_t stride = rn_types[variable->type].bytes;
-  while (++level < levels_of(variable))
-    stride *= length_at(variable, level);
-  return stride;
-}
-
-static rein_status read_level(const reader *r, unsigned level, uint64_t offset) {
-  if (level == levels_of(r->variable)) return read_element(r, offset);
-  uint64_t stride = stride_at(r->variable, level), length = length_at(r->variable, level);
-  if (!length) length = RN_PTX_MAX_VARIABLE_BYTES / stride;
-  REIN_TRY(rn_lexer_expect(r->lexer, "{"));
-  if (rn_lexer_accept(r->lexer, "}")) return REIN_OK;
-  uint64_t index = 0;
-  do {
-    if (index == length)
-      return RN_PTX_FAIL(r->lexer->source, r->lexer->token.text, REIN_ERROR_INVALID_PTX,
-                         "there are more values than the %" PRIu64 " declared", length);
-    REIN_TRY(read_level(r, level + 1, offset + index++ * stride));
-  } while (rn_lexer_accept(r->lexer, ","));
-  return rn_lexer_expect(r->lexer, "}");
-}
-
-rein_status rn_ptx_read_initializer(rn_lexer *lexer, const rn_ptx_variable *variable,
-                                    rn_ptx_element_visitor *visit, void *context) {
-  return read_level(&(reader){lexer, variable, visit, context}, 0, 0);
-}
-
-rn_ptx_symbol *rn_ptx_initial_symbol(const rn_ptx_module *module, const rn_ptx_function *function,
-                                     rn_token name) {
-  rn_ptx_symbol *found = rn_map_get(&module->names, name.text, name.size);
-  for (rn_ptx_symbol *local = function ? function->variables : NULL; local && local->at < name.text;
-       local = local->next)
-    if (rn_token_is(&name, local->name)) found = local;
-  return found;
-}
-
-typedef struct survey {
+/* A first reading of an initialiser, which checks the names in it and finds where it ends. */
+typedef struct first_pass {
   rn_parser *parser;
   const rn_ptx_function *around;
   uint64_t end;
-} survey;
+} first_pass;
 
-static rein_status survey_element(void *context, const rn_ptx_element *element) {
-  survey *s = context;
-  s->end = element->offset + 1;
+static rein_status check_element(void *context, const rn_ptx_element *element) {
+  first_pass *pass = context;
+  pass->end = element->offset + 1;
   rn_token name = element->symbol;
-  if (!name.size || s->parser->depth == RN_PTX_DECLARATIONS) return REIN_OK;
-  rn_ptx_symbol *symbol = rn_ptx_initial_symbol(s->parser->module, s->around, name);
+  if (!name.size || pass->parser->depth == RN_PTX_DECLARATIONS) return REIN_OK;
+  rn_ptx_symbol *symbol = rn_ptx_initial_symbol(pass->parser->module, pass->around, name);
   if (!symbol)
-    return RN_PARSE_FAIL(s->parser, name.text, "`%.*s` is not declared", RN_TOKEN_TEXT(name));
-  return symbol->start ? rn_parser_mention(s->parser, name, symbol) : REIN_OK;
+    return RN_PARSE_FAIL(pass->parser, name.text, "`%.*s` is not declared", RN_TOKEN_TEXT(name));
+  return symbol->start ? rn_parser_mention(pass->parser, name, symbol) : REIN_OK;
 }
 
 rein_status rn_parse_initializer(rn_parser *parser, const rn_ptx_function *around,
@@ -257,9 +141,9 @@ rein_status rn_parse_initializer(rn_parser *parser, const rn_ptx_function *aroun
     return rn_lexer_skip_group(lexer, "{", "}");
 
   variable->initializer = lexer->token.text;
-  survey s = {parser, around, 0};
-  REIN_TRY(rn_ptx_read_initializer(lexer, variable, survey_element, &s));
-  uint64_t stride = stride_at(variable, 0);
-  if (variable->size == 0) variable->size = (s.end + stride - 1) / stride * stride;
+  first_pass pass = {parser, around, 0};
+  REIN_TRY(rn_ptx_read_initializer(lexer, variable, check_element, &pass));
+  uint64_t stride = rn_ptx_outer_stride(variable);
+  if (variable->size == 0) variable->size = (pass.end + stride - 1) / stride * stride;
   return REIN_OK;
 }
