@@ -1,7 +1,8 @@
-/* Device libraries: `ar` archives of host objects, cubins or fatbins. */
+#include "image/archive.h"
+
 #include "base/text.h"
-#include "image/containers.h"
 #include "image/cubin.h"
+#include "image/fatbin.h"
 
 typedef struct member_header {
   char name[16], unused[32], size[10], end[2];

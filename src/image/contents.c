@@ -1,8 +1,9 @@
 #include "image/contents.h"
 
 #include "base/file.h"
-#include "image/containers.h"
+#include "image/archive.h"
 #include "image/cubin.h"
+#include "image/fatbin.h"
 #include "image/text.h"
 
 #define LTO_IR_MAGIC "\xed\x43\x4e\x7f"
@@ -31,21 +32,6 @@ rein_status rn_fail_source(const char *name) {
       name);
 }
 
-rein_status rn_contents_add_bundle(rn_contents *contents, const char *name, rn_span fatbin) {
-  size_t count = contents->bundle_count;
-  if (count && contents->bundles[count - 1].code_count == 0) count--;
-  if (!RN_RESERVE(contents->bundles, contents->bundle_capacity, count + 1)) return rn_fail_memory();
-  contents->bundles[count] = (rn_bundle){name, fatbin, contents->code_count, 0};
-  contents->bundle_count = count + 1;
-  return REIN_OK;
-}
-
-rein_status rn_fail_unpacked_size(const char *name, uint64_t size) {
-  return RN_FAIL(REIN_ERROR_LIMIT_EXCEEDED,
-                 "\"%s\" unpacks to %llu bytes or more, which is past the limit of %zu", name,
-                 (unsigned long long)size, REIN_IMAGE_SIZE_LIMIT);
-}
-
 /* A device takes one form of each bundle, so only the largest counts. */
 static rein_status check_unpacked_size(const rn_contents *contents) {
   uint64_t total = 0;
@@ -57,14 +43,6 @@ static rein_status check_unpacked_size(const rn_contents *contents) {
     total += largest;
     if (total > REIN_IMAGE_SIZE_LIMIT) return rn_fail_unpacked_size(contents->name, total);
   }
-  return REIN_OK;
-}
-
-rein_status rn_contents_add_code(rn_contents *contents, const rn_code *code) {
-  if (!RN_RESERVE(contents->codes, contents->code_capacity, contents->code_count + 1))
-    return rn_fail_memory();
-  contents->codes[contents->code_count++] = *code;
-  contents->bundles[contents->bundle_count - 1].code_count++;
   return REIN_OK;
 }
 

@@ -2,7 +2,7 @@
 #ifndef RN_IMAGE_CUBIN_H
 #define RN_IMAGE_CUBIN_H
 
-#include "image/contents.h"
+#include "image/code_list.h"
 #include "image/elf.h"
 #include "ptx/interface.h"
 

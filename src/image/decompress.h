@@ -2,7 +2,7 @@
 #ifndef RN_IMAGE_DECOMPRESS_H
 #define RN_IMAGE_DECOMPRESS_H
 
-#include "image/contents.h"
+#include "image/code_list.h"
 
 /* Fills `to`, whose size the result must have. */
 rein_status rn_decompress(const rn_code *code, const char *name, rn_bytes *to);

@@ -1,5 +1,5 @@
-/* Fatbins, alone or in the sections of a host object. */
-#include "image/containers.h"
+#include "image/fatbin.h"
+
 #include "image/decompress.h"
 #include "image/elf.h"
 #include "image/text.h"

@@ -1,8 +1,8 @@
 #include "image/unit.h"
 
 #include "base/text.h"
-#include "image/containers.h"
 #include "image/cubin.h"
+#include "image/fatbin.h"
 #include "image/symbols.h"
 
 #define EACH_CODE(code, contents, bundle)                                                          \

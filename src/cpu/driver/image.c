@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "cpu/engine.h"
-#include "image/containers.h"
+#include "image/fatbin.h"
 
 /* How nvcc's host code points to a fatbin. */
 #define WRAPPER_MAGIC "\xb1\x43\x62\x46"
