@@ -4,8 +4,10 @@
 
 #include "base/log.h"
 #include "compile/cache/cache.h"
-#include "image/cubin.h"
-#include "image/symbols.h"
+#include "compile/link/choose_tools.h"
+#include "compile/link/link.h"
+#include "compile/link/resolve.h"
+#include "compile/sources.h"
 
 /* Change it when the same inputs and options would give another product. */
 #define RECIPE_VERSION 1
@@ -23,32 +25,7 @@ static void build_free(rn_build *build) {
     rn_includes_free(&build->states[i].includes);
   rn_free(build->states);
   rn_header_folders_free(&build->cuda_headers);
-  rn_build_free_pieces(build);
-}
-
-void rn_build_report(rn_build *build, size_t input) {
-  if (!build->jit.progress || input == RN_NO_INPUT) return;
-  RN_LOCKED(&build->progress_lock);
-  if (build->states[input].reported) return;
-  build->states[input].reported = true;
-  build->jit.progress(++build->reported_count, build->input_count,
-                      build->inputs[input].contents.name, build->jit.progress_user);
-}
-
-int rn_build_driver_version(const rn_build *build) {
-  bool gets_machine_code = build->context && build->consumer.runs_machine_code;
-  return gets_machine_code ? build->context->driver->capabilities.driver_version : 0;
-}
-
-static rein_status require_nvjitlink(rn_build *build, const char *purpose) {
-  if (*build->nvjitlink.path) return REIN_OK;
-  if (build->jit.route == REIN_ROUTE_DRIVER)
-    return RN_FAIL(REIN_ERROR_NOT_SUPPORTED, "%s needs nvJitLink, not the driver's linker",
-                   purpose);
-  rein_status status =
-      rn_tool_find(RN_TOOL_NVJITLINK, rn_build_driver_version(build), NULL, &build->nvjitlink);
-  if (status != REIN_OK) rn_error_prefix("%s needs nvJitLink: ", purpose);
-  return status;
+  rn_link_free_inputs(build);
 }
 
 static rn_key options_key(const rn_build *build) {
@@ -86,59 +63,12 @@ static rn_key whole_key(const rn_build *build) {
   return key;
 }
 
-/* Joining PTX is quicker than caching it. */
+/* A link for the CPU device only joins PTX, which is quicker than reading the cache. */
 static bool is_cached(const rn_build *build) {
   bool cached = !build->jit.no_cache && (build->consumer.runs_machine_code || build->source_count);
   for (size_t i = 0; i < build->input_count; i++)
     cached &= !build->states[i].includes.is_unpredictable;
   return cached;
-}
-
-static bool driver_might_do(rein_status status) {
-  return status == REIN_ERROR_NOT_SUPPORTED || status == REIN_ERROR_UNSUPPORTED_PTX_VERSION ||
-         status == REIN_ERROR_NO_COMPILER;
-}
-
-static rein_status link_by_best_route(rn_build *build, rn_product *product) {
-  if (!build->consumer.runs_machine_code) return rn_driver_link(build, product);
-  if (!build->context || build->jit.route == REIN_ROUTE_NVJITLINK ||
-      rn_build_count_pieces(build, REIN_IMAGE_LTO_IR)) {
-    REIN_TRY(require_nvjitlink(build, build->context ? "this link" : "linking with no device"));
-    return rn_nvjitlink_link(build, product);
-  }
-  if (!rn_build_prefers_nvjitlink(build)) return rn_driver_link(build, product);
-
-  RN_AT_EXIT(rn_product_free) rn_product linked = {0};
-  rn_error_slot attempt;
-  rn_error_divert(&attempt);
-  rein_status status = rn_nvjitlink_link(build, &linked);
-  rn_error_undivert(&attempt);
-  if (driver_might_do(status)) {
-    rn_log(REIN_LOG_INFO, "using the driver's linker: %s", attempt.record.message);
-    rn_error_discard(&attempt);
-    return rn_driver_link(build, product);
-  }
-  if (status != REIN_OK) return rn_error_adopt(&attempt);
-  rn_product_add_notes(product, &linked);
-  product->code = linked.code;
-  linked.code = (rn_bytes){0};
-  return REIN_OK;
-}
-
-static rein_status link_pieces(rn_build *build, rn_product *product) {
-  REIN_TRY(rn_build_choose_nvjitlink(build, 0));
-  rn_build_lower_own_ptx(build);
-  if (rn_build_count_pieces(build, REIN_IMAGE_LTO_IR)) {
-    REIN_TRY(require_nvjitlink(build, "link-time optimisation"));
-    REIN_TRY(rn_nvjitlink_optimize(build, product));
-  }
-  rn_types_write(&build->symbols, &product->notes[RN_NOTE_PARAM_TYPES]);
-  const rn_unit *first = &build->pieces->unit;
-  if (build->piece_count == 1 && first->kind == REIN_IMAGE_CUBIN &&
-      !rn_cubin_is_relocatable(rn_span_of(first->bytes)))
-    return rn_span_copy(rn_span_of(first->bytes), &product->code);
-  REIN_TRY(rn_build_add_device_runtime(build));
-  return link_by_best_route(build, product);
 }
 
 static rein_status make_product(rn_build *build, rn_product *product) {
@@ -150,8 +80,8 @@ static rein_status make_product(rn_build *build, rn_product *product) {
   }
   if (finished) return rn_span_copy(rn_span_of(build->states->compiled.code), &product->code);
   REIN_TRY(rn_build_resolve(build));
-  bool has_machine_code = rn_build_count_pieces(build, REIN_IMAGE_PTX) < build->piece_count;
-  rein_status status = link_pieces(build, product);
+  bool has_machine_code = rn_link_count_inputs(build, REIN_IMAGE_PTX) < build->link_input_count;
+  rein_status status = rn_build_link(build, product);
   build->was_refused = has_machine_code && status != REIN_OK &&
                        status != REIN_ERROR_OUT_OF_MEMORY && status != REIN_ERROR_NO_COMPILER &&
                        status != REIN_ERROR_UNDEFINED_SYMBOL &&
@@ -159,7 +89,9 @@ static rein_status make_product(rn_build *build, rn_product *product) {
   return status;
 }
 
-/* If the second attempt fails too, the first one's cause is the user's to mend. */
+/* Two failures get a second attempt: a linker that refuses a cubin is given PTX instead, and
+ * sources whose symbols disagree are compiled in one dialect. If that fails too, the first cause is
+ * reported. */
 static rein_status make_product_either_way(rn_build *build, rn_product *product) {
   RN_AT_EXIT(rn_error_discard) rn_error_slot first;
   rn_error_divert(&first);
@@ -172,7 +104,7 @@ static rein_status make_product_either_way(rn_build *build, rn_product *product)
   if (tries_ptx || (status == REIN_ERROR_UNDEFINED_SYMBOL && rn_build_unify_dialects(build))) {
     RN_DIVERTED(second);
     forget_compiled(build);
-    rn_build_free_pieces(build);
+    rn_link_free_inputs(build);
     rn_product_free(product);
     status = make_product(build, product);
   }
@@ -205,7 +137,7 @@ rein_status rn_build_image(rn_context *context, const rein_jit_desc *jit, const 
     if (is_cached(&build)) rn_cache_store(key, &product);
   }
   for (size_t i = 0; i < count; i++)
-    rn_build_report(&build, i);
+    rn_build_report_progress(&build, i);
   RN_OWNED rn_image *made = NULL;
   REIN_TRY(
       rn_product_to_image(&product, count == 1 ? inputs->contents.name : "linked image", &made));

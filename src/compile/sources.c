@@ -1,9 +1,10 @@
-/* The step of a build that turns CUDA C into code. */
+#include "compile/sources.h"
+
 #include "base/log.h"
-#include "compile/build.h"
 #include "compile/cache/cache.h"
 #include "compile/common/jobs.h"
 #include "compile/compile_source.h"
+#include "compile/link/choose_tools.h"
 #include "compile/source/declarations.h"
 #include "compile/source/failure.h"
 
@@ -85,7 +86,7 @@ static rein_status hand_to_link(rn_build *build, size_t input) {
   rn_input_state *state = &build->states[input];
   REIN_TRY(rn_contents_adopt(&state->compiled.code, build->inputs[input].contents.name,
                              &state->contents));
-  rn_build_report(build, input);
+  rn_build_report_progress(build, input);
   return REIN_OK;
 }
 

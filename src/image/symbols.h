@@ -1,4 +1,5 @@
-/* Carrying symbols, and the parameter types that machine code forgets, between interfaces. */
+/* The symbols of a link: merging interfaces, carrying over the parameter types that machine code
+ * forgets, and spotting calls into the device runtime. */
 #ifndef RN_IMAGE_SYMBOLS_H
 #define RN_IMAGE_SYMBOLS_H
 
@@ -17,5 +18,11 @@ void rn_types_apply(rn_interface *interface, const rn_text *types);
 
 /* Copies the types, and what else `from` knows of its sources. */
 rein_status rn_types_copy(rn_interface *to, const rn_interface *from);
+
+/* Whether libcudadevrt defines this function. */
+bool rn_is_device_runtime_call(const char *name);
+
+/* The first such function that `interface` needs, or NULL. */
+const char *rn_device_runtime_call(const rn_interface *interface);
 
 #endif

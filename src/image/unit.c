@@ -141,3 +141,8 @@ rein_status rn_unit_inspect(const rn_contents *contents, size_t index, rn_unit *
   if (!code) code = oldest(contents, bundle, REIN_IMAGE_CUBIN);
   return open_code(bundle, code ? code : &contents->codes[bundle->first_code], unit);
 }
+
+bool rn_unit_needs_link(const rn_unit *unit) {
+  if (unit->kind == REIN_IMAGE_PTX) return rn_device_runtime_call(&unit->interface);
+  return unit->kind != REIN_IMAGE_CUBIN || rn_cubin_is_relocatable(rn_span_of(unit->bytes));
+}

@@ -31,6 +31,9 @@ rein_status rn_unit_inspect(const rn_contents *contents, size_t index, rn_unit *
 
 void rn_unit_free(rn_unit *unit);
 
+/* Whether a driver can load `unit` only once it has been linked. */
+bool rn_unit_needs_link(const rn_unit *unit);
+
 /* Fails, with both versions and the remedy, if the unit is PTX newer than `highest`, which is the
  * most that `reader` ("the driver") takes. */
 rein_status rn_unit_check_version(const rn_unit *unit, int highest, const char *reader);

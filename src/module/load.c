@@ -41,7 +41,7 @@ static rein_status prepare(rn_load *load, rn_context *context, const rn_contents
 }
 
 rein_status rn_load_explain(const rn_load *load, rein_status status) {
-  if (rn_blame_undefined(&load->unit, NULL, rn_jit_log(load->arrays.error_room)))
+  if (rn_explain_undefined(&load->unit, NULL, rn_jit_log(load->arrays.error_room)))
     return REIN_ERROR_UNDEFINED_SYMBOL;
   return rn_jit_explain(status, &load->arrays, &load->unit);
 }

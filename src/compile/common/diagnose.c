@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "image/symbols.h"
 #include "ptx/cxx_name.h"
 
 #define UNNAMED_INPUT "application ptx input"
@@ -55,12 +56,6 @@ void rn_error_append_symbol(const char *symbol) {
     rn_error_append(" (%s)", readable.text);
 }
 
-bool rn_is_device_runtime_call(const char *name) {
-  rn_span text = rn_span_of_string(name);
-  return !rn_is_system_call(name) && (rn_span_starts(text, "__cudaCDP") ||
-                                      (rn_span_starts(text, "cuda") && isupper(name[4] & 0x7f)));
-}
-
 static bool is_name_character(char c) {
   return isalnum((unsigned char)c) || c == '_' || c == '$';
 }
@@ -80,7 +75,7 @@ static bool speaks_of_undefined(rn_span log) {
          rn_span_contains(log, "defines");
 }
 
-bool rn_blame_undefined(const rn_unit *unit, const rn_interface *defined, rn_span log) {
+bool rn_explain_undefined(const rn_unit *unit, const rn_interface *defined, rn_span log) {
   if (!speaks_of_undefined(log)) return false;
   for (size_t i = 0; i < unit->interface.count; i++) {
     const rn_symbol *needed = &unit->interface.symbols[i];

@@ -17,15 +17,12 @@ rein_status rn_fail_unit(rein_status status, const rn_unit *unit, const char *re
 
 /* Whether `log` names a symbol that `unit` needs and that `defined`, which may be NULL, lacks. If
  * so, that is now the thread's failure. */
-bool rn_blame_undefined(const rn_unit *unit, const rn_interface *defined, rn_span log);
+bool rn_explain_undefined(const rn_unit *unit, const rn_interface *defined, rn_span log);
 
 /* Gives the failure just recorded this log, and returns its status. */
 rein_status rn_error_attach_log(rn_span log, const char *name);
 
 /* Adds a symbol to the failure just recorded, with its C++ name if it has one. */
 void rn_error_append_symbol(const char *symbol);
-
-/* Whether libcudadevrt defines this function. */
-bool rn_is_device_runtime_call(const char *name);
 
 #endif

@@ -1,8 +1,6 @@
-/* Choosing the NVRTC, nvJitLink and libcudadevrt of a build, so that they suit each other, the
- * target and the driver. A linker must be given nothing that is newer than itself: some refuse it,
- * and some link it without a word. */
+#include "compile/link/choose_tools.h"
+
 #include "base/log.h"
-#include "compile/build.h"
 #include "compile/toolkit/tool_version.h"
 #include "image/cubin.h"
 
@@ -14,7 +12,8 @@ static rn_tool_wish wish_for_target(const rn_build *build) {
                         .target = build->consumer.runs_machine_code ? build->jit.target : 0};
 }
 
-/* Asking nvcc for its version is slow, and for a target that is too new it can make PTX. */
+/* Asking nvcc for its version is slow, so the wish names only a target that every supported nvcc
+ * knows. For a newer one, an old nvcc can still make PTX. */
 rn_tool_wish rn_build_wish_for_nvcc(const rn_build *build) {
   rn_tool_wish wish = wish_for_target(build);
   if (rn_version_knows_target(RN_OLDEST_DRIVER, wish.target)) return wish;
@@ -82,13 +81,15 @@ rein_status rn_build_look_for_nvjitlink(rn_build *build) {
                                   : REIN_OK;
 }
 
-/* The PTX of rein's own sources counts for nothing, since it can be restated. */
-static int version_for_pieces(const rn_build *build) {
+/* The oldest CUDA whose linker reads every input. PTX that this build compiled does not count,
+ * since its .version can be lowered. */
+static int version_for_inputs(const rn_build *build) {
   int least = 0, nvrtc = rn_tool_version(RN_TOOL_NVRTC, &build->nvrtc);
-  for (const rn_piece *piece = build->pieces; piece < build->pieces + build->piece_count; piece++) {
-    const rn_unit *unit = &piece->unit;
+  for (const rn_link_input *input = build->link_inputs;
+       input < build->link_inputs + build->link_input_count; input++) {
+    const rn_unit *unit = &input->unit;
     int version = 0;
-    if (rn_build_compiled(build, piece))
+    if (rn_link_input_is_compiled(build, input))
       version = unit->kind == REIN_IMAGE_PTX ? 0 : nvrtc;
     else if (unit->kind == REIN_IMAGE_PTX)
       version = rn_version_for_ptx(unit->ptx_version);
@@ -99,19 +100,20 @@ static int version_for_pieces(const rn_build *build) {
   return least;
 }
 
-/* Little shows of what made another's cubin, so after a refusal the newest is tried. */
+/* A cubin says little about the toolkit that made it, so after a refusal the newest nvJitLink is
+ * tried. */
 rein_status rn_build_choose_nvjitlink(rn_build *build, int least_version) {
   if (!*build->nvjitlink.path) return REIN_OK;
   rn_tool_wish wish = wish_for_target(build);
-  int for_pieces = build->links_ptx ? NEWEST_VERSION : version_for_pieces(build);
-  wish.least_version = RN_MAX(least_version, for_pieces);
+  int for_inputs = build->links_ptx ? NEWEST_VERSION : version_for_inputs(build);
+  wish.least_version = RN_MAX(least_version, for_inputs);
   return choose_if_any(RN_TOOL_NVJITLINK, &wish, &build->nvjitlink);
 }
 
 bool rn_build_prefers_nvjitlink(const rn_build *build) {
   int version = rn_tool_version(RN_TOOL_NVJITLINK, &build->nvjitlink);
   bool is_too_old =
-      version && version < driver_linker_version(build) && version < version_for_pieces(build);
+      version && version < driver_linker_version(build) && version < version_for_inputs(build);
   return *build->nvjitlink.path && !is_too_old &&
          rn_version_knows_target(version, build->jit.target);
 }
@@ -131,7 +133,7 @@ rein_status rn_build_choose_device_runtime(rn_build *build, rn_tool *library) {
 
   REIN_TRY(rn_build_choose_nvjitlink(build, version));
   if (version <= rn_build_linker_version(build)) return REIN_OK;
-  if (version <= driver_linker_version(build) && !rn_build_count_pieces(build, REIN_IMAGE_LTO_IR)) {
+  if (version <= driver_linker_version(build) && !rn_link_count_inputs(build, REIN_IMAGE_LTO_IR)) {
     build->nvjitlink = (rn_tool){0};
     return REIN_OK;
   }

@@ -1,8 +1,9 @@
-/* Linking with the driver's own linker, which is also how the CPU device links. */
+#include "compile/link/driver_link.h"
+
 #include "base/process.h"
-#include "compile/build.h"
 #include "compile/common/diagnose.h"
 #include "compile/common/jobs.h"
+#include "compile/link/resolve.h"
 
 #define READER "the driver"
 
@@ -19,7 +20,7 @@ static void session_end(session *self) {
 
 static rein_status begin(session *self, const rn_build *build) {
   rein_jit_desc jit = build->jit;
-  jit.target = rn_build_link_target(build);
+  jit.target = rn_link_target(build);
   rn_jit_arrays *arrays = &self->arrays;
   REIN_TRY(rn_jit_arrays_from_desc(&jit, self->context, arrays));
   rein_status status = RN_CALL(self->context, cuLinkCreate, arrays->count, arrays->options,
@@ -47,18 +48,18 @@ static rein_status add(session *self, const rn_unit *unit) {
 bool rn_driver_links_in_parallel(const rn_build *build) {
   return build->context && build->consumer.runs_machine_code && build->jit.threads != 1 &&
          !rn_env_flag("CUDA_CACHE_DISABLE", false) && !build->jit.verbose &&
-         rn_build_count_pieces(build, REIN_IMAGE_PTX) > 1 && rn_cpu_allowance() > 1;
+         rn_link_count_inputs(build, REIN_IMAGE_PTX) > 1 && rn_cpu_allowance() > 1;
 }
 
 static rein_status compile_ahead(void *argument, size_t index) {
   rn_build *build = argument;
-  const rn_piece *piece = &build->pieces[index];
-  if (piece->unit.kind != REIN_IMAGE_PTX) return REIN_OK;
+  const rn_link_input *input = &build->link_inputs[index];
+  if (input->unit.kind != REIN_IMAGE_PTX) return REIN_OK;
   RN_ENTER(build->context);
   RN_AT_EXIT(session_end) session self = {.context = build->context};
   REIN_TRY(begin(&self, build));
-  REIN_TRY(add(&self, &piece->unit));
-  rn_build_report(build, piece->input);
+  REIN_TRY(add(&self, &input->unit));
+  rn_build_report_progress(build, input->origin);
   return REIN_OK;
 }
 
@@ -69,11 +70,11 @@ static rein_status complete(session *self, const rn_build *build, rn_product *pr
   rn_span errors = rn_jit_log(self->arrays.error_room);
   if (status != REIN_OK) {
     if (status == REIN_ERROR_OUT_OF_MEMORY || !errors.size) return status;
-    status = rn_build_fail_link(build, status, errors);
+    status = rn_link_fail(build, status, errors);
     rn_error_set_driver_call("cuLinkComplete");
     return status;
   }
-  const char *name = build->piece_count == 1 ? build->pieces->unit.name : NULL;
+  const char *name = build->link_input_count == 1 ? build->link_inputs->unit.name : NULL;
   rn_log_append(&product->notes[RN_NOTE_INFO_LOG], rn_jit_log(self->arrays.info_room), name);
   rn_log_append(&product->notes[RN_NOTE_ERROR_LOG], errors, name);
   return rn_span_copy((rn_span){code, size}, &product->code);
@@ -81,13 +82,13 @@ static rein_status complete(session *self, const rn_build *build, rn_product *pr
 
 rein_status rn_driver_link(rn_build *build, rn_product *product) {
   if (rn_driver_links_in_parallel(build))
-    REIN_TRY(rn_jobs_run(build->piece_count, build->jit.threads, compile_ahead, build));
+    REIN_TRY(rn_jobs_run(build->link_input_count, build->jit.threads, compile_ahead, build));
   RN_ENTER(build->context);
   RN_AT_EXIT(session_end) session self = {.context = build->context};
   REIN_TRY(begin(&self, build));
-  for (size_t i = 0; i < build->piece_count; i++) {
-    REIN_TRY(add(&self, &build->pieces[i].unit));
-    rn_build_report(build, build->pieces[i].input);
+  for (size_t i = 0; i < build->link_input_count; i++) {
+    REIN_TRY(add(&self, &build->link_inputs[i].unit));
+    rn_build_report_progress(build, build->link_inputs[i].origin);
   }
   return complete(&self, build, product);
 }

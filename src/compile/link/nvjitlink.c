@@ -1,8 +1,10 @@
-/* Linking with nvJitLink, which needs no device. */
-#include "compile/build.h"
+#include "compile/link/nvjitlink.h"
+
 #include "compile/cache/cache.h"
 #include "compile/common/diagnose.h"
 #include "compile/common/jobs.h"
+#include "compile/link/driver_link.h"
+#include "compile/link/resolve.h"
 #include "compile/toolkit/tool_load.h"
 #include "image/cubin.h"
 #include "image/text.h"
@@ -109,9 +111,9 @@ static int input_type(const rn_unit *unit) {
   }
 }
 
-static rein_status add(session *self, const rn_piece *piece) {
-  const rn_unit *unit = &piece->unit;
-  const rn_bytes *assembled = &piece->assembled.code;
+static rein_status add(session *self, const rn_link_input *input) {
+  const rn_unit *unit = &input->unit;
+  const rn_bytes *assembled = &input->assembled.code;
   const rn_bytes *code = assembled->size ? assembled : &unit->bytes;
   int type = assembled->size ? INPUT_CUBIN : input_type(unit);
   int result = self->api->add(self->handle, type, code->data, code->size, unit->name);
@@ -132,7 +134,7 @@ static rein_status complete(session *self, const char *name, bool wants_ptx, rn_
                  self->build->nvjitlink.path);
     return rn_error_attach_log(rn_span_of(self->log), name);
   }
-  if (result) return rn_build_fail_link(self->build, REIN_ERROR_LINK_FAILED, rn_span_of(self->log));
+  if (result) return rn_link_fail(self->build, REIN_ERROR_LINK_FAILED, rn_span_of(self->log));
   rn_log_append(&notes->notes[RN_NOTE_ERROR_LOG], rn_span_of(self->log), name);
   REIN_TRY(read_log(self, &api->info_log));
   rn_log_append(&notes->notes[RN_NOTE_INFO_LOG], rn_span_of(self->log), name);
@@ -142,42 +144,42 @@ static rein_status complete(session *self, const char *name, bool wants_ptx, rn_
                     : RN_FAIL(REIN_ERROR_LINK_FAILED, READER " gave no code and no cause");
 }
 
-static rein_status assemble(rn_build *build, rn_piece *piece) {
+static rein_status assemble(rn_build *build, rn_link_input *input) {
   RN_AT_EXIT(session_end) session self = {.build = build};
-  REIN_TRY(begin(&self, rn_target_for_unit(build->jit.target, &piece->unit), REIN_STRINGS("-r")));
-  REIN_TRY(add(&self, piece));
-  REIN_TRY(complete(&self, piece->unit.name, false, &piece->assembled.code, &piece->assembled));
-  if (rn_cubin_is_relocatable(rn_span_of(piece->assembled.code))) return REIN_OK;
-  rn_product_free(&piece->assembled); /* the link compiles it instead */
+  REIN_TRY(begin(&self, rn_target_for_unit(build->jit.target, &input->unit), REIN_STRINGS("-r")));
+  REIN_TRY(add(&self, input));
+  REIN_TRY(complete(&self, input->unit.name, false, &input->assembled.code, &input->assembled));
+  if (rn_cubin_is_relocatable(rn_span_of(input->assembled.code))) return REIN_OK;
+  rn_product_free(&input->assembled); /* the link compiles it instead */
   return REIN_OK;
 }
 
 /* Each has an entry of its own, so that changing one input compiles only that one again. */
 static rein_status assemble_through_cache(void *argument, size_t index) {
   rn_build *build = argument;
-  rn_piece *piece = &build->pieces[index];
-  if (piece->unit.kind != REIN_IMAGE_PTX) return REIN_OK;
+  rn_link_input *input = &build->link_inputs[index];
+  if (input->unit.kind != REIN_IMAGE_PTX) return REIN_OK;
   rn_key key = build->options_key;
   rn_key_add_key(&key, build->nvjitlink.identity);
-  rn_key_add_string(&key, piece->unit.name);
-  rn_key_add(&key, piece->unit.bytes.data, piece->unit.bytes.size);
-  if (build->jit.no_cache || !rn_cache_load(key, &build->nvcc_wish, &piece->assembled)) {
-    REIN_TRY(assemble(build, piece));
-    if (!build->jit.no_cache && piece->assembled.code.size) rn_cache_store(key, &piece->assembled);
+  rn_key_add_string(&key, input->unit.name);
+  rn_key_add(&key, input->unit.bytes.data, input->unit.bytes.size);
+  if (build->jit.no_cache || !rn_cache_load(key, &build->nvcc_wish, &input->assembled)) {
+    REIN_TRY(assemble(build, input));
+    if (!build->jit.no_cache && input->assembled.code.size) rn_cache_store(key, &input->assembled);
   }
-  rn_build_report(build, piece->input);
+  rn_build_report_progress(build, input->origin);
   return REIN_OK;
 }
 
 static rein_status assemble_in_parallel(rn_build *build) {
   const nvjitlink *api;
   REIN_TRY(load(build, &api));
-  size_t count = rn_build_count_pieces(build, REIN_IMAGE_PTX);
-  if (build->piece_count == 1 || count == 0) return REIN_OK;
+  size_t count = rn_link_count_inputs(build, REIN_IMAGE_PTX);
+  if (build->link_input_count == 1 || count == 0) return REIN_OK;
   if (api->makes_relocatable)
-    return rn_jobs_run(build->piece_count, build->jit.threads, assemble_through_cache, build);
+    return rn_jobs_run(build->link_input_count, build->jit.threads, assemble_through_cache, build);
   if (count > 1 && build->jit.route == REIN_ROUTE_DEFAULT && rn_driver_links_in_parallel(build) &&
-      !rn_build_count_pieces(build, REIN_IMAGE_LTO_IR))
+      !rn_link_count_inputs(build, REIN_IMAGE_LTO_IR))
     return RN_FAIL(REIN_ERROR_NOT_SUPPORTED, "\"%s\" compiles one input at a time",
                    build->nvjitlink.path);
   return REIN_OK;
@@ -185,11 +187,11 @@ static rein_status assemble_in_parallel(rn_build *build) {
 
 static rein_status add_all(session *self, const char *const *mode, rn_product *product) {
   rn_build *build = self->build;
-  REIN_TRY(begin(self, rn_build_link_target(build), mode));
-  for (size_t i = 0; i < build->piece_count; i++) {
-    REIN_TRY(add(self, &build->pieces[i]));
-    rn_product_add_notes(product, &build->pieces[i].assembled);
-    rn_build_report(build, build->pieces[i].input);
+  REIN_TRY(begin(self, rn_link_target(build), mode));
+  for (size_t i = 0; i < build->link_input_count; i++) {
+    REIN_TRY(add(self, &build->link_inputs[i]));
+    rn_product_add_notes(product, &build->link_inputs[i].assembled);
+    rn_build_report_progress(build, build->link_inputs[i].origin);
   }
   return REIN_OK;
 }
@@ -197,15 +199,15 @@ static rein_status add_all(session *self, const char *const *mode, rn_product *p
 rein_status rn_nvjitlink_link(rn_build *build, rn_product *product) {
   REIN_TRY(assemble_in_parallel(build));
   RN_AT_EXIT(session_end) session self = {.build = build};
-  bool has_ir = rn_build_count_pieces(build, REIN_IMAGE_LTO_IR);
+  bool has_ir = rn_link_count_inputs(build, REIN_IMAGE_LTO_IR);
   REIN_TRY(add_all(&self, REIN_STRINGS(has_ir ? "-lto" : NULL), product));
-  return complete(&self, build->piece_count == 1 ? build->pieces->unit.name : NULL, false,
+  return complete(&self, build->link_input_count == 1 ? build->link_inputs->unit.name : NULL, false,
                   &product->code, product);
 }
 
 /* Stopping at PTX shows the parameters' types and what is still undefined. */
 rein_status rn_nvjitlink_optimize(rn_build *build, rn_product *product) {
-  if (rn_build_count_pieces(build, REIN_IMAGE_LTO_IR) < build->piece_count) return REIN_OK;
+  if (rn_link_count_inputs(build, REIN_IMAGE_LTO_IR) < build->link_input_count) return REIN_OK;
   RN_AT_EXIT(session_end) session self = {.build = build};
   RN_AT_EXIT(rn_unit_free) rn_unit unit = {.name = "the optimised code", .kind = REIN_IMAGE_PTX};
   REIN_TRY(add_all(&self, REIN_STRINGS("-lto", "-ptx"), product));
@@ -213,6 +215,6 @@ rein_status rn_nvjitlink_optimize(rn_build *build, rn_product *product) {
   rn_ptx_make_ascii(&unit.bytes);
   rn_ptx_read_header(rn_span_of(unit.bytes), &unit.ptx_version, &unit.target);
   REIN_TRY(rn_ptx_scan(unit.bytes.data, unit.bytes.size, unit.name, &unit.interface));
-  rn_build_free_pieces(build);
-  return rn_build_add_piece(build, &unit, RN_NO_INPUT);
+  rn_link_free_inputs(build);
+  return rn_link_add_input(build, &unit, RN_NO_ORIGIN);
 }

@@ -1,44 +1,12 @@
-/* The step of a build that decides what is linked. rein resolves symbols itself because NVIDIA's
- * linkers let a duplicate pass, drop finished machine code in silence, and blame the wrong input.
- */
+#include "compile/link/resolve.h"
+
 #include "base/file.h"
-#include "compile/build.h"
 #include "compile/common/diagnose.h"
-#include "image/cubin.h"
+#include "compile/link/choose_tools.h"
 #include "image/symbols.h"
 #include "image/text.h"
 
 #define DEVICE_RUNTIME "libcudadevrt.a"
-
-rein_target rn_target_for_unit(rein_target target, const rn_unit *unit) {
-  rein_target flags = (target | unit->target) & (REIN_TARGET_SPECIFIC | REIN_TARGET_FAMILY);
-  return rn_target_number(target) | (flags & REIN_TARGET_SPECIFIC ? REIN_TARGET_SPECIFIC : flags);
-}
-
-rein_target rn_build_link_target(const rn_build *build) {
-  rein_target target = build->jit.target;
-  for (size_t i = 0; build->consumer.runs_machine_code && i < build->piece_count; i++)
-    target = rn_target_for_unit(target, &build->pieces[i].unit);
-  return target;
-}
-
-size_t rn_build_count_pieces(const rn_build *build, rein_image_kind kind) {
-  size_t count = 0;
-  for (size_t i = 0; i < build->piece_count; i++)
-    count += build->pieces[i].unit.kind == kind;
-  return count;
-}
-
-void rn_build_free_pieces(rn_build *build) {
-  for (size_t i = 0; i < build->piece_count; i++) {
-    rn_unit_free(&build->pieces[i].unit);
-    rn_product_free(&build->pieces[i].assembled);
-  }
-  rn_free(build->pieces);
-  rn_interface_free(&build->symbols);
-  build->pieces = NULL;
-  build->piece_count = build->piece_capacity = 0;
-}
 
 static bool is_exported(const rn_symbol *symbol) {
   return symbol && symbol->linkage == RN_LINKAGE_VISIBLE;
@@ -54,7 +22,7 @@ static rein_status refuse_duplicates(const rn_build *build, const rn_unit *unit)
     const rn_symbol *symbol = &unit->interface.symbols[i];
     if (!is_exported(symbol) || !is_exported(rn_interface_find(&build->symbols, symbol->name)))
       continue;
-    const rn_piece *first = build->pieces;
+    const rn_link_input *first = build->link_inputs;
     while (!is_exported(rn_interface_find(&first->unit.interface, symbol->name)))
       first++;
     rn_error_set(REIN_ERROR_DUPLICATE_SYMBOL, "%s", "");
@@ -70,24 +38,23 @@ static rein_status refuse_duplicates(const rn_build *build, const rn_unit *unit)
   return REIN_OK;
 }
 
-/* Takes over `unit` on success. */
-rein_status rn_build_add_piece(rn_build *build, rn_unit *unit, size_t input) {
+rein_status rn_link_add_input(rn_build *build, rn_unit *unit, size_t input) {
   REIN_TRY(refuse_duplicates(build, unit));
-  if (!RN_RESERVE(build->pieces, build->piece_capacity, build->piece_count + 1))
+  if (!RN_RESERVE(build->link_inputs, build->link_input_capacity, build->link_input_count + 1))
     return rn_fail_memory();
   REIN_TRY(rn_interface_merge(&build->symbols, &unit->interface));
-  build->pieces[build->piece_count++] = (rn_piece){.unit = *unit, .input = input};
+  build->link_inputs[build->link_input_count++] = (rn_link_input){.unit = *unit, .origin = input};
   *unit = (rn_unit){0};
   return REIN_OK;
 }
 
 /* Library members, each waiting until something needs it. */
-typedef struct shelf {
-  rn_piece *members;
+typedef struct member_list {
+  rn_link_input *members;
   size_t count, capacity;
-} shelf;
+} member_list;
 
-static void shelf_free(shelf *self) {
+static void member_list_free(member_list *self) {
   for (size_t i = 0; i < self->count; i++)
     rn_unit_free(&self->members[i].unit);
   rn_free(self->members);
@@ -99,30 +66,31 @@ static const rn_contents *code_of(const rn_build *build, size_t input) {
 }
 
 static rein_status unpack_input(rn_build *build, size_t input, const rn_choice *choice,
-                                shelf *library) {
+                                member_list *library) {
   const rn_contents *contents = code_of(build, input);
   for (size_t i = 0; i < contents->bundle_count; i++) {
     RN_AT_EXIT(rn_unit_free) rn_unit unit = {0};
     REIN_TRY(rn_unit_choose(contents, i, choice, &unit));
     if (contents->kind != REIN_IMAGE_LIBRARY) {
-      REIN_TRY(rn_build_add_piece(build, &unit, input));
+      REIN_TRY(rn_link_add_input(build, &unit, input));
       continue;
     }
     if (!RN_RESERVE(library->members, library->capacity, library->count + 1))
       return rn_fail_memory();
-    library->members[library->count++] = (rn_piece){.unit = unit, .input = input};
+    library->members[library->count++] = (rn_link_input){.unit = unit, .origin = input};
     unit = (rn_unit){0};
   }
   return REIN_OK;
 }
 
-/* A private namesake in one piece hides another piece's need from `symbols`, hence the loop. */
+/* `symbols` keeps one symbol of each name, so a private one can hide that another input needs the
+ * name. Then each input is asked. */
 static bool is_needed(const rn_build *build, const char *name) {
   const rn_symbol *known = rn_interface_find(&build->symbols, name);
   if (!known || known->linkage != RN_LINKAGE_PRIVATE)
     return known && known->linkage == RN_LINKAGE_UNDEFINED;
-  for (size_t i = 0; i < build->piece_count; i++) {
-    known = rn_interface_find(&build->pieces[i].unit.interface, name);
+  for (size_t i = 0; i < build->link_input_count; i++) {
+    known = rn_interface_find(&build->link_inputs[i].unit.interface, name);
     if (known && known->linkage == RN_LINKAGE_UNDEFINED) return true;
   }
   return false;
@@ -139,16 +107,16 @@ static bool meets_a_need(const rn_build *build, const rn_unit *member) {
 }
 
 /* LTO IR shows neither what it needs nor what it has, so around it every member is taken. */
-static rein_status take_members(rn_build *build, shelf *library) {
-  bool takes_all = build->piece_count == 0 || rn_build_count_pieces(build, REIN_IMAGE_LTO_IR);
+static rein_status take_members(rn_build *build, member_list *library) {
+  bool takes_all = build->link_input_count == 0 || rn_link_count_inputs(build, REIN_IMAGE_LTO_IR);
   for (size_t i = 0; i < library->count; i++)
     takes_all |= library->members[i].unit.kind == REIN_IMAGE_LTO_IR;
-  for (size_t before = SIZE_MAX; before != build->piece_count;) {
-    before = build->piece_count;
+  for (size_t before = SIZE_MAX; before != build->link_input_count;) {
+    before = build->link_input_count;
     for (size_t i = 0; i < library->count; i++) {
-      rn_piece *member = &library->members[i];
+      rn_link_input *member = &library->members[i];
       if (member->unit.kind != REIN_IMAGE_NONE && (takes_all || meets_a_need(build, &member->unit)))
-        REIN_TRY(rn_build_add_piece(build, &member->unit, member->input));
+        REIN_TRY(rn_link_add_input(build, &member->unit, member->origin));
     }
   }
   return REIN_OK;
@@ -162,47 +130,28 @@ rein_status rn_build_resolve(rn_build *build) {
                           build->input_count > 1 || code_of(build, 0)->bundle_count > 1};
   /* nvJitLink may read newer PTX than the driver does. */
   if (*build->nvjitlink.path || build->links_ptx) choice.consumer.ptx_version = 0;
-  RN_AT_EXIT(shelf_free) shelf library = {0};
+  RN_AT_EXIT(member_list_free) member_list library = {0};
   for (size_t i = 0; i < build->input_count; i++)
     REIN_TRY(unpack_input(build, i, &choice, &library));
   return take_members(build, &library);
-}
-
-bool rn_build_compiled(const rn_build *build, const rn_piece *piece) {
-  return piece->input != RN_NO_INPUT &&
-         build->inputs[piece->input].contents.kind == REIN_IMAGE_SOURCE;
 }
 
 /* A compiler states its own version whatever its code needs. The linker still refuses an
  * instruction that it does not know. */
 void rn_build_lower_own_ptx(rn_build *build) {
   int version = rn_build_linker_version(build);
-  for (rn_piece *piece = build->pieces; version && piece < build->pieces + build->piece_count;
-       piece++) {
-    rn_unit *unit = &piece->unit;
+  for (rn_link_input *input = build->link_inputs;
+       version && input < build->link_inputs + build->link_input_count; input++) {
+    rn_unit *unit = &input->unit;
     if (unit->kind == REIN_IMAGE_PTX && unit->ptx_version > rn_highest_ptx(version) &&
-        rn_build_compiled(build, piece))
+        rn_link_input_is_compiled(build, input))
       rn_ptx_restate_version(&unit->bytes, unit->ptx_version = rn_highest_ptx(version));
   }
 }
 
-static const char *device_runtime_call(const rn_interface *interface) {
-  for (size_t i = 0; i < interface->count; i++) {
-    const rn_symbol *symbol = &interface->symbols[i];
-    if (symbol->linkage == RN_LINKAGE_UNDEFINED && rn_is_device_runtime_call(symbol->name))
-      return symbol->name;
-  }
-  return NULL;
-}
-
-bool rn_unit_needs_link(const rn_unit *unit) {
-  if (unit->kind == REIN_IMAGE_PTX) return device_runtime_call(&unit->interface);
-  return unit->kind != REIN_IMAGE_CUBIN || rn_cubin_is_relocatable(rn_span_of(unit->bytes));
-}
-
 rein_status rn_build_add_device_runtime(rn_build *build) {
-  const char *call = device_runtime_call(&build->symbols);
-  bool might_call = rn_build_count_pieces(build, REIN_IMAGE_LTO_IR);
+  const char *call = rn_device_runtime_call(&build->symbols);
+  bool might_call = rn_link_count_inputs(build, REIN_IMAGE_LTO_IR);
   if (!build->consumer.runs_machine_code || !(call || might_call)) return REIN_OK;
 
   rn_tool library;
@@ -216,15 +165,15 @@ rein_status rn_build_add_device_runtime(rn_build *build) {
 
   RN_AT_EXIT(rn_unit_free) rn_unit unit = {.name = DEVICE_RUNTIME, .kind = REIN_IMAGE_LIBRARY};
   REIN_TRY(rn_file_read(library.path, REIN_IMAGE_SIZE_LIMIT, &unit.bytes));
-  return rn_build_add_piece(build, &unit, RN_NO_INPUT);
+  return rn_link_add_input(build, &unit, RN_NO_ORIGIN);
 }
 
 /* A compiler that builds a whole program drops the functions that it does not call, and keeps the
  * rest private. Nothing else in PTX shows how it was built. */
-static bool may_have_dropped_code(const rn_build *build, const rn_piece *piece) {
-  const rn_interface *interface = &piece->unit.interface;
-  if (piece->input == RN_NO_INPUT || piece->unit.kind != REIN_IMAGE_PTX ||
-      rn_build_compiled(build, piece))
+static bool may_have_dropped_code(const rn_build *build, const rn_link_input *input) {
+  const rn_interface *interface = &input->unit.interface;
+  if (input->origin == RN_NO_ORIGIN || input->unit.kind != REIN_IMAGE_PTX ||
+      rn_link_input_is_compiled(build, input))
     return false;
   for (size_t i = 0; i < interface->count; i++)
     if (interface->symbols[i].kind != RN_SYMBOL_KERNEL && is_exported(&interface->symbols[i]))
@@ -232,23 +181,25 @@ static bool may_have_dropped_code(const rn_build *build, const rn_piece *piece) 
   return true;
 }
 
-static void suggest_relocating(const rn_build *build, const rn_piece *needy) {
+static void suggest_relocating(const rn_build *build, const rn_link_input *needing) {
   enum { MOST_NAMED = 3 };
   size_t count = 0;
-  for (const rn_piece *piece = build->pieces; piece < build->pieces + build->piece_count; piece++)
-    if (piece != needy && may_have_dropped_code(build, piece) && count++ < MOST_NAMED)
+  for (const rn_link_input *input = build->link_inputs;
+       input < build->link_inputs + build->link_input_count; input++)
+    if (input != needing && may_have_dropped_code(build, input) && count++ < MOST_NAMED)
       rn_error_append("%s\"%s\"", count > 1 ? ", " : ". Nothing but kernels is exported by ",
-                      piece->unit.name);
+                      input->unit.name);
   if (count)
     rn_error_append("%s; an input that should define it must be built relocatable, with `rein "
                     "compile --relocatable` or `nvcc -rdc=true`",
                     count > MOST_NAMED ? " and others" : "");
 }
 
-rein_status rn_build_fail_link(const rn_build *build, rein_status reported, rn_span log) {
-  for (const rn_piece *piece = build->pieces; piece < build->pieces + build->piece_count; piece++) {
-    if (!rn_blame_undefined(&piece->unit, &build->symbols, log)) continue;
-    suggest_relocating(build, piece);
+rein_status rn_link_fail(const rn_build *build, rein_status reported, rn_span log) {
+  for (const rn_link_input *input = build->link_inputs;
+       input < build->link_inputs + build->link_input_count; input++) {
+    if (!rn_explain_undefined(&input->unit, &build->symbols, log)) continue;
+    suggest_relocating(build, input);
     return REIN_ERROR_UNDEFINED_SYMBOL;
   }
   rn_span cause = rn_log_first_error(log);
