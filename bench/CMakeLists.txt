@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(rein-bench ${sources} ../cli/json.c)
 target_include_directories(rein-bench PRIVATE ../src ../cli)
-target_link_libraries(rein-bench PRIVATE rein_static)
+target_link_libraries(rein-bench PRIVATE rein_static rein_json)
 set_target_properties(rein-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(cpu_flags.cmake OPTIONAL)
 add_dependencies(rein-bench rein_compile_worker)

@@ -7,7 +7,7 @@
 #include "json.h"
 
 static bool as_json;
-static size_t rows_reported;
+static json_t *document, *rows; /* printed at the end, whereas the table is printed row by row */
 
 void bench_report_begin(const bench *on, bool json) {
   char device[256];
@@ -16,10 +16,9 @@ void bench_report_begin(const bench *on, bool json) {
   BENCH_OK(rein_device_driver_version(on->device, &version));
   as_json = json;
   if (json) {
-    printf("{\"device\": ");
-    cli_print_json_string(device);
-    printf(", \"driver_version\": %d, \"cores\": %u, \"quick\": %s, \"rows\": [", version,
-           rn_cpu_allowance(), on->quick ? "true" : "false");
+    document = json_pack("{so si so sb}", "device", cli_json_text(device), "driver_version",
+                         version, "cores", cli_json_count(rn_cpu_allowance()), "quick", on->quick);
+    rows = json_array();
     return;
   }
   printf("%s, CUDA %d.%d, %u cores%s\n", device, version / 1000, version % 1000 / 10,
@@ -29,7 +28,9 @@ void bench_report_begin(const bench *on, bool json) {
 }
 
 void bench_report_end(void) {
-  if (as_json) printf("\n]}\n");
+  if (!as_json) return;
+  cli_json_set(&document, "rows", rows);
+  BENCH_CHECK(cli_json_print(document, "\n"));
 }
 
 static bool meets_target(const bench_row *row, double ratio) {
@@ -66,27 +67,31 @@ static void print_text(const bench_row *row, bench_unit unit, bench_figure rein,
          row->against);
 }
 
-static void print_json(const bench_row *row, bench_unit unit, bench_figure rein,
-                       bench_figure baseline, double ratio) {
-  printf("%s\n  {\"name\": ", rows_reported ? "," : "");
-  cli_print_json_string(row->name);
-  printf(", \"against\": ");
-  cli_print_json_string(row->against);
-  printf(", \"unit\": \"%s\", \"bytes\": %.0f", unit == BENCH_BYTES ? "bytes" : "seconds",
-         row->bytes);
-  printf(", \"rein\": %.6g, \"rein_spread\": %.3g", rein.median, rein.spread);
-  printf(", \"baseline\": %.6g, \"baseline_spread\": %.3g", baseline.median, baseline.spread);
-  printf(", \"ratio\": %.5g, \"ratio_is\": \"%s\"", ratio,
-         row->goal == BENCH_COST ? "cost" : "speed");
-  if (row->target > 0)
-    printf(", \"target\": %g, \"met\": %s", row->target,
-           meets_target(row, ratio) ? "true" : "false");
-  printf("}");
+static json_t *describe(const bench_row *row, bench_unit unit, bench_figure rein,
+                        bench_figure baseline, double ratio) {
+  json_t *object = json_object();
+  cli_json_set(&object, "name", cli_json_text(row->name));
+  cli_json_set(&object, "against", cli_json_text(row->against));
+  cli_json_set(&object, "unit", json_string(unit == BENCH_BYTES ? "bytes" : "seconds"));
+  cli_json_set(&object, "bytes", cli_json_count((uint64_t)row->bytes));
+  cli_json_set(&object, "rein", cli_json_figure(rein.median, 6));
+  cli_json_set(&object, "rein_spread", cli_json_figure(rein.spread, 3));
+  cli_json_set(&object, "baseline", cli_json_figure(baseline.median, 6));
+  cli_json_set(&object, "baseline_spread", cli_json_figure(baseline.spread, 3));
+  cli_json_set(&object, "ratio", cli_json_figure(ratio, 5));
+  cli_json_set(&object, "ratio_is", json_string(row->goal == BENCH_COST ? "cost" : "speed"));
+  if (row->target > 0) {
+    cli_json_set(&object, "target", cli_json_figure(row->target, 6));
+    cli_json_set(&object, "met", json_boolean(meets_target(row, ratio)));
+  }
+  return object;
 }
 
 void bench_report(const bench_row *row, bench_unit unit, bench_figure rein, bench_figure baseline,
                   double ratio) {
-  (as_json ? print_json : print_text)(row, unit, rein, baseline, ratio);
-  rows_reported++;
+  if (as_json)
+    cli_json_append(&rows, describe(row, unit, rein, baseline, ratio));
+  else
+    print_text(row, unit, rein, baseline, ratio);
   fflush(stdout);
 }

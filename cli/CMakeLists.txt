@@ -1,7 +1,7 @@
 rein_sources(sources *.c)
 list(REMOVE_ITEM sources main.c)
 add_library(rein_commands OBJECT ${sources}) # a fuzzer calls them too
-target_link_libraries(rein_commands PUBLIC rein_static)
+target_link_libraries(rein_commands PUBLIC rein_static rein_json)
 file(RELATIVE_PATH drop_in ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/rein/drop-in)
 target_compile_definitions(rein_commands PRIVATE CLI_DROP_IN_FOLDER="${drop_in}")
 

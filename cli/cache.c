@@ -11,13 +11,12 @@
 
 #define MIB (1024.0 * 1024.0)
 
-static void print_json(const char *folder, const rein_cache_stats *stats) {
-  printf("{\"folder\": ");
-  cli_print_json_string(*folder ? folder : NULL);
-  printf(", \"enabled\": %s, \"entries\": %" PRIu64 ", \"bytes\": %" PRIu64
-         ", \"byte_limit\": %" PRIu64 ", \"hits\": %" PRIu64 ", \"misses\": %" PRIu64 "}\n",
-         stats->enabled ? "true" : "false", stats->entries, stats->bytes, stats->byte_limit,
-         stats->hits, stats->misses);
+static json_t *describe(const char *folder, const rein_cache_stats *stats) {
+  return json_pack("{so sb so so so so so}", "folder", cli_json_text(*folder ? folder : NULL),
+                   "enabled", stats->enabled != 0, "entries", cli_json_count(stats->entries),
+                   "bytes", cli_json_count(stats->bytes), "byte_limit",
+                   cli_json_count(stats->byte_limit), "hits", cli_json_count(stats->hits), "misses",
+                   cli_json_count(stats->misses));
 }
 
 static void print_text(const char *folder, const rein_cache_stats *stats) {
@@ -37,7 +36,8 @@ static cli_status run(const cli_arguments *arguments) {
   rein_cache_stats stats = {.struct_size = sizeof stats};
   CLI_TRY_REIN(rein_cache_folder(folder, sizeof folder, NULL));
   CLI_TRY_REIN(rein_cache_get_stats(&stats));
-  (cli_count(arguments, "json") ? print_json : print_text)(folder, &stats);
+  if (cli_count(arguments, "json")) return cli_report_json(describe(folder, &stats));
+  print_text(folder, &stats);
   return CLI_DONE;
 }
 

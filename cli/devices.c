@@ -4,17 +4,14 @@
 #include "device.h"
 #include "json.h"
 
-typedef cli_status print_device(rein_device device, bool first);
-
-static cli_status print_line(rein_device device, bool first) {
-  (void)first;
+static cli_status print_line(rein_device device) {
   char text[512];
   CLI_TRY_REIN(rein_device_describe(device, text, sizeof text, NULL));
   puts(text);
   return CLI_DONE;
 }
 
-static cli_status print_object(rein_device device, bool first) {
+static cli_status add_object(rein_device device, json_t **list) {
   const char *name;
   int32_t major, minor, multiprocessors, version;
   size_t bytes;
@@ -24,21 +21,22 @@ static cli_status print_object(rein_device device, bool first) {
   CLI_TRY_REIN(rein_device_attribute(device, REIN_DEVICE_MULTIPROCESSOR_COUNT, &multiprocessors));
   CLI_TRY_REIN(rein_device_driver_version(device, &version));
   CLI_TRY_REIN(rein_device_memory(device, NULL, &bytes));
-  printf("%s\n  {\"device\": \"%s:%d\", \"name\": ", first ? "" : ",", cli_device_kind(device),
-         device.index);
-  cli_print_json_string(name);
-  printf(", \"arch\": \"sm_%d%d\", \"multiprocessors\": %d, \"memory_bytes\": %zu, "
-         "\"driver_version\": %d}",
-         major, minor, multiprocessors, bytes, version);
+  cli_json_append(list,
+                  json_pack("{so so so si so si}", "device",
+                            json_sprintf("%s:%d", cli_device_kind(device), device.index), "name",
+                            cli_json_text(name), "arch", json_sprintf("sm_%d%d", major, minor),
+                            "multiprocessors", multiprocessors, "memory_bytes",
+                            cli_json_count(bytes), "driver_version", version));
   return CLI_DONE;
 }
 
-static cli_status print_all(int32_t gpus, print_device *print) {
+/* Adds the devices to `list`, or prints them if that is NULL. */
+static cli_status visit_all(int32_t gpus, json_t **list) {
   int32_t cpus;
   CLI_TRY_REIN(rein_device_count(REIN_CPU, &cpus));
   for (int32_t i = 0; i < gpus + cpus; i++) {
     rein_device device = i < gpus ? (rein_device){REIN_GPU, i} : (rein_device){REIN_CPU, i - gpus};
-    CLI_TRY(print(device, i == 0));
+    CLI_TRY(list ? add_object(device, list) : print_line(device));
   }
   return CLI_DONE;
 }
@@ -49,14 +47,11 @@ static cli_status list_devices(const cli_arguments *arguments) {
   const char *why_not = has_gpu ? NULL : rein_last_error()->message;
   if (!cli_count(arguments, "json")) {
     if (why_not) cli_note("%s", why_not);
-    return print_all(gpus, print_line);
+    return visit_all(gpus, NULL);
   }
-  fputs("{\"gpu_error\": ", stdout);
-  cli_print_json_string(why_not);
-  fputs(", \"devices\": [", stdout);
-  CLI_TRY(print_all(gpus, print_object));
-  puts("\n]}");
-  return CLI_DONE;
+  json_auto_t *error = cli_json_text(why_not), *list = json_array();
+  CLI_TRY(visit_all(gpus, &list));
+  return cli_report_json(json_pack("{sO sO}", "gpu_error", error, "devices", list));
 }
 
 const cli_command cli_devices_command = {

@@ -27,20 +27,15 @@ typedef struct finding {
 
 typedef struct report {
   bool json;
+  json_t *checks; /* printed at the end, whereas text is printed line by line */
   unsigned count, broken;
 } report;
 
-static void print_object(const report *so_far, finding found) {
-  printf("%s\n  {\"check\": \"%s\", \"status\": \"%s\", \"path\": ", so_far->count ? "," : "",
-         found.check, health_names[found.health]);
-  cli_print_json_string(found.path);
-  if (found.version)
-    printf(", \"version\": %d", found.version);
-  else
-    fputs(", \"version\": null", stdout);
-  fputs(", \"detail\": ", stdout);
-  cli_print_json_string(found.detail);
-  putchar('}');
+static json_t *describe(finding found) {
+  return json_pack("{ss ss so so so}", "check", found.check, "status", health_names[found.health],
+                   "path", cli_json_text(found.path), "version",
+                   found.version ? json_integer(found.version) : json_null(), "detail",
+                   cli_json_text(found.detail));
 }
 
 static void print_line(finding found) {
@@ -54,7 +49,7 @@ static void print_line(finding found) {
 
 static void add(report *so_far, finding found) {
   if (so_far->json)
-    print_object(so_far, found);
+    cli_json_append(&so_far->checks, describe(found));
   else
     print_line(found);
   fflush(stdout);
@@ -192,7 +187,10 @@ static void check_default_device(report *so_far) {
 
 static cli_status run(const cli_arguments *arguments) {
   report so_far = {.json = cli_count(arguments, "json")};
-  printf(so_far.json ? "{\"version\": \"%s\", \"checks\": [" : "rein %s\n", rein_version());
+  if (so_far.json)
+    so_far.checks = json_array();
+  else
+    printf("rein %s\n", rein_version());
   bool has_driver = check_tool(&so_far, "driver", REIN_TOOL_DRIVER);
   bool compiles = check_tool(&so_far, "nvrtc", REIN_TOOL_NVRTC);
   if (compiles) check_tool(&so_far, "headers", REIN_TOOL_HEADERS);
@@ -204,7 +202,9 @@ static cli_status run(const cli_arguments *arguments) {
   check_default_device(&so_far);
   if (has_driver) check_devices(&so_far, REIN_GPU, compiles);
   check_devices(&so_far, REIN_CPU, compiles);
-  if (so_far.json) puts("\n]}");
+  if (so_far.json)
+    CLI_TRY(
+        cli_report_json(json_pack("{ss so}", "version", rein_version(), "checks", so_far.checks)));
   return so_far.broken
              ? cli_fail("%u of %u checks found something broken", so_far.broken, so_far.count)
              : CLI_DONE;

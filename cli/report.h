@@ -29,6 +29,9 @@ CLI_PRINTF void cli_note(const char *format, ...);
 void cli_print_last_error(void);
 #define cli_fail_rein() (cli_print_last_error(), CLI_FAILED)
 
+/* Prints a value of json.h as the command's output, and takes it over. */
+#define cli_report_json(value) (cli_json_print(value, "\n") ? CLI_DONE : cli_fail_memory())
+
 /* Passes up a cli_status. */
 #define CLI_TRY(call)                                                                              \
   do {                                                                                             \

@@ -7,6 +7,7 @@
 #include "device.h"
 #include "input.h"
 #include "job.h"
+#include "json.h"
 #include "load.h"
 #include "npy.h"
 #include "output.h"
@@ -171,26 +172,49 @@ static int compare_floats(const void *a, const void *b) {
   return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-static void print_times(const cli_job *job) {
-  float *times = job->milliseconds;
-  size_t count = job->repeats;
+typedef struct timing {
+  float median, lower_quartile, upper_quartile, least, most;
+} timing;
+
+static timing summarise(float *times, size_t count) {
   qsort(times, count, sizeof *times, compare_floats);
-  printf(job->json ? ", \"time_ms\": {\"launches\": %zu, \"median\": %.4g, \"lower_quartile\": "
-                     "%.4g, \"upper_quartile\": %.4g, \"least\": %.4g, \"most\": %.4g}"
-                   : "%zu launches: median %.4g ms, middle half %.4g to %.4g, all %.4g to %.4g\n",
-         count, (times[(count - 1) / 2] + times[count / 2]) / 2, times[count / 4],
-         times[count - 1 - count / 4], times[0], times[count - 1]);
+  return (timing){(times[(count - 1) / 2] + times[count / 2]) / 2, times[count / 4],
+                  times[count - 1 - count / 4], times[0], times[count - 1]};
 }
 
-static void print_report(const cli_job *job) {
-  if (job->json) fputs("{\"printed\": [", stdout);
+static void print_text(const cli_job *job) {
   EACH_PRINTOUT(printout, job) {
-    if (job->json && printout > job->printouts) fputs(", ", stdout);
-    cli_print_array(&printout->layout, printout->bytes, printout->size, job->json);
+    cli_print_array(&printout->layout, printout->bytes, printout->size, false);
   }
-  if (job->json) putchar(']');
-  if (job->repeats) print_times(job);
-  if (job->json) puts("}");
+  if (!job->repeats) return;
+  size_t count = job->repeats;
+  timing ms = summarise(job->milliseconds, count);
+  printf("%zu launches: median %.4g ms, middle half %.4g to %.4g, all %.4g to %.4g\n", count,
+         ms.median, ms.lower_quartile, ms.upper_quartile, ms.least, ms.most);
+}
+
+static json_t *describe_times(const cli_job *job) {
+  enum { DIGITS = 4 };
+  timing ms = summarise(job->milliseconds, job->repeats);
+  return json_pack("{so so so so so so}", "launches", cli_json_count(job->repeats), "median",
+                   cli_json_figure(ms.median, DIGITS), "lower_quartile",
+                   cli_json_figure(ms.lower_quartile, DIGITS), "upper_quartile",
+                   cli_json_figure(ms.upper_quartile, DIGITS), "least",
+                   cli_json_figure(ms.least, DIGITS), "most", cli_json_figure(ms.most, DIGITS));
+}
+
+/* The arrays bypass Jansson. It has no unsigned 64-bit integers and no shortest form of a float,
+ * and its tree would take many times the memory of a buffer. They hold nothing to escape. */
+static cli_status print_json(const cli_job *job) {
+  fputs("{\"printed\": [", stdout);
+  EACH_PRINTOUT(printout, job) {
+    if (printout > job->printouts) fputs(", ", stdout);
+    cli_print_array(&printout->layout, printout->bytes, printout->size, true);
+  }
+  fputs(job->repeats ? "], \"time_ms\": " : "]", stdout);
+  if (job->repeats && !cli_json_print(describe_times(job), "")) return cli_fail_memory();
+  puts("}");
+  return CLI_DONE;
 }
 
 static void release_target(target *on) {
@@ -220,7 +244,10 @@ static cli_status run(const cli_arguments *arguments) {
   if (cli_count(arguments, "strict")) CLI_TRY_REIN(rein_function_set_strict(on.kernel, true));
   CLI_TRY(execute(&job, &on));
   CLI_TRY(encode_outputs(&job));
-  print_report(&job);
+  if (job.json)
+    CLI_TRY(print_json(&job));
+  else
+    print_text(&job);
   if (fflush(stdout) != 0) return cli_fail("cannot write to stdout: %s", strerror(errno));
   return with_outputs(&job, cli_write_outputs);
 }

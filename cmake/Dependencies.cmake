@@ -1,18 +1,27 @@
 # What the library is built from. Sets REIN_DEPENDENCY_INCLUDES, REIN_DEPENDENCIES to link here,
 # REIN_DEPENDENCY_FLAGS for users of the installed static library, and REIN_DEMANGLER.
+# The programs also link the target rein_json.
 
-# rein_depend(NAME HEADER LIBRARY REMEDY): LIBRARY is "" for a header alone.
-macro(rein_depend name header library remedy)
+# rein_find(NAME HEADER LIBRARY REMEDY): sets NAME_INCLUDE_DIR and NAME_LIBRARY, or stops with the
+# remedy. LIBRARY is "" for a header alone.
+macro(rein_find name header library remedy)
   find_path(${name}_INCLUDE_DIR ${header})
   if(NOT "${library}" STREQUAL "")
     find_library(${name}_LIBRARY ${library})
-    list(APPEND REIN_DEPENDENCIES ${${name}_LIBRARY})
-    list(APPEND REIN_DEPENDENCY_FLAGS -l${library})
   endif()
   if("${${name}_INCLUDE_DIR}${${name}_LIBRARY}" MATCHES -NOTFOUND)
     message(FATAL_ERROR "rein needs ${header}: on Debian or Ubuntu, ${remedy}")
   endif()
+endmacro()
+
+# The same, for a dependency of the library.
+macro(rein_depend name header library remedy)
+  rein_find(${name} ${header} "${library}" "${remedy}")
   list(APPEND REIN_DEPENDENCY_INCLUDES ${${name}_INCLUDE_DIR})
+  if(NOT "${library}" STREQUAL "")
+    list(APPEND REIN_DEPENDENCIES ${${name}_LIBRARY})
+    list(APPEND REIN_DEPENDENCY_FLAGS -l${library})
+  endif()
 endmacro()
 
 set(REIN_DEPENDENCY_INCLUDES "")
@@ -29,6 +38,13 @@ rein_depend(XXHASH xxhash.h "" "install libxxhash-dev")
 if(REIN_COMPRESSION)
   rein_depend(ZSTD zstd.h zstd "install libzstd-dev; or pass -DREIN_COMPRESSION=OFF")
   rein_depend(LZ4 lz4.h lz4 "install liblz4-dev; or pass -DREIN_COMPRESSION=OFF")
+endif()
+
+if(REIN_BUILD_PROGRAMS)
+  rein_find(JANSSON jansson.h jansson "install libjansson-dev; or pass -DREIN_BUILD_PROGRAMS=OFF")
+  add_library(rein_json INTERFACE)
+  target_include_directories(rein_json SYSTEM INTERFACE ${JANSSON_INCLUDE_DIR})
+  target_link_libraries(rein_json INTERFACE ${JANSSON_LIBRARY})
 endif()
 
 # GCC's demangler is one object of its C++ runtime, and is plain C. Taking that object alone spares

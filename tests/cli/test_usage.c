@@ -127,8 +127,8 @@ static void devices_says_why_there_is_no_gpu(void **state) {
   assert_contains(result->out, "cpu:0");
   result = RUN("env", "REIN_DRIVER=/a \"quoted\"\npath", TEST_REIN, "devices", "--json");
   assert_exits(result, 0, "");
-  assert_contains(result->out, "/a \\\"quoted\\\"\\u000apath");
-  assert_contains(result->out, "\"devices\": [\n  {\"device\": \"cpu:0\"");
+  assert_contains(result->out, "/a \\\"quoted\\\"\\npath");
+  assert_contains(result->out, "\"devices\": [{\"device\": \"cpu:0\"");
 }
 
 static void a_failed_write_to_stdout_is_a_failure(void **state) {

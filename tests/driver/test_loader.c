@@ -207,9 +207,10 @@ static void a_drivers_text_stays_text_in_json(void **state) {
   const test_result *result = RUN("env", use_fake, TEST_REIN, "devices", "--json");
   assert_exits(result, 0, "");
   assert_contains(result->out, "{\"gpu_error\": null, \"devices\": [");
-  assert_contains(result->out, "{\"device\": \"gpu:1\", \"name\": \"Fake \\\"101\\\"\\\\\\u0009"
-                               "\xc3\xa9\\ufffd\", \"arch\": \"sm_88\", \"multiprocessors\": 8, "
-                               "\"memory_bytes\": 1073741824, \"driver_version\": 13000},\n");
+  assert_contains(result->out,
+                  "{\"device\": \"gpu:1\", \"name\": \"Fake \\\"101\\\"\\\\\\t"
+                  "\xc3\xa9\xef\xbf\xbd\", \"arch\": \"sm_88\", \"multiprocessors\": 8, "
+                  "\"memory_bytes\": 1073741824, \"driver_version\": 13000}, ");
 }
 
 static void only_what_the_front_end_calls_is_loaded(void **state) {

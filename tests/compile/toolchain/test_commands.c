@@ -14,11 +14,11 @@ static void inspect_lists_everything(void **state) {
                       "kernels:\n  apply(f32, i64, i32)\nfunctions: none\nglobals: none\n"
                       "undefined:\n  scale(float)\n    _Z5scalef\n  table\n");
   const char *json = output_of(RUN_REIN("inspect", "--json", FIXTURE("whole.sm_90.cubin")));
-  assert_contains(json, "{\n  \"kind\": \"cubin\",\n  \"targets\": [\n    {\"target\": \"sm_90\", "
-                        "\"kind\": \"cubin\", \"ptx_version\": null, \"compressed\": false}\n  ],");
+  assert_contains(json, "{\"kind\": \"cubin\", \"targets\": [{\"target\": \"sm_90\", "
+                        "\"kind\": \"cubin\", \"ptx_version\": null, \"compressed\": false}],");
   assert_contains(json, "{\"offset\": 1, \"size\": 5000, \"type\": \"untyped\"}");
   assert_contains(json, "{\"name\": \"weights\", \"size\": 24}");
-  assert_contains(json, "\"undefined\": []\n}\n");
+  assert_contains(json, "\"undefined\": []}\n");
   assert_exits(RUN_REIN("inspect", "absent"), 1, "absent");
   assert_exits(RUN_REIN("inspect"), 2, "");
 }

@@ -4,6 +4,7 @@ endif()
 rein_test_folder(SOURCES target.c mutate.c ptx.c kernel.c image.c cache_entry.c command_line.c
   source.c name.c message.c)
 target_sources(fuzz_shared INTERFACE $<TARGET_OBJECTS:rein_commands>)
+target_link_libraries(fuzz_shared INTERFACE rein_json)
 
 # Always compiled, so that it cannot rot; `make fuzz` links it.
 add_library(fuzz_entry OBJECT libfuzzer.c)

@@ -64,7 +64,7 @@ find_package() {
 deb() {
   need dpkg-deb dpkg-shlibdeps file
   cpack --config "$build/CPackConfig.cmake" -B "$scratch"
-  dpkg-deb --field rein_*.deb Depends | grep libc6
+  dpkg-deb --field rein_*.deb Depends | grep libc6 | grep libjansson
   dpkg-deb --extract rein_*.deb root
   commands "$scratch/root/usr"
   project -DCMAKE_PREFIX_PATH="$scratch/root/usr"
@@ -77,6 +77,7 @@ fetch_content() {
   git -C rein add .
   git -C rein -c user.name=test -c user.email=test@localhost commit --quiet --message=rein
   project -DREIN_REPOSITORY="file://$scratch/rein" -DCMAKE_BUILD_TYPE=Debug
+  if grep -i jansson project/CMakeCache.txt; then exit 1; fi # only the programs need it
 }
 
 left_out() {

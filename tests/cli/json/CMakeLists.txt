@@ -1,0 +1,6 @@
+if(REIN_BUILD_PROGRAMS)
+  rein_test_folder()
+  target_sources(cli_json_values PRIVATE ${PROJECT_SOURCE_DIR}/cli/json.c)
+  target_include_directories(cli_json_values PRIVATE ${PROJECT_SOURCE_DIR}/cli)
+  target_link_libraries(cli_json_values PRIVATE rein_json)
+endif()
