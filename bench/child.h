@@ -24,7 +24,7 @@ typedef struct bench_task {
 /* The seconds that the child reports. */
 double bench_time_in_child(const bench *on, bench_task task);
 
-/* The middle of three, as sixteen threads vary more than the long serial builds do. */
+/* The median of three children, for parallel builds, whose times vary more than serial ones. */
 double bench_time_in_children(const bench *on, bench_task task);
 
 /* In a group's function: if this process is such a child, it does the task and returns true. */

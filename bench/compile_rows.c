@@ -37,6 +37,36 @@ static path file_in(const char *folder, size_t number, const char *extension) {
   return file;
 }
 
+/* Runs what a builder made, checks its results, and returns the kernel's seconds. */
+static double time_kernel(const bench *on, const char *folder, size_t builder) {
+  REIN_SCOPED(rein_module, module);
+  REIN_SCOPED(rein_function, kernel);
+  REIN_SCOPED(rein_buffer, buffer);
+  size_t blocks = on->driver->capabilities.runs_machine_code ? 4096 : 1;
+  uint32_t x[BLOCK];
+  for (uint32_t i = 0; i < BLOCK; i++)
+    x[i] = i;
+  BENCH_OK(
+      rein_module_load_file(on->context, file_in(folder, builder, "image").text, NULL, &module));
+  BENCH_OK(rein_module_function(module, "mix", &kernel));
+  BENCH_OK(rein_buffer_create(on->stream, blocks * sizeof x, NULL, &buffer));
+  double start = 0;
+  for (int pass = 0; pass < 2; pass++) {
+    BENCH_OK(rein_upload(on->stream, buffer, 0, x, sizeof x));
+    BENCH_OK(rein_stream_synchronize(on->stream));
+    start = bench_seconds();
+    BENCH_OK(rein_launch(on->stream, kernel,
+                         REIN_LAUNCH(.grid = REIN_DIM(blocks), .block = REIN_DIM(BLOCK)),
+                         REIN_ARGS(buffer)));
+    BENCH_OK(rein_stream_synchronize(on->stream));
+  }
+  double seconds = bench_seconds() - start;
+  BENCH_OK(rein_download(on->stream, x, buffer, 0, sizeof x));
+  for (uint32_t i = 0; i < BLOCK; i++)
+    BENCH_CHECK(x[i] == bench_mix_expected(on, i));
+  return seconds;
+}
+
 static double build_as_child(const bench *on, const char *folder, size_t builder) {
   bench_units units;
   BENCH_CHECK(builder < BUILDER_COUNT);
@@ -48,6 +78,7 @@ static double build_as_child(const bench *on, const char *folder, size_t builder
   double seconds = builders[builder].build(on, &units, file_in(folder, builder, "image").text);
   for (size_t i = 0; i < BENCH_UNITS; i++)
     rn_bytes_free(&units.texts[i]);
+  time_kernel(on, folder, builder); /* only to check this build */
   return seconds;
 }
 
@@ -88,50 +119,21 @@ static rein_status write_unit(void *state, size_t unit) {
   return rein_image_write(ptx, file_in(self->folder.path, unit, "ptx").text);
 }
 
-/* Runs what a builder made, checks its results, and returns the kernel's seconds. */
-static double time_kernel(const builds *self, size_t builder) {
-  const bench *on = self->on;
-  REIN_SCOPED(rein_module, module);
-  REIN_SCOPED(rein_function, kernel);
-  REIN_SCOPED(rein_buffer, buffer);
-  size_t blocks = on->driver->capabilities.runs_machine_code ? 4096 : 1;
-  uint32_t x[BLOCK];
-  for (uint32_t i = 0; i < BLOCK; i++)
-    x[i] = i;
-  BENCH_OK(rein_module_load_file(on->context, file_in(self->folder.path, builder, "image").text,
-                                 NULL, &module));
-  BENCH_OK(rein_module_function(module, "mix", &kernel));
-  BENCH_OK(rein_buffer_create(on->stream, blocks * sizeof x, NULL, &buffer));
-  double start = 0;
-  for (int pass = 0; pass < 2; pass++) {
-    BENCH_OK(rein_upload(on->stream, buffer, 0, x, sizeof x));
-    BENCH_OK(rein_stream_synchronize(on->stream));
-    start = bench_seconds();
-    BENCH_OK(rein_launch(on->stream, kernel,
-                         REIN_LAUNCH(.grid = REIN_DIM(blocks), .block = REIN_DIM(BLOCK)),
-                         REIN_ARGS(buffer)));
-    BENCH_OK(rein_stream_synchronize(on->stream));
-  }
-  double seconds = bench_seconds() - start;
-  BENCH_OK(rein_download(on->stream, x, buffer, 0, sizeof x));
-  for (uint32_t i = 0; i < BLOCK; i++)
-    BENCH_CHECK(x[i] == bench_mix_expected(on, i));
-  return seconds;
-}
-
 static double run_ours(void *state) {
-  return time_kernel(state, OUR_LINK);
+  const builds *self = state;
+  return time_kernel(self->on, self->folder.path, OUR_LINK);
 }
 
 static double run_theirs(void *state) {
-  return time_kernel(state, RAW_LINK);
+  const builds *self = state;
+  return time_kernel(self->on, self->folder.path, RAW_LINK);
 }
 
 static void measure_links(builds *self) {
   double serial = time_build(self, RAW_LINK);
   bench_report_speedup("cold link, 16 inputs", "one cuLink state", 10,
                        time_parallel_build(self, OUR_LINK), serial);
-  self->caches = true; /* but still empty: the driver's carries the work between threads */
+  self->caches = true; /* both are empty, but the driver links in parallel only through its own */
   bench_report_speedup("cold link, without nvJitLink", "one cuLink state", 0,
                        time_build(self, OUR_DRIVER_LINK), serial);
 
@@ -143,7 +145,6 @@ static void measure_links(builds *self) {
   bench_compare(self->on, &(bench_row){"the linked kernel", "a serial link's", BENCH_COST, 1.02,
                                        .rein = run_ours, .baseline = run_theirs, .state = self,
                                        .rounds = 15});
-  time_kernel(self, OUR_DRIVER_LINK);
 }
 
 /* Without machine code to make, a link takes no time worth measuring. */
@@ -154,8 +155,6 @@ static void measure(builds *self) {
   bench_report_speedup(name, "one unit after another", machine_code ? 10 : 0, ours, serial);
   bench_report_speedup(name, "NVRTC on plain threads", 0, ours,
                        time_parallel_build(self, THREADED_COMPILE));
-  time_kernel(self, OUR_COMPILE);
-  time_kernel(self, RAW_COMPILE);
   if (machine_code) measure_links(self);
 }
 

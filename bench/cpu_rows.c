@@ -74,8 +74,13 @@ static trial prepare(const cpu *device, const kernel *k, size_t n) {
   return t;
 }
 
-static void check_and_end(trial *t) {
-  uint32_t *got = t->input;
+/* Erases both outputs, has each side make its own once more, and compares them. */
+static void check(trial *t, bench_round *on_device, bench_round *on_host) {
+  uint32_t *got = bench_alloc(4 * t->n);
+  memset(t->expected, 0, 4 * t->n);
+  BENCH_OK(rein_fill(t->device->stream, t->out, 0, "", 1, 4 * t->n));
+  on_device(t);
+  on_host(t);
   BENCH_OK(rein_download(t->device->stream, got, t->out, 0, 4 * t->n));
   for (size_t i = 0; i < t->n; i++) {
     float ours, theirs;
@@ -84,6 +89,10 @@ static void check_and_end(trial *t) {
     BENCH_CHECK(t->kernel->is_float ? fabsf(ours - theirs) <= 1e-5F * fabsf(theirs)
                                     : got[i] == t->expected[i]);
   }
+  free(got);
+}
+
+static void release_trial(trial *t) {
   rein_function_release(&t->function);
   rein_buffer_release(&t->in);
   rein_buffer_release(&t->out);
@@ -143,8 +152,9 @@ static void compare_kernels(const cpu *device, const char *title, size_t scale, 
     ours += log(row.rein(&t));
     theirs += log(row.baseline(&t));
     count++;
-    in_scalar_c(&t);
-    check_and_end(&t);
+    check(&t, row.rein, in_scalar_c);
+    if (row.baseline != in_scalar_c) check(&t, row.baseline, in_scalar_c);
+    release_trial(&t);
   }
   rn_format(name, sizeof name, "cpu geometric mean, %s", title);
   row.target = target;
@@ -174,8 +184,9 @@ static void compare_scalar_scaling(const cpu *device, size_t scale) {
   bench_compare(device->on, &(bench_row){"scalar C collatz, all cores", "1 thread", BENCH_SPEEDUP,
                                          .rein = in_scalar_c_on_every_core, .baseline = in_scalar_c,
                                          .state = &t, .rounds = 3});
-  on_every_core(&t);
-  check_and_end(&t);
+  check(&t, on_every_core, in_scalar_c_on_every_core);
+  check(&t, on_every_core, in_scalar_c);
+  release_trial(&t);
 }
 
 typedef struct loading {
@@ -215,6 +226,28 @@ static double load_small(void *state) {
   return load_each_byte(l->device, &l->small);
 }
 
+/* The kernel stores nothing, so this adds a store of its last register, and runs it. */
+static void check_long_kernel(const cpu *device, const rn_text *text, unsigned steps) {
+  RN_AT_EXIT(rn_text_free) rn_text storing = {0};
+  REIN_SCOPED(rein_module, module);
+  REIN_SCOPED(rein_function, function);
+  REIN_SCOPED(rein_buffer, buffer);
+  rn_text_append(&storing, text->data, text->size - strlen("}\n"));
+  rn_text_printf(&storing, "st.global.u32 [%%a], %%r%u;\n}\n", steps);
+  BENCH_CHECK(!storing.failed);
+  uint32_t *words = bench_alloc(steps * sizeof *words), last = steps - 1, got;
+  for (uint32_t i = 0; i < steps; i++)
+    words[i] = i + 1;
+  BENCH_OK(rein_module_load_ptx(device->context, storing.data, &module));
+  BENCH_OK(rein_module_function(module, "k", &function));
+  BENCH_OK(rein_buffer_create_from(device->stream, words, steps * sizeof *words, NULL, &buffer));
+  BENCH_OK(rein_launch(device->stream, function,
+                       REIN_LAUNCH(.grid = REIN_DIM(1), .block = REIN_DIM(1)), REIN_ARGS(buffer)));
+  BENCH_OK(rein_download(device->stream, &got, buffer, 0, sizeof got));
+  BENCH_CHECK(got == words[last] * (last % 1000) + words[last / 2]);
+  free(words);
+}
+
 static void compare_loading(const cpu *device) {
   loading l = {.device = device};
   unsigned steps = device->on->quick ? 100 : 4000;
@@ -222,6 +255,8 @@ static void compare_loading(const cpu *device) {
   write_long_kernel(&l.large, 16 * steps);
   bench_compare(device->on, &(bench_row){"cpu load, each byte of PTX", "a kernel 16 times shorter",
                                          BENCH_COST, 2, 0, load_large, load_small, &l, 3});
+  check_long_kernel(device, &l.small, steps);
+  check_long_kernel(device, &l.large, 16 * steps);
   rn_text_free(&l.small);
   rn_text_free(&l.large);
 }

@@ -48,6 +48,47 @@ static double raw_pinned_pairs(void *state) {
   return (bench_seconds() - start) / self->raw_count;
 }
 
+/* The timed allocations are never used. So each side makes one more, which must keep its last word.
+ */
+static void check_rein_allocation(const pairs *self) {
+  REIN_SCOPED(rein_buffer, buffer);
+  rein_stream stream = self->on->stream;
+  size_t word = self->size, got = 0, offset = self->size - sizeof word;
+  BENCH_OK(rein_buffer_create(stream, self->size, &self->desc, &buffer));
+  BENCH_OK(rein_upload(stream, buffer, offset, &word, sizeof word));
+  BENCH_OK(rein_download(stream, &got, buffer, offset, sizeof got));
+  BENCH_CHECK(got == word);
+}
+
+static void check_raw_allocation(const pairs *self) {
+  const bench *on = self->on;
+  bool is_pinned = self->desc.kind == REIN_MEMORY_PINNED;
+  size_t word = ~self->size, got = 0, offset = self->size - sizeof word;
+  void *host = NULL;
+  rn_cu_address address;
+  bench_push_context(on);
+  if (is_pinned) {
+    BENCH_RAW(on, cuMemHostAlloc, &host, self->size, 0);
+    address = (uintptr_t)host;
+  } else {
+    BENCH_RAW(on, cuMemAllocAsync, &address, self->size, on->raw_stream);
+  }
+  BENCH_RAW(on, cuMemcpyAsync, address + offset, (uintptr_t)&word, sizeof word, on->raw_stream);
+  BENCH_RAW(on, cuMemcpyAsync, (uintptr_t)&got, address + offset, sizeof got, on->raw_stream);
+  if (!is_pinned) BENCH_RAW(on, cuMemFreeAsync, address, on->raw_stream);
+  BENCH_RAW(on, cuStreamSynchronize, on->raw_stream);
+  if (is_pinned) BENCH_RAW(on, cuMemFreeHost, host);
+  bench_pop_context(on);
+  BENCH_CHECK(got == word);
+}
+
+static void compare_pairs(const bench_row *row) {
+  const pairs *self = row->state;
+  bench_compare(self->on, row);
+  check_rein_allocation(self);
+  check_raw_allocation(self);
+}
+
 static void make_driver_pool_keep_memory(const bench *on) {
   int32_t device;
   rn_cu_pool pool;
@@ -72,15 +113,15 @@ static void pair_rows(const bench *on) {
   make_driver_pool_keep_memory(on);
   for (self.size = 256; self.size <= 64 * RN_MIB; self.size *= 64) {
     rn_format(name, sizeof name, "alloc + release, %s", bench_size_name(self.size, size_name));
-    bench_compare(on, &row);
+    compare_pairs(&row);
   }
 
   self.desc.kind = REIN_MEMORY_PINNED;
   self.size = 4 * RN_MIB;
   self.raw_count = 4;
-  bench_compare(on, &(bench_row){"pinned alloc + release, 4 MiB", "cuMemHostAlloc", BENCH_SPEEDUP,
-                                 1000, .rein = rein_pairs, .baseline = raw_pinned_pairs,
-                                 .state = &self, .rounds = 15});
+  compare_pairs(&(bench_row){"pinned alloc + release, 4 MiB", "cuMemHostAlloc", BENCH_SPEEDUP, 1000,
+                             .rein = rein_pairs, .baseline = raw_pinned_pairs, .state = &self,
+                             .rounds = 15});
 }
 
 /* A set of live buffers in which one, chosen at random, is replaced at each step. */
@@ -121,7 +162,31 @@ static churn churn_begin(const bench *on, size_t count, size_t largest, bool tou
   return self;
 }
 
+typedef struct range {
+  uint64_t start;
+  size_t size;
+} range;
+
+static int by_start(const void *left, const void *right) {
+  uint64_t a = ((const range *)left)->start, b = ((const range *)right)->start;
+  return (a > b) - (a < b);
+}
+
+/* A pool could look small and fast by giving the same memory out twice. */
+static void check_no_overlap(const churn *self) {
+  range *ranges = bench_alloc(self->count * sizeof *ranges);
+  for (size_t i = 0; i < self->count; i++) {
+    BENCH_OK(rein_buffer_raw(self->buffers[i], &ranges[i].start));
+    BENCH_OK(rein_buffer_size(self->buffers[i], &ranges[i].size));
+  }
+  qsort(ranges, self->count, sizeof *ranges, by_start);
+  for (size_t i = 1; i < self->count; i++)
+    BENCH_CHECK(ranges[i - 1].start + ranges[i - 1].size <= ranges[i].start);
+  free(ranges);
+}
+
 static void churn_end(churn *self) {
+  check_no_overlap(self);
   for (size_t i = 0; i < self->count; i++)
     BENCH_OK(rein_buffer_release(&self->buffers[i]));
   BENCH_OK(rein_stream_release(&self->stream));

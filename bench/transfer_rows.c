@@ -56,13 +56,32 @@ static double pinned_round(void *state) {
   return raw_round(self, self->pinned);
 }
 
-static void check_round_trip(const transfers *self) {
+/* Each check erases where one side's copies go, runs that side once more, and looks there. */
+static void check_rein(transfers *self) {
   rein_stream stream = self->on->stream;
   memset(self->destination, 0, self->size);
-  BENCH_OK(rein_fill(stream, self->buffer, 0, "", 1, self->size));
-  BENCH_OK(rein_upload(stream, self->buffer, 0, self->source, self->size));
-  BENCH_OK(rein_download(stream, self->destination, self->buffer, 0, self->size));
-  BENCH_CHECK(memcmp(self->source, self->destination, self->size) == 0);
+  if (self->upload) BENCH_OK(rein_fill(stream, self->buffer, 0, "", 1, self->size));
+  rein_round(self);
+  if (self->upload) BENCH_OK(rein_download(stream, self->destination, self->buffer, 0, self->size));
+  BENCH_CHECK(memcmp(self->destination, self->source, self->size) == 0);
+}
+
+static void check_baseline(transfers *self, bench_round *round) {
+  const bench *on = self->on;
+  void *arrived = !self->upload && round == pinned_round ? self->pinned : self->destination;
+  memset(arrived, 0, self->size);
+  bench_push_context(on);
+  if (self->upload) {
+    BENCH_RAW(on, cuMemcpyHtoDAsync, self->address, arrived, self->size, on->raw_stream);
+    BENCH_RAW(on, cuStreamSynchronize, on->raw_stream);
+  }
+  round(self);
+  if (self->upload) {
+    BENCH_RAW(on, cuMemcpyDtoHAsync, arrived, self->address, self->size, on->raw_stream);
+    BENCH_RAW(on, cuStreamSynchronize, on->raw_stream);
+  }
+  bench_pop_context(on);
+  BENCH_CHECK(memcmp(arrived, self->source, self->size) == 0);
 }
 
 static void compare(transfers *self, bench_row row, const char *suffix) {
@@ -75,6 +94,8 @@ static void compare(transfers *self, bench_row row, const char *suffix) {
   row.state = self;
   row.rounds = self->size > 64 * RN_MIB ? 7 : self->size > 64 * RN_KIB ? 31 : 201;
   bench_compare(self->on, &row);
+  check_rein(self);
+  check_baseline(self, row.baseline);
 }
 
 static void compare_all_sizes(transfers *self, size_t largest) {
@@ -85,7 +106,6 @@ static void compare_all_sizes(transfers *self, size_t largest) {
                      is_headline ? 3 : 1.05,
                      .baseline = pageable_round};
     compare(self, row, "");
-    check_round_trip(self);
   }
   self->size = largest;
   compare(self,
@@ -108,7 +128,7 @@ void bench_transfer(const bench *on) {
 
   self.upload = true;
   compare_all_sizes(&self, largest);
-  self.upload = false;
+  self.upload = false; /* the uploads have left the source on the device, on both sides */
   compare_all_sizes(&self, largest);
 
   bench_push_context(on);
