@@ -48,8 +48,8 @@ typedef struct cli_build {
   const char *output;
 } cli_build;
 
-/* The first reads whichever of those a command has, but for the output and the device, which the
- * second reads too. Free `build` either way. */
+/* Both read whichever of those options a command has. Only the second reads the output and the
+ * device. Free `build` either way. */
 cli_status cli_read_code_options(const cli_arguments *arguments, cli_build *build);
 cli_status cli_read_build_options(const cli_arguments *arguments, cli_build *build);
 void cli_build_free(cli_build *build);

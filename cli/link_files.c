@@ -51,7 +51,8 @@ cli_status cli_print_logs(const cli_build *build, rein_image image) {
   return CLI_DONE;
 }
 
-/* It is written all the same, since rein tells files by their contents and loads this one. */
+/* PTX under another format's extension is still written, since rein tells files by their contents.
+ */
 static cli_status warn_of_misnamed_ptx(const cli_build *build, rein_image image) {
   const char *extension = strrchr(build->output, '.');
   rein_image_kind kind;

@@ -26,7 +26,7 @@ static cli_status read_source_options(const cli_arguments *arguments, cli_build 
   build->source.include_folders = take_list(arguments, "include", &room);
   build->source.names = take_list(arguments, "name", &room);
   build->source.options = take_list(arguments, "nvrtc", &room);
-  build->source.no_pch = arguments->operand_count == 1; /* nothing is compiled after it */
+  build->source.no_pch = arguments->operand_count == 1; /* a lone source cannot reuse one */
 
   const char *compiler = cli_value(arguments, "compiler");
   if (compiler && rein_compiler_parse(compiler, &build->source.compiler) != REIN_OK)

@@ -19,7 +19,7 @@ static int name_size(const char *kernel) {
   return size;
 }
 
-/* To a compiler, it is a cast that chooses between overloads. */
+/* A name with parameters is given to the compiler as a cast, which is how C++ picks an overload. */
 static cli_status ask_for_instance(const cli_build *build, const char *kernel, instance *self) {
   int size = name_size(kernel);
   size_t count = 0, capacity = strlen(kernel) + sizeof "(void (*))";

@@ -131,7 +131,7 @@ static bool stage(target *to, const void *data, size_t size) {
   return write_and_close(file, data, size);
 }
 
-static cli_status rehearse(const cli_output *outputs, size_t count, target *targets) {
+static cli_status dry_run(const cli_output *outputs, size_t count, target *targets) {
   for (size_t i = 0; i < count; i++)
     if (!targets[i].is_stream && !stage(&targets[i], NULL, 0)) return fail_to_write(&outputs[i]);
   return CLI_DONE;
@@ -191,7 +191,7 @@ cli_status cli_check_outputs(const cli_output *outputs, size_t count) {
   target *targets = calloc(count + 1, sizeof *targets);
   if (!targets) return cli_fail_memory();
   cli_status status = find_targets(outputs, count, targets);
-  if (status == CLI_DONE) status = with_staging(rehearse, outputs, count, targets);
+  if (status == CLI_DONE) status = with_staging(dry_run, outputs, count, targets);
   free(targets);
   return status;
 }

@@ -3,7 +3,7 @@
 #include "base/thread.h"
 
 /* Long enough that the atomic operations saved outweigh the barrier, whenever that comes. */
-#define STREAK_FOR_FAVOUR 1024
+#define STREAK_FOR_BIAS 1024
 #define SPINS_BEFORE_YIELDING 64
 
 static void spin_lock(atomic_bool *lock) {
@@ -19,8 +19,8 @@ static void spin_lock(atomic_bool *lock) {
 
 void rn_biased_lock_slowly(rn_biased_lock *lock) {
   spin_lock(&lock->spin);
-  if (atomic_load_explicit(&lock->favourite, memory_order_relaxed)) {
-    atomic_store(&lock->favourite, NULL);
+  if (atomic_load_explicit(&lock->owner, memory_order_relaxed)) {
+    atomic_store(&lock->owner, NULL);
     rn_hazard_barrier();
     while (rn_hazard_exists(lock))
       rn_thread_yield();
@@ -28,6 +28,6 @@ void rn_biased_lock_slowly(rn_biased_lock *lock) {
   const void *self = rn_own_hazards;
   lock->streak = self == lock->last_taker ? lock->streak + 1 : 0;
   lock->last_taker = self;
-  if (lock->streak >= STREAK_FOR_FAVOUR)
-    atomic_store_explicit(&lock->favourite, self, memory_order_release);
+  if (lock->streak >= STREAK_FOR_BIAS)
+    atomic_store_explicit(&lock->owner, self, memory_order_release);
 }

@@ -115,7 +115,8 @@ rein_status rn_folder_create(const char *path) {
   size_t size = strlen(path);
   errno = ENAMETOOLONG;
   if (size >= sizeof parent) return rn_fail_file("create", path);
-  /* From the last folder that exists, since the start of a path may be no folder: C: or \\host. */
+  /* This starts from the last folder that exists, since the start of a path may be no folder: C: or
+   * \\host. */
   size_t end = size;
   memcpy(parent, path, size + 1);
   while (end > 0 && access(parent, F_OK) != 0) {
@@ -138,7 +139,7 @@ bool rn_file_exists(const char *path) {
 }
 
 static bool is_older(const rn_file_info *about, uint64_t since_ns) {
-  bool counts_seconds = about->changed_ns % RN_NS_PER_S == 0; /* or pairs of them, as FAT does */
+  bool counts_seconds = about->changed_ns % RN_NS_PER_S == 0; /* or pairs of seconds, as on FAT */
   return about->changed_ns + (counts_seconds ? 2 * RN_NS_PER_S : RN_FILE_CLOCK_LAG_NS) < since_ns;
 }
 

@@ -1,4 +1,5 @@
-/* Memory that has no address until it is mapped into a range from base/pages.h. Callers take turns.
+/* Memory that has no address until it is mapped into a range from base/pages.h. Callers provide the
+ * locking.
  */
 #ifndef RN_BASE_PAGE_STORE_H
 #define RN_BASE_PAGE_STORE_H

@@ -125,14 +125,14 @@ rein_status rn_build_image(rn_context *context, const rein_jit_desc *jit, const 
                     .first_dialect = RN_DIALECT_PLAIN,
                     .progress_lock = RN_MUTEX_INIT};
   if (!build.states) return rn_fail_memory();
-  build.nvcc_wish = rn_build_wish_for_nvcc(&build);
+  build.nvcc_criteria = rn_build_nvcc_criteria(&build);
   REIN_TRY(rn_build_trace_sources(&build));
   REIN_TRY(rn_build_look_for_nvjitlink(&build));
   build.options_key = options_key(&build);
 
   RN_AT_EXIT(rn_product_free) rn_product product = {0};
   rn_key key = is_cached(&build) ? whole_key(&build) : (rn_key){0};
-  if (!is_cached(&build) || !rn_cache_load(key, &build.nvcc_wish, &product)) {
+  if (!is_cached(&build) || !rn_cache_load(key, &build.nvcc_criteria, &product)) {
     REIN_TRY(make_product_either_way(&build, &product));
     if (is_cached(&build)) rn_cache_store(key, &product);
   }

@@ -16,7 +16,7 @@
 #include "image/symbols.h"
 #include "ptx/cxx_name.h"
 
-/* With fewer, a precompiled header saves less than it costs to make. */
+/* With fewer bytes of headers, a precompiled header saves less than it costs to make. */
 #define LEAST_BYTES_TO_PRECOMPILE (2 * RN_MIB)
 
 #define TYPE_PROBE "__rein_type_of"
@@ -57,8 +57,8 @@ static bool has_stand_ins(const rn_includes *includes) {
   return false;
 }
 
-/* Of the failure that is kept. */
-static bool has_said(const compilation *self, const char *words) {
+/* Whether the log of the failure that is kept has these words. */
+static bool log_contains(const compilation *self, const char *words) {
   const rn_error_slot *failure = &self->failure;
   return strstr(failure->whole_log ? failure->whole_log : failure->record.log, words);
 }
@@ -67,8 +67,8 @@ static bool has_said(const compilation *self, const char *words) {
  * uint64_t otherwise. So only one that has missed such a name gets it. */
 static rein_status add_implicit_headers(compilation *self) {
   char text[128];
-  self->wants_integers |= has_said(self, "_t\" is undefined") || has_said(self, "member \"uint") ||
-                          has_said(self, "member \"int");
+  self->wants_integers |= log_contains(self, "_t\" is undefined") ||
+                          log_contains(self, "member \"uint") || log_contains(self, "member \"int");
   rn_format(text, sizeof text, "#include \"implicit.h\"\n%s%s",
             self->wants_integers ? "#include \"c/stdint.h\"\n" : "",
             self->wants_cxx ? "#include \"cxx/implicit.h\"\n" : "");
@@ -76,38 +76,38 @@ static rein_status add_implicit_headers(compilation *self) {
 }
 
 /* Zero unless precompiling would pay, and rein can tell when the result is out of date. */
-static rn_pch_wish wish_for_pch(const compilation *self, const rn_request *request) {
+static rn_pch_hint hint_for_pch(const compilation *self, const rn_request *request) {
   const rn_includes *includes = self->job->includes;
   const rn_strings *options = request->options;
-  rn_pch_wish wish = {.may_make = !self->source->no_pch && !request->form.names_only,
+  rn_pch_hint hint = {.may_make = !self->source->no_pch && !request->form.names_only,
                       .batch_size = self->job->batch_size};
   if (includes->header_bytes < LEAST_BYTES_TO_PRECOMPILE || includes->is_incomplete ||
       includes->is_unpredictable || request->form.jit.debug_info || request->form.names_only ||
       rn_options_have(options, "pch") || rn_options_have(options, "create-pch") ||
       rn_options_have(options, "use-pch") || mentions(includes, "__BASE_FILE__"))
-    return wish;
+    return hint;
   RN_AT_EXIT(rn_text_free) rn_text prefix = {0};
   RN_AT_EXIT(rn_strings_free) rn_strings form = {0};
   char here[PATH_MAX] = "";
-  wish.prefix_size = rn_header_prefix(self->overlay.source.data, &prefix);
+  hint.prefix_size = rn_header_prefix(self->overlay.source.data, &prefix);
   rn_form_write_options(&request->form, &form);
   if (prefix.failed || form.failed || !(prefix.size || self->overlay.pre_includes.count) ||
       !getcwd(here, sizeof here))
-    return wish;
-  wish.key = includes->headers_key;
-  rn_key_add(&wish.key, prefix.data, prefix.size);
-  rn_key_add_number(&wish.key, self->dialect);
-  rn_key_add_string(&wish.key, here);
-  rn_key_add_strings(&wish.key, &form);
-  rn_key_add_strings(&wish.key, options);
-  return wish;
+    return hint;
+  hint.key = includes->headers_key;
+  rn_key_add(&hint.key, prefix.data, prefix.size);
+  rn_key_add_number(&hint.key, self->dialect);
+  rn_key_add_string(&hint.key, here);
+  rn_key_add_strings(&hint.key, &form);
+  rn_key_add_strings(&hint.key, options);
+  return hint;
 }
 
 static rein_status run(compilation *self, const rn_request *request, rn_product *product) {
   if (self->dialect == RN_DIALECT_NVCC)
     return rn_nvcc_compile(&self->nvcc, request, product, &self->dependencies.files);
-  rn_pch_wish wish = wish_for_pch(self, request);
-  return rn_workers_compile(self->job->nvrtc, request, &wish, product);
+  rn_pch_hint hint = hint_for_pch(self, request);
+  return rn_workers_compile(self->job->nvrtc, request, &hint, product);
 }
 
 static rein_status attempt(compilation *self, rn_dialect dialect, rn_product *product) {
@@ -126,17 +126,18 @@ static rein_status attempt(compilation *self, rn_dialect dialect, rn_product *pr
 }
 
 static rein_status attempt_with_nvcc(compilation *self, rn_product *product) {
-  REIN_TRY(rn_tool_choose(RN_TOOL_NVCC, self->job->nvcc_wish, &self->nvcc));
+  REIN_TRY(rn_tool_choose(RN_TOOL_NVCC, self->job->nvcc_criteria, &self->nvcc));
   /* A header that was saved a moment ago must not look as if it changed during the compilation. */
   rn_sleep_ns(RN_FILE_CLOCK_LAG_NS);
   self->began_ns = rn_file_clock_ns();
   return attempt(self, RN_DIALECT_NVCC, product);
 }
 
-/* The attempt with the fewest errors has come closest to what the user meant. NVRTC never says
- * what is wrong with a source that it cannot read, so there nvcc's word counts, if it has one. */
-static void weigh_failure(compilation *self, rn_dialect dialect, rn_failure kind, size_t errors,
-                          rn_error_slot *failure) {
+/* The attempt with the fewest errors has come closest to what the user meant. Where NVRTC stops at
+ * host code, a header or an option, its log says nothing of the rest, so nvcc's failure is kept if
+ * there is one. */
+static void keep_best_failure(compilation *self, rn_dialect dialect, rn_failure kind, size_t errors,
+                              rn_error_slot *failure) {
   bool is_nvccs = dialect == RN_DIALECT_NVCC, is_unread = !is_nvccs && kind > RN_FAILURE_WANTS_LINK;
   bool is_first = self->failure.record.status == REIN_OK;
   if (is_nvccs && failure->record.status != REIN_ERROR_INVALID_SOURCE) errors = SIZE_MAX - 1;
@@ -168,7 +169,7 @@ static bool succeeds(compilation *self, rn_dialect dialect, rn_product *product,
     return true;
   }
   rn_log(REIN_LOG_DEBUG, "in the dialect '%c': %s", dialect, failure.record.message);
-  weigh_failure(self, dialect, *kind, errors, &failure);
+  keep_best_failure(self, dialect, *kind, errors, &failure);
   return false;
 }
 
@@ -180,7 +181,8 @@ static bool nvrtc_succeeds(compilation *self, rn_product *product, rn_failure *k
   if (self->dialect == RN_DIALECT_PLAIN && succeeds(self, RN_DIALECT_IMPLICIT, product, kind))
     return true;
   /* libcu++ takes a second to read, and has an int64_t of its own, so it comes last. */
-  self->wants_cxx = has_said(self, "\"std\" has no member") || mentions(includes, "namespace std");
+  self->wants_cxx =
+      log_contains(self, "\"std\" has no member") || mentions(includes, "namespace std");
   if (*kind == RN_FAILURE_IN_SOURCE && self->wants_cxx &&
       succeeds(self, RN_DIALECT_IMPLICIT, product, kind))
     return true;
@@ -211,7 +213,7 @@ static void record_dependencies(compilation *self, rn_text *records) {
     rn_log(REIN_LOG_INFO, "\"%s\" is not cached: %s", self->source->contents.name,
            includes->is_incomplete ? "a macro names a header, or an #include is hard to follow"
                                    : "CUDA's headers have just changed");
-    rn_dependencies_spoil(records);
+    rn_dependencies_forbid_caching(records);
     return;
   }
   if (!extra->by_nvcc && self->dialect != RN_DIALECT_IMPLICIT) return;
@@ -220,13 +222,13 @@ static void record_dependencies(compilation *self, rn_text *records) {
     bool is_on_disk = file->kind == RN_HEADER_USER || file->kind == RN_HEADER_CUDA;
     if (!extra->by_nvcc && is_on_disk && i >= includes->keyed_count)
       rn_strings_add(&extra->files, "%s", file->path);
-    if (extra->by_nvcc && file->has_hidden_include && file->kind != RN_HEADER_CUDA)
+    if (extra->by_nvcc && file->has_computed_include && file->kind != RN_HEADER_CUDA)
       rn_strings_add(&extra->folders, "%.*s.", rn_path_folder_size(file->path), file->path);
   }
   for (size_t i = 0; i < includes->user_folder_count; i++)
     rn_strings_add(&extra->folders, "%s", includes->folders[i].path);
   if (includes->is_incomplete) rn_dependencies_watch_neighbours(extra);
-  rn_dependencies_record(extra, self->began_ns, self->job->nvcc_wish, records);
+  rn_dependencies_record(extra, self->began_ns, self->job->nvcc_criteria, records);
 }
 
 /* The symbol of a template that is instantiated with a kernel's type spells that type out. If
@@ -267,18 +269,19 @@ static rein_status ask_for_c_params(compilation *self, const rn_strings *kernels
   return REIN_OK;
 }
 
-/* The types that the text does show are not stored, since each build reads them there. */
+/* Asks the compiler for the C types of the extern "C" kernels whose text does not show them. The
+ * others are not stored, since each build reads them from the text. */
 static rein_status add_hidden_c_params(compilation *self, rn_product *product) {
   RN_AT_EXIT(rn_contents_free) rn_contents contents = {0};
   RN_OWNED rn_image *image = NULL;
   RN_AT_EXIT(rn_text_free) rn_text shown = {0};
-  RN_AT_EXIT(rn_strings_free) rn_strings unsettled = {0};
+  RN_AT_EXIT(rn_strings_free) rn_strings undetermined = {0};
   REIN_TRY(rn_contents_copy(rn_span_of(product->code), self->source->contents.name, REIN_IMAGE_NONE,
                             &contents));
   REIN_TRY(rn_image_create(&contents, &image));
   rn_types_apply(&image->interface, &product->notes[RN_NOTE_PARAM_TYPES]);
-  REIN_TRY(rn_declarations_read(self->job->includes, &image->interface, &shown, &unsettled));
-  if (!unsettled.count) return REIN_OK;
+  REIN_TRY(rn_declarations_read(self->job->includes, &image->interface, &shown, &undetermined));
+  if (!undetermined.count) return REIN_OK;
 
   rn_text_printf(&self->overlay.source,
                  "\n\ntemplate <class> __global__ void " TYPE_PROBE "() {}\n");
@@ -286,8 +289,8 @@ static rein_status add_hidden_c_params(compilation *self, rn_product *product) {
   RN_AT_EXIT(rn_strings_free) rn_strings left = {0};
   RN_AT_EXIT(rn_strings_free) rn_strings given_up = {0};
   rn_text *c_params = &product->notes[RN_NOTE_C_PARAMS];
-  REIN_TRY(ask_for_c_params(self, &unsettled, c_params, &left));
-  if (!left.count || left.count == unsettled.count) return REIN_OK;
+  REIN_TRY(ask_for_c_params(self, &undetermined, c_params, &left));
+  if (!left.count || left.count == undetermined.count) return REIN_OK;
   return ask_for_c_params(self, &left, c_params, &given_up);
 }
 

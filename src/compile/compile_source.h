@@ -8,7 +8,7 @@ typedef struct rn_source_job {
   rn_includes *includes; /* of the source; a dialect may add to them */
   rn_code_form form;
   const rn_tool *nvrtc; /* unused if the first dialect is nvcc */
-  const rn_tool_wish *nvcc_wish;
+  const rn_tool_criteria *nvcc_criteria;
   rn_dialect first;  /* the ones before it are not tried */
   size_t batch_size; /* how many sources are being compiled together */
 } rn_source_job;

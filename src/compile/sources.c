@@ -32,10 +32,10 @@ static rein_status trace(void *argument, size_t input) {
 static bool has_nvcc(const rn_build *build) {
   RN_DIVERTED(attempt);
   rn_tool nvcc;
-  return rn_tool_choose(RN_TOOL_NVCC, &build->nvcc_wish, &nvcc) == REIN_OK;
+  return rn_tool_choose(RN_TOOL_NVCC, &build->nvcc_criteria, &nvcc) == REIN_OK;
 }
 
-/* Unless it is `required`, nvcc will do in its place. */
+/* A missing NVRTC is no failure if it is not `required` and there is an nvcc. */
 static rein_status find_nvrtc(rn_build *build, bool required) {
   RN_AT_EXIT(rn_error_discard) rn_error_slot miss;
   rn_error_divert(&miss);
@@ -75,7 +75,7 @@ static rein_status compile(rn_build *build, size_t input, bool relocatable) {
       .includes = &state->includes,
       .form = {build->jit, wants_ptx ? REIN_IMAGE_PTX : machine_code, relocatable, false, 0},
       .nvrtc = &build->nvrtc,
-      .nvcc_wish = &build->nvcc_wish,
+      .nvcc_criteria = &build->nvcc_criteria,
       .first = first_dialect(build, input),
       .batch_size = build->source_count};
   rn_product_free(&state->compiled);
@@ -90,7 +90,8 @@ static rein_status hand_to_link(rn_build *build, size_t input) {
   return REIN_OK;
 }
 
-/* Each has an entry of its own, so that editing one source compiles only that one again. */
+/* Each source has a cache entry of its own, so that editing one source compiles only that one
+ * again. */
 static rein_status compile_one_of_many(void *argument, size_t input) {
   rn_build *build = argument;
   if (!is_source(build, input)) return REIN_OK;
@@ -101,7 +102,7 @@ static rein_status compile_one_of_many(void *argument, size_t input) {
   if (build->first_dialect != RN_DIALECT_PLAIN) rn_key_add_number(&key, build->first_dialect);
   if (build->links_ptx) rn_key_add_string(&key, "as PTX");
   bool is_cached = !build->jit.no_cache && !state->includes.is_unpredictable;
-  if (!is_cached || !rn_cache_load(key, &build->nvcc_wish, &state->compiled)) {
+  if (!is_cached || !rn_cache_load(key, &build->nvcc_criteria, &state->compiled)) {
     REIN_TRY(compile(build, input, true));
     if (is_cached) rn_cache_store(key, &state->compiled);
   }

@@ -168,6 +168,6 @@ rein_status rn_cxx_compare(const rn_cxx_query *query, const char *symbol, rn_cxx
                 own.identifier_end - own.identifier_start))
     *match = agrees(&query->spellings[0], &spelling) || agrees(&query->spellings[1], &spelling)
                  ? RN_CXX_MEANT
-                 : RN_CXX_NAMESAKE;
+                 : RN_CXX_SAME_IDENTIFIER;
   return REIN_OK;
 }

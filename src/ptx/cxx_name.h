@@ -34,8 +34,8 @@ void rn_cxx_query_free(rn_cxx_query *query);
 
 typedef enum rn_cxx_match {
   RN_CXX_UNRELATED,
-  RN_CXX_NAMESAKE, /* the same identifier, with another namespace, arguments or parameters */
-  RN_CXX_MEANT,    /* equal in all that the query gives, which may leave out arguments */
+  RN_CXX_SAME_IDENTIFIER, /* the same identifier, with another namespace, arguments or parameters */
+  RN_CXX_MEANT,           /* equal in all that the query gives, which may leave out arguments */
 } rn_cxx_match;
 
 rein_status rn_cxx_compare(const rn_cxx_query *query, const char *symbol, rn_cxx_match *match);

@@ -20,7 +20,7 @@ typedef enum rn_pointing { RN_MAYBE_A_POINTER, RN_A_POINTER, RN_NOT_A_POINTER } 
 typedef struct rn_param {
   uint32_t offset, size;
   rn_param_type type;
-  rn_pointing pointing; /* these two are known only in an rn_function, and not always there */
+  rn_pointing pointing; /* these two are filled in, if known, when a kernel is looked up */
   const char *c_type;
 } rn_param;
 

@@ -71,14 +71,14 @@ static rein_status choose_public(linker *l, entry *e) {
   if (is_private(symbol)) return REIN_OK;
   void **place = rn_map_place(&l->names, e->name, strlen(e->name));
   if (!place) return rn_fail_memory();
-  const entry *rival = *place;
-  int ours = strength(symbol), theirs = rival ? strength(rival->symbol) : -1;
+  const entry *earlier = *place;
+  int ours = strength(symbol), theirs = earlier ? strength(earlier->symbol) : -1;
   if (ours == STRONG && theirs == STRONG)
     return RN_PTX_FAIL(&e->unit->module.source, symbol->at, REIN_ERROR_DUPLICATE_SYMBOL,
                        "`%s` is also defined in %s, line %u; keep one definition, or make it .weak",
-                       e->name, input_of(rival), rival->symbol->line);
-  if (ours > theirs ||
-      (ours == COMMON && theirs == COMMON && symbol->variable.size > rival->symbol->variable.size))
+                       e->name, input_of(earlier), earlier->symbol->line);
+  if (ours > theirs || (ours == COMMON && theirs == COMMON &&
+                        symbol->variable.size > earlier->symbol->variable.size))
     *place = e;
   return REIN_OK;
 }

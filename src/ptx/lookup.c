@@ -57,12 +57,12 @@ void rn_list_names(const rn_interface *interface, rn_symbol_kind kind, rn_text *
 
 typedef struct search {
   const rn_symbol *meant, *device_function;
-  name_list overloads, namesakes;
+  name_list overloads, same_identifier;
 } search;
 
 static void search_free(search *self) {
   name_list_free(&self->overloads);
-  name_list_free(&self->namesakes);
+  name_list_free(&self->same_identifier);
 }
 
 static rein_status search_by_cxx_name(search *self, const rn_interface *interface,
@@ -76,10 +76,11 @@ static rein_status search_by_cxx_name(search *self, const rn_interface *interfac
     REIN_TRY(rn_cxx_compare(&query, symbol->name, &match));
     if (symbol->kind != kind) {
       if (match == RN_CXX_MEANT) self->device_function = symbol;
-    } else if (match == RN_CXX_NAMESAKE) {
-      list_name(&self->namesakes, RN_READABLE_WITH_PARAMS(symbol->name));
+    } else if (match == RN_CXX_SAME_IDENTIFIER) {
+      list_name(&self->same_identifier, RN_READABLE_WITH_PARAMS(symbol->name));
     } else if (match == RN_CXX_MEANT) {
-      /* Static namesakes from two files read the same, and only their symbols tell them apart. */
+      /* Static symbols of one name from two files read the same, and only their symbols tell them
+       * apart. */
       rn_short_name shown = rn_short_name_of(symbol->name, true);
       bool reads_the_same =
           self->meant && strcmp(shown.text, RN_READABLE_WITH_PARAMS(self->meant->name)) == 0;
@@ -104,8 +105,8 @@ static rein_status fail_missing(search *self, const rn_interface *interface, rn_
   else if (strchr(name, '<'))
     rn_error_append("an instance of a template exists only if the source uses it, or the "
                     "compilation lists it among its `names` (--name); ");
-  if (self->namesakes.count) {
-    rn_error_append("other %ss of that name: %s", noun, finish_list(&self->namesakes));
+  if (self->same_identifier.count) {
+    rn_error_append("other %ss of that name: %s", noun, finish_list(&self->same_identifier));
     return REIN_ERROR_NOT_FOUND;
   }
   RN_AT_EXIT(rn_text_free) rn_text names = {0};

@@ -2,6 +2,8 @@
 
 #include "base/alloc.h"
 
+/* A name's meaning in one scope. Closing a scope removes nothing: its bindings are dead once no
+ * open scope at their depth has their serial number. */
 typedef struct binding {
   struct binding *shadowed;
   unsigned depth, serial;

@@ -8,7 +8,7 @@ typedef struct rn_scopes {
   rn_parser *parser;
   rn_ptx_function *function;
   rn_arena arena;
-  rn_map names, ranges;
+  rn_map names, ranges; /* to bindings; a range is `prefix<count>`, under its prefix */
   unsigned depth, opened;
   struct {
     unsigned serial;

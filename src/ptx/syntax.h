@@ -46,17 +46,17 @@ typedef enum rn_operand_kind {
   RN_OPERAND_NONE,
   RN_OPERAND_REGISTER, /* `index` */
   RN_OPERAND_CONSTANT, /* `type` and `value` */
-  RN_OPERAND_SYMBOL,   /* the address of `symbol`, plus `value`; with a `type`, of the element that
-                        * the register `index` picks there */
-  RN_OPERAND_SPECIAL,  /* `name`, such as "%tid.x" */
-  RN_OPERAND_LABEL,    /* instruction `index` */
-  RN_OPERAND_TARGETS,  /* a .branchtargets list, whose labels are `items` */
-  RN_OPERAND_CALLEES,  /* a .callprototype or .calltargets */
-  RN_OPERAND_SINK,     /* _ */
-  RN_OPERAND_ADDRESS,  /* [items] */
-  RN_OPERAND_VECTOR,   /* {items} */
-  RN_OPERAND_LIST,     /* (items) */
-  RN_OPERAND_PAIR,     /* items[0]|items[1] */
+  RN_OPERAND_SYMBOL, /* the address of `symbol`, plus `value`; if `type` is set, it is an array, and
+                      * the register `index` picks the element */
+  RN_OPERAND_SPECIAL, /* `name`, such as "%tid.x" */
+  RN_OPERAND_LABEL,   /* instruction `index` */
+  RN_OPERAND_TARGETS, /* a .branchtargets list, whose labels are `items` */
+  RN_OPERAND_CALLEES, /* a .callprototype or .calltargets */
+  RN_OPERAND_SINK,    /* _ */
+  RN_OPERAND_ADDRESS, /* [items] */
+  RN_OPERAND_VECTOR,  /* {items} */
+  RN_OPERAND_LIST,    /* (items) */
+  RN_OPERAND_PAIR,    /* items[0]|items[1] */
 } rn_operand_kind;
 
 typedef struct rn_ptx_operand {

@@ -76,7 +76,7 @@ typedef struct tally {
   unsigned count;
 } tally;
 
-/* Long runs by one thread win the lock's favour, and the other keeps taking it away. */
+/* Long runs by one thread bias the lock, and the others keep undoing that. */
 static void count_up(void *argument, unsigned index) {
   tally *shared = argument;
   rn_hazard *hazard = rn_hazard_set(shared);
@@ -88,7 +88,7 @@ static void count_up(void *argument, unsigned index) {
   }
 }
 
-static void a_biased_lock_excludes_whoever_it_favours(void **state) {
+static void a_biased_lock_excludes_whoever_it_is_biased_to(void **state) {
   (void)state;
   static tally shared;
   assert_ok(rn_process_use());
@@ -147,7 +147,7 @@ int main(void) {
       cmocka_unit_test(sizes_that_overflow_are_refused),
       cmocka_unit_test(a_bulk_copy_is_exact_at_any_alignment),
       cmocka_unit_test(an_ab_test_tries_both_ways_and_follows_the_faster),
-      cmocka_unit_test(a_biased_lock_excludes_whoever_it_favours),
+      cmocka_unit_test(a_biased_lock_excludes_whoever_it_is_biased_to),
       cmocka_unit_test(parallel_calls_each_get_a_thread_and_may_nest),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

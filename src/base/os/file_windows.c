@@ -140,7 +140,7 @@ bool rn_file_rename(const char *from, const char *to) {
   return check(MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING));
 }
 
-/* A new file takes its folder's. */
+/* On Windows a new file takes its folder's permissions. */
 void rn_file_set_permissions(int file, unsigned permissions) {
   (void)file, (void)permissions;
 }

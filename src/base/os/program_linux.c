@@ -79,7 +79,8 @@ static bool prepare(spawn *self, int channel) {
   return self->environment && !failed;
 }
 
-/* The whole life of the go-between, which borrows the caller's memory while the caller sleeps. */
+/* All that the intermediate child does. As after vfork(), it shares the caller's memory while the
+ * caller sleeps. */
 static int start_and_leave(void *argument) {
   spawn *self = argument;
   if (chdir(self->desc->folder) != 0) return errno;

@@ -67,14 +67,14 @@ static bool read_entry(int file, rn_key key, rn_product *product) {
   return memcmp(&stored, &expected, sizeof stored) == 0;
 }
 
-bool rn_cache_load(rn_key key, const rn_tool_wish *nvcc_wish, rn_product *product) {
+bool rn_cache_load(rn_key key, const rn_tool_criteria *nvcc_criteria, rn_product *product) {
   rn_cache_folder folder;
   if (!rn_cache_folder_find(&folder)) return false;
   char path[PATH_MAX];
   rn_cache_entry_path(&folder, key, path);
   int file = rn_file_open(path, RN_OPEN_READ | RN_OPEN_GUARDED, 0);
   bool is_sound = file >= 0 && read_entry(file, key, product);
-  bool hit = is_sound && rn_dependencies_hold(&product->notes[RN_NOTE_DEPENDENCIES], nvcc_wish);
+  bool hit = is_sound && rn_dependencies_hold(&product->notes[RN_NOTE_DEPENDENCIES], nvcc_criteria);
   if (hit)
     rn_file_touch(file); /* eviction goes by this */
   else
@@ -106,7 +106,7 @@ static rein_status write_entry(const rn_cache_folder *folder, rn_key key,
 
 void rn_cache_store(rn_key key, const rn_product *product) {
   rn_cache_folder folder;
-  if (rn_dependencies_are_spoilt(&product->notes[RN_NOTE_DEPENDENCIES]) ||
+  if (rn_dependencies_are_uncacheable(&product->notes[RN_NOTE_DEPENDENCIES]) ||
       !rn_cache_folder_find(&folder))
     return;
   rn_error_slot attempt;

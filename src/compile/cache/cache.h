@@ -7,10 +7,10 @@
 #include "compile/toolkit/toolkit.h"
 
 /* Fills the empty `product` on a hit. An entry whose dependencies no longer hold is a miss;
- * `nvcc_wish` is for checking them. */
-bool rn_cache_load(rn_key key, const rn_tool_wish *nvcc_wish, rn_product *product);
+ * `nvcc_criteria` is for checking them. */
+bool rn_cache_load(rn_key key, const rn_tool_criteria *nvcc_criteria, rn_product *product);
 
-/* Does nothing with a product whose dependencies are spoilt. */
+/* Does nothing with a product whose dependencies forbid caching. */
 void rn_cache_store(rn_key key, const rn_product *product);
 
 #endif

@@ -22,8 +22,8 @@
 #define DEFAULT_BYTE_LIMIT RN_GIB
 #define KEY_DIGITS 32
 #define ENTRY_SUFFIX ".rein"
-#define LEDGER_NAME "counts" ENTRY_SUFFIX
-#define LEDGER_WAIT_MS 200
+#define COUNTERS_NAME "counts" ENTRY_SUFFIX
+#define COUNTERS_WAIT_MS 200
 #define ABANDONED_AFTER_S 3600
 
 static _Atomic uint64_t process_hits, process_misses;
@@ -73,18 +73,19 @@ void rn_cache_entry_path(const rn_cache_folder *folder, rn_key key, char path[PA
             key.low);
 }
 
-/* The counts that all processes share. `bytes` only says when the folder is worth listing. */
-typedef struct ledger {
+/* The file of counts that all processes share. `bytes` is an estimate, which only says when to list
+ * the folder for eviction. */
+typedef struct counters {
   uint64_t hits, misses, bytes;
-} ledger;
+} counters;
 
 /* The wait is bounded, so that a stopped process cannot hold up the others. */
-static int open_ledger(const rn_cache_folder *folder, bool create) {
+static int open_counters(const rn_cache_folder *folder, bool create) {
   char path[PATH_MAX];
-  rn_format(path, sizeof path, "%s/" LEDGER_NAME, folder->path);
+  rn_format(path, sizeof path, "%s/" COUNTERS_NAME, folder->path);
   int file = rn_file_open(
       path, RN_OPEN_READ | RN_OPEN_WRITE | RN_OPEN_GUARDED | (create ? RN_OPEN_CREATE : 0), 0600);
-  for (int waited = 0; file >= 0 && waited < LEDGER_WAIT_MS; waited++) {
+  for (int waited = 0; file >= 0 && waited < COUNTERS_WAIT_MS; waited++) {
     if (rn_file_try_lock(file) || errno != EWOULDBLOCK) break;
     rn_sleep_ns(RN_NS_PER_MS);
   }
@@ -92,14 +93,14 @@ static int open_ledger(const rn_cache_folder *folder, bool create) {
 }
 
 /* Adds `change`, modulo 2^64, and gives the sums. False if they could not be kept. */
-static bool update_ledger(const rn_cache_folder *folder, ledger change, ledger *sums) {
+static bool update_counters(const rn_cache_folder *folder, counters change, counters *sums) {
   bool changes = change.hits || change.misses || change.bytes;
-  int file = open_ledger(folder, changes);
-  *sums = (ledger){0};
+  int file = open_counters(folder, changes);
+  *sums = (counters){0};
   if (file < 0) return false;
-  if (read(file, sums, sizeof *sums) != sizeof *sums) *sums = (ledger){0};
-  *sums =
-      (ledger){sums->hits + change.hits, sums->misses + change.misses, sums->bytes + change.bytes};
+  if (read(file, sums, sizeof *sums) != sizeof *sums) *sums = (counters){0};
+  *sums = (counters){sums->hits + change.hits, sums->misses + change.misses,
+                     sums->bytes + change.bytes};
   bool kept = !changes ||
               (lseek(file, 0, SEEK_SET) == 0 && write(file, sums, sizeof *sums) == sizeof *sums);
   rn_file_unlock(file);
@@ -109,11 +110,11 @@ static bool update_ledger(const rn_cache_folder *folder, ledger change, ledger *
 
 void rn_cache_count_lookup(const rn_cache_folder *folder, bool hit) {
   atomic_fetch_add(hit ? &process_hits : &process_misses, 1);
-  ledger change = {.hits = hit, .misses = !hit}, sums;
-  if (update_ledger(folder, change, &sums) || errno != ENOENT) return;
+  counters change = {.hits = hit, .misses = !hit}, sums;
+  if (update_counters(folder, change, &sums) || errno != ENOENT) return;
   rn_error_slot attempt;
   rn_error_divert(&attempt);
-  if (rn_folder_create(folder->path) == REIN_OK) update_ledger(folder, change, &sums);
+  if (rn_folder_create(folder->path) == REIN_OK) update_counters(folder, change, &sums);
   rn_error_undivert(&attempt);
 }
 
@@ -180,7 +181,7 @@ static int compare_use(const void *left, const void *right) {
 }
 
 /* It leaves a tenth of the cap free, so that the next store need not list the folder again. */
-static void evict(const rn_cache_folder *folder, uint64_t believed_bytes) {
+static void evict(const rn_cache_folder *folder, uint64_t counted_bytes) {
   RN_AT_EXIT(listing_free) listing list = {0};
   if (list_folder(folder, &list) != REIN_OK || list.count == 0) return;
   qsort(list.files, list.count, sizeof *list.files, compare_use);
@@ -194,15 +195,15 @@ static void evict(const rn_cache_folder *folder, uint64_t believed_bytes) {
         remove_file(folder, file->name))
       list.bytes -= file->bytes;
   }
-  ledger sums;
-  update_ledger(folder, (ledger){.bytes = list.bytes - believed_bytes}, &sums);
+  counters sums;
+  update_counters(folder, (counters){.bytes = list.bytes - counted_bytes}, &sums);
 }
 
 void rn_cache_count_store(const rn_cache_folder *folder, uint64_t bytes) {
-  ledger sums;
-  bool kept = update_ledger(folder, (ledger){.bytes = bytes}, &sums);
-  bool is_new_ledger = sums.bytes == bytes;
-  if (!kept || is_new_ledger || sums.bytes > folder->byte_limit) evict(folder, sums.bytes);
+  counters sums;
+  bool kept = update_counters(folder, (counters){.bytes = bytes}, &sums);
+  bool is_new_file = sums.bytes == bytes;
+  if (!kept || is_new_file || sums.bytes > folder->byte_limit) evict(folder, sums.bytes);
 }
 
 rein_status rein_cache_folder(char *text, size_t capacity, size_t *length) {
@@ -218,10 +219,10 @@ rein_status rein_cache_get_stats(rein_cache_stats *stats) {
   REIN_TRY(rn_process_use());
   rn_cache_folder folder;
   RN_AT_EXIT(listing_free) listing list = {0};
-  ledger sums = {0};
+  counters sums = {0};
   bool enabled = rn_cache_folder_find(&folder);
   REIN_TRY(list_folder(&folder, &list));
-  if (list.folder) update_ledger(&folder, (ledger){0}, &sums);
+  if (list.folder) update_counters(&folder, (counters){0}, &sums);
   rein_cache_stats whole = {.enabled = enabled,
                             .entries = list.entries,
                             .bytes = list.bytes,
@@ -240,7 +241,7 @@ rein_status rein_cache_clear(void) {
   locate(&folder);
   REIN_TRY(list_folder(&folder, &list));
   for (size_t i = 0; list.folder && i <= list.count; i++)
-    if (!remove_file(&folder, i < list.count ? list.files[i].name : LEDGER_NAME))
+    if (!remove_file(&folder, i < list.count ? list.files[i].name : COUNTERS_NAME))
       return rn_fail_file("delete an entry of", folder.path);
   return REIN_OK;
 }

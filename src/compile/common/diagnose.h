@@ -5,14 +5,15 @@
 #include "base/text.h"
 #include "image/unit.h"
 
-/* Appends `log` as whole lines, with `name`, unless NULL, where the assembler leaves a blank. */
+/* Appends `log` as whole lines. Unless `name` is NULL, it replaces the assembler's "application ptx
+ * input". */
 void rn_log_append(rn_text *to, rn_span log, const char *name);
 
 /* The first line of `log` that reports an error, or else its first. */
 rn_span rn_log_first_error(rn_span log);
 
-/* Records that `reader` ("the driver") refused the unit with `status`, and returns the status that
- * says most. */
+/* Records that `reader` ("the driver") refused the unit with `status`, and returns the most
+ * specific status. */
 rein_status rn_fail_unit(rein_status status, const rn_unit *unit, const char *reader, rn_span log);
 
 /* Whether `log` names a symbol that `unit` needs and that `defined`, which may be NULL, lacks. If

@@ -18,7 +18,7 @@ void rn_headers_free(rn_headers *headers);
 /* Zero is empty. */
 typedef struct rn_input {
   rn_contents contents;
-  rn_text param_types, lowered_names, c_params; /* what an image knew beyond its bytes */
+  rn_text param_types, lowered_names, c_params; /* copied from the rn_image that it came as */
   rein_compiler compiler;                       /* to use for a source, or that made an image */
   bool relocatable, no_pch;
   rn_strings options; /* the defines, the include folders and the rest */

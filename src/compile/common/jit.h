@@ -38,12 +38,13 @@ rein_status rn_jit_arrays_from_raw(size_t count, const int32_t *options, void *c
                                    rn_jit_arrays *arrays);
 void rn_jit_arrays_free(rn_jit_arrays *arrays);
 
-/* For a caller's own buffer. The second writes the failure just recorded there, as the driver would
- * have, unless the driver has been heard since the first. */
+/* These two serve an error log in the caller's own buffer. The first empties it. The second writes
+ * the failure just recorded there, as the driver would have, unless the driver has written since.
+ */
 void rn_jit_arrays_clear_error_log(rn_jit_arrays *arrays);
 void rn_jit_arrays_log_failure(rn_jit_arrays *arrays);
 
-/* What the driver has written to a log's room. */
+/* What the driver has written to a log's buffer. */
 rn_span rn_jit_log(rn_span room);
 
 /* Rewords the failure just recorded, of a driver call that was given `unit`, from its log. */

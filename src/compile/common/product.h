@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "image/image.h"
 
-/* In the order of a cache entry. */
+/* The notes are texts that go with the code. This is their order in a cache entry. */
 typedef enum rn_note {
   RN_NOTE_INFO_LOG,
   RN_NOTE_ERROR_LOG,

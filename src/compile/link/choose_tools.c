@@ -7,27 +7,28 @@
 /* More than any version, so the newest comes closest. */
 #define NEWEST_VERSION 99000
 
-static rn_tool_wish wish_for_target(const rn_build *build) {
-  return (rn_tool_wish){.driver_version = rn_build_driver_version(build),
-                        .target = build->consumer.runs_machine_code ? build->jit.target : 0};
+static rn_tool_criteria criteria_for_target(const rn_build *build) {
+  return (rn_tool_criteria){.driver_version = rn_build_driver_version(build),
+                            .target = build->consumer.runs_machine_code ? build->jit.target : 0};
 }
 
-/* Asking nvcc for its version is slow, so the wish names only a target that every supported nvcc
+/* Asking nvcc for its version is slow, so the criteria name only a target that every supported nvcc
  * knows. For a newer one, an old nvcc can still make PTX. */
-rn_tool_wish rn_build_wish_for_nvcc(const rn_build *build) {
-  rn_tool_wish wish = wish_for_target(build);
-  if (rn_version_knows_target(RN_OLDEST_DRIVER, wish.target)) return wish;
-  wish.target = 0;
-  return wish;
+rn_tool_criteria rn_build_nvcc_criteria(const rn_build *build) {
+  rn_tool_criteria criteria = criteria_for_target(build);
+  if (rn_version_knows_target(RN_OLDEST_DRIVER, criteria.target)) return criteria;
+  criteria.target = 0;
+  return criteria;
 }
 
-/* A miss leaves `tool` as it was. */
-static rein_status choose_if_any(rn_tool_kind kind, const rn_tool_wish *wish, rn_tool *tool) {
+/* Finding none is no failure, and leaves `tool` as it was. */
+static rein_status choose_if_any(rn_tool_kind kind, const rn_tool_criteria *criteria,
+                                 rn_tool *tool) {
   rn_tool chosen;
   rein_status status;
   {
     RN_DIVERTED(attempt);
-    status = rn_tool_choose(kind, wish, &chosen);
+    status = rn_tool_choose(kind, criteria, &chosen);
   }
   if (status == REIN_OK) *tool = chosen;
   return status == REIN_ERROR_OUT_OF_MEMORY ? rn_fail_memory() : REIN_OK;
@@ -45,26 +46,26 @@ static int driver_linker_version(const rn_build *build) {
 }
 
 rein_status rn_build_choose_nvrtc(rn_build *build) {
-  rn_tool_wish wish = wish_for_target(build);
-  REIN_TRY(rn_tool_choose(RN_TOOL_NVRTC, &wish, &build->nvrtc));
+  rn_tool_criteria criteria = criteria_for_target(build);
+  REIN_TRY(rn_tool_choose(RN_TOOL_NVRTC, &criteria, &build->nvrtc));
   bool links = build->input_count > 1 || build->expects_link;
   if (!links || !build->consumer.runs_machine_code) return REIN_OK;
-  wish.least_version = rn_tool_version(RN_TOOL_NVRTC, &build->nvrtc);
+  criteria.least_version = rn_tool_version(RN_TOOL_NVRTC, &build->nvrtc);
   int newest_linker = driver_linker_version(build);
-  if (wish.least_version <= newest_linker) return REIN_OK;
+  if (criteria.least_version <= newest_linker) return REIN_OK;
 
   rn_tool linker = {0}, older = {0};
-  if (may_use_nvjitlink(build)) REIN_TRY(choose_if_any(RN_TOOL_NVJITLINK, &wish, &linker));
+  if (may_use_nvjitlink(build)) REIN_TRY(choose_if_any(RN_TOOL_NVJITLINK, &criteria, &linker));
   int version = rn_tool_version(RN_TOOL_NVJITLINK, &linker);
   newest_linker = RN_MAX(newest_linker, version);
-  if (wish.least_version <= newest_linker || (*linker.path && !version) || !newest_linker)
+  if (criteria.least_version <= newest_linker || (*linker.path && !version) || !newest_linker)
     return REIN_OK;
 
-  wish = wish_for_target(build);
-  wish.most_version = newest_linker;
-  REIN_TRY(choose_if_any(RN_TOOL_NVRTC, &wish, &older));
+  criteria = criteria_for_target(build);
+  criteria.most_version = newest_linker;
+  REIN_TRY(choose_if_any(RN_TOOL_NVRTC, &criteria, &older));
   version = rn_tool_version(RN_TOOL_NVRTC, &older);
-  if (version && version <= newest_linker && rn_version_knows_target(version, wish.target)) {
+  if (version && version <= newest_linker && rn_version_knows_target(version, criteria.target)) {
     build->nvrtc = older;
   } else {
     rn_log(build->jit.lto ? REIN_LOG_WARNING : REIN_LOG_INFO,
@@ -76,8 +77,8 @@ rein_status rn_build_choose_nvrtc(rn_build *build) {
 }
 
 rein_status rn_build_look_for_nvjitlink(rn_build *build) {
-  rn_tool_wish wish = {.driver_version = rn_build_driver_version(build)};
-  return may_use_nvjitlink(build) ? choose_if_any(RN_TOOL_NVJITLINK, &wish, &build->nvjitlink)
+  rn_tool_criteria criteria = {.driver_version = rn_build_driver_version(build)};
+  return may_use_nvjitlink(build) ? choose_if_any(RN_TOOL_NVJITLINK, &criteria, &build->nvjitlink)
                                   : REIN_OK;
 }
 
@@ -104,10 +105,10 @@ static int version_for_inputs(const rn_build *build) {
  * tried. */
 rein_status rn_build_choose_nvjitlink(rn_build *build, int least_version) {
   if (!*build->nvjitlink.path) return REIN_OK;
-  rn_tool_wish wish = wish_for_target(build);
+  rn_tool_criteria criteria = criteria_for_target(build);
   int for_inputs = build->links_ptx ? NEWEST_VERSION : version_for_inputs(build);
-  wish.least_version = RN_MAX(least_version, for_inputs);
-  return choose_if_any(RN_TOOL_NVJITLINK, &wish, &build->nvjitlink);
+  criteria.least_version = RN_MAX(least_version, for_inputs);
+  return choose_if_any(RN_TOOL_NVJITLINK, &criteria, &build->nvjitlink);
 }
 
 bool rn_build_prefers_nvjitlink(const rn_build *build) {
@@ -124,12 +125,13 @@ int rn_build_linker_version(const rn_build *build) {
 }
 
 rein_status rn_build_choose_device_runtime(rn_build *build, rn_tool *library) {
-  rn_tool_wish wish = {.target = build->jit.target,
-                       .most_version = rn_build_linker_version(build),
-                       .beside = *build->nvjitlink.path ? &build->nvjitlink : &build->nvrtc};
-  REIN_TRY(rn_tool_choose(RN_TOOL_DEVICE_RUNTIME, &wish, library));
+  rn_tool_criteria criteria = {.target = build->jit.target,
+                               .most_version = rn_build_linker_version(build),
+                               .beside =
+                                   *build->nvjitlink.path ? &build->nvjitlink : &build->nvrtc};
+  REIN_TRY(rn_tool_choose(RN_TOOL_DEVICE_RUNTIME, &criteria, library));
   int version = rn_tool_version(RN_TOOL_DEVICE_RUNTIME, library);
-  if (!wish.most_version || version <= wish.most_version) return REIN_OK;
+  if (!criteria.most_version || version <= criteria.most_version) return REIN_OK;
 
   REIN_TRY(rn_build_choose_nvjitlink(build, version));
   if (version <= rn_build_linker_version(build)) return REIN_OK;
@@ -141,5 +143,5 @@ rein_status rn_build_choose_device_runtime(rn_build *build, rn_tool *library) {
       REIN_ERROR_NO_COMPILER,
       "the only device runtime, \"%s\", is of CUDA %d.%d, and the linker of %d.%d; install "
       "the libcudadevrt.a of the linker's toolkit, or a newer nvJitLink",
-      library->path, RN_VERSION_PARTS(version), RN_VERSION_PARTS(wish.most_version));
+      library->path, RN_VERSION_PARTS(version), RN_VERSION_PARTS(criteria.most_version));
 }

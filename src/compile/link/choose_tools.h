@@ -6,7 +6,7 @@
 
 #include "compile/link/state.h"
 
-rn_tool_wish rn_build_wish_for_nvcc(const rn_build *build);
+rn_tool_criteria rn_build_nvcc_criteria(const rn_build *build);
 
 /* Takes an NVRTC that some linker is as new as. If there is none, it sets `links_ptx`. */
 rein_status rn_build_choose_nvrtc(rn_build *build);

@@ -154,7 +154,8 @@ static rein_status assemble(rn_build *build, rn_link_input *input) {
   return REIN_OK;
 }
 
-/* Each has an entry of its own, so that changing one input compiles only that one again. */
+/* Each input has a cache entry of its own, so that changing one input compiles only that one again.
+ */
 static rein_status assemble_through_cache(void *argument, size_t index) {
   rn_build *build = argument;
   rn_link_input *input = &build->link_inputs[index];
@@ -163,7 +164,7 @@ static rein_status assemble_through_cache(void *argument, size_t index) {
   rn_key_add_key(&key, build->nvjitlink.identity);
   rn_key_add_string(&key, input->unit.name);
   rn_key_add(&key, input->unit.bytes.data, input->unit.bytes.size);
-  if (build->jit.no_cache || !rn_cache_load(key, &build->nvcc_wish, &input->assembled)) {
+  if (build->jit.no_cache || !rn_cache_load(key, &build->nvcc_criteria, &input->assembled)) {
     REIN_TRY(assemble(build, input));
     if (!build->jit.no_cache && input->assembled.code.size) rn_cache_store(key, &input->assembled);
   }
@@ -205,7 +206,7 @@ rein_status rn_nvjitlink_link(rn_build *build, rn_product *product) {
                   &product->code, product);
 }
 
-/* Stopping at PTX shows the parameters' types and what is still undefined. */
+/* It stops at PTX, which shows the parameters' types and what is still undefined. */
 rein_status rn_nvjitlink_optimize(rn_build *build, rn_product *product) {
   if (rn_link_count_inputs(build, REIN_IMAGE_LTO_IR) < build->link_input_count) return REIN_OK;
   RN_AT_EXIT(session_end) session self = {.build = build};

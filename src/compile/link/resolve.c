@@ -48,7 +48,7 @@ rein_status rn_link_add_input(rn_build *build, rn_unit *unit, size_t input) {
   return REIN_OK;
 }
 
-/* Library members, each waiting until something needs it. */
+/* The members of libraries, which are linked only if something needs them. */
 typedef struct member_list {
   rn_link_input *members;
   size_t count, capacity;

@@ -41,7 +41,7 @@ typedef struct rn_build {
   size_t input_count, source_count;
 
   rn_tool nvrtc, nvjitlink; /* with an empty path if there is none */
-  rn_tool_wish nvcc_wish;
+  rn_tool_criteria nvcc_criteria;
   rn_header_folders cuda_headers;
   rn_key options_key;       /* the start of each of the build's cache keys */
   rn_dialect first_dialect; /* the first that a source is compiled in */

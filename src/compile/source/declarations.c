@@ -28,7 +28,8 @@ static void read_list(rn_c_lexer *lexer, rn_c_token open, rn_text *list) {
   }
 }
 
-/* Attributes such as __launch_bounds__ look like the kernel does, so each is taken for one. */
+/* An attribute such as __launch_bounds__(...) looks like a kernel's name and list, so it is
+ * recorded as one too. */
 static rein_status read_definition(rn_c_lexer *lexer, definitions *found) {
   rn_c_lexer ahead = *lexer;
   rn_c_token token, word = {0};
@@ -103,7 +104,7 @@ static bool lacks_types(const rn_symbol *symbol, const rn_text *c_params) {
 }
 
 rein_status rn_declarations_read(const rn_includes *includes, const rn_interface *interface,
-                                 rn_text *c_params, rn_strings *unsettled) {
+                                 rn_text *c_params, rn_strings *undetermined) {
   RN_AT_EXIT(definitions_free) definitions found = {0};
   bool has_read = false;
   for (size_t i = 0; i < interface->count; i++) {
@@ -115,7 +116,7 @@ rein_status rn_declarations_read(const rn_includes *includes, const rn_interface
     bool settled;
     REIN_TRY(settles(list, kernel, &settled));
     if (settled) rn_pairs_add(c_params, kernel->name, list);
-    if (!settled && unsettled) rn_strings_add(unsettled, "%s", kernel->name);
+    if (!settled && undetermined) rn_strings_add(undetermined, "%s", kernel->name);
   }
-  return c_params->failed || (unsettled && unsettled->failed) ? rn_fail_memory() : REIN_OK;
+  return c_params->failed || (undetermined && undetermined->failed) ? rn_fail_memory() : REIN_OK;
 }

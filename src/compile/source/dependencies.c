@@ -16,7 +16,7 @@
 #include "compile/source/stand_ins.h"
 
 #define FILE_SIZE_LIMIT (256 * RN_MIB)
-#define SPOILT "spoilt"
+#define UNCACHEABLE "spoilt"
 
 void rn_dependencies_read_rule(const char *rule, rn_strings *files) {
   const char *at = strchr(rule, ':');
@@ -84,11 +84,11 @@ static void add_search_path(rn_key *key, const char *list) {
 }
 
 /* What decides which nvcc runs, which host compiler it starts, and where that looks for headers. */
-static bool add_nvcc(rn_key *key, const rn_tool_wish *nvcc_wish) {
+static bool add_nvcc(rn_key *key, const rn_tool_criteria *nvcc_criteria) {
   static const char *const variables[] = {"NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
                                           "CPATH", "CPLUS_INCLUDE_PATH"};
   rn_tool nvcc;
-  if (rn_tool_choose(RN_TOOL_NVCC, nvcc_wish, &nvcc) != REIN_OK) return false;
+  if (rn_tool_choose(RN_TOOL_NVCC, nvcc_criteria, &nvcc) != REIN_OK) return false;
   rn_key_add_key(key, nvcc.identity);
   for (size_t i = 0; i < RN_COUNT(variables); i++) {
     rn_key_add_string(key, rn_env(variables[i]) ? rn_env(variables[i]) : "");
@@ -98,8 +98,8 @@ static bool add_nvcc(rn_key *key, const rn_tool_wish *nvcc_wish) {
   return true;
 }
 
-/* A compiler's list has no trace of a file that was asked about and was not there. */
-static void add_answers(rn_key *key, const char *text, const rn_strings *folders) {
+/* A compiler's list of dependencies leaves out the files that __has_include did not find. */
+static void add_has_include_results(rn_key *key, const char *text, const rn_strings *folders) {
   rn_c_lexer lexer = {strstr(text, "__has_include") ? text : "", false};
   for (rn_directive directive; rn_directive_next(&lexer, &directive);) {
     for (size_t i = 0; directive.kind == RN_DIRECTIVE_HAS_INCLUDE && i < folders->count; i++) {
@@ -134,8 +134,9 @@ static bool list_folder(const char *folder, listing *list) {
   return is_whole;
 }
 
-/* Nobody says how a file's #include was spelled, so each tail of its path is tried. */
-static bool add_namesakes(rn_key *key, const char *folder, const rn_strings *files) {
+/* Adds the files in `folder` that an #include could find in place of one of `files`. The compiler
+ * does not say how an #include was spelled, so each tail of a file's path is tried. */
+static bool add_shadowing_files(rn_key *key, const char *folder, const rn_strings *files) {
   RN_AT_EXIT(listing_free) listing list = {0};
   if (!list_folder(folder, &list)) return false;
   for (size_t i = 0; i < files->count; i++) {
@@ -154,39 +155,40 @@ typedef struct digest {
   char text[33];
 } digest;
 
-static bool take_digest(const rn_dependencies *of, const rn_tool_wish *nvcc_wish, digest *result) {
+static bool take_digest(const rn_dependencies *of, const rn_tool_criteria *nvcc_criteria,
+                        digest *result) {
   RN_DIVERTED(attempt);
   rn_key key = of->by_nvcc ? (rn_key){0} : rn_stand_ins_key();
-  if (of->files.failed || of->folders.failed || (of->by_nvcc && !add_nvcc(&key, nvcc_wish)))
+  if (of->files.failed || of->folders.failed || (of->by_nvcc && !add_nvcc(&key, nvcc_criteria)))
     return false;
   for (size_t i = 0; i < of->files.count; i++) {
     RN_AT_EXIT(rn_bytes_free) rn_bytes bytes = {0};
     if (!rn_file_exists(of->files.items[i]) ||
         rn_file_read(of->files.items[i], FILE_SIZE_LIMIT, &bytes) != REIN_OK ||
-        rn_c_tells_the_time(bytes.data))
+        rn_c_uses_time_macro(bytes.data))
       return false;
     rn_key_add(&key, bytes.data, bytes.size);
-    add_answers(&key, bytes.data, &of->folders);
+    add_has_include_results(&key, bytes.data, &of->folders);
   }
   for (size_t i = 0; i < of->folders.count; i++) {
     char resolved[PATH_MAX];
     if (!rn_path_resolve(of->folders.items[i], resolved)) continue;
     rn_key_add_string(&key, resolved);
-    if (!add_namesakes(&key, resolved, &of->files)) return false;
+    if (!add_shadowing_files(&key, resolved, &of->files)) return false;
   }
   rn_format(result->text, sizeof result->text, "%016" PRIx64 "%016" PRIx64, key.high, key.low);
   return true;
 }
 
 void rn_dependencies_record(const rn_dependencies *dependencies, uint64_t began_ns,
-                            const rn_tool_wish *nvcc_wish, rn_text *records) {
+                            const rn_tool_criteria *nvcc_criteria, rn_text *records) {
   const rn_strings *files = &dependencies->files;
   digest now;
-  bool holds = take_digest(dependencies, nvcc_wish, &now);
+  bool holds = take_digest(dependencies, nvcc_criteria, &now);
   for (size_t i = 0; holds && i < files->count; i++)
     holds = rn_file_is_unchanged(files->items[i], began_ns, i ? files->items[i - 1] : "");
   if (!holds) {
-    rn_dependencies_spoil(records);
+    rn_dependencies_forbid_caching(records);
     return;
   }
   for (size_t i = 0; i < dependencies->folders.count; i++)
@@ -196,15 +198,15 @@ void rn_dependencies_record(const rn_dependencies *dependencies, uint64_t began_
   rn_pairs_add(records, dependencies->by_nvcc ? "nvcc" : "nvrtc", now.text);
 }
 
-void rn_dependencies_spoil(rn_text *records) {
-  rn_pairs_add(records, SPOILT, "");
+void rn_dependencies_forbid_caching(rn_text *records) {
+  rn_pairs_add(records, UNCACHEABLE, "");
 }
 
-bool rn_dependencies_are_spoilt(const rn_text *records) {
-  return rn_pairs_get(records, SPOILT);
+bool rn_dependencies_are_uncacheable(const rn_text *records) {
+  return rn_pairs_get(records, UNCACHEABLE);
 }
 
-bool rn_dependencies_hold(const rn_text *records, const rn_tool_wish *nvcc_wish) {
+bool rn_dependencies_hold(const rn_text *records, const rn_tool_criteria *nvcc_criteria) {
   RN_AT_EXIT(rn_dependencies_free) rn_dependencies record = {0};
   const char *key, *value;
   for (size_t offset = 0; rn_pairs_next(records, &offset, &key, &value);) {
@@ -215,7 +217,7 @@ bool rn_dependencies_hold(const rn_text *records, const rn_tool_wish *nvcc_wish)
     }
     digest now;
     record.by_nvcc = strcmp(key, "nvcc") == 0;
-    if (!take_digest(&record, nvcc_wish, &now) || strcmp(now.text, value) != 0) return false;
+    if (!take_digest(&record, nvcc_criteria, &now) || strcmp(now.text, value) != 0) return false;
     rn_dependencies_free(&record);
   }
   return true;

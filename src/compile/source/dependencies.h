@@ -18,17 +18,17 @@ void rn_dependencies_read_rule(const char *rule, rn_strings *files);
 /* Adds the folder of each file, for when rein has not seen their #include lines. */
 void rn_dependencies_watch_neighbours(rn_dependencies *dependencies);
 
-/* Appends the record. It is one that never holds if a file has changed since `began_ns`, because
+/* Appends the record. It forbids caching if a file has changed since `began_ns`, because
  * the compiler may have read either version.  */
 void rn_dependencies_record(const rn_dependencies *dependencies, uint64_t began_ns,
-                            const rn_tool_wish *nvcc_wish, rn_text *records);
+                            const rn_tool_criteria *nvcc_criteria, rn_text *records);
 
-/* Appends a record that never holds, which keeps a product out of the cache. */
-void rn_dependencies_spoil(rn_text *records);
-bool rn_dependencies_are_spoilt(const rn_text *records);
+/* Appends a record that is never valid, which keeps a product out of the cache. */
+void rn_dependencies_forbid_caching(rn_text *records);
+bool rn_dependencies_are_uncacheable(const rn_text *records);
 
 /* Whether each of the records would be the same if it were made now. */
-bool rn_dependencies_hold(const rn_text *records, const rn_tool_wish *nvcc_wish);
+bool rn_dependencies_hold(const rn_text *records, const rn_tool_criteria *nvcc_criteria);
 
 void rn_dependencies_free(rn_dependencies *dependencies);
 

@@ -32,7 +32,7 @@ static bool read_directive(rn_c_lexer *lexer, rn_directive *directive) {
     *directive = (rn_directive){.kind = RN_DIRECTIVE_INCLUDE};
     return true;
   }
-  /* Its name is no use of it, where a header defines __has_include for an old compiler. */
+  /* A header may define __has_include for an old compiler, and that is no use of it. */
   if (rn_c_is(keyword, "define")) rn_c_next_in_line(lexer);
   if (!rn_c_is(keyword, "pragma") || !rn_c_is(rn_c_next_in_line(lexer), "once")) return false;
   *directive = (rn_directive){.kind = RN_DIRECTIVE_PRAGMA_ONCE,

@@ -12,7 +12,7 @@
 #define HEADER_SIZE_LIMIT (256 * RN_MIB)
 #define DEEPEST_FOLDER 16
 
-/* Sums over the files, since a folder lists them in any order. */
+/* The files' digests are summed, since a folder lists them in any order. */
 static void stamp_folder(const char *folder, unsigned depth, rn_key *stamp) {
   DIR *list = depth < DEEPEST_FOLDER ? opendir(folder) : NULL;
   for (const struct dirent *item; list && (item = readdir(list));) {
@@ -32,9 +32,9 @@ void rn_folder_stamp(const char *folder, rn_key *stamp) {
   stamp_folder(folder, 0, stamp);
 }
 
-static void note_hidden_include(rn_includes *self, size_t file) {
+static void note_computed_include(rn_includes *self, size_t file) {
   rn_header *header = &self->files[file];
-  header->has_hidden_include = true;
+  header->has_computed_include = true;
   const char *folder = header->kind == RN_HEADER_CUDA && header->folder != RN_NOWHERE
                            ? self->folders[header->folder].path
                            : NULL;
@@ -49,7 +49,7 @@ static void note_hidden_include(rn_includes *self, size_t file) {
 static rein_status note_spelling(rn_includes *self, const char *name, bool by_cuda, size_t file,
                                  size_t *index) {
   size_t *known;
-  REIN_TRY(rn_includes_recall(self, &known, "spelling %s", name));
+  REIN_TRY(rn_includes_memo(self, &known, "spelling %s", name));
   if (!*known) {
     name = rn_arena_copy(&self->arena, name, strlen(name));
     if (!name || !RN_RESERVE(self->spellings, self->spelling_capacity, self->spelling_count + 1))
@@ -59,11 +59,11 @@ static rein_status note_spelling(rn_includes *self, const char *name, bool by_cu
   }
   rn_spelling *spelling = &self->spellings[ *index = *known - 1];
   const rn_header *files = self->files;
-  spelling->is_contested |= file != spelling->file;
+  spelling->is_ambiguous |= file != spelling->file;
   spelling->can_mean_stand_in |= files[file].kind == RN_HEADER_STAND_IN;
   if (by_cuda && spelling->file_for_cuda == RN_NOWHERE) spelling->file_for_cuda = file;
   if (by_cuda && file != spelling->file_for_cuda) {
-    spelling->is_contested_in_cuda = true;
+    spelling->is_ambiguous_in_cuda = true;
     self->is_incomplete |=
         files[file].kind != RN_HEADER_CUDA || files[spelling->file_for_cuda].kind != RN_HEADER_CUDA;
   }
@@ -80,13 +80,13 @@ static rein_status follow(rn_includes *self, size_t from, rn_include *include) {
   memcpy(name, directive->header.data, directive->header.size);
   name[directive->header.size] = '\0';
   if (by_cuda && !directive->is_quoted && !directive->is_next) {
-    REIN_TRY(rn_includes_recall(self, &seen, "cuda %s", name));
+    REIN_TRY(rn_includes_memo(self, &seen, "cuda %s", name));
     if ((*seen)++) return REIN_OK;
   }
   REIN_TRY(rn_includes_search(self, &header, directive, name, file));
   rn_key_add_number(&self->contents_key, *file);
   if (from) rn_key_add_number(&self->headers_key, *file);
-  self->reaches_out |= *file == RN_NOWHERE || self->files[*file].kind != RN_HEADER_GIVEN;
+  self->needs_outside_files |= *file == RN_NOWHERE || self->files[*file].kind != RN_HEADER_GIVEN;
   if (*file == RN_NOWHERE) return REIN_OK;
   if (*file == count) {
     bool is_users = header.kind == RN_HEADER_GIVEN || header.kind == RN_HEADER_USER;
@@ -112,7 +112,7 @@ static rein_status follow_each(rn_includes *self, size_t file, const char *text)
     if (each.directive.kind != RN_DIRECTIVE_PRAGMA_ONCE && !(is_cudas && is_question) &&
         self->files[file].kind != RN_HEADER_STAND_IN &&
         (!each.directive.header.size || each.directive.is_next)) {
-      note_hidden_include(self, file);
+      note_computed_include(self, file);
       self->is_unpredictable |= is_question;
     }
     if (is_cudas) continue;
@@ -121,8 +121,8 @@ static rein_status follow_each(rn_includes *self, size_t file, const char *text)
     self->includes[self->include_count++] = each;
     self->files[file].include_count++;
   }
-  if (!is_cudas && rn_c_is_obscure(text)) note_hidden_include(self, file);
-  self->is_unpredictable |= !is_cudas && rn_c_tells_the_time(text);
+  if (!is_cudas && rn_c_may_lex_otherwise(text)) note_computed_include(self, file);
+  self->is_unpredictable |= !is_cudas && rn_c_uses_time_macro(text);
   return REIN_OK;
 }
 
@@ -143,9 +143,9 @@ static rein_status read_from_disk(rn_includes *self, rn_header *header, rn_bytes
     header->kind = RN_HEADER_UNREAD;
     return REIN_OK;
   }
-  header->has_mark = rn_span_starts(rn_span_of(*raw), RN_UTF8_MARK);
-  header->is_unclean =
-      !rn_text_is_plain(rn_span_from(rn_span_of(*raw), header->has_mark * strlen(RN_UTF8_MARK)));
+  header->has_bom = rn_span_starts(rn_span_of(*raw), RN_UTF8_MARK);
+  header->needs_cleaning =
+      !rn_text_is_plain(rn_span_from(rn_span_of(*raw), header->has_bom * strlen(RN_UTF8_MARK)));
   header->text = rn_arena_copy(&self->arena, clean.data, clean.size);
   return header->text ? REIN_OK : rn_fail_memory();
 }
@@ -160,7 +160,7 @@ static rein_status scan_file(rn_includes *self, size_t file) {
     self->is_incomplete = true;
     return REIN_OK;
   }
-  rn_key own = {header->first_twin, 0};
+  rn_key own = {header->first_alias, 0};
   rn_key_add_string(&own, header->path);
   rn_key_add_string(&own, text);
   rn_key_add_key(&self->contents_key, own);
@@ -172,10 +172,10 @@ static rein_status scan_file(rn_includes *self, size_t file) {
 static rein_status scan_new_files(rn_includes *self) {
   while (self->scanned_count < self->file_count)
     REIN_TRY(scan_file(self, self->scanned_count++));
-  /* The overlay joins twins at `#pragma once`, but only the disk can at _Pragma("once"). */
+  /* The overlay joins aliases at `#pragma once`, but only the disk can at _Pragma("once"). */
   for (const rn_header *file = self->files; file < self->files + self->file_count; file++)
     self->is_incomplete |=
-        file->first_twin != RN_NOWHERE && file->text && strstr(file->text, "\"once\"");
+        file->first_alias != RN_NOWHERE && file->text && strstr(file->text, "\"once\"");
   return REIN_OK;
 }
 
@@ -199,7 +199,7 @@ static rein_status read_options(rn_includes *self) {
     if (option.kind == RN_OPTION_DEFINE) {
       bool asks_for_file = strstr(option.value.data, "__has_include");
       self->is_incomplete |= asks_for_file;
-      self->is_unpredictable |= asks_for_file || rn_c_tells_the_time(option.value.data);
+      self->is_unpredictable |= asks_for_file || rn_c_uses_time_macro(option.value.data);
     }
     self->ignores_neighbours |= rn_option_is(option, "no-source-include");
   }
@@ -224,7 +224,7 @@ static rn_key whole_key(const rn_includes *self) {
   rn_key_add_string(&key, source->contents.bytes.data);
   for (size_t i = 0; i < source->headers.texts.count; i++)
     rn_key_add_string(&key, source->headers.texts.items[i]);
-  if (self->reaches_out || self->is_incomplete) rn_key_add_key(&key, self->contents_key);
+  if (self->needs_outside_files || self->is_incomplete) rn_key_add_key(&key, self->contents_key);
   if (source->compiler != REIN_COMPILER_AUTO) rn_key_add_number(&key, (uint64_t)source->compiler);
   return key;
 }

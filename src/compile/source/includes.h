@@ -29,18 +29,19 @@ typedef struct rn_include {
   size_t file, spelling;
 } rn_include;
 
-/* One file as seen from one folder: a link to it elsewhere has other neighbours, and so counts as
- * another file, its twin. */
+/* One file as seen from one folder: a link to it in another folder finds other files beside it, and
+ * so counts as another file, an alias. */
 typedef struct rn_header {
   rn_header_kind kind;
   const char *path;
   const char *text; /* cleaned; NULL if it stays on disk */
   size_t first_include, include_count;
-  size_t folder;     /* the search folder that it was found in */
-  size_t first_twin; /* or RN_NOWHERE if it has none */
-  size_t reached_by; /* the user's #include that first led here */
-  bool has_hidden_include;
-  bool has_mark, is_unclean; /* a UTF-8 mark, which only NVRTC minds; and anything that both do */
+  size_t folder;             /* the search folder that it was found in */
+  size_t first_alias;        /* the first of its aliases, or RN_NOWHERE */
+  size_t reached_by;         /* the user's #include that first led here */
+  bool has_computed_include; /* or any other #include that rein cannot follow */
+  bool has_bom;              /* a UTF-8 byte-order mark, which only NVRTC minds */
+  bool needs_cleaning;       /* neither compiler can read it as it is */
 } rn_header;
 
 typedef struct rn_search_folder {
@@ -53,7 +54,7 @@ typedef struct rn_search_folder {
 typedef struct rn_spelling {
   const char *name;
   size_t file, file_for_cuda; /* what it first meant to any header, and to one of CUDA's */
-  bool is_contested, is_contested_in_cuda;
+  bool is_ambiguous, is_ambiguous_in_cuda; /* it has also meant another file, likewise */
   bool can_mean_stand_in;
 } rn_spelling;
 
@@ -82,10 +83,11 @@ typedef struct rn_includes {
   bool is_incomplete;    /* an #include could not be followed, so the compiler needs the disk */
 
   rn_arena arena;
-  rn_map seen;
+  rn_map seen; /* for rn_includes_memo() */
   size_t scanned_count;
-  rn_key contents_key; /* of the files, and of where each #include led */
-  bool ignores_neighbours, reaches_out;
+  rn_key contents_key;      /* of the files, and of where each #include led */
+  bool ignores_neighbours;  /* --no-source-include was given */
+  bool needs_outside_files; /* an #include names something that was not given in memory */
 } rn_includes;
 
 /* Borrows `source` and `cuda`. The caller frees `includes`, on failure too. */

@@ -17,7 +17,7 @@
 #define NAME_VARIABLE "__rein_name_"
 #define MOST_TARGETS 128
 
-/* No shell makes anything of these. */
+/* These characters mean nothing special to a shell. */
 #define SAFE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 _-+=,./:"
 
 typedef struct run {
@@ -37,7 +37,7 @@ static void run_end(run *self) {
   rn_bytes_free(&self->rule);
 }
 
-/* These only loosen or hasten NVRTC, in ways that nvcc has no need of. */
+/* These options only make NVRTC laxer or faster, so nvcc does without them. */
 static bool is_for_nvrtc_alone(rn_option option) {
   static const char *const names[] = {"default-device",
                                       "device-as-default-execution-space",
@@ -105,7 +105,7 @@ static rein_status start(run *self) {
   if (epilogue.failed) return rn_fail_memory();
   REIN_TRY(rn_nvcc_folder_make(&self->folder, self->request, epilogue.data));
 
-  /* The helper removes the folder when this hangs up, so the files are read first. */
+  /* The helper removes the folder when its channel is closed, so the files are read first. */
   RN_AT_EXIT(rn_program_close) rn_program nvcc = RN_PROGRAM_INIT;
   REIN_TRY(rn_helper_run(&words, self->folder.path, &nvcc, &self->log));
   REIN_TRY(rn_nvcc_folder_read(&self->folder, OUTPUT, &self->output));
@@ -115,7 +115,7 @@ static rein_status start(run *self) {
                              &self->ptx);
 }
 
-static rein_status settle_target(run *self) {
+static rein_status fit_target(run *self) {
   RN_AT_EXIT(rn_text_free) rn_text list = {0};
   int targets[MOST_TARGETS];
   size_t count = 0;
@@ -124,15 +124,15 @@ static rein_status settle_target(run *self) {
     targets[count++] = (int)strtol(at += strlen("sm_"), NULL, 10);
   if (!count)
     return RN_FAIL(REIN_ERROR_NO_COMPILER, "\"%s\" does not list its targets", self->nvcc->path);
-  return rn_form_settle_target(&self->form, targets, count, self->nvcc->path,
-                               "use the nvcc of an older toolkit");
+  return rn_form_fit_target(&self->form, targets, count, self->nvcc->path,
+                            "use the nvcc of an older toolkit");
 }
 
 static bool says(const run *self, const char *words) {
   return strstr(rn_text_string(&self->log), words);
 }
 
-/* Its exit status is not known here, but nvcc reports each step that it could not finish. */
+/* nvcc's exit status is not known here, but nvcc reports each step that it could not finish. */
 static rein_status check(const run *self) {
   const char *name = self->request->name;
   rn_span log = {rn_text_string(&self->log), self->log.size}, cause = rn_log_first_error(log);
@@ -158,7 +158,7 @@ static rein_status compile(run *self) {
   REIN_TRY(start(self));
   if (self->output.size || !says(self, "Unsupported gpu architecture")) return check(self);
   run_end(self);
-  REIN_TRY(settle_target(self));
+  REIN_TRY(fit_target(self));
   REIN_TRY(start(self));
   return check(self);
 }
@@ -234,7 +234,7 @@ static void collect_files(const run *self, rn_strings *files) {
     const char *path = all.items[i], *mirror, *home, *inside;
     if (*path == '/') rn_strings_add(files, "%s", path);
     for (size_t at = 0;
-         *path != '/' && rn_pairs_next(&self->request->overlay->homes, &at, &mirror, &home);)
+         *path != '/' && rn_pairs_next(&self->request->overlay->mirrors, &at, &mirror, &home);)
       if ((inside = strstr(path, mirror)) && strchr(inside += strlen(mirror), '/'))
         rn_strings_add(files, "%s%s", home, inside);
   }

@@ -46,10 +46,10 @@ static rein_status mirror_item(const rn_nvcc_folder *folder, const char *mirror,
   return rn_scratch_link(real, text) ? REIN_OK : rn_fail_file("create", text);
 }
 
-static rein_status write_mirrors(const rn_nvcc_folder *folder, const rn_text *homes) {
+static rein_status write_mirrors(const rn_nvcc_folder *folder, const rn_text *mirrors) {
   const char *mirror, *home;
   rein_status status = REIN_OK;
-  for (size_t offset = 0; rn_pairs_next(homes, &offset, &mirror, &home);) {
+  for (size_t offset = 0; rn_pairs_next(mirrors, &offset, &mirror, &home);) {
     DIR *items = opendir(home);
     for (const struct dirent *item; status == REIN_OK && items && (item = readdir(items));)
       if (strcmp(item->d_name, ".") != 0 && strcmp(item->d_name, "..") != 0)
@@ -98,7 +98,7 @@ rein_status rn_nvcc_folder_make(rn_nvcc_folder *folder, const rn_request *reques
   }
   memcpy(folder->path, path, sizeof path);
   REIN_TRY(write_headers(folder, &overlay->headers));
-  REIN_TRY(write_mirrors(folder, &overlay->homes));
+  REIN_TRY(write_mirrors(folder, &overlay->mirrors));
   REIN_TRY(write_file(folder, RN_NVCC_HOST_ARGUMENTS, arguments.data));
   return write_file(folder, RN_NVCC_SOURCE ".cu", source.data);
 }

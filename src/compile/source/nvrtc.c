@@ -78,12 +78,12 @@ static void run_end(run *self) {
   if (self->program) self->api->DestroyProgram(&self->program);
 }
 
-static rein_status settle_target(run *self) {
+static rein_status fit_target(run *self) {
   const nvrtc *api = self->api;
   char title[32];
   rn_format(title, sizeof title, "NVRTC %d.%d", api->major, api->minor);
-  return rn_form_settle_target(&self->form, api->targets, (size_t)api->target_count, title,
-                               "use an older one, such as `pip install nvidia-cuda-nvrtc-cu12`");
+  return rn_form_fit_target(&self->form, api->targets, (size_t)api->target_count, title,
+                            "use an older one, such as `pip install nvidia-cuda-nvrtc-cu12`");
 }
 
 static void write_options(const run *self, rn_strings *options) {
@@ -140,7 +140,7 @@ static void write_log(const run *self, const char *given, rn_text *log) {
   }
   rn_text_append(log, given, strlen(given));
   if (pch)
-    pch->is_to_blame =
+    pch->is_suspect =
         strstr(given, pch->path) || strstr(given, "PCH") || strstr(given, "mapped memory");
 }
 
@@ -218,7 +218,8 @@ static rein_status collect_code(const run *self, rn_product *product) {
   return rn_product_add_types(product, &ptx, self->request->name);
 }
 
-/* Setting the size again would spoil the headers that exist. A worker has one thread and one NVRTC.
+/* Setting the size again would invalidate the precompiled headers that exist. A worker has one
+ * thread and one NVRTC.
  */
 static void size_pch_heap(const nvrtc *api) {
   static bool is_sized;
@@ -235,7 +236,7 @@ rein_status rn_nvrtc_compile(const rn_tool *tool, const rn_request *request, rn_
     self.pch = pch;
     size_pch_heap(api);
   }
-  REIN_TRY(settle_target(&self));
+  REIN_TRY(fit_target(&self));
   REIN_TRY(compile(&self, product));
   REIN_TRY(collect_names(&self, &product->notes[RN_NOTE_LOWERED_NAMES]));
   if (!self.form.names_only) REIN_TRY(collect_code(&self, product));

@@ -11,7 +11,7 @@ typedef struct rn_pch {
   bool is_new;
   size_t prefix_size; /* of the source, as rn_header_prefix() gives it */
   rn_text *log;       /* the headers' warnings, which are given again at each use */
-  bool is_to_blame;   /* set if the run must be repeated without it */
+  bool is_suspect;    /* set if the run must be repeated without it */
 } rn_pch;
 
 /* Fills the empty `product`, which the caller frees, on failure too. `pch` may be NULL. */

@@ -14,26 +14,27 @@ typedef struct writer {
   const char *integers; /* what the stand-ins are told about them */
   char here[PATH_MAX];
   rn_overlay *to;
-  bool *misleads; /* for each file, whether the compiler would go wrong if it read it from disk */
+  bool *needs_copy; /* for each file, whether the compiler would go wrong if it read it from disk */
 } writer;
 
 static void writer_free(writer *self) {
-  rn_free(self->misleads);
+  rn_free(self->needs_copy);
 }
 
 typedef struct file_name {
   char text[PATH_MAX + 64];
 } file_name;
 
-/* From the path rather than the index, so that sources with the same headers begin alike. */
+/* A file's name in memory. It comes from the path rather than the index, so that sources with the
+ * same headers begin alike and can share a precompiled header. */
 static file_name name_of(const writer *self, const rn_header *file) {
   rn_key key = {file->kind, 0};
   file_name name;
   char folder[PATH_MAX] = "";
   rn_key_add_string(&key, file->path);
-  if (file->has_hidden_include && self->dialect == RN_DIALECT_NVCC)
+  if (file->has_computed_include && self->dialect == RN_DIALECT_NVCC)
     rn_format(folder, sizeof folder, "home-%016" PRIx64 "/", key.low);
-  else if (file->has_hidden_include && !strpbrk(file->path, ">\n"))
+  else if (file->has_computed_include && !strpbrk(file->path, ">\n"))
     rn_format(folder, sizeof folder, "%.*s", rn_path_folder_size(file->path), file->path);
   rn_format(name.text, sizeof name.text, "%srein-%016" PRIx64, folder, key.low);
   return name;
@@ -59,23 +60,23 @@ static const rn_header *in_dialect(const writer *self, const rn_header *file) {
 static bool must_rewrite(const writer *self, const rn_include *include) {
   if (include->spelling == RN_NOWHERE) return false;
   const rn_spelling *spelling = &self->from->spellings[include->spelling];
-  return (self->misleads[include->file] &&
+  return (self->needs_copy[include->file] &&
           self->from->files[include->file].kind == RN_HEADER_USER) ||
-         (spelling->is_contested && spelling->can_mean_stand_in &&
+         (spelling->is_ambiguous && spelling->can_mean_stand_in &&
           self->dialect != RN_DIALECT_NVCC);
 }
 
-static void find_misleading_files(const writer *self) {
+static void find_files_to_copy(const writer *self) {
   const rn_includes *from = self->from;
   for (bool found = true; found;) {
     found = false;
     for (size_t index = from->file_count; index-- > 0;) {
       const rn_header *file = &from->files[index];
-      bool misleads = file->is_unclean || (file->has_mark && self->dialect != RN_DIALECT_NVCC);
+      bool needs_copy = file->needs_cleaning || (file->has_bom && self->dialect != RN_DIALECT_NVCC);
       for (size_t i = 0; i < file->include_count; i++)
-        misleads |= must_rewrite(self, &from->includes[file->first_include + i]);
-      found |= misleads && !self->misleads[index];
-      self->misleads[index] = misleads;
+        needs_copy |= must_rewrite(self, &from->includes[file->first_include + i]);
+      found |= needs_copy && !self->needs_copy[index];
+      self->needs_copy[index] = needs_copy;
     }
   }
 }
@@ -83,7 +84,7 @@ static void find_misleading_files(const writer *self) {
 static bool is_in_memory(const writer *self, const rn_header *file) {
   const rn_includes *from = self->from;
   return file->text && (file->kind != RN_HEADER_USER || !from->is_incomplete ||
-                        self->misleads[file - from->files]);
+                        self->needs_copy[file - from->files]);
 }
 
 static void write_whole_path(const writer *self, const char *path, rn_text *text) {
@@ -135,17 +136,17 @@ static void write_include(const writer *self, const rn_include *include, rn_text
   }
 }
 
-/* Every line keeps its number. */
+/* Writes a file's text with its #include lines rewritten. Every line keeps its number. */
 static void write_body(const writer *self, const rn_header *file, rn_text *text) {
   const char *copied = file->text;
   for (size_t i = 0; i < file->include_count; i++) {
     const rn_include *include = &self->from->includes[file->first_include + i];
     rn_span old = include->directive.text;
     bool is_once = include->directive.kind == RN_DIRECTIVE_PRAGMA_ONCE;
-    if (is_once ? file->first_twin == RN_NOWHERE : !include->directive.header.size) continue;
+    if (is_once ? file->first_alias == RN_NOWHERE : !include->directive.header.size) continue;
     rn_text_append(text, copied, (size_t)(old.data - copied));
     if (is_once)
-      rn_text_printf(text, "define __rein_once_%zu", file->first_twin);
+      rn_text_printf(text, "define __rein_once_%zu", file->first_alias);
     else
       write_include(self, include, text);
     for (copied = old.data; copied < old.data + old.size; copied++)
@@ -154,32 +155,34 @@ static void write_body(const writer *self, const rn_header *file, rn_text *text)
   rn_text_append(text, copied, strlen(copied));
 }
 
-/* To a compiler, twins are one file, which `#pragma once` lets in one time. */
+/* To a compiler, aliases are one file, which `#pragma once` lets in one time. A guard does that
+ * here. */
 static void add_header(const writer *self, const rn_header *file) {
   RN_AT_EXIT(rn_text_free) rn_text text = {0};
   file_name name = name_of(self, file);
-  bool has_twin = file->first_twin != RN_NOWHERE;
+  bool has_alias = file->first_alias != RN_NOWHERE;
   if (file->kind == RN_HEADER_STAND_IN) rn_text_printf(&text, "%s", self->integers);
-  if (has_twin) rn_text_printf(&text, "#ifndef __rein_once_%zu\n", file->first_twin);
+  if (has_alias) rn_text_printf(&text, "#ifndef __rein_once_%zu\n", file->first_alias);
   write_line_directive(self, file, &text);
   write_body(self, file, &text);
-  rn_text_printf(&text, "\n%s", has_twin ? "\n#endif\n" : "");
+  rn_text_printf(&text, "\n%s", has_alias ? "\n#endif\n" : "");
   rn_headers_add(&self->to->headers, name.text, rn_text_string(&text));
   self->to->headers.names.failed |= text.failed;
-  if (!file->has_hidden_include || self->dialect != RN_DIALECT_NVCC) return;
+  if (!file->has_computed_include || self->dialect != RN_DIALECT_NVCC) return;
   char home[2 * PATH_MAX];
   rn_format(home, sizeof home, "%s%.*s", rn_path_is_absolute(file->path) ? "" : self->here,
             rn_path_folder_size(file->path), file->path);
   name.text[rn_path_folder_size(name.text)] = '\0';
-  rn_pairs_add(&self->to->homes, name.text, home);
+  rn_pairs_add(&self->to->mirrors, name.text, home);
 }
 
-/* For the files that stay on disk, whose #include lines cannot be rewritten. A header that rein has
- * not seen may mean a neighbour of its own by any spelling, so none leads to a user's file. */
+/* Files that stay on disk keep their #include lines, so this adds a header under the spelling that
+ * they use, which forwards to rein's copy. It never forwards to a user's file: a header that rein
+ * has not seen may mean another file by that spelling. */
 static void add_spelling(const writer *self, const rn_spelling *spelling) {
   size_t index = spelling->file_for_cuda;
-  if (index == RN_NOWHERE || spelling->is_contested_in_cuda) {
-    if (!self->from->is_incomplete || spelling->is_contested) return;
+  if (index == RN_NOWHERE || spelling->is_ambiguous_in_cuda) {
+    if (!self->from->is_incomplete || spelling->is_ambiguous) return;
     index = spelling->file;
     if (self->from->files[index].kind == RN_HEADER_USER) return;
   }
@@ -213,10 +216,10 @@ static bool is_as_on_disk(const rn_header *source) {
 
 /* NVRTC is given the source under its own name, and precompiles no header that follows a #line. */
 static void write_source(const writer *self, const rn_header *source, rn_text *text) {
-  if (self->dialect != RN_DIALECT_NVCC || !source->has_hidden_include) {
+  if (self->dialect != RN_DIALECT_NVCC || !source->has_computed_include) {
     if (self->dialect == RN_DIALECT_NVCC) write_line_directive(self, source, text);
     write_body(self, source, text);
-  } else if (!self->misleads[0] && is_as_on_disk(source)) {
+  } else if (!self->needs_copy[0] && is_as_on_disk(source)) {
     rn_text_printf(text, "#include \"");
     write_whole_path(self, source->path, text);
     rn_text_printf(text, "\"\n");
@@ -247,9 +250,9 @@ rein_status rn_overlay_make(const rn_includes *includes, rn_dialect dialect, siz
                  .shows_whole_paths = shows_whole_paths,
                  .integers = integers_for(includes, dialect),
                  .to = overlay,
-                 .misleads = rn_alloc_array(includes->file_count, sizeof(bool))};
-  if (!self.misleads) return rn_fail_memory();
-  if (includes->is_incomplete) find_misleading_files(&self);
+                 .needs_copy = rn_alloc_array(includes->file_count, sizeof(bool))};
+  if (!self.needs_copy) return rn_fail_memory();
+  if (includes->is_incomplete) find_files_to_copy(&self);
   if (getcwd(self.here, sizeof self.here - 1)) self.here[strlen(self.here)] = '/';
 
   write_source(&self, includes->files, &overlay->source);
@@ -265,7 +268,7 @@ rein_status rn_overlay_make(const rn_includes *includes, rn_dialect dialect, siz
   add_folders(&self);
 
   bool failed = overlay->source.failed || overlay->headers.names.failed ||
-                overlay->pre_includes.failed || overlay->folders.failed || overlay->homes.failed;
+                overlay->pre_includes.failed || overlay->folders.failed || overlay->mirrors.failed;
   return failed ? rn_fail_memory() : REIN_OK;
 }
 
@@ -274,5 +277,5 @@ void rn_overlay_free(rn_overlay *overlay) {
   rn_headers_free(&overlay->headers);
   rn_strings_free(&overlay->pre_includes);
   rn_strings_free(&overlay->folders);
-  rn_text_free(&overlay->homes);
+  rn_text_free(&overlay->mirrors);
 }

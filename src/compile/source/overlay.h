@@ -21,7 +21,7 @@ typedef struct rn_overlay {
   /* An #include by macro looks beside its file first. NVRTC takes the folder from the name of a
    * header in memory, but nvcc needs a real one: pairs of a folder in `headers`, and the folder
    * that it must stand for. */
-  rn_text homes;
+  rn_text mirrors;
 } rn_overlay;
 
 /* `implicit` is a file to include before all others, or RN_NOWHERE. nvcc runs in another folder, so

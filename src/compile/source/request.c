@@ -21,8 +21,8 @@ void rn_form_write_options(const rn_code_form *form, rn_strings *options) {
     rn_strings_add(options, "--ptxas-options=-O%d", rn_jit_level(jit));
 }
 
-rein_status rn_form_settle_target(rn_code_form *form, const int *targets, size_t count,
-                                  const char *compiler, const char *remedy) {
+rein_status rn_form_fit_target(rn_code_form *form, const int *targets, size_t count,
+                               const char *compiler, const char *remedy) {
   int wanted = rn_target_number(form->jit.target), nearest = 0, oldest = INT_MAX;
   for (size_t i = 0; i < count; i++) {
     if (targets[i] <= wanted) nearest = RN_MAX(nearest, targets[i]);

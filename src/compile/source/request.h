@@ -7,7 +7,8 @@
 #include "compile/common/product.h"
 #include "compile/source/overlay.h"
 
-/* It has no pointer that is used, so it can be sent to a worker as it is. */
+/* What kind of code to make. None of its pointers is used, so it can be sent to a worker as it is.
+ */
 typedef struct rn_code_form {
   rein_jit_desc jit;
   rein_image_kind
@@ -32,8 +33,8 @@ void rn_form_write_options(const rn_code_form *form, rn_strings *options);
 
 /* Fits `form` to a compiler that knows these targets. For a GPU that it does not know, PTX for the
  * nearest older one lets the driver finish. `remedy` is for a GPU older than all of them. */
-rein_status rn_form_settle_target(rn_code_form *form, const int *targets, size_t count,
-                                  const char *compiler, const char *remedy);
+rein_status rn_form_fit_target(rn_code_form *form, const int *targets, size_t count,
+                               const char *compiler, const char *remedy);
 
 /* Keeps the log of a compilation that succeeded, as warnings or as information. */
 void rn_product_add_log(rn_product *product, const rn_request *request, rn_span log);

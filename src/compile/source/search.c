@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "compile/source/stand_ins.h"
 
-rein_status rn_includes_recall(rn_includes *self, size_t **index, const char *format, ...) {
+rein_status rn_includes_memo(rn_includes *self, size_t **index, const char *format, ...) {
   char key[2 * PATH_MAX];
   va_list arguments;
   va_start(arguments, format);
@@ -30,7 +30,7 @@ rein_status rn_includes_add_file(rn_includes *self, rn_header_kind kind, const c
                                                          .path = path,
                                                          .text = text,
                                                          .folder = RN_NOWHERE,
-                                                         .first_twin = RN_NOWHERE,
+                                                         .first_alias = RN_NOWHERE,
                                                          .reached_by = RN_NOWHERE};
   return REIN_OK;
 }
@@ -38,7 +38,7 @@ rein_status rn_includes_add_file(rn_includes *self, rn_header_kind kind, const c
 rein_status rn_includes_find_in_memory(rn_includes *self, rn_header_kind kind, const char *path,
                                        const char *text, size_t *file) {
   size_t *known;
-  REIN_TRY(rn_includes_recall(self, &known, "memory %d %s", kind, path));
+  REIN_TRY(rn_includes_memo(self, &known, "memory %d %s", kind, path));
   if (!*known) {
     if (!(text = rn_arena_copy(&self->arena, text, strlen(text)))) return rn_fail_memory();
     REIN_TRY(rn_includes_add_file(self, kind, path, text, file));
@@ -60,12 +60,12 @@ bool rn_includes_is_cudas(const rn_includes *self, const char *path) {
   return false;
 }
 
-static rein_status note_twin(rn_includes *self, const rn_file_info *about, size_t file) {
+static rein_status note_alias(rn_includes *self, const rn_file_info *about, size_t file) {
   size_t *first;
-  REIN_TRY(rn_includes_recall(self, &first, "file %jx %jx", (uintmax_t)about->volume,
-                              (uintmax_t)about->serial));
+  REIN_TRY(rn_includes_memo(self, &first, "file %jx %jx", (uintmax_t)about->volume,
+                            (uintmax_t)about->serial));
   if (*first)
-    self->files[file].first_twin = self->files[*first - 1].first_twin = *first - 1;
+    self->files[file].first_alias = self->files[*first - 1].first_alias = *first - 1;
   else
     *first = file + 1;
   return REIN_OK;
@@ -84,15 +84,15 @@ static rein_status find_on_disk(rn_includes *self, rn_span folder, const char *n
   if (!rn_file_describe(path, &about) || about.is_folder || !rn_file_describe(home, &about_home))
     return REIN_OK;
   size_t *known;
-  REIN_TRY(rn_includes_recall(self, &known, "file %jx %jx in %jx", (uintmax_t)about.volume,
-                              (uintmax_t)about.serial, (uintmax_t)about_home.serial));
+  REIN_TRY(rn_includes_memo(self, &known, "file %jx %jx in %jx", (uintmax_t)about.volume,
+                            (uintmax_t)about.serial, (uintmax_t)about_home.serial));
   if (!*known) {
     rn_header_kind kind = !about.is_regular                              ? RN_HEADER_UNREAD
                           : is_cudas || rn_includes_is_cudas(self, home) ? RN_HEADER_CUDA
                                                                          : RN_HEADER_USER;
     REIN_TRY(rn_includes_add_file(self, kind, path, NULL, file));
     *known = *file + 1;
-    REIN_TRY(note_twin(self, &about, *file));
+    REIN_TRY(note_alias(self, &about, *file));
     /* A precompiled header may have caught one of these between two changes. */
     if (kind == RN_HEADER_CUDA) rn_key_add_number(&self->headers_key, about.changed_ns);
   }

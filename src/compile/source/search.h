@@ -9,7 +9,8 @@
 rein_status rn_includes_search(rn_includes *self, const rn_header *from,
                                const rn_directive *directive, const char *name, size_t *file);
 
-/* The first borrows `text`. The second copies it, and adds nothing for a `path` that it has seen.
+/* These add a file. The first borrows `text`. The second copies it, and adds nothing for a `path`
+ * that it has seen.
  */
 rein_status rn_includes_add_file(rn_includes *self, rn_header_kind kind, const char *path,
                                  const char *text, size_t *file);
@@ -19,8 +20,9 @@ rein_status rn_includes_find_in_memory(rn_includes *self, rn_header_kind kind, c
 /* Whether a folder is one of CUDA's, or lies in one. */
 bool rn_includes_is_cudas(const rn_includes *self, const char *path);
 
-/* Gives the place of the number that is kept for a printed key. It is 0 for a new key. */
+/* A memo table: gives the place of a number that is kept under the formatted key, and starts as 0.
+ */
 RN_PRINTF(3)
-rein_status rn_includes_recall(rn_includes *self, size_t **index, const char *format, ...);
+rein_status rn_includes_memo(rn_includes *self, size_t **index, const char *format, ...);
 
 #endif

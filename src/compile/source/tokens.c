@@ -108,7 +108,7 @@ const char *rn_c_skip_line(rn_c_lexer *lexer) {
   return lexer->at + (*lexer->at == '\n');
 }
 
-bool rn_c_is_obscure(const char *text) {
+bool rn_c_may_lex_otherwise(const char *text) {
   static const char *const trigraphs[] = {"?\?=", "?\?/"}, *const pairs[] = {"/*", "*/", "//",
                                                                              "%:"};
   for (size_t i = 0; i < RN_COUNT(trigraphs); i++)
@@ -126,7 +126,7 @@ bool rn_c_is_obscure(const char *text) {
   return false;
 }
 
-bool rn_c_tells_the_time(const char *text) {
+bool rn_c_uses_time_macro(const char *text) {
   return strstr(text, "__TIME__") || strstr(text, "__DATE__") || strstr(text, "__TIMESTAMP__");
 }
 

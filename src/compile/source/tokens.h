@@ -36,10 +36,10 @@ static inline bool rn_c_opens_directive(rn_c_token token) {
 }
 
 /* Whether a compiler may split `text` otherwise: it has trigraphs, or a token broken over lines. */
-bool rn_c_is_obscure(const char *text);
+bool rn_c_may_lex_otherwise(const char *text);
 
 /* Whether `text` has a macro that gives the date or the time. */
-bool rn_c_tells_the_time(const char *text);
+bool rn_c_uses_time_macro(const char *text);
 
 /* The line, from 1, that `offset` lies on. */
 size_t rn_c_line_at(const char *text, size_t offset);

@@ -15,8 +15,8 @@ static void find_own_file(void) {
   rn_program_own_file(own_file);
 }
 
-/* Beside the library or the program, as in a build folder; where installing puts it, seen from the
- * library's folder and from the command's; and where this build was told that it would go. */
+/* It looks beside the library or the program, as in a build folder; then in the installed place,
+ * relative to the library and to the command; and last under the prefix that was configured. */
 rein_status rn_helper_find(char path[PATH_MAX]) {
   static const char *const places[] = {".", "rein", RN_HELPER_FROM_PROGRAMS, RN_HELPER_FOLDER};
   static rn_once_flag once = RN_ONCE_INIT;
@@ -69,9 +69,9 @@ rein_status rn_helper_start(rn_program *helper) {
 static bool starts_under_helper(const rn_strings *words, rn_program_desc desc,
                                 rn_program *program) {
   RN_DIVERTED(attempt);
-  char greeting;
+  char first_byte;
   if (start(RN_HELPER_RUN, words, desc, program) != REIN_OK) return false;
-  if (rn_channel_receive(program->channel, &greeting, 1) && greeting == '\0') return true;
+  if (rn_channel_receive(program->channel, &first_byte, 1) && first_byte == '\0') return true;
   rn_program_close(program);
   return false;
 }

@@ -18,7 +18,7 @@
 /* A miss is REIN_ERROR_NO_COMPILER, and says where it looked. */
 rein_status rn_helper_find(char path[PATH_MAX]);
 
-/* Starts one that serves. */
+/* Starts a helper in the mode RN_HELPER_SERVE. */
 rein_status rn_helper_start(rn_program *helper);
 
 /* Runs a program in `folder`, which is also its TMPDIR, and appends all that it prints to `output`.

@@ -54,13 +54,13 @@ static rein_status find_headers(rn_tool *found) {
 
 static rein_status find_device_runtime(rn_tool *found) {
   rn_tool linker;
-  rn_tool_wish wish = {.most_version = driver_version_if_any(), .beside = &linker};
+  rn_tool_criteria criteria = {.most_version = driver_version_if_any(), .beside = &linker};
   {
     RN_DIVERTED(attempt);
-    if (rn_tool_find(RN_TOOL_NVJITLINK, wish.most_version, NULL, &linker) == REIN_OK)
-      wish.most_version = rn_tool_version(RN_TOOL_NVJITLINK, &linker);
+    if (rn_tool_find(RN_TOOL_NVJITLINK, criteria.most_version, NULL, &linker) == REIN_OK)
+      criteria.most_version = rn_tool_version(RN_TOOL_NVJITLINK, &linker);
   }
-  return rn_tool_choose(RN_TOOL_DEVICE_RUNTIME, &wish, found);
+  return rn_tool_choose(RN_TOOL_DEVICE_RUNTIME, &criteria, found);
 }
 
 static rein_status find(rein_tool tool, rn_tool *found, int32_t *version) {

@@ -60,7 +60,7 @@ static int nvrtc_version(const rn_tool *tool) {
   return version;
 }
 
-/* It exports each function once for every minor version up to its own. */
+/* nvJitLink exports each function once for every minor version up to its own. */
 static int nvjitlink_version(const rn_tool *tool) {
   char lead[32], *start = rn_alloc(EXPORTS_SIZE + 1);
   int file = rn_file_open(tool->path, RN_OPEN_READ, 0), version = 0;

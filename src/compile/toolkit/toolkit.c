@@ -55,10 +55,10 @@ static rn_span folder_of(const char *path) {
 
 typedef struct search {
   rn_tool_kind kind;
-  const rn_tool_wish *wish;
+  const rn_tool_criteria *criteria;
   int newest_usable;
   rn_tool *tool;
-  int shortfall; /* of `tool`, if there is one yet */
+  int mismatch; /* of `tool`, if there is one yet */
   rn_text tried, too_new;
   bool out_of_memory;
 } search;
@@ -100,21 +100,23 @@ static const char *path_to_start(const char *path, char resolved[PATH_MAX]) {
              : path;
 }
 
-/* 0 if the file is all that is wished for. Not knowing the target is worst. */
-static int shortfall_of(const search *self, const rn_tool *tool) {
+/* How far a file is from the criteria, or 0 if it meets them. Not knowing the target is worst. */
+static int mismatch_of(const search *self, const rn_tool *tool) {
   enum { UNKNOWN_TARGET = 1 << 20 };
-  const rn_tool_wish *wish = self->wish;
-  if (rn_target_is_common(wish->target) && !wish->least_version && !wish->most_version) return 0;
+  const rn_tool_criteria *criteria = self->criteria;
+  if (rn_target_is_common(criteria->target) && !criteria->least_version && !criteria->most_version)
+    return 0;
   int version = rn_tool_version(self->kind, tool);
   if (!version && !tool->major) return 0;
-  int shortfall =
-      rn_version_knows_target(version ? version : 1000 * tool->major + 990, wish->target)
+  int mismatch =
+      rn_version_knows_target(version ? version : 1000 * tool->major + 990, criteria->target)
           ? 0
           : UNKNOWN_TARGET;
-  if (!version) return shortfall;
-  if (version < wish->least_version) shortfall += wish->least_version - version;
-  if (wish->most_version && version > wish->most_version) shortfall += version - wish->most_version;
-  return shortfall + (wish->most_version && version / 1000 < wish->most_version / 1000);
+  if (!version) return mismatch;
+  if (version < criteria->least_version) mismatch += criteria->least_version - version;
+  if (criteria->most_version && version > criteria->most_version)
+    mismatch += version - criteria->most_version;
+  return mismatch + (criteria->most_version && version / 1000 < criteria->most_version / 1000);
 }
 
 /* True if the search is over. A relative path would depend on the working directory, so it never
@@ -125,7 +127,7 @@ static bool try_file(search *self, const char *path) {
   if (found.major < 0 || !rn_tool_add_identity(path, &found.identity)) return false;
   rn_format(found.path, sizeof found.path, "%s",
             self->kind == RN_TOOL_NVCC ? path_to_start(path, resolved) : path);
-  /* Asking takes a while, and only an older driver can mind the answer. */
+  /* Asking nvcc for its version is slow, and only matters if the driver is of an older CUDA. */
   if (self->kind == RN_TOOL_NVCC && self->newest_usable < NEWEST_MAJOR)
     found.major = rn_tool_version(self->kind, &found) / 1000;
   if (found.major > self->newest_usable) {
@@ -133,12 +135,12 @@ static bool try_file(search *self, const char *path) {
     return false;
   }
   if (rn_key_equal(found.identity, self->tool->identity)) return false;
-  int shortfall = shortfall_of(self, &found);
-  if (!*self->tool->path || shortfall < self->shortfall) {
+  int mismatch = mismatch_of(self, &found);
+  if (!*self->tool->path || mismatch < self->mismatch) {
     *self->tool = found;
-    self->shortfall = shortfall;
+    self->mismatch = mismatch;
   }
-  return shortfall == 0;
+  return mismatch == 0;
 }
 
 enum { NAME_SIZE = 32 };
@@ -177,7 +179,8 @@ static bool try_root(search *self, rn_span root, const char *below) {
   return false;
 }
 
-/* Each item of the variable's list that ends in `ending`, without it. */
+/* Tries as a root each item of the variable's list that ends in `ending`, with that ending removed.
+ */
 static bool try_variable(search *self, const char *name, const char *ending, const char *below) {
   size_t cut = strlen(ending);
   for (const char *list = rn_env(name); list && *list; list += *list == *RN_PATH_LIST_SEPARATOR) {
@@ -240,16 +243,16 @@ static rein_status fail_missing(const search *self, int driver_version) {
   return REIN_ERROR_NO_COMPILER;
 }
 
-rein_status rn_tool_choose(rn_tool_kind kind, const rn_tool_wish *wish, rn_tool *tool) {
-  const int driver_version = wish->driver_version;
-  const rn_tool *beside = wish->beside;
+rein_status rn_tool_choose(rn_tool_kind kind, const rn_tool_criteria *criteria, rn_tool *tool) {
+  const int driver_version = criteria->driver_version;
+  const rn_tool *beside = criteria->beside;
   *tool = (rn_tool){0};
   if (rn_toolkit_layout.absent)
     return RN_FAIL(REIN_ERROR_NO_COMPILER, "%s is needed, but %s", tools[kind].title,
                    rn_toolkit_layout.absent);
   if (kind == RN_TOOL_NVCC && !rn_toolkit_layout.program_folders)
     return RN_FAIL(REIN_ERROR_NO_COMPILER, "rein can start nvcc only on Linux");
-  RN_AT_EXIT(search_free) search self = {.kind = kind, .wish = wish, .tool = tool};
+  RN_AT_EXIT(search_free) search self = {.kind = kind, .criteria = criteria, .tool = tool};
   self.newest_usable = driver_version ? RN_MIN(driver_version / 1000, NEWEST_MAJOR) : NEWEST_MAJOR;
   rn_error_slot attempt;
   rn_error_divert(&attempt);

@@ -24,22 +24,23 @@ typedef struct rn_tool {
   rn_key identity;     /* changes when the file does */
 } rn_tool;
 
-/* Zero wishes for nothing. Only the driver's version rules a file out. */
-typedef struct rn_tool_wish {
-  int driver_version; /* which cannot load the output of a later major version */
+/* What a tool should be; a field of zero asks for nothing. Only the driver's version rules a file
+ * out, and the rest are preferences. */
+typedef struct rn_tool_criteria {
+  int driver_version; /* a driver cannot load the output of a later major version */
   rein_target target;
   int least_version, most_version;
   const rn_tool *beside; /* the files around it are tried first */
-} rn_tool_wish;
+} rn_tool_criteria;
 
-/* Finds the first file that is all that is wished for, or else the one that comes closest. A miss
+/* Finds the first file that meets all the criteria, or else the one that comes closest. A miss
  * is REIN_ERROR_NO_COMPILER, and says where it looked and what to install. */
-rein_status rn_tool_choose(rn_tool_kind kind, const rn_tool_wish *wish, rn_tool *tool);
+rein_status rn_tool_choose(rn_tool_kind kind, const rn_tool_criteria *criteria, rn_tool *tool);
 
 static inline rein_status rn_tool_find(rn_tool_kind kind, int driver_version, const rn_tool *beside,
                                        rn_tool *tool) {
-  rn_tool_wish wish = {.driver_version = driver_version, .beside = beside};
-  return rn_tool_choose(kind, &wish, tool);
+  rn_tool_criteria criteria = {.driver_version = driver_version, .beside = beside};
+  return rn_tool_choose(kind, &criteria, tool);
 }
 
 /* Adds the path, size and time of the file that `path` leads to. False if it is no regular file. */

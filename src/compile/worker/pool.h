@@ -9,16 +9,17 @@
 
 #include "compile/source/request.h"
 
-typedef struct rn_pch_wish {
+/* What the pool needs to know to decide whether to make or use a precompiled header. */
+typedef struct rn_pch_hint {
   rn_key key; /* of all that a precompiled header would hold; zero for none */
   size_t prefix_size;
   bool may_make;
   size_t batch_size; /* how many sources are being compiled together */
-} rn_pch_wish;
+} rn_pch_hint;
 
 /* As rn_nvrtc_compile(), which it calls on this thread if no worker can be started. It waits while
  * all workers are busy. A worker that dies is REIN_ERROR_COMPILER_CRASHED. */
 rein_status rn_workers_compile(const rn_tool *nvrtc, const rn_request *request,
-                               const rn_pch_wish *wish, rn_product *product);
+                               const rn_pch_hint *hint, rn_product *product);
 
 #endif

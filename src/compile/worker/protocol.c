@@ -10,7 +10,7 @@
 typedef struct job_head {
   uint64_t protocol;
   rn_code_form form;
-  rn_pch_order pch;
+  rn_pch_plan pch;
   uint64_t pairs_size;
 } job_head;
 
@@ -34,7 +34,7 @@ static void add_list(rn_text *pairs, const char *key, const rn_strings *list) {
     rn_pairs_add(pairs, key, list->items[i]);
 }
 
-bool rn_job_send(int channel, const rn_tool *nvrtc, const rn_request *request, rn_pch_order pch) {
+bool rn_job_send(int channel, const rn_tool *nvrtc, const rn_request *request, rn_pch_plan pch) {
   RN_AT_EXIT(rn_text_free) rn_text pairs = {0};
   char here[PATH_MAX];
   rn_pairs_add(&pairs, "nvrtc", nvrtc->path);

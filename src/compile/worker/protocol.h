@@ -16,18 +16,18 @@
 
 typedef enum rn_pch_action { RN_PCH_NONE, RN_PCH_MAKE, RN_PCH_USE } rn_pch_action;
 
-typedef struct rn_pch_order {
+typedef struct rn_pch_plan {
   rn_pch_action action;
   uint32_t slot;
   uint64_t prefix_size;
-} rn_pch_order;
+} rn_pch_plan;
 
-bool rn_job_send(int channel, const rn_tool *nvrtc, const rn_request *request, rn_pch_order pch);
+bool rn_job_send(int channel, const rn_tool *nvrtc, const rn_request *request, rn_pch_plan pch);
 
 /* A job as a worker holds it. Zero is empty. */
 typedef struct rn_received_job {
   rn_request request;
-  rn_pch_order pch;
+  rn_pch_plan pch;
   rn_tool nvrtc;
   const char *folder; /* the sender's working folder */
 

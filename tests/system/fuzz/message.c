@@ -25,7 +25,7 @@ void fuzz_message(rn_span input) {
   const struct {
     uint64_t protocol;
     rn_code_form form;
-    rn_pch_order pch;
+    rn_pch_plan pch;
     uint64_t pairs_size;
   } job_head = {.protocol = RN_PROTOCOL, .pairs_size = input.size};
   RN_AT_EXIT(rn_received_job_free) rn_received_job job = {0};

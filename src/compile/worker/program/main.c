@@ -1,4 +1,4 @@
-/* rein-compile-worker: the library starts it, as compile/worker/helper.h describes.
+/* rein-compile-worker: the library starts it, as compile/toolkit/helper.h describes.
  *
  * It forks. The child compiles, or becomes nvcc. The parent only watches: it tells the library how
  * the child died, and when the library goes away it kills the child and removes its files. */
@@ -35,7 +35,7 @@ static void close_inherited_files(void) {
 }
 
 /* A crash leaves no core file, and if memory runs out, the compiler goes before the host does. */
-static void become_expendable(pid_t watcher) {
+static void prepare_to_be_killed(pid_t watcher) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
@@ -97,7 +97,7 @@ int main(int count, char **words) {
   pid_t watcher = getpid(), child = fork();
   if (child < 0) return EXIT_FAILURE;
   if (child == 0) {
-    become_expendable(watcher);
+    prepare_to_be_killed(watcher);
     if (!serves) become(words + 3);
     rn_worker_serve(CHANNEL, scratch);
     _exit(EXIT_SUCCESS);

@@ -17,7 +17,7 @@
 #define MOST_RESIDENT_BYTES RN_GIB
 #define LEAST_FREE_BYTES RN_GIB
 
-/* Its file has no name, so it goes with the process however that ends. */
+/* A precompiled header. Its file has no name, so it goes with the process however that ends. */
 typedef struct slot {
   bool is_held;
   int file;
@@ -60,7 +60,7 @@ static rein_status compile(const rn_received_job *job, const char *scratch, slot
   if (pch.is_new || (job->pch.action == RN_PCH_USE && held->is_held)) {
     rein_status status = pch.is_new ? compile_making(job, scratch, held, &pch, product)
                                     : rn_nvrtc_compile(&job->nvrtc, &job->request, &pch, product);
-    if (!pch.is_to_blame) return status;
+    if (!pch.is_suspect) return status;
     empty(held);
     rn_product_free(product);
   }
@@ -79,7 +79,7 @@ static bool is_too_large(void) {
   return resident_bytes() > MOST_RESIDENT_BYTES;
 }
 
-/* It must not keep a folder in use once the job is done. */
+/* The worker must not keep a folder in use once the job is done. */
 static bool serve_one(int channel, const char *scratch, slot slots[RN_PCH_SLOTS]) {
   RN_AT_EXIT(rn_received_job_free) rn_received_job job = {0};
   RN_AT_EXIT(rn_product_free) rn_product product = {0};
