@@ -25,6 +25,8 @@ static const entry_row entries[] = {
 #define RN_ENTRY(name, version, ...) {#name, version, false, offsetof(rn_driver, name)},
 #define RN_REVISED(name, revision, version, ...)                                                   \
   {#name, version, false, offsetof(rn_driver, name##_##revision)},
+#define RN_LOADED_REVISED(name, revision, version, ...)                                            \
+  {#name, version, true, offsetof(rn_driver, name##_##revision)},
 #include "driver/api.def"
 };
 

@@ -76,6 +76,8 @@ void check_entries() {
   SIGNATURE(PFN_##name##_v##version, __VA_ARGS__)
 #define RN_REVISED(name, revision, version, symbols, ...)                                          \
   SIGNATURE(PFN_##name##_v##version, __VA_ARGS__)
+#define RN_LOADED_REVISED(name, revision, version, symbols, ...)                                   \
+  SIGNATURE(PFN_##name##_v##version, __VA_ARGS__)
 #define RN_WITH_GET_PROC_ADDRESS
 #include "driver/api.def"
 }

@@ -145,11 +145,12 @@ static void each_optional_entry_may_be_missing(void **state) {
     if (entries[i].version <= RN_OLDEST_DRIVER) continue;
     WITH_DRIVER(FAKE, name, "13000") {
       const rein_device gpu = {REIN_GPU, 0};
+      bool in_conditional = strstr(name, "AddNode") || strstr(name, "Conditional");
       bool in_green = strstr(name, "Green") || strstr(name, "Resource");
       assert_fails(rein_device_require(gpu, REIN_FEATURE_GREEN_CONTEXTS),
                    in_green ? REIN_ERROR_NOT_SUPPORTED : REIN_OK, "CUDA 12.5");
       assert_fails(rein_device_require(gpu, REIN_FEATURE_CONDITIONAL_NODES),
-                   strstr(name, "Graph") ? REIN_ERROR_NOT_SUPPORTED : REIN_OK, "CUDA 12.3");
+                   in_conditional ? REIN_ERROR_NOT_SUPPORTED : REIN_OK, "CUDA 12.3");
     }
   }
 }

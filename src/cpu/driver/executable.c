@@ -1,5 +1,6 @@
 /* An executable graph is a snapshot. A queued launch shares it, and an update replaces it. */
 #include "cpu/driver/capture.h"
+#include "cpu/driver/copy.h"
 #include "cpu/driver/launch.h"
 #include "cpu/driver/snapshot.h"
 #include "cpu/driver/stream.h"
@@ -182,10 +183,18 @@ rein_status rn_sw_cuGraphNodeSetEnabled(rn_cu_executable executable, rn_cu_node 
   return REIN_OK;
 }
 
-static rein_status replace_kernel(sw_executable *executable, size_t index, rn_sw_command *command) {
-  int cooperative = executable->snapshot->steps[index].command.kernel.launch.cooperative;
+/* Exchanges `command` for that of the node, which must be of the same kind. */
+static rein_status replace_command(sw_executable *executable, rn_cu_node node,
+                                   rn_sw_command *command) {
+  size_t index;
+  REIN_TRY(find_step(executable, node, &index));
+  const rn_sw_command *old = &executable->snapshot->steps[index].command;
+  RN_SW_CHECK(old->type == command->type, "the node is of another kind");
   REIN_TRY(rn_sw_check_runs_in(command, executable->context));
-  REIN_TRY(rn_sw_set_launch_attribute(command, RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &cooperative));
+  if (RN_SW_IS(old, KERNEL)) {
+    int cooperative = old->kernel.launch.cooperative;
+    REIN_TRY(rn_sw_set_launch_attribute(command, RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &cooperative));
+  }
   REIN_TRY(rn_sw_snapshot_unshare(&executable->snapshot));
   rn_sw_command *slot = &executable->snapshot->steps[index].command, replaced = *slot;
   *slot = *command;
@@ -193,16 +202,41 @@ static rein_status replace_kernel(sw_executable *executable, size_t index, rn_sw
   return REIN_OK;
 }
 
+/* It takes over `command`, on failure too. */
+static rein_status set_command(sw_executable *executable, rn_cu_node node, rn_sw_command *command) {
+  rein_status status = replace_command(executable, node, command);
+  rn_free(command->data);
+  return status;
+}
+
 rein_status rn_sw_cuGraphExecKernelNodeSetParams(rn_cu_executable executable, rn_cu_node node,
                                                  const rn_cu_kernel_node *kernel) {
   RN_SW_ENTER();
   EXECUTABLE(self, executable);
-  size_t index;
-  REIN_TRY(find_step(self, node, &index));
-  RN_SW_CHECK(RN_SW_IS(&self->snapshot->steps[index].command, KERNEL), "the node is not a kernel");
   rn_sw_command command;
   REIN_TRY(rn_sw_kernel_command(kernel, &command));
-  rein_status status = replace_kernel(self, index, &command);
-  rn_free(command.data);
-  return status;
+  return set_command(self, node, &command);
+}
+
+rein_status rn_sw_cuGraphExecMemcpyNodeSetParams(rn_cu_executable executable, rn_cu_node node,
+                                                 const rn_cu_copy_3d *copy, rn_cu_context context) {
+  RN_SW_ENTER();
+  EXECUTABLE(self, executable);
+  RN_SW_CONTEXT(owner, context);
+  RN_SW_REQUIRE(copy);
+  rn_sw_command command;
+  REIN_TRY(rn_sw_copy_command(copy, &command));
+  return set_command(self, node, &command);
+}
+
+rein_status rn_sw_cuGraphExecMemsetNodeSetParams(rn_cu_executable executable, rn_cu_node node,
+                                                 const rn_cu_fill_node *fill,
+                                                 rn_cu_context context) {
+  RN_SW_ENTER();
+  EXECUTABLE(self, executable);
+  RN_SW_CONTEXT(owner, context);
+  RN_SW_REQUIRE(fill);
+  rn_sw_command command;
+  REIN_TRY(rn_sw_fill_command(fill, &command));
+  return set_command(self, node, &command);
 }

@@ -115,6 +115,38 @@ static unsigned word_after_launch(rn_cu_executable executable, rn_cu_address wor
   return read_word(word);
 }
 
+static rn_cu_copy_3d word_copy(rn_cu_address to, rn_cu_address from) {
+  return (rn_cu_copy_3d){{.memory_type = RN_CU_MEMORYTYPE_DEVICE, .address = from},
+                         {.memory_type = RN_CU_MEMORYTYPE_DEVICE, .address = to},
+                         4,
+                         1,
+                         1};
+}
+
+static void its_fills_and_copies_are_changed_in_place(void **state) {
+  (void)state;
+  rn_cu_address words = new_words(4);
+  rn_cu_graph graph = new_graph();
+  rn_cu_node filling, copying;
+  rn_cu_executable executable = NULL;
+  rn_cu_context current;
+  succeeds(cuCtxGetCurrent(&current));
+  rn_cu_fill_node fill = {.to = words, .value = 1, .element_size = 4, .width = 1, .height = 1};
+  rn_cu_copy_3d copy = word_copy(words + 4, words);
+  succeeds(cuGraphAddMemsetNode(&filling, graph, NULL, 0, &fill, current));
+  succeeds(cuGraphAddMemcpyNode(&copying, graph, &filling, 1, &copy, current));
+  succeeds(cuGraphInstantiateWithFlags(&executable, graph, 0));
+  fill.to = words + 8;
+  fill.value = 7;
+  copy = word_copy(words + 12, words + 8);
+  succeeds(cuGraphExecMemsetNodeSetParams(executable, filling, &fill, current));
+  succeeds(cuGraphExecMemcpyNodeSetParams(executable, copying, &copy, current));
+  expect_equal(word_after_launch(executable, words + 12), 7);
+  expect_equal(read_word(words + 4), 0);
+  succeeds(cuGraphExecDestroy(executable));
+  succeeds(cuGraphDestroy(graph));
+}
+
 static void an_executable_graph_is_changed_in_place(void **state) {
   (void)state;
   rn_cu_module module;
@@ -179,6 +211,7 @@ int main(void) {
       RAW_TEST(an_ordinary_edge_is_all_zeros),
       RAW_TEST(a_kernel_node_keeps_its_attributes_and_is_printed),
       RAW_TEST(an_executable_graph_is_changed_in_place),
+      RAW_TEST(its_fills_and_copies_are_changed_in_place),
       RAW_TEST(a_body_runs_only_if_its_condition_holds),
   };
   return RUN_RAW_TESTS(tests);
