@@ -4,14 +4,20 @@
 
 /* Long enough that the atomic operations saved outweigh the barrier, whenever that comes. */
 #define STREAK_FOR_BIAS 1024
-#define SPINS_BEFORE_YIELDING 64
+#define FIRST_BACKOFF 8
+#define LONGEST_BACKOFF 256
 
+/* A waiter looks again less and less often. Each look takes the cache line from the holder, and
+ * each change of holder moves all that the lock guards, which costs ten times the work done under
+ * it. */
 static void spin_lock(atomic_bool *lock) {
-  for (unsigned turn = 0; atomic_load_explicit(lock, memory_order_relaxed) ||
-                          atomic_exchange_explicit(lock, true, memory_order_acquire);
-       turn++) {
-    if (turn < SPINS_BEFORE_YIELDING)
+  for (unsigned pauses = FIRST_BACKOFF;
+       atomic_load_explicit(lock, memory_order_relaxed) ||
+       atomic_exchange_explicit(lock, true, memory_order_acquire);) {
+    for (unsigned i = 0; i < pauses; i++)
       rn_spin_pause();
+    if (pauses < LONGEST_BACKOFF)
+      pauses *= 2;
     else
       rn_thread_yield(); /* the holder may have lost its core */
   }

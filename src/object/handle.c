@@ -12,9 +12,10 @@ _Atomic(rn_slot *) rn_slot_pages[RN_COUNT(rn_slot_pages)];
 static _Atomic uint32_t last_index;
 static _Atomic uint64_t free_list; /* changes:40 | index:24; the count defeats ABA */
 
-/* The slot that this thread freed last, which saves two atomic operations on each round trip. */
+/* The slots that this thread freed last, which saves two atomic operations on each round trip. */
 static _Thread_local struct {
-  rn_slot *slot;
+  rn_slot *slots[32];
+  unsigned count;
   rn_exit_hook exit_hook;
 } spare;
 
@@ -23,9 +24,7 @@ static bool replace_free_head(uint64_t *head, uint32_t index) {
 }
 
 static rn_slot *take_free_slot(void) {
-  rn_slot *own = spare.slot;
-  spare.slot = NULL;
-  if (own) return own;
+  if (spare.count) return spare.slots[--spare.count];
   uint64_t head = atomic_load(&free_list);
   while (head & RN_ID_INDEX) {
     rn_slot *slot = rn_id_slot(head);
@@ -42,9 +41,9 @@ static void share_slot(rn_slot *slot) {
   } while (!replace_free_head(&head, slot->index));
 }
 
-static void share_spare_slot(void) {
-  if (spare.slot) share_slot(spare.slot);
-  spare.slot = NULL;
+static void share_spare_slots(void) {
+  while (spare.count)
+    share_slot(spare.slots[--spare.count]);
 }
 
 /* Frees a slot that is neither live nor pinned, and returns the object that it held. */
@@ -52,11 +51,11 @@ static rn_object *vacate(rn_slot *slot, uint64_t state) {
   rn_object *object = slot->object;
   slot->object = NULL;
   if (state >> GENERATION_SHIFT == UINT32_MAX) return object; /* retire it rather than wrap */
-  if (spare.slot) {
+  if (spare.count == RN_COUNT(spare.slots)) {
     share_slot(slot);
   } else {
-    spare.slot = slot;
-    if (!spare.exit_hook.run) rn_at_thread_exit(&spare.exit_hook, share_spare_slot);
+    spare.slots[spare.count++] = slot;
+    if (!spare.exit_hook.run) rn_at_thread_exit(&spare.exit_hook, share_spare_slots);
   }
   return object;
 }

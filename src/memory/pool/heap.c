@@ -143,9 +143,9 @@ static void merge_into_bin(rn_heap *heap, rn_heap_block *block, unsigned owner) 
   put_in_bin(heap, block, owner);
 }
 
-static inline void merge_latest(rn_heap *heap) {
-  if (heap->latest) merge_into_bin(heap, heap->latest, heap->latest_owner);
-  heap->latest = NULL;
+static inline void merge_recent(rn_heap *heap) {
+  while (heap->recent_count)
+    merge_into_bin(heap, heap->recent[--heap->recent_count], heap->recent_owner);
 }
 
 bool rn_heap_give(rn_heap *heap, rn_heap_block *block, unsigned owner) {
@@ -156,9 +156,11 @@ bool rn_heap_give(rn_heap *heap, rn_heap_block *block, unsigned owner) {
     block->usage.timelines = RN_TIMELINE_BIT(owner);
     heap->reserving_timelines |= RN_TIMELINE_BIT(owner);
   }
-  merge_latest(heap);
-  heap->latest = block;
-  heap->latest_owner = owner;
+  if (heap->recent_count && (heap->recent_count == RN_COUNT(heap->recent) ||
+                             heap->recent_owner != owner || heap->recent[0]->size != block->size))
+    merge_recent(heap);
+  heap->recent[heap->recent_count++] = block;
+  heap->recent_owner = owner;
   return true;
 }
 
@@ -177,7 +179,7 @@ rn_heap_block *rn_heap_split(rn_heap *heap, rn_heap_block *block, uint64_t size)
 
 __attribute__((noinline)) static rn_heap_block *take_best_fit(rn_heap *heap, uint64_t size,
                                                               unsigned timeline) {
-  merge_latest(heap);
+  merge_recent(heap);
   rn_heap_block *block = find_fit(heap->bins[timeline], size);
   if (timeline != RN_HEAP_COMMON && !(block && block->size == size)) {
     rn_heap_block *common = find_fit(heap->bins[RN_HEAP_COMMON], size);
@@ -192,17 +194,14 @@ __attribute__((noinline)) static rn_heap_block *take_best_fit(rn_heap *heap, uin
   return block;
 }
 
-static inline rn_heap_block *take_latest(rn_heap *heap, uint64_t size, unsigned timeline) {
-  rn_heap_block *block = heap->latest;
-  if (!block || block->size != size ||
-      (heap->latest_owner != timeline && heap->latest_owner != RN_HEAP_COMMON))
-    return NULL;
-  heap->latest = NULL;
-  return block;
+static inline rn_heap_block *take_recent(rn_heap *heap, uint64_t size, unsigned timeline) {
+  bool fits = heap->recent_count && heap->recent[0]->size == size &&
+              (heap->recent_owner == timeline || heap->recent_owner == RN_HEAP_COMMON);
+  return fits ? heap->recent[--heap->recent_count] : NULL;
 }
 
 rn_heap_block *rn_heap_take(rn_heap *heap, uint64_t size, unsigned timeline) {
-  rn_heap_block *block = take_latest(heap, size, timeline);
+  rn_heap_block *block = take_recent(heap, size, timeline);
   return block ? block : take_best_fit(heap, size, timeline);
 }
 
@@ -217,9 +216,9 @@ static rn_heap_block *take_equal(rn_heap *heap, uint64_t size, unsigned owner) {
 }
 
 rn_heap_block *rn_heap_take_exactly(rn_heap *heap, uint64_t size, unsigned timeline) {
-  rn_heap_block *block = take_latest(heap, size, timeline);
+  rn_heap_block *block = take_recent(heap, size, timeline);
   if (block) return block;
-  merge_latest(heap);
+  merge_recent(heap);
   block = take_equal(heap, size, timeline);
   return block ? block : take_equal(heap, size, RN_HEAP_COMMON);
 }
@@ -257,7 +256,7 @@ static bool raise_fit(rn_heap *heap, uint64_t size) {
 }
 
 rn_heap_block *rn_heap_gather(rn_heap *heap, uint64_t size, unsigned timeline) {
-  merge_latest(heap);
+  merge_recent(heap);
   if (raise_fit(heap, size)) return take_best_fit(heap, size, timeline);
   if (timeline == RN_HEAP_COMMON) return NULL;
   for (rn_heap_block *reserved = NULL; (reserved = next_free(heap->bins[timeline], reserved));) {
@@ -277,7 +276,7 @@ rn_heap_block *rn_heap_gather(rn_heap *heap, uint64_t size, unsigned timeline) {
 
 /* Takes an owner's free blocks: all of them, or with a tracker those whose work has finished. */
 static void take_all(rn_heap *heap, unsigned owner, const rn_tracker *tracker, rn_link *taken) {
-  merge_latest(heap);
+  merge_recent(heap);
   for (rn_heap_block *block = next_free(heap->bins[owner], NULL), *next; block; block = next) {
     next = next_free(heap->bins[owner], block);
     if (tracker && rn_usage_pending(tracker, block->usage)) continue;
@@ -293,7 +292,7 @@ void rn_heap_take_common(rn_heap *heap, rn_link *taken) {
 void rn_heap_unreserve(rn_heap *heap, const rn_tracker *tracker) {
   rn_link finished;
   rn_list_init(&finished);
-  merge_latest(heap);
+  merge_recent(heap);
   for (uint64_t timelines = heap->reserving_timelines; timelines;) {
     unsigned timeline = rn_take_timeline(&timelines);
     rn_bins *bins = heap->bins[timeline];
@@ -309,7 +308,7 @@ void rn_heap_unreserve(rn_heap *heap, const rn_tracker *tracker) {
 }
 
 uint64_t rn_heap_reserved_bytes(rn_heap *heap) {
-  merge_latest(heap);
+  merge_recent(heap);
   uint64_t bytes = 0;
   for (uint64_t timelines = heap->reserving_timelines; timelines;)
     bytes += heap->bins[rn_take_timeline(&timelines)]->bytes;
@@ -325,7 +324,7 @@ static rn_heap_block *last_before(const rn_heap *heap, uint64_t address) {
 }
 
 uint64_t rn_heap_free_before(rn_heap *heap, uint64_t address, unsigned timeline) {
-  merge_latest(heap);
+  merge_recent(heap);
   const rn_heap_block *block = last_before(heap, address);
   if (!block || block->segment != 0 || block->address + block->size != address) return 0;
   uint64_t size = 0;

@@ -30,10 +30,10 @@ typedef struct rn_heap_block {
 } rn_heap_block;
 
 typedef struct rn_heap {
-  /* The block given last is merged only when some other call needs that: it is often wanted next.
-   */
-  rn_heap_block *latest;
-  unsigned latest_owner;
+  /* The blocks given last, of one size and owner. They are merged only when some other call needs
+   * that, since they are often wanted next. */
+  rn_heap_block *recent[32];
+  unsigned recent_count, recent_owner;
   rn_link blocks, spare_records;
   uint64_t reserving_timelines; /* that may have free blocks */
   struct rn_bins *bins[RN_TIMELINE_COUNT];
