@@ -21,6 +21,7 @@
   {"optimize", "LEVEL", "0 to 4 (default: 4)", .letter = 'O'},                                     \
   {"max-registers", "N", .help = "the most registers for each thread"},                            \
   {"lto", .help = "optimise across sources at link time"},                                         \
+  {"overlap-starts", .help = "let kernels start early in batched streams and captures"}, \
   {"debug", .help = "keep debug information", .letter = 'G'},                                      \
   {"line-info", .help = "keep line numbers"},                                                      \
   {"verbose", .help = "print the compiler, and each kernel's registers and memory", .letter = 'v'},\

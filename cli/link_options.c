@@ -46,6 +46,7 @@ static cli_status read_jit_options(const cli_arguments *arguments, rein_jit_desc
   jit->max_registers = (uint32_t)registers;
   jit->threads = (uint32_t)jobs;
   jit->lto = cli_count(arguments, "lto") > 0;
+  jit->overlap_starts = cli_count(arguments, "overlap-starts") > 0;
   jit->debug_info = cli_count(arguments, "debug") > 0;
   jit->line_info = cli_count(arguments, "line-info") > 0;
   jit->verbose = cli_count(arguments, "verbose") > 0;

@@ -41,7 +41,7 @@ static cli_status ask_for_instance(const cli_build *build, const char *kernel, i
 
 static bool shapes_machine_code(const rein_jit_desc *jit) {
   return jit->max_registers || jit->optimization != REIN_OPTIMIZE_O4 || jit->debug_info ||
-         jit->line_info || jit->verbose || jit->prefer || jit->lto;
+         jit->line_info || jit->verbose || jit->prefer || jit->lto || jit->overlap_starts;
 }
 
 /* Compiled code loads as it is unless an option says otherwise, which is how it runs fastest. */

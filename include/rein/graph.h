@@ -224,7 +224,8 @@ REIN_CHECKED rein_status rein_executable_update(rein_executable executable, rein
  * empty grid the node does nothing. `node` is from the graph that was instantiated, which need not
  * live on, and not from a body. The executable holds the buffers that the node had in that graph
  * until rein_executable_update(). The node keeps its priority, and changing `cooperative` or
- * `cluster` is REIN_ERROR_INVALID_VALUE.
+ * `cluster` is REIN_ERROR_INVALID_VALUE. So is an empty grid, or a kernel built without
+ * `overlap_starts`, for a node that a capture has let start early.
  */
 REIN_CHECKED rein_status rein_executable_set_kernel(rein_executable executable, rein_node node,
                                                     rein_function function,

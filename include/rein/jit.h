@@ -56,6 +56,19 @@ typedef struct rein_jit_desc {
   uint32_t threads;  /**< How many inputs compile at once. Default: one for each core. */
   rein_progress_callback progress;
   void *progress_user;
+  /** 1: in a batched stream or a capture, each kernel starts while the one before it is running,
+   * and waits for that one's results before it does anything. That hides much of the gap between
+   * small kernels. It applies on sm_90 and later, to source and to PTX 6.4 for sm_70 or later, and
+   * PTX is then preferred to machine code. An input with a texture fetch, or of another kind, is
+   * left as it is with a warning in the log. Relocatable code comes out as PTX. `lto` and a
+   * source's options for ptxas are REIN_ERROR_NOT_SUPPORTED.
+   *
+   * Loads through `const __restrict__` pointers and `__ldg` become ordinary loads. A kernel must
+   * not write `__constant__` memory that a later one reads. Where another library captures a
+   * dependent launch after such kernels, it must read nothing that any of them writes until it has
+   * waited. */
+  uint32_t overlap_starts;
+  uint32_t reserved; /**< Zero. */
 } rein_jit_desc;
 
 #define REIN_JIT(...) REIN_DESCRIPTOR(rein_jit_desc, __VA_ARGS__)

@@ -8,6 +8,8 @@
 #include "compile/link/link.h"
 #include "compile/link/resolve.h"
 #include "compile/sources.h"
+#include "image/symbols.h"
+#include "ptx/overlap.h"
 
 /* Change it when the same inputs and options would give another product. */
 #define RECIPE_VERSION 1
@@ -37,6 +39,7 @@ static rn_key options_key(const rn_build *build) {
                             !!jit->lto,        build->consumer.runs_machine_code};
   rn_key key = {0};
   rn_key_add(&key, fields, sizeof fields);
+  if (jit->overlap_starts) rn_key_add_string(&key, "overlap starts");
   /* Line tables hold absolute paths. */
   char folder[PATH_MAX];
   if (build->source_count && (jit->debug_info || jit->line_info) && getcwd(folder, sizeof folder))
@@ -71,6 +74,45 @@ static bool is_cached(const rn_build *build) {
   return cached;
 }
 
+/* For a lone source that is not linked, which has been compiled to PTX. */
+static rein_status overlap_starts_of_source(const rn_build *build, rn_product *product) {
+  RN_AT_EXIT(rn_unit_free)
+  rn_unit unit = {.name = build->inputs->contents.name, .kind = REIN_IMAGE_PTX};
+  REIN_TRY(rn_span_copy(rn_span_of(build->states->compiled.code), &unit.bytes));
+  REIN_TRY(rn_ptx_scan(unit.bytes.data, unit.bytes.size, unit.name, &unit.interface));
+  REIN_TRY(rn_unit_overlap_starts(&unit, NULL));
+  return rn_span_copy(rn_span_of(unit.bytes), &product->code);
+}
+
+static rein_status overlap_starts_of_link_inputs(rn_build *build) {
+  RN_AT_EXIT(rn_interface_free) rn_interface rivals = {0};
+  for (size_t i = 0; i < build->link_input_count; i++)
+    if (rn_unit_overlap_obstacle(&build->link_inputs[i].unit))
+      REIN_TRY(rn_interface_merge(&rivals, &build->link_inputs[i].unit.interface));
+  for (size_t i = 0; i < build->link_input_count; i++)
+    REIN_TRY(rn_unit_overlap_starts(&build->link_inputs[i].unit, &rivals));
+  return REIN_OK;
+}
+
+/* Of two inputs' versions of a template kernel, the linker may keep the one that does not wait, and
+ * the other's mark that says it does. */
+static rein_status check_overlap_marks(const rn_build *build) {
+  for (size_t i = 0; i < build->link_input_count; i++) {
+    const rn_unit *unit = &build->link_inputs[i].unit;
+    for (size_t k = 0; k < unit->interface.count; k++) {
+      const rn_symbol *kernel = &unit->interface.symbols[k];
+      if (rn_symbol_offers(kernel, RN_SYMBOL_KERNEL) &&
+          rn_kernel_overlaps_start(&build->symbols, kernel->name) &&
+          !rn_kernel_overlaps_start(&unit->interface, kernel->name))
+        return RN_FAIL(REIN_ERROR_LINK_FAILED,
+                       "kernel \"%s\" was built with `overlap_starts` in one input, and without it "
+                       "in \"%s\"; build both alike",
+                       kernel->name, unit->name);
+    }
+  }
+  return REIN_OK;
+}
+
 static rein_status make_product(rn_build *build, rn_product *product) {
   bool finished;
   REIN_TRY(rn_build_compile_sources(build, &finished));
@@ -78,8 +120,11 @@ static rein_status make_product(rn_build *build, rn_product *product) {
     rn_product_add_notes(product, &build->states[i].compiled);
     rn_text_join(&product->notes[RN_NOTE_PARAM_TYPES], &build->inputs[i].param_types);
   }
+  if (finished && build->jit.overlap_starts) return overlap_starts_of_source(build, product);
   if (finished) return rn_span_copy(rn_span_of(build->states->compiled.code), &product->code);
   REIN_TRY(rn_build_resolve(build));
+  if (build->jit.overlap_starts) REIN_TRY(overlap_starts_of_link_inputs(build));
+  REIN_TRY(check_overlap_marks(build));
   bool has_machine_code = rn_link_count_inputs(build, REIN_IMAGE_PTX) < build->link_input_count;
   rein_status status = rn_build_link(build, product);
   build->was_refused = has_machine_code && status != REIN_OK &&

@@ -7,6 +7,7 @@
 #include "compile/link/choose_tools.h"
 #include "compile/source/declarations.h"
 #include "compile/source/failure.h"
+#include "compile/source/options.h"
 
 static bool is_source(const rn_build *build, size_t input) {
   return build->inputs[input].contents.kind == REIN_IMAGE_SOURCE;
@@ -65,10 +66,23 @@ static rn_dialect first_dialect(const rn_build *build, size_t input) {
                                                                    : build->first_dialect;
 }
 
+/* With `overlap_starts` the compiler stops at PTX, and would drop these without a word. */
+static rein_status refuse_assembler_options(const rn_input *input) {
+  static const char *const names[] = {"maxrregcount", "ptxas-options", "Xptxas"};
+  for (size_t i = 0; i < RN_COUNT(names); i++)
+    if (rn_options_have(&input->options, names[i]))
+      return RN_FAIL(REIN_ERROR_NOT_SUPPORTED,
+                     "the option %s of \"%s\" cannot be combined with `overlap_starts`; use the "
+                     "JIT options, such as `max_registers`",
+                     names[i], input->contents.name);
+  return REIN_OK;
+}
+
 static rein_status compile(rn_build *build, size_t input, bool relocatable) {
+  if (build->jit.overlap_starts) REIN_TRY(refuse_assembler_options(&build->inputs[input]));
   rn_input_state *state = &build->states[input];
-  bool wants_ptx =
-      build->goal == RN_GOAL_PTX || build->links_ptx || !build->consumer.runs_machine_code;
+  bool wants_ptx = build->goal == RN_GOAL_PTX || build->links_ptx || build->jit.overlap_starts ||
+                   !build->consumer.runs_machine_code;
   rein_image_kind machine_code =
       build->jit.lto && relocatable ? REIN_IMAGE_LTO_IR : REIN_IMAGE_CUBIN;
   const rn_source_job job = {
@@ -135,7 +149,8 @@ static rein_status compile_alone(rn_build *build, bool *finished) {
     REIN_TRY(compile(build, 0, true));
   }
   /* Making machine code shows what is undefined; for PTX, only a link does. */
-  bool is_whole = !relocatable && !retries && build->consumer.runs_machine_code;
+  bool is_whole =
+      !relocatable && !retries && build->consumer.runs_machine_code && !build->jit.overlap_starts;
   *finished = build->goal != RN_GOAL_LINKED || is_whole;
   return *finished ? REIN_OK : hand_to_link(build, 0);
 }

@@ -23,6 +23,7 @@ static rein_status stop(rn_capture *capture, rn_graph *graph) {
   atomic_fetch_sub(&rn_tracker_of(context)->captures, 1);
   rn_recorder_close(&capture->recorder);
   graph->references = capture->recorder.references;
+  graph->topology->early_starts = capture->recorder.early_starts;
   if (status == REIN_OK) graph->topology->raw = graph->raw;
   return status;
 }

@@ -275,6 +275,13 @@ rein_status rein_executable_set_kernel(rein_executable executable, rein_node nod
   RN_ARGUMENTS(arguments, kernel, args, count);
   rn_shape shape;
   REIN_TRY(rn_shape_check(kernel, desc, &shape));
+  /* Later nodes count on such a node's wait, so it cannot be left out either. */
+  if ((!kernel->overlaps_start || shape.empty) &&
+      rn_pointer_map_find(&self->origin->early_starts, node.raw))
+    return RN_FAIL(
+        REIN_ERROR_INVALID_VALUE,
+        "the node starts before the one before it has ended, and must wait for that one; give it a "
+        "kernel that was built with `overlap_starts`, and a grid that is not empty");
   RN_AT_EXIT(rn_graph_references_clear) rn_graph_references references = {0};
   RN_ENTER(context);
   rn_cu_kernel_node launch;

@@ -21,6 +21,7 @@ static rein_status destroy_topology(rn_object *object) {
   rn_context *context = topology->context;
   rein_status status = destroy_raw(topology);
   rn_pointer_map_free(&topology->nodes);
+  rn_pointer_map_free(&topology->early_starts);
   rn_free(topology);
   return rn_context_finish(context, status);
 }

@@ -16,7 +16,8 @@ typedef struct rn_topology {
   uint64_t serial;
   rn_mutex lock;        /* the driver's graphs are not thread-safe; also guards the rn_graphs */
   rn_pointer_map nodes; /* each known node, and the rn_cu_graph that it is in */
-  bool has_priorities;  /* is known to have a kernel with one, at any depth */
+  rn_pointer_map early_starts; /* the nodes that rein gave a programmatic edge */
+  bool has_priorities;         /* is known to have a kernel with one, at any depth */
 } rn_topology;
 
 typedef struct rn_graph {

@@ -1,9 +1,12 @@
 #include "image/unit.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "image/cubin.h"
 #include "image/fatbin.h"
 #include "image/symbols.h"
+#include "image/text.h"
+#include "ptx/overlap.h"
 
 #define EACH_CODE(code, contents, bundle)                                                          \
   for (const rn_code *code = (contents)->codes + (bundle)->first_code,                             \
@@ -140,6 +143,31 @@ rein_status rn_unit_inspect(const rn_contents *contents, size_t index, rn_unit *
   const rn_code *code = oldest(contents, bundle, REIN_IMAGE_PTX);
   if (!code) code = oldest(contents, bundle, REIN_IMAGE_CUBIN);
   return open_code(bundle, code ? code : &contents->codes[bundle->first_code], unit);
+}
+
+static rn_ptx_source text_of(const rn_unit *unit) {
+  return (rn_ptx_source){unit->name, unit->bytes.data, unit->bytes.size};
+}
+
+const char *rn_unit_overlap_obstacle(const rn_unit *unit) {
+  return unit->kind == REIN_IMAGE_PTX ? rn_ptx_overlap_obstacle(text_of(unit), &unit->interface)
+                                      : "it is not PTX";
+}
+
+rein_status rn_unit_overlap_starts(rn_unit *unit, const rn_interface *rivals) {
+  const char *obstacle = rn_unit_overlap_obstacle(unit);
+  if (obstacle) {
+    rn_log(REIN_LOG_WARNING, "the kernels of \"%s\" will not overlap their starts, because %s",
+           unit->name, obstacle);
+    return REIN_OK;
+  }
+  rn_bytes rewritten;
+  REIN_TRY(rn_ptx_overlap_starts(text_of(unit), &unit->interface, rivals, &rewritten));
+  rn_bytes_free(&unit->bytes);
+  rn_interface_free(&unit->interface);
+  unit->bytes = rewritten;
+  rn_ptx_read_header(rn_span_of(rewritten), &unit->ptx_version, &unit->target);
+  return rn_ptx_scan(rewritten.data, rewritten.size, unit->name, &unit->interface);
 }
 
 bool rn_unit_needs_link(const rn_unit *unit) {

@@ -31,6 +31,12 @@ rein_status rn_unit_inspect(const rn_contents *contents, size_t index, rn_unit *
 
 void rn_unit_free(rn_unit *unit);
 
+/* Why its kernels cannot be made to overlap their starts, to follow "because", or NULL. */
+const char *rn_unit_overlap_obstacle(const rn_unit *unit);
+
+/* Applies rn_ptx_overlap_starts(), or logs a warning with the obstacle. No lock is held. */
+rein_status rn_unit_overlap_starts(rn_unit *unit, const rn_interface *rivals);
+
 /* Whether a driver can load `unit` only once it has been linked. */
 bool rn_unit_needs_link(const rn_unit *unit);
 

@@ -9,26 +9,9 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "narrow arguments are the low bytes of a value");
 
-#define KIND(name) (1U << REIN_ARG_##name)
-#define INTEGERS (KIND(SIGNED) | KIND(UNSIGNED))
-#define POINTERS (KIND(BUFFER) | KIND(ADDRESS))
-
-#define WIDEST_SCALAR 8
-
-/* The kinds of argument that a parameter takes, by its type and size. Any takes bytes. */
-static const uint16_t accepted_kinds[][WIDEST_SCALAR + 1] = {
-    [RN_PARAM_UNTYPED] = {[1] = INTEGERS,
-                          [2] = INTEGERS | KIND(F16) | KIND(BF16),
-                          [4] = INTEGERS | KIND(F32),
-                          [8] = INTEGERS | KIND(F64) | POINTERS},
-    [RN_PARAM_INTEGER] =
-        {[1] = INTEGERS, [2] = INTEGERS, [4] = INTEGERS, [8] = INTEGERS | POINTERS},
-    [RN_PARAM_FLOAT] = {[2] = KIND(F16), [4] = KIND(F32), [8] = KIND(F64)},
-};
-
 static bool takes_scalar(const rn_param *param, const rein_arg *arg) {
-  return (uint32_t)arg->kind <= REIN_ARG_BYTES && !arg->reserved && param->size <= WIDEST_SCALAR &&
-         accepted_kinds[param->type][param->size] >> arg->kind & 1;
+  return (uint32_t)arg->kind <= REIN_ARG_BYTES && !arg->reserved &&
+         param->scalar_kinds >> arg->kind & 1;
 }
 
 static bool takes_buffer(const rn_param *param, const rn_function *function) {

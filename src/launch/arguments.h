@@ -14,7 +14,7 @@ typedef struct rn_arguments {
   size_t buffer_count;
   void *params[REIN_MAX_ARGS]; /* the driver's form; most point into the caller's records */
   uint64_t addresses[RN_MOST_USED];
-  rn_resource *buffers[RN_MOST_USED];
+  rn_resource *buffers[RN_MOST_USED + 1]; /* with room for the module */
   rn_pin pins[RN_MOST_USED];
 } rn_arguments;
 

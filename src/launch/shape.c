@@ -63,6 +63,15 @@ static void add_attribute(rn_shape *shape, int id, const void *value, size_t siz
   shape->config.attributes = shape->attributes;
 }
 
+void rn_shape_set_dependent(rn_shape *shape, bool dependent) {
+  const int id = RN_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  unsigned others = 0;
+  for (unsigned i = 0; i < shape->config.attribute_count; i++)
+    if (shape->attributes[i].id != id) shape->attributes[others++] = shape->attributes[i];
+  shape->config.attribute_count = others;
+  if (dependent) add_attribute(shape, id, &(int){1}, sizeof(int));
+}
+
 const void *rn_shape_attribute(const rn_shape *shape, int id) {
   for (unsigned i = 0; i < shape->config.attribute_count; i++)
     if (shape->attributes[i].id == id) return shape->attributes[i].value;

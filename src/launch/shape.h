@@ -17,6 +17,9 @@ typedef struct rn_shape {
 /* Checks `desc` against the limits of the device and the kernel. */
 rein_status rn_shape_check(rn_function *function, const rein_launch_desc *desc, rn_shape *shape);
 
+/* Whether it may start before the kernel before it has ended. */
+void rn_shape_set_dependent(rn_shape *shape, bool dependent);
+
 /* The value of a launch attribute, or NULL. */
 const void *rn_shape_attribute(const rn_shape *shape, int id);
 

@@ -125,7 +125,7 @@ rein_status rein_buffer_use(rein_buffer buffer, rein_stream stream) {
   RN_PIN(buffer, self, buffer);
   RN_PIN(stream, queue, stream);
   REIN_TRY(rn_buffer_check(self, queue->context, 0, 0, RN_READ));
-  RN_WORK_ADMITTED(work, queue);
+  RN_WORK_UNFLUSHED(work, queue);
   REIN_TRY(rn_work_claim(&work, self->owner));
   if (!work.recording.active) rn_resource_declare(self->owner, queue->tracked.timeline);
   return REIN_OK;

@@ -1,8 +1,11 @@
 /* Functions: a module's kernels, with what a launch needs to know about them. */
+#include <rein/args.h>
+
 #include "base/alloc.h"
 #include "base/process.h"
 #include "module/signature.h"
 #include "ptx/cxx_name.h"
+#include "ptx/overlap.h"
 #include "runtime/device/feature.h"
 #include "runtime/limit.h"
 
@@ -73,6 +76,31 @@ static rein_status read_params(rn_function *function) {
   return REIN_OK;
 }
 
+#define KIND(name) (1U << REIN_ARG_##name)
+#define INTEGERS (KIND(SIGNED) | KIND(UNSIGNED))
+#define POINTERS (KIND(BUFFER) | KIND(ADDRESS))
+
+#define WIDEST_SCALAR 8
+
+/* The kinds of argument that a parameter takes, by its type and size. Any takes bytes. */
+static const uint16_t accepted_kinds[][WIDEST_SCALAR + 1] = {
+    [RN_PARAM_UNTYPED] = {[1] = INTEGERS,
+                          [2] = INTEGERS | KIND(F16) | KIND(BF16),
+                          [4] = INTEGERS | KIND(F32),
+                          [8] = INTEGERS | KIND(F64) | POINTERS},
+    [RN_PARAM_INTEGER] =
+        {[1] = INTEGERS, [2] = INTEGERS, [4] = INTEGERS, [8] = INTEGERS | POINTERS},
+    [RN_PARAM_FLOAT] = {[2] = KIND(F16), [4] = KIND(F32), [8] = KIND(F64)},
+};
+
+static void note_scalar_kinds(rn_function *function) {
+  for (size_t i = 0; i < function->param_count; i++) {
+    rn_param *param = &function->params[i];
+    param->scalar_kinds =
+        param->size <= WIDEST_SCALAR ? accepted_kinds[param->type][param->size] : 0;
+  }
+}
+
 static rein_status get_attribute(const rn_function *function, rein_function_attribute_id id,
                                  int *value) {
   return RN_CALL(rn_function_context(function), cuFuncGetAttribute, value, id, function->raw);
@@ -105,6 +133,38 @@ static rein_status find_kernel(const rn_module *module, const char *symbol, void
   return function->symbol && function->name ? REIN_OK : rn_fail_memory();
 }
 
+static rn_kernel *new_kernel(const rn_function *function, size_t param_bytes) {
+  size_t name_size = strlen(function->name) + 1;
+  rn_kernel *kernel =
+      rn_alloc(sizeof *kernel + function->param_count * sizeof(uint32_t) + name_size);
+  if (!kernel) return NULL;
+  kernel->module = &function->module->object;
+  kernel->raw = function->raw;
+  kernel->overlaps_start = function->overlaps_start;
+  kernel->name = memcpy(kernel->param_sizes + function->param_count, function->name, name_size);
+  kernel->param_count = (uint32_t)function->param_count;
+  kernel->param_bytes = (uint32_t)param_bytes;
+  for (size_t i = 0; i < function->param_count; i++)
+    kernel->param_sizes[i] = function->params[i].size;
+  return kernel;
+}
+
+/* All handles to a module's kernel share the record, so that a batched stream sees the same work
+ * however often its user looks the kernel up in that module. */
+static rein_status share_kernel(rn_function *function) {
+  size_t param_bytes = 0;
+  for (size_t i = 0; i < function->param_count; i++)
+    param_bytes += rn_align_up(function->params[i].size, RN_HELD_PARAM_ALIGNMENT);
+  if (!function->knows_params || function->needs_cluster || function->param_count > REIN_MAX_ARGS ||
+      param_bytes > RN_MOST_HELD_PARAM_BYTES)
+    return REIN_OK;
+  RN_LOCKED(&function->module->lock);
+  rn_pointer_entry *entry = rn_pointer_map_add(&function->module->kernels, function->raw);
+  if (entry && !entry->value) entry->value = new_kernel(function, param_bytes);
+  function->kernel = entry ? entry->value : NULL;
+  return function->kernel ? REIN_OK : rn_fail_memory();
+}
+
 rein_status rein_module_function(rein_module module, const char *name, rein_function *function) {
   RN_OUTPUT(function);
   RN_REQUIRE(name);
@@ -114,11 +174,17 @@ rein_status rein_module_function(rein_module module, const char *name, rein_func
   if (!self) return rn_fail_memory();
   rn_object_init(&self->object, &function_class);
   self->module = RN_RETAIN(owner);
+  self->context = owner->resource.context;
   atomic_init(&self->is_strict, rn_env_flag("REIN_STRICT", false));
   REIN_TRY(rn_module_find(owner, RN_SYMBOL_KERNEL, name, find_kernel, self));
   REIN_TRY(read_params(self));
   REIN_TRY(rn_function_read_c_types(self));
+  note_scalar_kinds(self);
   REIN_TRY(read_limits(self));
+  self->overlaps_start =
+      rn_device_has(owner->resource.context->device, REIN_FEATURE_DEPENDENT_LAUNCH) &&
+      rn_kernel_overlaps_start(owner->interface, self->symbol);
+  REIN_TRY(share_kernel(self));
   return RN_PUBLISH(RN_RETAIN(self), function);
 }
 
@@ -232,12 +298,19 @@ rein_status rein_function_attribute(rein_function function, rein_function_attrib
   return status;
 }
 
+/* Launches that are held must not see the change, and stored graphs would not. */
+static void prepare_for_change(const rn_function *function) {
+  rn_submit_held_work(function->context);
+  rn_forget_module(function->context, &function->module->object);
+}
+
 rein_status rein_function_set_attribute(rein_function function, rein_function_attribute_id id,
                                         int32_t value) {
   RN_PIN(function, self, function);
   RN_ENTER(rn_function_context(self));
   if (id == REIN_FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES && value >= 0)
     return rn_function_allow_shared(self, (uint64_t)value);
+  prepare_for_change(self);
   rein_status status = RN_CALL(rn_function_context(self), cuFuncSetAttribute, self->raw, id, value);
   if (status == REIN_ERROR_INVALID_VALUE)
     rn_error_prefix("attribute %d of kernel \"%s\" is read-only, or cannot be %d: ", id, self->name,
@@ -250,6 +323,7 @@ rein_status rein_function_set_cache_preference(rein_function function,
   RN_PIN(function, self, function);
   REIN_TRY(rn_check_cache_preference(preference));
   RN_ENTER(rn_function_context(self));
+  prepare_for_change(self);
   return RN_CALL(rn_function_context(self), cuFuncSetCacheConfig, self->raw, preference);
 }
 

@@ -5,15 +5,19 @@
 #include <rein/function.h>
 
 #include "module/module.h"
+#include "runtime/batch/operation.h"
 
 typedef struct rn_function {
   rn_object object;
   rn_module *module;
+  rn_context *context; /* the module's */
   rn_cu_function raw;
   char *symbol;
-  char *name;    /* readable, for messages */
-  char *c_types; /* what the parameters' `c_type` point into, or NULL */
+  char *name;              /* readable, for messages */
+  char *c_types;           /* what the parameters' `c_type` point into, or NULL */
+  const rn_kernel *kernel; /* for batched streams; NULL if they cannot hold it */
   bool knows_params, needs_cluster;
+  bool overlaps_start; /* it waits for the kernel before it by itself */
   atomic_bool allows_large_clusters, is_strict;
   rn_param *params;
   size_t param_count;
@@ -22,7 +26,7 @@ typedef struct rn_function {
 } rn_function;
 
 static inline rn_context *rn_function_context(const rn_function *function) {
-  return function->module->resource.context;
+  return function->context;
 }
 
 /* Fails if the kernel's parameters are not known. */

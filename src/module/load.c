@@ -36,6 +36,8 @@ static rein_status prepare(rn_load *load, rn_context *context, const rn_contents
     REIN_TRY(rn_build_image(context, &load->jit, &borrowed, 1, RN_GOAL_LINKED, &load->linked));
     REIN_TRY(choose(load, context, &load->linked->contents));
     REIN_TRY(rn_types_copy(&load->unit.interface, &load->linked->interface));
+  } else if (load->jit.overlap_starts) {
+    REIN_TRY(rn_unit_overlap_starts(&load->unit, NULL));
   }
   return typed ? rn_types_copy(&load->unit.interface, typed) : REIN_OK;
 }

@@ -11,9 +11,14 @@
 
 static rein_status dispose(rn_resource *resource) {
   rn_module *module = (rn_module *)resource;
+  rn_forget_module(resource->context, &module->object);
   rein_status status = module->library ? rn_object_release(module->library)
                                        : RN_DISPOSE(resource->context, cuModuleUnload, module->raw);
   rn_interface_free(&module->own_interface);
+  RN_POINTER_MAP_EACH(entry, &module->kernels) {
+    rn_free(entry->value);
+  }
+  rn_pointer_map_free(&module->kernels);
   rn_free(module);
   return status;
 }
@@ -41,6 +46,7 @@ rein_status rn_module_publish(rn_context *context, rn_cu_module raw, rn_interfac
   }
   rn_resource_init(&module->resource, &module_class, context);
   module->raw = raw;
+  module->lock = (rn_mutex)RN_MUTEX_INIT;
   module->own_interface = *interface;
   module->interface = &module->own_interface;
   *interface = (rn_interface){0};
@@ -54,6 +60,7 @@ rn_module *rn_module_borrow(rn_context *context, rn_cu_module raw, const rn_inte
   if (!module) return NULL;
   rn_resource_init(&module->resource, &module_class, context);
   module->raw = raw;
+  module->lock = (rn_mutex)RN_MUTEX_INIT;
   module->interface = interface;
   rn_object_retain(module->library = library);
   return module;

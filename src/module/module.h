@@ -4,6 +4,7 @@
 
 #include <rein/module.h>
 
+#include "base/pointer_map.h"
 #include "ptx/interface.h"
 #include "runtime/tracking/resource.h"
 
@@ -15,6 +16,8 @@ typedef struct rn_module {
   rn_cu_module raw;
   const rn_interface *interface; /* `own_interface`, or the library's */
   rn_interface own_interface;
+  rn_mutex lock;
+  rn_pointer_map kernels; /* an rn_kernel for each rn_cu_function that has been asked for */
   rn_object *library; /* if it is a library's, which unloads `raw` */
 } rn_module;
 

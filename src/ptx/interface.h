@@ -20,8 +20,9 @@ typedef enum rn_pointing { RN_MAYBE_A_POINTER, RN_A_POINTER, RN_NOT_A_POINTER } 
 typedef struct rn_param {
   uint32_t offset, size;
   rn_param_type type;
-  rn_pointing pointing; /* these two are filled in, if known, when a kernel is looked up */
+  rn_pointing pointing; /* these three are filled in, if known, when a kernel is looked up */
   const char *c_type;
+  uint32_t scalar_kinds; /* a bit for each rein_arg_kind that it takes */
 } rn_param;
 
 typedef enum rn_symbol_kind {
@@ -48,8 +49,12 @@ typedef struct rn_symbol {
   uint64_t size;          /* variables only */
 } rn_symbol;
 
+/* Begins the name of a variable of rein's own: see ptx/overlap.h. Stored images have it. */
+#define RN_OVERLAP_MARK "__rein_overlaps_start_"
+
 static inline bool rn_symbol_offers(const rn_symbol *symbol, rn_symbol_kind kind) {
-  return symbol->kind == kind && symbol->linkage != RN_LINKAGE_UNDEFINED;
+  return symbol->kind == kind && symbol->linkage != RN_LINKAGE_UNDEFINED &&
+         strncmp(symbol->name, RN_OVERLAP_MARK, strlen(RN_OVERLAP_MARK)) != 0;
 }
 
 /* Zero is empty. Each name appears once. Names and parameters live in `arena`. */

@@ -66,9 +66,10 @@ static rein_status synchronize(rn_context *context) {
   RN_ENTER(context);
   REIN_TRY(rn_context_refuse_capture(context, "waiting for",
                                      "end the capture first, or wait for single streams"));
-  REIN_TRY(rn_wait_for_everything(context));
-  rn_collect_after_wait(&scope_);
-  return REIN_OK;
+  rein_status status = rn_wait_for_everything(context);
+  if (status == REIN_OK) rn_collect_after_wait(&scope_);
+  REIN_TRY(rn_take_held_failure(context));
+  return status;
 }
 
 rein_status rein_context_synchronize(rein_context context) {

@@ -28,6 +28,7 @@ rein_status rein_context_set_limit(rein_context context, rein_limit limit, size_
   RN_PIN(context, self, context);
   RN_ENTER(self);
   REIN_TRY(rn_context_refuse_capture(self, "setting a limit of", "end the capture first"));
+  rn_submit_held_work(self);
   rein_status status = explain(RN_CALL(self, cuCtxSetLimit, limit, value), "set", limit);
   if (status != REIN_OK) rn_error_append("; the value was %zu", value);
   if (status == REIN_ERROR_INVALID_VALUE &&

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "object/descriptor.h"
+#include "object/descriptor_output.h"
 #include "object/profiler.h"
 #include "runtime/work.h"
 
@@ -13,9 +14,11 @@ static void disown(rn_object *object) {
 static rein_status close_stream(rn_stream *stream) {
   rn_context *context = stream->context;
   RN_ENTER_TO_DISPOSE(context);
+  bool flushes = stream->tracked.batch && !rn_context_lost(context);
+  rein_status flushed = flushes ? rn_batch_flush(stream->tracked.batch, &scope_) : REIN_OK;
   if (stream->green) rn_work_stamp(&(rn_work){.stream = stream}, &stream->green->resource);
   rn_lock(&rn_tracker_of(context)->lock);
-  rein_status status = rn_timeline_close(context, &stream->tracked);
+  rein_status status = RN_AND_THEN(flushed, rn_timeline_close(context, &stream->tracked));
   rn_unlock(&rn_tracker_of(context)->lock);
   if (stream->foreign || !stream->raw) return status;
   return RN_AND_THEN(status, RN_DISPOSE(context, cuStreamDestroy, stream->raw));
@@ -26,6 +29,7 @@ static rein_status destroy(rn_object *object) {
   rn_context *context = stream->context;
   rein_status status = close_stream(stream);
   status = RN_AND_THEN(status, RN_RELEASE(stream->green));
+  rn_batch_free(stream->tracked.batch);
   rn_free(stream);
   if (atomic_fetch_sub(&context->stream_count, 1) == 1)
     RN_TELL_ATTACHMENTS(context, after_last_stream);
@@ -35,12 +39,13 @@ static rein_status destroy(rn_object *object) {
 static void describe(rn_object *object, rn_text *text) {
   const rn_stream *stream = (rn_stream *)object;
   const char *sort = stream->flags & REIN_STREAM_NON_BLOCKING ? "non-blocking" : "blocking";
-  rn_text_printf(text, "%s, on %s", stream->foreign ? "wrapped" : sort,
+  rn_text_printf(text, "%s%s, on %s", stream->foreign ? "wrapped" : sort,
+                 stream->flags & REIN_STREAM_BATCHED ? ", batched" : "",
                  stream->context->device->name);
 }
 
 static rein_status synchronize(rn_stream *stream) {
-  RN_WORK(work, stream);
+  RN_WORK_UNFLUSHED(work, stream);
   REIN_TRY(rn_work_refuse_capture(&work, "waiting", "end the capture first"));
   return rn_work_wait(&work);
 }
@@ -77,14 +82,16 @@ static rein_status track(rn_stream *stream) {
   rn_tracker *tracker = rn_tracker_of(stream->context);
   RN_LOCKED(&tracker->lock);
   stream->tracked.raw = stream->raw;
+  stream->tracked.is_non_blocking = stream->flags & REIN_STREAM_NON_BLOCKING;
   return rn_timeline_open(stream->context, &stream->tracked);
 }
 
 static rein_status create_raw(rn_stream *stream, const rein_stream_desc *desc) {
   rn_context *context = stream->context;
+  unsigned flags = desc->flags & REIN_STREAM_NON_BLOCKING;
   if (!stream->green)
-    return RN_CALL(context, cuStreamCreateWithPriority, &stream->raw, desc->flags, desc->priority);
-  return RN_CALL(context, cuGreenCtxStreamCreate, &stream->raw, stream->green->raw, desc->flags,
+    return RN_CALL(context, cuStreamCreateWithPriority, &stream->raw, flags, desc->priority);
+  return RN_CALL(context, cuGreenCtxStreamCreate, &stream->raw, stream->green->raw, flags,
                  desc->priority);
 }
 
@@ -104,7 +111,7 @@ rein_status rein_stream_create(rein_context context, const rein_stream_desc *des
                                rein_stream *stream) {
   RN_OUTPUT(stream);
   RN_DESCRIPTOR(rein_stream_desc, wanted, desc);
-  if (wanted.flags & ~(unsigned)REIN_STREAM_NON_BLOCKING)
+  if (wanted.flags & ~(unsigned)(REIN_STREAM_NON_BLOCKING | REIN_STREAM_BATCHED))
     return RN_FAIL(REIN_ERROR_INVALID_VALUE, "0x%x is not a set of stream flags", wanted.flags);
   if (wanted.reserved)
     return RN_FAIL(REIN_ERROR_INVALID_VALUE, "rein_stream_desc.reserved must be zero");
@@ -116,6 +123,10 @@ rein_status rein_stream_create(rein_context context, const rein_stream_desc *des
   REIN_TRY(rn_object_set_label(&self->object, wanted.label));
   if (wanted.green.id) REIN_TRY(confine(self, wanted.green));
   REIN_TRY(create_raw(self, &wanted));
+  /* A graph's kernels would run on the whole device, not on a green context's share. */
+  if (wanted.flags & REIN_STREAM_BATCHED && !self->green &&
+      !(self->tracked.batch = rn_batch_create(owner, self->raw)))
+    return rn_fail_memory();
   REIN_TRY(track(self));
   rn_profiler_note_label(&self->object, wanted.label);
   return RN_PUBLISH(RN_RETAIN(self), stream);
@@ -141,6 +152,22 @@ rein_status rein_stream_wrap(rein_context context, void *raw, rein_stream *strea
   return RN_PUBLISH(RN_RETAIN(self), stream);
 }
 
+rein_status rein_stream_flush(rein_stream stream) {
+  RN_PIN(stream, self, stream);
+  RN_AT_EXIT(rn_work_end) rn_work work = {.stream = self};
+  REIN_TRY(rn_scope_admit(&work.scope, self->context));
+  return rn_work_flush(&work);
+}
+
+rein_status rein_stream_get_stats(rein_stream stream, rein_stream_stats *stats) {
+  REIN_TRY(RN_DESCRIPTOR_OUTPUT(stats, NULL));
+  RN_PIN(stream, self, stream);
+  REIN_TRY(rn_context_check(self->context));
+  if (!self->tracked.batch) return REIN_OK;
+  rein_stream_stats now = rn_batch_stats(self->tracked.batch);
+  return RN_DESCRIPTOR_OUTPUT(stats, &now);
+}
+
 rein_status rein_stream_query(rein_stream stream, bool *done) {
   RN_OUTPUT(done);
   RN_PIN(stream, self, stream);
@@ -157,7 +184,8 @@ rein_status rein_stream_synchronize(rein_stream stream) {
 rein_status rein_stream_get_flags(rein_stream stream, rein_stream_flags *flags) {
   RN_OUTPUT(flags);
   RN_PIN(stream, self, stream);
-  RN_WORK(work, self);
+  RN_WORK_UNFLUSHED(work, self);
+  REIN_TRY(rn_scope_activate(&work.scope));
   if (!self->foreign) {
     *flags = self->flags;
     return REIN_OK;
@@ -170,7 +198,8 @@ rein_status rein_stream_get_flags(rein_stream stream, rein_stream_flags *flags) 
 rein_status rein_stream_priority(rein_stream stream, int32_t *priority) {
   RN_OUTPUT(priority);
   RN_PIN(stream, self, stream);
-  RN_WORK(work, self);
+  RN_WORK_UNFLUSHED(work, self);
+  REIN_TRY(rn_scope_activate(&work.scope));
   return RN_CALL(self->context, cuStreamGetPriority, self->raw, priority);
 }
 
@@ -183,7 +212,7 @@ rein_status rein_stream_context(rein_stream stream, rein_context *context) {
 rein_status rein_stream_raw(rein_stream stream, void **raw) {
   RN_OUTPUT(raw);
   RN_PIN(stream, self, stream);
-  REIN_TRY(rn_context_check(self->context));
+  REIN_TRY(rein_stream_flush(stream));
   atomic_store(&self->tracked.exposed, true);
   *raw = self->raw;
   return REIN_OK;

@@ -2,6 +2,26 @@
 
 #include "runtime/tracking/deferred_free.h"
 
+/* The NULL stream takes turns with blocking streams, and so with the work that they hold. */
+rein_status rn_work_begin_special(rn_work *work) {
+  REIN_TRY(rn_scope_activate(&work->scope));
+  if (work->stream->raw != RN_CU_STREAM_PER_THREAD)
+    rn_submit_before_null_stream(work->stream->context);
+  return rn_held_work_result(work->stream->context);
+}
+
+rein_status rn_work_submit_held(rn_work *work) {
+  REIN_TRY(rn_scope_activate(&work->scope));
+  if (!work->stream->tracked.batch) return REIN_OK;
+  rn_batch_submit(work->stream->tracked.batch);
+  return rn_held_work_result(work->stream->context);
+}
+
+rein_status rn_work_first_failure(rn_work *work, rein_status status) {
+  if (work->stream->tracked.batch) REIN_TRY(rn_batch_take_failure(work->stream->tracked.batch));
+  return status;
+}
+
 rein_status rn_work_find_capture(rn_work *work) {
   rn_stream *stream = work->stream;
   rn_context *context = stream->context;
@@ -24,7 +44,7 @@ rein_status rn_work_fail_capturing(const rn_work *work, const char *call, const 
                  call, RN_NAME(work->stream), remedy);
 }
 
-rein_status rn_work_claim_slowly(rn_work *work, rn_resource *resource) {
+static rein_status claim(rn_work *work, rn_resource *resource) {
   rn_stream *stream = work->stream;
   rn_context *context = stream->context;
   if (work->recording.active) {
@@ -35,8 +55,14 @@ rein_status rn_work_claim_slowly(rn_work *work, rn_resource *resource) {
   bool has_waited = stream->tracked.timeline != RN_CONTEXT_TIMELINE &&
                     atomic_load(&resource->timelines) & RN_TIMELINE_BIT(stream->tracked.timeline);
   if (has_waited || !rn_usage_pending(rn_tracker_of(context), resource->inherited)) return REIN_OK;
-  REIN_TRY(rn_scope_activate(&work->scope));
+  REIN_TRY(rn_work_submit_held(work));
   return rn_usage_precede(context, resource->inherited, stream->raw);
+}
+
+rein_status rn_work_claim_slowly(rn_work *work, rn_resource *const *resources, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    REIN_TRY(claim(work, resources[i]));
+  return REIN_OK;
 }
 
 static void note_finished(rn_work *work, uint64_t epoch) {
@@ -48,17 +74,18 @@ static void note_finished(rn_work *work, uint64_t epoch) {
 
 rein_status rn_work_wait(rn_work *work) {
   rn_stream *stream = work->stream;
-  REIN_TRY(rn_scope_activate(&work->scope));
   uint64_t epoch = rn_wait_begin(rn_tracker_of(stream->context));
-  REIN_TRY(RN_CALL(stream->context, cuStreamSynchronize, stream->raw));
-  note_finished(work, epoch);
-  return REIN_OK;
+  REIN_TRY(rn_work_submit_held(work));
+  rein_status status = RN_CALL(stream->context, cuStreamSynchronize, stream->raw);
+  if (status == REIN_OK) note_finished(work, epoch);
+  return rn_work_first_failure(work, status);
 }
 
 rein_status rn_work_query(rn_work *work, bool *done) {
   rn_stream *stream = work->stream;
   REIN_TRY(rn_scope_activate(&work->scope));
   uint64_t epoch = rn_wait_begin(rn_tracker_of(stream->context));
+  REIN_TRY(rn_work_flush(work));
   REIN_TRY(RN_QUERY(stream->context, cuStreamQuery, stream->raw, done));
   if (*done) note_finished(work, epoch);
   return REIN_OK;

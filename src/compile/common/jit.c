@@ -2,6 +2,7 @@
 
 #include "compile/common/diagnose.h"
 #include "object/descriptor.h"
+#include "ptx/overlap.h"
 
 #define MOST_REGISTERS 255
 #define MOST_RAW_OPTIONS 256
@@ -21,6 +22,12 @@ rein_status rn_jit_check(const rein_jit_desc *given, rein_jit_desc *jit) {
   CHECK_RANGE(optimization, REIN_OPTIMIZE_O4);
   CHECK_RANGE(prefer, REIN_PREFER_BINARY);
   CHECK_RANGE(route, REIN_ROUTE_NVJITLINK);
+  CHECK_RANGE(overlap_starts, 1);
+  CHECK_RANGE(reserved, 0);
+  if (desc.overlap_starts && desc.lto)
+    return RN_FAIL(
+        REIN_ERROR_NOT_SUPPORTED,
+        "the JIT option `overlap_starts` rewrites PTX, which `lto` does without; choose one");
   if (desc.target && !rn_target_valid(desc.target))
     return RN_FAIL(REIN_ERROR_INVALID_VALUE,
                    "the JIT option `target` is %d, which is no GPU architecture; 90 means sm_90",
@@ -38,7 +45,10 @@ rein_status rn_jit_read(const rein_jit_desc *given, const rn_context *context, r
                    desc.target ? ", as the driver's linker needs it" : ", or set `target`");
   if (context && !desc.target) desc.target = context->device->target;
   if (!desc.optimization) desc.optimization = REIN_OPTIMIZE_O4;
-  if (!desc.prefer) desc.prefer = REIN_PREFER_BINARY;
+  if (rn_target_number(desc.target) < RN_OVERLAP_TARGET ||
+      !rn_jit_consumer(&desc, context).runs_machine_code)
+    desc.overlap_starts = 0;
+  if (!desc.prefer) desc.prefer = desc.overlap_starts ? REIN_PREFER_PTX : REIN_PREFER_BINARY;
   *jit = desc;
   return REIN_OK;
 }

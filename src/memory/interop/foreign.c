@@ -22,8 +22,10 @@ rein_status rein_pointer_get_info(rein_context context, uint64_t address, rein_p
   return RN_DESCRIPTOR_OUTPUT(info, &whole);
 }
 
+/* The owner's free waits only for the work that the driver has. */
 static rein_status destroy_wrapped(rn_object *object) {
   rn_context *context = ((rn_resource *)object)->context;
+  rn_resource_submit_work((rn_resource *)object);
   rn_free(object);
   return RN_RELEASE(context);
 }
@@ -74,7 +76,7 @@ static rein_status unregister(rn_buffer *buffer) {
   if (!buffer->host) return REIN_OK;
   RN_ENTER_TO_DISPOSE(context);
   /* Unregistering stalls until the device is idle, which covers any use of the address. */
-  atomic_fetch_and(&buffer->resource.declared_timelines, ~RN_CONTEXT_TIMELINE_BIT);
+  rn_resource_leave_fence_to_driver(&buffer->resource);
   rein_status status =
       rn_context_lost(context)
           ? REIN_OK

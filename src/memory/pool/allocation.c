@@ -121,8 +121,8 @@ static rein_status destroy_unpooled(rn_object *object) {
 
   /* Later work can still name a taken address, and such a driver catches that once it is told. It
    * holds the memory until the earlier work has run. */
+  rn_resource_leave_fence_to_driver(resource);
   rein_status status = enter_and_free(buffer);
-  atomic_fetch_and(&resource->declared_timelines, ~RN_CONTEXT_TIMELINE_BIT);
   return RN_AND_THEN(status, rn_defer_free(resource, dispose_record, held));
 }
 

@@ -31,12 +31,24 @@ rn_cu_copy_3d rn_copy_describe(const rn_buffer *to, size_t to_offset, const rn_b
   return (rn_cu_copy_3d){side_of(from, from_offset), side_of(to, to_offset), size, 1, 1};
 }
 
+/* The host can see other memory change, so a batched stream does not hold up work on it. */
+static bool can_hold(const rn_work *work, const rn_buffer *to, const rn_buffer *from) {
+  return rn_work_can_hold(work) && to->kind == REIN_MEMORY_DEVICE &&
+         from->kind == REIN_MEMORY_DEVICE;
+}
+
+static rein_status submit(rn_work *work, const rn_operation *operation) {
+  REIN_TRY(rn_work_flush(work));
+  REIN_TRY(rn_scope_activate(&work->scope));
+  return rn_operation_submit(work->stream->context, operation, NULL, work->stream->raw);
+}
+
 rein_status rein_copy(rein_stream stream, rein_buffer to, size_t to_offset, rein_buffer from,
                       size_t from_offset, size_t size) {
   RN_PIN(stream, queue, stream);
   RN_PIN(buffer, target, to);
   RN_PIN(buffer, source, from);
-  RN_WORK(work, queue);
+  RN_WORK_UNFLUSHED(work, queue);
   REIN_TRY(rn_copy_check(queue->context, target, to_offset, source, from_offset, size));
   if (size == 0) return REIN_OK;
   REIN_TRY(rn_work_claim(&work, target->owner));
@@ -46,8 +58,10 @@ rein_status rein_copy(rein_stream stream, rein_buffer to, size_t to_offset, rein
     rn_cu_copy_3d node = rn_copy_describe(target, to_offset, source, from_offset, size);
     return RN_CALL(queue->context, cuMemcpy3DAsync, &node, queue->raw);
   }
-  REIN_TRY(RN_CALL(queue->context, cuMemcpyAsync, target->address + to_offset,
-                   source->address + from_offset, size, queue->raw));
+  rn_operation copy = {.kind = RN_OPERATION_COPY,
+                       .copy = {target->address + to_offset, source->address + from_offset, size}};
+  REIN_TRY(can_hold(&work, target, source) ? rn_work_hold(&work, &copy, NULL)
+                                           : submit(&work, &copy));
   rn_work_stamp(&work, target->owner);
   rn_work_stamp(&work, source->owner);
   return REIN_OK;
@@ -94,20 +108,18 @@ rein_status rein_fill(rein_stream stream, rein_buffer buffer, size_t offset, con
                       size_t pattern_size, size_t size) {
   RN_PIN(stream, queue, stream);
   RN_PIN(buffer, target, buffer);
-  RN_WORK(work, queue);
-  rn_context *context = queue->context;
-  REIN_TRY(rn_fill_check(context, target, offset, pattern, pattern_size, size));
+  RN_WORK_UNFLUSHED(work, queue);
+  REIN_TRY(rn_fill_check(queue->context, target, offset, pattern, pattern_size, size));
   if (size == 0) return REIN_OK;
 
-  uint32_t value = 0;
-  memcpy(&value, pattern, pattern_size);
-  rn_cu_address start = target->address + offset;
+  rn_operation fill = {.kind = RN_OPERATION_FILL,
+                       .fill = {.to = target->address + offset,
+                                .count = size / pattern_size,
+                                .element_size = (unsigned)pattern_size}};
+  memcpy(&fill.fill.value, pattern, pattern_size);
   REIN_TRY(rn_work_claim(&work, target->owner));
-  REIN_TRY(pattern_size == 1
-               ? RN_CALL(context, cuMemsetD8Async, start, (uint8_t)value, size, queue->raw)
-           : pattern_size == 2
-               ? RN_CALL(context, cuMemsetD16Async, start, (uint16_t)value, size / 2, queue->raw)
-               : RN_CALL(context, cuMemsetD32Async, start, value, size / 4, queue->raw));
+  REIN_TRY(can_hold(&work, target, target) ? rn_work_hold(&work, &fill, NULL)
+                                           : submit(&work, &fill));
   rn_work_stamp(&work, target->owner);
   return REIN_OK;
 }

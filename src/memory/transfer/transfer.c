@@ -89,11 +89,12 @@ rein_status rein_download(rein_stream stream, void *destination, rein_buffer buf
   if (size > 0) RN_REQUIRE(destination);
   RN_PIN(stream, queue, stream);
   RN_PIN(buffer, source, buffer);
-  RN_WORK(work, queue);
+  RN_WORK_UNFLUSHED(work, queue);
+  REIN_TRY(rn_work_submit_held(&work));
   REIN_TRY(rn_buffer_check(source, queue->context, offset, size, RN_READ));
   REIN_TRY(rn_work_refuse_capture(&work, "rein_download",
                                   "use rein_download_async with a pinned buffer"));
   REIN_TRY(rn_work_claim(&work, source->owner));
-  return download(&work, source,
-                  &(rn_host_transfer){false, destination, source->address + offset, size});
+  const rn_host_transfer transfer = {false, destination, source->address + offset, size};
+  return rn_work_first_failure(&work, download(&work, source, &transfer));
 }

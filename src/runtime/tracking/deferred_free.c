@@ -69,10 +69,14 @@ static unsigned choose_timeline(rn_deferred_frees *deferred, uint64_t timelines)
   return timeline;
 }
 
-static rein_status poll_some_timelines(rn_context *context) {
+static rein_status poll_some_timelines(rn_context *context, rn_collect_mode mode) {
+  const rn_deferred_frees *deferred = rn_deferred_frees_of(context);
+  bool is_urgent = mode != RN_COLLECT_READY ||
+                   is_too_much(atomic_load(&deferred->count), atomic_load(&deferred->weight));
   unsigned busy_count = 0;
-  for (uint64_t polled = 0, timelines; (timelines = timelines_to_poll(context) & ~polled) &&
-                                       busy_count < MOST_BUSY_TIMELINES_POLLED;) {
+  for (uint64_t polled = is_urgent ? 0 : rn_timelines_holding_work(context), timelines;
+       (timelines = timelines_to_poll(context) & ~polled) &&
+       busy_count < MOST_BUSY_TIMELINES_POLLED;) {
     uint64_t timeline = RN_TIMELINE_BIT(choose_timeline(rn_deferred_frees_of(context), timelines));
     REIN_TRY(rn_timelines_poll(context, timeline));
     busy_count += busy_among(context, timeline) != 0;
@@ -114,7 +118,7 @@ static rn_resource *take_disposable(rn_context *context, rn_collect_mode mode) {
 static rein_status catch_up(rn_context *context, rn_collect_mode mode) {
   if (rn_context_lost(context)) return REIN_OK;
   return mode == RN_COLLECT_FINAL ? rn_usage_wait_regardless(context, rn_all_work())
-                                  : poll_some_timelines(context);
+                                  : poll_some_timelines(context, mode);
 }
 
 rein_status rn_collect(rn_context *context, rn_collect_mode mode) {
@@ -157,8 +161,7 @@ static rein_status defer(rn_resource *resource, rn_dispose *dispose, size_t weig
   resource->weight = weight;
   resource->stalls = stalls;
   resource->object.label = NULL; /* it is freed when the class's destroy returns */
-  /* A disposal that stalls is a context-wide fence of its own. */
-  if (stalls) atomic_fetch_and(&resource->declared_timelines, ~RN_CONTEXT_TIMELINE_BIT);
+  if (stalls) rn_resource_leave_fence_to_driver(resource);
   resource->waiter.usage = rn_resource_usage(resource);
   return rn_context_finish(context, add_and_collect(context, resource));
 }

@@ -1,6 +1,7 @@
 #include "runtime/tracking/fence.h"
 
 #include "base/process.h"
+#include "runtime/batch/batch.h"
 #include "runtime/context/stall.h"
 
 /* Waiting for several timelines at once is done by asking, at first eagerly. */
@@ -9,6 +10,60 @@
 
 static bool is_idle(const rn_tracker *tracker, unsigned timeline) {
   return rn_timeline_needed(tracker, timeline, UINT64_MAX) <= rn_timeline_done(tracker, timeline);
+}
+
+#define EACH_BATCH(stream, context)                                                                \
+  RN_LIST_EACH (rn_tracked_stream, stream, &rn_tracker_of(context)->streams, link)                 \
+    if (stream->batch)
+
+/* The lock is held. */
+static void submit_batches(rn_context *context) {
+  if (!rn_has_batches(context)) return;
+  EACH_BATCH(stream, context) rn_batch_submit(stream->batch);
+}
+
+void rn_submit_held_work(rn_context *context) {
+  if (!rn_has_batches(context)) return;
+  RN_LOCKED(&rn_tracker_of(context)->lock);
+  submit_batches(context);
+}
+
+void rn_submit_before_null_stream(rn_context *context) {
+  if (!rn_has_batches(context)) return;
+  RN_LOCKED(&rn_tracker_of(context)->lock);
+  EACH_BATCH(stream, context) {
+    if (!stream->is_non_blocking) rn_batch_submit(stream->batch);
+  }
+}
+
+rein_status rn_take_held_failure(rn_context *context) {
+  if (!rn_has_batches(context)) return REIN_OK;
+  RN_LOCKED(&rn_tracker_of(context)->lock);
+  EACH_BATCH(stream, context) REIN_TRY(rn_batch_take_failure(stream->batch));
+  return rn_held_work_result(context);
+}
+
+uint64_t rn_timelines_holding_work(rn_context *context) {
+  if (!rn_has_batches(context)) return 0;
+  uint64_t timelines = 0;
+  RN_LOCKED(&rn_tracker_of(context)->lock);
+  EACH_BATCH(stream, context) {
+    if (rn_batch_holds_work(stream->batch)) timelines |= RN_TIMELINE_BIT(stream->timeline);
+  }
+  return timelines;
+}
+
+void rn_forget_module(rn_context *context, const rn_object *module) {
+  if (!rn_has_batches(context)) return;
+  RN_LOCKED(&rn_tracker_of(context)->lock);
+  EACH_BATCH(stream, context) rn_batch_forget(stream->batch, module);
+}
+
+/* The epoch that a fence or a query of the stream will cover. The lock is held. */
+static uint64_t begin_stream_wait(rn_context *context, const rn_tracked_stream *stream) {
+  uint64_t epoch = rn_wait_begin(rn_tracker_of(context));
+  if (stream->batch) rn_batch_submit(stream->batch);
+  return epoch;
 }
 
 static bool begin_context_wait(rn_context *context) {
@@ -26,6 +81,7 @@ static void end_context_wait(rn_tracker *tracker) {
 rein_status rn_wait_for_everything(rn_context *context) {
   bool may_synchronize = begin_context_wait(context);
   uint64_t epoch = rn_wait_begin(rn_tracker_of(context));
+  rn_submit_held_work(context);
   rein_status status =
       may_synchronize
           ? rn_context_result(context, context->driver->cuCtxSynchronize(), "cuCtxSynchronize")
@@ -87,6 +143,7 @@ static rein_status try_fencing_context(rn_context *context) {
   if (!context->driver->cuCtxRecordEvent || rn_any_stream_capturing(context)) return REIN_OK;
   REIN_TRY(create_fence(context, timeline));
   uint64_t epoch = rn_wait_begin(rn_tracker_of(context));
+  submit_batches(context);
   REIN_TRY(RN_CALL(context, cuCtxRecordEvent, context->raw, timeline->fence));
   timeline->fence_epoch = epoch;
   return REIN_OK;
@@ -106,7 +163,7 @@ static rein_status try_fencing(rn_context *context, unsigned index) {
   RN_BORROWED(stream, timeline->stream);
   if (!stream || is_capturing(context, stream->raw)) return REIN_OK;
   REIN_TRY(create_fence(context, timeline));
-  uint64_t epoch = rn_wait_begin(rn_tracker_of(context));
+  uint64_t epoch = begin_stream_wait(context, stream);
   REIN_TRY(RN_CALL(context, cuEventRecord, timeline->fence, stream->raw));
   timeline->fence_epoch = fence_was_captured(context, timeline) ? 0 : epoch;
   return REIN_OK;
@@ -147,7 +204,7 @@ static rein_status query_own_stream(rn_context *context, unsigned index) {
   if (!stream || atomic_load(&stream->exposed) || is_capturing(context, stream->raw))
     return REIN_OK;
   bool done;
-  uint64_t epoch = rn_wait_begin(rn_tracker_of(context));
+  uint64_t epoch = begin_stream_wait(context, stream);
   REIN_TRY(RN_QUERY(context, cuStreamQuery, stream->raw, &done));
   if (done) rn_wait_finish(rn_tracker_of(context), index, epoch);
   return REIN_OK;
@@ -279,6 +336,7 @@ static unsigned unused_timeline(const rn_tracker *tracker) {
 rein_status rn_timeline_open(rn_context *context, rn_tracked_stream *stream) {
   rn_tracker *tracker = rn_tracker_of(context);
   rn_list_append(&tracker->streams, &stream->link);
+  if (stream->batch) atomic_fetch_add(&tracker->batched_streams, 1);
   /* That handle means another stream on each thread, so no other thread could fence it. */
   if (stream->raw == RN_CU_STREAM_PER_THREAD) return REIN_OK;
   if (unused_timeline(tracker) == RN_CONTEXT_TIMELINE)
@@ -292,6 +350,11 @@ rein_status rn_timeline_open(rn_context *context, rn_tracked_stream *stream) {
 }
 
 rein_status rn_timeline_close(rn_context *context, rn_tracked_stream *stream) {
+  if (stream->batch && !rn_list_empty(&stream->link)) {
+    rn_batch_submit(stream->batch);
+    rn_batch_forget(stream->batch, NULL);
+    atomic_fetch_sub(&rn_tracker_of(context)->batched_streams, 1);
+  }
   rn_list_remove(&stream->link);
   if (stream->timeline == RN_CONTEXT_TIMELINE) return REIN_OK;
   rn_timeline *timeline = &rn_tracker_of(context)->timelines[stream->timeline];

@@ -26,6 +26,26 @@ rein_status rn_usage_wait_regardless(rn_context *context, rn_usage usage);
 /* Blocks until all work in the context has finished. It is quickest while no stream captures. */
 rein_status rn_wait_for_everything(rn_context *context);
 
+static inline bool rn_has_batches(const rn_context *context) {
+  return atomic_load_explicit(&rn_tracker_of(context)->batched_streams, memory_order_relaxed) > 0;
+}
+
+/* Submits what batched streams hold, before something that the driver orders after their work: all
+ * of them, or those that take turns with the NULL stream. A failure is left for the next function.
+ */
+void rn_submit_held_work(rn_context *context);
+void rn_submit_before_null_stream(rn_context *context);
+
+/* Returns a failure of some batched stream's work that no call has returned yet. */
+rein_status rn_take_held_failure(rn_context *context);
+
+/* Asking about these would cut their batches short. */
+uint64_t rn_timelines_holding_work(rn_context *context);
+
+/* Destroys the graphs that batched streams have made with a module that is about to change or to
+ * go. */
+void rn_forget_module(rn_context *context, const rn_object *module);
+
 /* Call it, with the tracker's lock held, just before beginning a capture. */
 void rn_await_context_waits(rn_tracker *tracker);
 

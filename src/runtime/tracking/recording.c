@@ -46,6 +46,7 @@ static void let_go(void *argument) {
   rn_in_callback = true;
   rn_graph_references_clear(&recorder->references);
   rn_in_callback = false;
+  rn_pointer_map_free(&recorder->early_starts);
   rn_free(recorder);
 }
 
@@ -68,15 +69,20 @@ static rein_status follow_foreign_capture(const rn_recording *recording, rn_cont
   return status;
 }
 
+/* NULL if the capture has none. The lock is held. */
+static rn_recorder *find_recorder(const rn_context *context, uint64_t id) {
+  RN_LIST_EACH (rn_recorder, recorder, &recorders, link) {
+    if (recorder->id == id && recorder->context == context) return recorder;
+  }
+  return NULL;
+}
+
 /* False if the capture has no recorder. */
 static bool add_to_recorder(uint64_t id, rn_resource *resource, rein_status *status) {
   RN_LOCKED(&recorders_lock);
-  RN_LIST_EACH (rn_recorder, recorder, &recorders, link) {
-    if (recorder->id != id || recorder->context != resource->context) continue;
-    *status = rn_graph_references_add(&recorder->references, resource);
-    return true;
-  }
-  return false;
+  rn_recorder *recorder = find_recorder(resource->context, id);
+  if (recorder) *status = rn_graph_references_add(&recorder->references, resource);
+  return recorder;
 }
 
 rein_status rn_recording_keep(const rn_recording *recording, rn_resource *resource) {
@@ -84,4 +90,39 @@ rein_status rn_recording_keep(const rn_recording *recording, rn_resource *resour
   while (!add_to_recorder(recording->id, resource, &status))
     REIN_TRY(follow_foreign_capture(recording, resource->context));
   return status;
+}
+
+/* NULL unless the stream's next node would follow exactly one. */
+static rein_status find_last_node(rn_context *context, rn_cu_stream stream, rn_cu_node *node) {
+  int state;
+  const rn_cu_node *last = NULL;
+  size_t count = 0;
+  REIN_TRY(RN_CALL(context, cuStreamGetCaptureInfo, stream, &state, NULL, NULL, &last, &count));
+  *node = count == 1 ? last[0] : NULL;
+  return REIN_OK;
+}
+
+rein_status rn_recording_find_predecessor(const rn_recording *recording, rn_context *context,
+                                          rn_cu_stream stream, rn_predecessor *predecessor) {
+  rn_cu_node last = NULL;
+  int type = RN_CU_GRAPH_NODE_TYPE_EMPTY;
+  if (context->driver->cuGraphAddDependencies_v2) REIN_TRY(find_last_node(context, stream, &last));
+  if (last) REIN_TRY(RN_CALL(context, cuGraphNodeGetType, last, &type));
+  RN_LOCKED(&recorders_lock);
+  const rn_recorder *recorder = find_recorder(context, recording->id);
+  *predecessor = type != RN_CU_GRAPH_NODE_TYPE_KERNEL ? RN_AFTER_OTHER_WORK
+                 : recorder && rn_pointer_map_find(&recorder->early_starts, last)
+                     ? RN_AFTER_EARLY_KERNEL
+                     : RN_AFTER_KERNEL;
+  return REIN_OK;
+}
+
+rein_status rn_recording_note_early_start(const rn_recording *recording, rn_context *context,
+                                          rn_cu_stream stream) {
+  rn_cu_node node;
+  REIN_TRY(find_last_node(context, stream, &node));
+  RN_LOCKED(&recorders_lock);
+  rn_recorder *recorder = find_recorder(context, recording->id);
+  return !node || !recorder || rn_pointer_map_add(&recorder->early_starts, node) ? REIN_OK
+                                                                                 : rn_fail_memory();
 }

@@ -34,6 +34,19 @@ rn_usage rn_resource_usage(rn_resource *resource) {
   return stamped_usage(resource);
 }
 
+void rn_resource_submit_work(rn_resource *resource) {
+  bool is_used = atomic_load(&resource->timelines) || atomic_load(&resource->declared_timelines);
+  if (!is_used || !rn_has_batches(resource->context)) return;
+  RN_ENTER_TO_DISPOSE(resource->context);
+  rn_submit_held_work(resource->context);
+}
+
+void rn_resource_leave_fence_to_driver(rn_resource *resource) {
+  if (!rn_resource_is_exposed(resource)) return;
+  rn_resource_submit_work(resource);
+  atomic_fetch_and(&resource->declared_timelines, ~RN_CONTEXT_TIMELINE_BIT);
+}
+
 rein_status rn_resource_settle(rn_object *object) {
   rn_resource *resource = (rn_resource *)object;
   rn_context *context = resource->context;

@@ -59,6 +59,13 @@ rein_status rn_resource_settle(rn_object *object);
  * has finished or a reset has stopped it. No lock is held. */
 rein_status rn_resource_synchronize(rn_resource *resource);
 
+/* Gives the driver any held work that may use the resource. No lock is held. */
+void rn_resource_submit_work(rn_resource *resource);
+
+/* For a released resource that the driver itself frees only after all work in the context: that
+ * covers any use of its address, so it needs no fence of rein's. No lock is held. */
+void rn_resource_leave_fence_to_driver(rn_resource *resource);
+
 static inline bool rn_resource_is_exposed(const rn_resource *resource) {
   return atomic_load(&resource->declared_timelines) & RN_CONTEXT_TIMELINE_BIT;
 }

@@ -35,6 +35,8 @@ typedef struct rn_usage {
 /* What the tracker, which holds no handle, knows of a stream. */
 typedef struct rn_tracked_stream {
   rn_cu_stream raw;
+  struct rn_batch *batch; /* or NULL */
+  bool is_non_blocking;   /* known only if it is batched */
   unsigned timeline;
   atomic_bool exposed; /* someone else has `raw`, and may begin a capture on it */
   /* A wrapped stream that was released in a callback awaits its end, but `raw` may be gone. */
@@ -70,6 +72,7 @@ typedef struct rn_tracker {
    * so that a fence is never captured by accident. */
   _Alignas(RN_CACHE_LINE) rn_mutex lock;
   rn_link streams;
+  atomic_uint batched_streams; /* among them; it may be read without the lock */
   unsigned context_waits; /* threads in cuCtxSynchronize, which a new capture would be broken by */
   rn_condition context_wait_ended;
   rn_timeline timelines[RN_TIMELINE_COUNT];

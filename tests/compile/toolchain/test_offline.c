@@ -28,6 +28,69 @@ static void assert_apply_is_typed(rein_image image) {
   assert_int_equal(type, REIN_PARAM_FLOAT);
 }
 
+static size_t count_overlap_marks(rein_image *image) {
+  size_t count, marks = 0;
+  assert_ok(rein_image_symbol_count(*image, &count));
+  for (size_t i = 0; i < count; i++) {
+    rein_image_symbol symbol;
+    assert_ok(rein_image_get_symbol(*image, i, &symbol));
+    marks += strstr(symbol.name, "__rein_overlaps_start_") == symbol.name;
+  }
+  assert_ok(rein_image_release(image));
+  return marks;
+}
+
+static void overlapping_kernels_stay_marked_in_machine_code(void **state) {
+  (void)state;
+  const rein_source sources[] = {
+      {"a.cu",
+       "template <int N> __global__ void t(int *x) { *x = N; }\ntemplate __global__ void t<1>(int "
+       "*);\n__global__ void a(int *x) { *x = 2; }",
+       0},
+      {"b.cu", "__global__ void b(int *x) { *x = 3; }", 0}};
+  const struct {
+    size_t sources;
+    rein_target target;
+    uint32_t overlaps;
+    size_t marks;
+  } cases[] = {{1, 90, 0, 0}, {1, 90, 1, 2}, {2, 90, 0, 0}, {2, 90, 1, 3}, {1, 86, 1, 0}};
+  rein_image image;
+  for (size_t i = 0; i < RN_COUNT(cases); i++) {
+    assert_ok(rein_compile(NO_DEVICE, sources, cases[i].sources, NULL,
+                           REIN_JIT(.target = cases[i].target, .overlap_starts = cases[i].overlaps),
+                           &image));
+    assert_int_equal(code_of(image).kind, REIN_IMAGE_CUBIN);
+    assert_int_equal(count_overlap_marks(&image), cases[i].marks);
+  }
+  const rein_jit_desc *overlapping = REIN_JIT(.target = 90, .overlap_starts = 1);
+  assert_ok(rein_compile_ptx(NO_DEVICE, sources, NULL, overlapping, &image));
+  assert_int_equal(count_overlap_marks(&image), 2);
+  assert_fails(rein_compile(NO_DEVICE, sources, 1,
+                            REIN_COMPILE(.options = REIN_STRINGS("--maxrregcount=32")), overlapping,
+                            &image),
+               REIN_ERROR_NOT_SUPPORTED, "`max_registers`");
+  assert_fails(rein_compile(NO_DEVICE, sources, 2, NULL,
+                            REIN_JIT(.target = 90, .overlap_starts = 1, .lto = 1), &image),
+               REIN_ERROR_NOT_SUPPORTED, "`overlap_starts`");
+}
+
+static void a_mark_never_outlives_the_kernel_that_waits(void **state) {
+  (void)state;
+#define SHARED_KERNEL(target)                                                                      \
+  ".version 7.8\n.target " target "\n.address_size 64\n.weak .entry k() { ret; }\n"
+  static const char recent[] = SHARED_KERNEL("sm_90"), old[] = SHARED_KERNEL("sm_52"),
+                    marked[] =
+                        SHARED_KERNEL("sm_90") ".weak .global .u8 __rein_overlaps_start_k;\n";
+  const rein_jit_desc *overlapping = REIN_JIT(.target = 90, .overlap_starts = 1);
+  rein_image image;
+  assert_ok(link_texts(NO_DEVICE, overlapping, REIN_STRINGS(recent, recent), &image));
+  assert_int_equal(count_overlap_marks(&image), 1);
+  assert_ok(link_texts(NO_DEVICE, overlapping, REIN_STRINGS(recent, old), &image));
+  assert_int_equal(count_overlap_marks(&image), 0);
+  assert_fails(link_texts(NO_DEVICE, REIN_JIT(.target = 90), REIN_STRINGS(recent, marked), &image),
+               REIN_ERROR_LINK_FAILED, "without it in \"a.ptx\"");
+}
+
 static void ptx_links_to_a_cubin_that_keeps_its_types(void **state) {
   (void)state;
   for (int round = 0; round < 2; round++) {
@@ -166,16 +229,20 @@ static void warnings_are_kept_with_the_image(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(ptx_links_to_a_cubin_that_keeps_its_types),
-                                     cmocka_unit_test(specific_ptx_makes_the_target_specific),
-                                     cmocka_unit_test(link_errors_name_the_input),
-                                     cmocka_unit_test(lto_inlines_across_sources),
-                                     cmocka_unit_test(a_device_side_launch_links_its_runtime),
-                                     cmocka_unit_test(a_target_newer_than_nvrtc_gives_ptx),
-                                     cmocka_unit_test(the_c_librarys_headers_can_be_included),
-                                     SCRATCH_TEST(headers_on_disk_are_read_as_people_save_them),
-                                     cmocka_unit_test(compile_errors_say_what_to_do),
-                                     cmocka_unit_test(warnings_are_kept_with_the_image)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(ptx_links_to_a_cubin_that_keeps_its_types),
+
+      cmocka_unit_test(overlapping_kernels_stay_marked_in_machine_code),
+      cmocka_unit_test(a_mark_never_outlives_the_kernel_that_waits),
+      cmocka_unit_test(specific_ptx_makes_the_target_specific),
+      cmocka_unit_test(link_errors_name_the_input),
+      cmocka_unit_test(lto_inlines_across_sources),
+      cmocka_unit_test(a_device_side_launch_links_its_runtime),
+      cmocka_unit_test(a_target_newer_than_nvrtc_gives_ptx),
+      cmocka_unit_test(the_c_librarys_headers_can_be_included),
+      SCRATCH_TEST(headers_on_disk_are_read_as_people_save_them),
+      cmocka_unit_test(compile_errors_say_what_to_do),
+      cmocka_unit_test(warnings_are_kept_with_the_image)};
   if (!has_tool(RN_TOOL_NVRTC) || !has_tool(RN_TOOL_NVJITLINK)) return TEST_SKIPPED;
   use_empty_cache();
   return cmocka_run_group_tests(tests, NULL, NULL);

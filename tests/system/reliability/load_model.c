@@ -375,8 +375,10 @@ static void operate(actor *self) {
 static void begin(actor *self) {
   DO(rein_context_push(context));
   for (unsigned i = OWN; i <= OTHER; i++)
-    DO(rein_stream_create(context, REIN_STREAM(.flags = REIN_STREAM_NON_BLOCKING),
-                          &self->streams[i]));
+    DO(rein_stream_create(
+        context,
+        REIN_STREAM(.flags = REIN_STREAM_NON_BLOCKING | (below(self, 2) ? REIN_STREAM_BATCHED : 0)),
+        &self->streams[i]));
   wrap_new_stream(self);
   DO(rein_stream_wrap(context, REIN_RAW_STREAM_PER_THREAD, &self->streams[PER_THREAD]));
   self->capturing = NO_STREAM;

@@ -61,6 +61,7 @@ typedef struct parcel {
   cell contents;
 } parcel;
 
+_Atomic uint64_t model_replayed;
 static model_plan plan;
 static actor actors[THREADS];
 static _Atomic uint64_t resets_begun, resets_ended;
@@ -179,6 +180,29 @@ static rein_status launch(actor *self) {
   return launch_add(self, stream, slot->handle, amount);
 }
 
+/* The same few operations each time, through a passing buffer, for a batched stream to replay. */
+static rein_status run_step(actor *self, buffer_slot *slot, rein_stream stream) {
+  DO(rein_stream_flush(stream));
+  for (unsigned layers = 1 + 4 * below(self, 2); layers > 0; layers--) {
+    REIN_SCOPED(rein_buffer, scratch);
+    uint32_t amount = below(self, 1000);
+    DO(rein_buffer_create(stream, 8, NULL, &scratch));
+    DO(rein_fill(stream, scratch, 0, &amount, sizeof amount, 8));
+    DO(rein_copy(stream, scratch, 0, slot->handle, 0, 4));
+    REIN_TRY(launch_add(self, stream, scratch, amount));
+    DO(rein_copy(stream, slot->handle, 0, scratch, 0, 4));
+    slot->cell->first += amount;
+  }
+  return REIN_OK;
+}
+
+static rein_status run_familiar_steps(actor *self) {
+  PICK(slot, stream);
+  for (unsigned steps = 1 + below(self, 4); steps > 0; steps--)
+    REIN_TRY(run_step(self, slot, stream));
+  return REIN_OK;
+}
+
 static rein_status launch_by_address(actor *self) {
   PICK(slot, stream);
   uint64_t address;
@@ -252,12 +276,17 @@ static rein_status release_in_callback(actor *self) {
 }
 
 static rein_status new_model_stream(actor *self, rein_stream *stream) {
-  DO(rein_stream_create(self->context, REIN_STREAM(.flags = below(self, 2)), stream));
+  rein_stream_flags flags = below(self, 2) ? REIN_STREAM_NON_BLOCKING : 0;
+  if (below(self, 2)) flags |= REIN_STREAM_BATCHED;
+  DO(rein_stream_create(self->context, REIN_STREAM(.flags = flags), stream));
   return REIN_OK;
 }
 
 static rein_status replace_stream(actor *self) {
   rein_stream *stream = &self->streams[below(self, STREAMS)];
+  rein_stream_stats stats = REIN_STREAM_STATS_INIT;
+  DO(rein_stream_get_stats(*stream, &stats));
+  model_replayed += stats.replayed;
   HOLD(rein_stream, old, *stream);
   REIN_TRY(new_model_stream(self, stream));
   return order(self, old, *stream);
@@ -408,6 +437,7 @@ static const struct {
     {verify, 300},
     {replace_buffer, 300},
     {use_common_handles, 300},
+    {run_familiar_steps, 50},
     {copy, 100},
     {upload, 100},
     {share, 100},

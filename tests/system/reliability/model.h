@@ -17,6 +17,9 @@ typedef struct model_plan {
 /* The number in that environment variable, if there is one. */
 uint64_t model_setting(const char *name, uint64_t fallback);
 
+/* Counts operations that batched streams have replayed as graphs. */
+extern _Atomic uint64_t model_replayed;
+
 /* Ends the program at the first wrong status or word, and leaves no handle behind. */
 void model_run(model_plan wanted);
 

@@ -61,6 +61,7 @@ static void memory_stays_flat(void **state) {
                   now.device / RN_KIB);
     if (round < ROUNDS / 2) early = (footprint){RN_MAX(early.host, now.host), now.device};
   }
+  assert_int_not_equal(model_replayed, 0);
   assert_in_range(now.host, 0, early.host + (is_gpu ? 16 * RN_MIB : 512 * RN_KIB));
   /* A GPU's figure includes other processes. */
   if (!is_gpu) assert_int_equal(now.device, early.device);

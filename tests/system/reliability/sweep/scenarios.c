@@ -128,6 +128,30 @@ static rein_status buffers(const test_device *on) {
   return REIN_OK;
 }
 
+/* The first step goes one by one, the second builds a graph, and the third patches it. */
+static rein_status batches(const test_device *on) {
+  REIN_SCOPED(rein_stream, batched);
+  REIN_SCOPED(rein_buffer, word);
+  REIN_SCOPED(rein_buffer, other);
+  REIN_SCOPED(rein_module, module);
+  REIN_SCOPED(rein_function, add);
+  STEP(rein_stream_create(on->context, REIN_STREAM(.flags = REIN_STREAM_BATCHED), &batched));
+  STEP(rein_module_load_ptx(on->context, PTX, &module));
+  STEP(rein_module_function(module, "add", &add));
+  STEP(rein_buffer_create(batched, 4, NULL, &word));
+  STEP(rein_buffer_create(batched, 4, NULL, &other));
+  for (uint32_t step = 0; step < 3; step++) {
+    STEP(rein_fill(batched, other, 0, &step, 4, 4));
+    STEP(rein_launch(batched, add, ONE_THREAD, REIN_ARGS(other, step)));
+    STEP(rein_copy(batched, word, 0, other, 0, 4));
+    STEP(rein_launch(batched, add, ONE_THREAD, REIN_ARGS(word, 1)));
+    REIN_TRY(expect_word(batched, word, 2 * step + 1));
+  }
+  STEP(rein_launch(batched, add, ONE_THREAD, REIN_ARGS(word, 1)));
+  STEP(rein_stream_release(&batched));
+  return REIN_OK;
+}
+
 static rein_status foreign_memory(const test_device *on) {
   static _Alignas(4096) uint32_t page[1024] = {5};
   REIN_SCOPED(rein_buffer, registered);
@@ -307,6 +331,7 @@ const scenario scenarios[] = {
     {"foreign memory", foreign_memory},
     {"large transfers", large_transfers},
     {"link and launch", link_and_launch},
+    {"batches", batches},
     {"captures", captures},
     {"built graphs", built_graphs},
     {"green contexts", green_contexts},
