@@ -8,6 +8,8 @@ from html import escape
 
 ROWS = (
     "launch, 4 checked arguments",
+    "batched, 8 blocks",
+    "batched, 128 blocks",
     "graph of 1,000 launches",
     "alloc + release, 1 MiB",
     "upload 4 B",

@@ -3,20 +3,19 @@
 #define PARAMS "(.param .f32 a, .param .u64 total, .param .u64 unused, .param .u32 step)"
 
 static const char ptx[] = ".version 7.0\n.target sm_52\n.address_size 64\n"
-                          ".visible .entry idle" PARAMS " { ret; }\n"
                           ".visible .entry count" PARAMS " {\n"
                           "  .reg .u64 %address;\n  .reg .u32 %step;\n"
                           "  ld.param.u64 %address, [total];\n  ld.param.u32 %step, [step];\n"
                           "  red.global.add.u32 [%address], %step;\n  ret;\n}\n";
 
-bench_counter bench_counter_create(const bench *on, const char *kernel) {
+bench_counter bench_counter_create(const bench *on) {
   REIN_SCOPED(rein_module, module);
   bench_counter counter;
   const uint32_t zero = 0;
   void *raw;
   uint64_t address;
   BENCH_OK(rein_module_load_ptx(on->context, ptx, &module));
-  BENCH_OK(rein_module_function(module, kernel, &counter.kernel));
+  BENCH_OK(rein_module_function(module, "count", &counter.kernel));
   BENCH_OK(rein_buffer_create(on->stream, sizeof zero, NULL, &counter.total));
   BENCH_OK(rein_buffer_create(on->stream, sizeof zero, NULL, &counter.unused));
   BENCH_OK(rein_upload(on->stream, counter.total, 0, &zero, sizeof zero));

@@ -12,8 +12,7 @@ typedef struct bench_counter {
   rn_cu_address raw_total;
 } bench_counter;
 
-/* `kernel` is "count", or "idle" for one with the same parameters and no body. */
-bench_counter bench_counter_create(const bench *on, const char *kernel);
+bench_counter bench_counter_create(const bench *on);
 
 /* Launches it `count` times, with a step of 1. */
 void bench_counter_launch(const bench_counter *counter, rein_stream stream, unsigned count);

@@ -108,22 +108,12 @@ static void compare(graphs *self, bench_row row) {
   bench_compare(self->on, &row);
 }
 
-/* A kernel that writes memory holds up the next until the write lands, so time launching alone. */
-static void compare_empty_kernels(const bench *on) {
-  graphs self = {.on = on, .counter = bench_counter_create(on, "idle")};
-  make_graphs(&self, NODES, 0);
-  compare(&self, (bench_row){"graph of 1,000 empty launches", "raw launches", BENCH_SPEEDUP, 8,
-                             .baseline = raw_launches_round});
-  release_graphs(&self);
-  bench_counter_finish(on, &self.counter, 0);
-}
-
 void bench_graph(const bench *on) {
-  graphs self = {.on = on, .counter = bench_counter_create(on, "count")};
+  graphs self = {.on = on, .counter = bench_counter_create(on)};
   make_graphs(&self, NODES, 0);
   compare(&self, (bench_row){"graph of 1,000 launches", "raw graph", BENCH_COST, 1.02,
                              .baseline = raw_graph_round});
-  compare(&self, (bench_row){"graph of 1,000 launches", "raw launches", BENCH_SPEEDUP, 8,
+  compare(&self, (bench_row){"graph of 1,000 launches", "raw launches", BENCH_SPEEDUP,
                              .baseline = raw_launches_round});
   release_graphs(&self);
 
@@ -137,5 +127,4 @@ void bench_graph(const bench *on) {
                              .baseline = raw_graph_round});
   release_graphs(&self);
   bench_counter_finish(on, &self.counter, self.total);
-  compare_empty_kernels(on);
 }

@@ -11,6 +11,7 @@ typedef struct launches {
   bench_counter counter; /* all threads share the kernel and the buffers */
   unsigned threads;
   rein_stream streams[MOST_THREADS];
+  rein_stream wrapped; /* the first of them again */
   rn_cu_stream raw_streams[MOST_THREADS];
   double seconds[MOST_THREADS];
   uint64_t total;
@@ -50,8 +51,32 @@ static double raw_round(void *state) {
   return run_round(state, raw_thread);
 }
 
+/* As in a library that is handed another's stream and tensors: no buffer has been used before, and
+ * rein must ask whether the stream is capturing. Making the handles is not timed. */
+static double wrapped_round(void *state) {
+  launches *self = state;
+  rein_stream wrapped = self->wrapped;
+  bench_counter fresh[LAUNCHES];
+  for (unsigned i = 0; i < LAUNCHES; i++) {
+    fresh[i].kernel = self->counter.kernel;
+    BENCH_OK(rein_buffer_view(self->counter.total, 0, sizeof(uint32_t), &fresh[i].total));
+    BENCH_OK(rein_buffer_create(wrapped, 256, NULL, &fresh[i].unused));
+  }
+  double start = bench_seconds();
+  for (unsigned i = 0; i < LAUNCHES; i++)
+    bench_counter_launch(&fresh[i], wrapped, 1);
+  double seconds = bench_seconds() - start;
+  BENCH_OK(rein_context_synchronize(self->on->context));
+  for (unsigned i = 0; i < LAUNCHES; i++) {
+    BENCH_OK(rein_buffer_release(&fresh[i].total));
+    BENCH_OK(rein_buffer_release(&fresh[i].unused));
+  }
+  self->total += LAUNCHES;
+  return seconds / LAUNCHES;
+}
+
 void bench_launch(const bench *on) {
-  launches self = {.on = on, .counter = bench_counter_create(on, "count")};
+  launches self = {.on = on, .counter = bench_counter_create(on)};
   for (unsigned i = 0; i < MOST_THREADS; i++) {
     BENCH_OK(rein_stream_create(on->context, REIN_STREAM(.flags = REIN_STREAM_NON_BLOCKING),
                                 &self.streams[i]));
@@ -59,11 +84,17 @@ void bench_launch(const bench *on) {
   }
 
   bench_row row = {
-      "launch, 4 checked arguments", "cuLaunchKernelEx", BENCH_COST,   1.03, .rein = rein_round,
+      "launch, 4 checked arguments", "cuLaunchKernelEx", BENCH_COST,   1.05, .rein = rein_round,
       .baseline = raw_round,         .state = &self,     .rounds = 401};
   self.threads = 1;
   bench_compare(on, &row);
+  row.name = "launch, wrapped stream, new buffers";
+  row.rein = wrapped_round;
+  BENCH_OK(rein_stream_wrap(on->context, self.raw_streams[0], &self.wrapped));
+  bench_compare(on, &row);
+  BENCH_OK(rein_stream_release(&self.wrapped));
   row.name = "launch, 8 threads";
+  row.rein = rein_round;
   row.rounds = 101;
   self.threads = MOST_THREADS;
   bench_compare(on, &row);

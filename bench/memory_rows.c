@@ -1,9 +1,13 @@
 /* Allocating and releasing: the time it takes, and the memory that the pool holds. */
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/process.h"
 #include "base/text.h"
-#include "bench.h"
+#include "base/thread.h"
+#include "base/workers.h"
+#include "counter.h"
 
 typedef struct pairs {
   const bench *on;
@@ -89,6 +93,141 @@ static void compare_pairs(const bench_row *row) {
   check_raw_allocation(self);
 }
 
+enum { THREADS = 8 };
+
+/* Each thread has a stream of its own. */
+typedef struct threaded_pairs {
+  pairs each[THREADS];
+  bench benches[THREADS];
+  double seconds[THREADS];
+  atomic_uint ready;
+  bench_round *round;
+} threaded_pairs;
+
+/* The threads start together, or the first would finish before the last had woken. */
+static void run_pairs_thread(void *state, unsigned index) {
+  threaded_pairs *self = state;
+  bool is_raw = self->round == raw_device_pairs;
+  if (is_raw) bench_push_context(&self->benches[index]);
+  atomic_fetch_add(&self->ready, 1);
+  for (double deadline = bench_seconds() + 0.01;
+       atomic_load(&self->ready) < THREADS && bench_seconds() < deadline;)
+    rn_thread_yield();
+  self->seconds[index] = self->round(&self->each[index]);
+  if (is_raw) bench_pop_context(&self->benches[index]);
+}
+
+static double run_threaded_pairs(threaded_pairs *self, bench_round *round) {
+  self->round = round;
+  atomic_store(&self->ready, 0);
+  rn_parallel(THREADS, run_pairs_thread, self);
+  double slowest = 0;
+  for (unsigned i = 0; i < THREADS; i++)
+    slowest = RN_MAX(slowest, self->seconds[i]);
+  return slowest / THREADS;
+}
+
+static double rein_threaded_pairs(void *state) {
+  return run_threaded_pairs(state, rein_pairs);
+}
+
+static double raw_threaded_pairs(void *state) {
+  return run_threaded_pairs(state, raw_device_pairs);
+}
+
+static void threaded_row(const pairs *model) {
+  threaded_pairs self = {0};
+  for (unsigned i = 0; i < THREADS; i++) {
+    bench *on = &self.benches[i];
+    *on = *model->on;
+    BENCH_OK(rein_stream_create(on->context, NULL, &on->stream));
+    on->raw_stream = bench_raw_stream(on->stream);
+    self.each[i] = *model;
+    self.each[i].on = on;
+  }
+  bench_compare(model->on,
+                &(bench_row){"alloc + release, 1 MiB, 8 threads", "cuMemAllocAsync, memory kept",
+                             BENCH_SPEEDUP, 8, .rein = rein_threaded_pairs,
+                             .baseline = raw_threaded_pairs, .state = &self, .rounds = 21});
+  for (unsigned i = 0; i < THREADS; i++) {
+    check_rein_allocation(&self.each[i]);
+    check_raw_allocation(&self.each[i]);
+    BENCH_OK(rein_stream_release(&self.benches[i].stream));
+  }
+}
+
+/* Each buffer is given to a kernel, which is still queued when the buffer is released. They come in
+ * groups so that the launches can be left out of the time. */
+enum { GROUP_SIZE = 16, GROUPS = 16 };
+
+typedef struct used_pairs {
+  const bench *on;
+  bench_counter counter;
+  uint64_t launches;
+} used_pairs;
+
+static void hold_up_stream(void *user) {
+  (void)user;
+  rn_sleep_ns(3000000);
+}
+
+static double rein_used_pairs(void *state) {
+  used_pairs *self = state;
+  rein_stream stream = self->on->stream;
+  double seconds = 0;
+  BENCH_OK(rein_stream_callback(stream, hold_up_stream, NULL));
+  for (unsigned group = 0; group < GROUPS; group++) {
+    bench_counter users[GROUP_SIZE];
+    seconds -= bench_seconds();
+    for (unsigned i = 0; i < GROUP_SIZE; i++)
+      BENCH_OK(rein_buffer_create(stream, RN_MIB, NULL, &users[i].unused));
+    seconds += bench_seconds();
+    for (unsigned i = 0; i < GROUP_SIZE; i++) {
+      users[i].kernel = self->counter.kernel;
+      users[i].total = self->counter.total;
+      bench_counter_launch(&users[i], stream, 1);
+    }
+    seconds -= bench_seconds();
+    for (unsigned i = 0; i < GROUP_SIZE; i++)
+      BENCH_OK(rein_buffer_release(&users[i].unused));
+    seconds += bench_seconds();
+  }
+  BENCH_OK(rein_stream_synchronize(stream));
+  self->launches += (uint64_t)GROUPS * GROUP_SIZE;
+  return seconds / (GROUPS * GROUP_SIZE);
+}
+
+static double raw_used_pairs(void *state) {
+  used_pairs *self = state;
+  const bench *on = self->on;
+  double seconds = 0;
+  BENCH_RAW(on, cuLaunchHostFunc, on->raw_stream, hold_up_stream, NULL);
+  for (unsigned group = 0; group < GROUPS; group++) {
+    rn_cu_address addresses[GROUP_SIZE];
+    seconds -= bench_seconds();
+    for (unsigned i = 0; i < GROUP_SIZE; i++)
+      BENCH_RAW(on, cuMemAllocAsync, &addresses[i], RN_MIB, on->raw_stream);
+    seconds += bench_seconds();
+    bench_counter_launch_raw(on, &self->counter, on->raw_stream, GROUP_SIZE);
+    seconds -= bench_seconds();
+    for (unsigned i = 0; i < GROUP_SIZE; i++)
+      BENCH_RAW(on, cuMemFreeAsync, addresses[i], on->raw_stream);
+    seconds += bench_seconds();
+  }
+  BENCH_RAW(on, cuStreamSynchronize, on->raw_stream);
+  self->launches += (uint64_t)GROUPS * GROUP_SIZE;
+  return seconds / (GROUPS * GROUP_SIZE);
+}
+
+static void queued_work_row(const bench *on) {
+  used_pairs self = {.on = on, .counter = bench_counter_create(on)};
+  bench_compare(on,
+                &(bench_row){"alloc + release, 1 MiB, queued work", "cuMemAllocAsync, memory kept",
+                             BENCH_SPEEDUP, 8, .rein = rein_used_pairs, .baseline = raw_used_pairs,
+                             .state = &self, .rounds = 41});
+  bench_counter_finish(on, &self.counter, self.launches);
+}
+
 static void make_driver_pool_keep_memory(const bench *on) {
   int32_t device;
   rn_cu_pool pool;
@@ -115,6 +254,10 @@ static void pair_rows(const bench *on) {
     rn_format(name, sizeof name, "alloc + release, %s", bench_size_name(self.size, size_name));
     compare_pairs(&row);
   }
+
+  self.size = RN_MIB;
+  threaded_row(&self);
+  queued_work_row(on);
 
   self.desc.kind = REIN_MEMORY_PINNED;
   self.size = 4 * RN_MIB;
@@ -210,13 +353,12 @@ static void trace_row(const bench *on) {
   churn_end(&self);
 }
 
-/* The same number of buffers change in both, so that the host's caches favour neither. */
 #define FEW_BUFFERS 1000
 
 static double churn_round(churn *self) {
   const size_t steps = 20000;
   double start = bench_seconds();
-  replace_some(self, steps, FEW_BUFFERS);
+  replace_some(self, steps, self->count);
   return (bench_seconds() - start) / (double)steps;
 }
 
