@@ -18,7 +18,7 @@ typedef struct rn_module {
   rn_interface own_interface;
   rn_mutex lock;
   rn_pointer_map kernels; /* an rn_kernel for each rn_cu_function that has been asked for */
-  rn_object *library; /* if it is a library's, which unloads `raw` */
+  rn_object *library;     /* if it is a library's, which unloads `raw` */
 } rn_module;
 
 /* Gives the caller a handle to a module just loaded in the entered `context`. It takes over `raw`

@@ -43,8 +43,11 @@ int chain_setup(void **state) {
   on.context = new_private_context(on.device);
   assert_ok(copy_driver(&on));
   assert_ok(rein_pool_set_caching(on.context, true));
-  assert_ok(rein_stream_create(on.context, REIN_STREAM(.flags = REIN_STREAM_BATCHED | REIN_STREAM_NON_BLOCKING), &on.stream));
-  assert_ok(rein_stream_create(on.context, REIN_STREAM(.flags = REIN_STREAM_NON_BLOCKING), &on.plain));
+  assert_ok(rein_stream_create(on.context,
+                               REIN_STREAM(.flags = REIN_STREAM_BATCHED | REIN_STREAM_NON_BLOCKING),
+                               &on.stream));
+  assert_ok(
+      rein_stream_create(on.context, REIN_STREAM(.flags = REIN_STREAM_NON_BLOCKING), &on.plain));
   chain_load(&on);
   on.words = new_zeroed(on.plain, CHAIN_WORDS * sizeof(uint32_t));
   assert_ok(rein_stream_synchronize(on.plain));

@@ -13,7 +13,8 @@ typedef struct chain {
   rein_stream stream; /* batched and non-blocking */
   rein_stream plain;
   rein_module module;
-  rein_function kernels[CHAIN_KERNELS]; /* (words, amount): each thread's word becomes chain_next() */
+  rein_function
+      kernels[CHAIN_KERNELS]; /* (words, amount): each thread's word becomes chain_next() */
   rein_buffer words;
   uint32_t expected; /* of the first word */
   rn_driver *driver; /* the context's own copy of the table, which a test may change */
@@ -37,7 +38,8 @@ void chain_launch(chain *on, unsigned kernel, uint32_t amount);
 void chain_step(chain *on, unsigned length, uint32_t seed);
 
 /* Downloads the first word through the batched stream. */
-#define assert_chain_right(on) assert_int_equal(read_word((on)->stream, (on)->words, 0), (on)->expected)
+#define assert_chain_right(on)                                                                     \
+  assert_int_equal(read_word((on)->stream, (on)->words, 0), (on)->expected)
 
 rein_stream_stats stats_of(rein_stream stream);
 
