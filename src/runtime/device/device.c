@@ -32,10 +32,3 @@ rein_status rn_device_result(const rn_device *device, rein_status status, const 
   rn_error_set_driver_call(entry);
   return status;
 }
-
-rein_status rn_fail_in_callback(void) {
-  return RN_FAIL(
-      REIN_ERROR_NOT_PERMITTED,
-      "a host callback may only release handles, since a device call there can deadlock; "
-      "signal another thread to make the call");
-}

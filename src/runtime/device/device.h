@@ -4,6 +4,7 @@
 
 #include <rein/device.h>
 
+#include "base/error.h"
 #include "base/list.h"
 #include "base/thread.h"
 #include "driver/driver.h"
@@ -42,6 +43,11 @@ void rn_device_record_failure(const rn_device *device, rn_cu_context raw, rein_s
                               const char *entry);
 
 /* Records the refusal of a device call inside a host callback. */
-RN_COLD rein_status rn_fail_in_callback(void);
+static inline rein_status rn_fail_in_callback(void) {
+  return RN_FAIL(
+      REIN_ERROR_NOT_PERMITTED,
+      "a host callback may only release handles, since a device call there can deadlock; "
+      "signal another thread to make the call");
+}
 
 #endif

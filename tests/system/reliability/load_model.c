@@ -15,7 +15,8 @@ enum { OWN, OTHER, WRAPPED, PER_THREAD, STREAMS, NO_STREAM = STREAMS };
 #define FLOOD_SIZE (64 * RN_MIB)
 
 /* After `ns`, visits the first word and one at each multiple of `step`. It writes `tag`, or with an
- * address in `faults` counts the words that lack it. Then it sets `*finished`. */
+ * address in `faults` counts the words that lack it. Then it sets `*finished`. The visits are
+ * atomic, because one buffer's kernels run on several streams in no order. */
 static const char ptx[] =
     ".version 7.0\n.target sm_70\n.address_size 64\n"
     ".visible .entry visit(.param .u64 start, .param .u64 size, .param .u64 step, .param .u32 "
@@ -31,8 +32,8 @@ static const char ptx[] =
     "  setp.lt.u64 %q, %now, %due; @!%q bra next;\n"
     "  nanosleep.u32 50000; mov.u64 %now, %globaltimer; bra wait;\n"
     "next:\n"
-    "  @!%checks st.global.u32 [%p], %tag;\n"
-    "  ld.volatile.global.u32 %v, [%p]; setp.ne.and.u32 %q, %v, %tag, %checks;\n"
+    "  @!%checks atom.global.exch.b32 %v, [%p], %tag;\n"
+    "  atom.global.or.b32 %v, [%p], 0; setp.ne.and.u32 %q, %v, %tag, %checks;\n"
     "  @%q st.global.u32 [%faults], 1;\n"
     "  div.u64 %p, %p, %step; mad.lo.u64 %p, %p, %step, %step;\n"
     "  setp.lt.u64 %q, %p, %end; @%q bra next;\n"
