@@ -24,7 +24,7 @@ ROWS = (
     "128 variants",
     "a later source",
 )
-WIDTH, LABELS, LINE, TOP = 860, 420, 24, 48
+WIDTH, LABELS, LINE, TOP = 960, 460, 24, 48
 PIXELS_PER_DOUBLING = 70
 
 
