@@ -28,6 +28,12 @@ REIN_CHECKED rein_status rein_event_wrap(rein_context context, void *raw, rein_e
  */
 REIN_CHECKED rein_status rein_event_record(rein_event event, rein_stream stream);
 
+/** As rein_event_record(), but in a capture it adds a node that records the event at each launch of
+ * the graph, to be waited for and timed from outside. The graph keeps the event alive. Such a
+ * record does not let another stream join the capture.
+ */
+REIN_CHECKED rein_status rein_event_record_external(rein_event event, rein_stream stream);
+
 /** Whether that work has finished; true for an event never recorded. Reports a kernel's fault. An
  * event last recorded in a capture is REIN_ERROR_CAPTURED_EVENT.
  */

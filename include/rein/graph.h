@@ -25,7 +25,9 @@ typedef struct rein_node {
 
 /** Every kind of node that rein adds, as X(NAME, number). Each is the constant REIN_NODE_NAME. */
 #define REIN_NODE_KINDS(X)                                                                         \
-  X(KERNEL, 0) X(MEMCPY, 1) X(MEMSET, 2) X(HOST, 3) X(GRAPH, 4) X(EMPTY, 5) X(CONDITIONAL, 13)
+  X(KERNEL, 0)                                                                                     \
+  X(MEMCPY, 1) X(MEMSET, 2) X(HOST, 3) X(GRAPH, 4) X(EMPTY, 5) X(EVENT_RECORD, 7)                  \
+      X(CONDITIONAL, 13)
 
 /** The driver's CUgraphNodeType. Another library's captured work may have kinds not listed. */
 typedef int32_t rein_node_kind;
@@ -119,6 +121,13 @@ REIN_CHECKED rein_status rein_graph_add_fill(rein_graph graph, const rein_node *
 REIN_CHECKED rein_status rein_graph_add_callback(rein_graph graph, const rein_node *after,
                                                  size_t after_count, rein_host_callback callback,
                                                  void *user, rein_node *node);
+
+/** Records the event at each launch, to be waited for and timed from outside; the graph keeps it
+ * alive. In a conditional node's body it is REIN_ERROR_NOT_SUPPORTED.
+ */
+REIN_CHECKED rein_status rein_graph_add_event_record(rein_graph graph, const rein_node *after,
+                                                     size_t after_count, rein_event event,
+                                                     rein_node *node);
 
 /** A node that does nothing but order others. */
 REIN_CHECKED rein_status rein_graph_add_empty(rein_graph graph, const rein_node *after,

@@ -6,6 +6,7 @@
 #include "memory/transfer/copy.h"
 #include "runtime/callback.h"
 #include "runtime/device/feature.h"
+#include "runtime/event.h"
 
 /* A node on its way into a graph. */
 typedef struct addition {
@@ -175,21 +176,38 @@ rein_status rein_graph_add_fill(rein_graph graph, const rein_node *after, size_t
   return ADD(&adding, cuGraphAddMemsetNode, adding.count, &fill, adding.context->raw);
 }
 
+static rein_status refuse_body(const rn_graph *graph, const char *added) {
+  if (graph->outermost == graph) return REIN_OK;
+  return RN_FAIL(REIN_ERROR_NOT_SUPPORTED,
+                 "%s is a conditional node's body, which runs on the device alone; add the %s "
+                 "after the conditional node",
+                 RN_NAME(graph), added);
+}
+
 rein_status rein_graph_add_callback(rein_graph graph, const rein_node *after, size_t after_count,
                                     rein_host_callback callback, void *user, rein_node *node) {
   ADDITION(adding);
   RN_REQUIRE(callback);
-  if (self->outermost != self)
-    return RN_FAIL(REIN_ERROR_NOT_SUPPORTED,
-                   "%s is a conditional node's body, which runs on the device alone; add the "
-                   "callback after the conditional node",
-                   RN_NAME(self));
+  REIN_TRY(refuse_body(self, "callback"));
   RN_OWNED rn_resource *call = NULL;
   BEGIN(adding);
   REIN_TRY(rn_callback_create(adding.context, callback, user, &call));
   REIN_TRY(rn_graph_references_add(adding.references, call));
   rn_cu_host_node host = {rn_callback_run, call};
   return ADD(&adding, cuGraphAddHostNode, adding.count, &host);
+}
+
+rein_status rein_graph_add_event_record(rein_graph graph, const rein_node *after,
+                                        size_t after_count, rein_event event, rein_node *node) {
+  ADDITION(adding);
+  RN_PIN(event, mark, event);
+  REIN_TRY(rn_same_context(&mark->object, mark->context, adding.context));
+  REIN_TRY(refuse_body(self, "event"));
+  RN_OWNED rn_resource *loan = NULL;
+  BEGIN(adding);
+  REIN_TRY(rn_event_lend_to_graph(mark, &loan));
+  REIN_TRY(rn_graph_references_add(adding.references, loan));
+  return ADD(&adding, cuGraphAddEventRecordNode, adding.count, mark->raw);
 }
 
 static rein_status add_locked_child(addition *adding, const rn_graph *child) {

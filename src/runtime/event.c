@@ -34,7 +34,7 @@ static rein_status refuse_captured(const rn_event *event) {
   if (!atomic_load(&event->capture) || atomic_load(&event->exposed)) return REIN_OK;
   return RN_FAIL(REIN_ERROR_CAPTURED_EVENT,
                  "%s was last recorded in a capture, where it only orders nodes; record it again "
-                 "outside the capture",
+                 "outside the capture, or inside with rein_event_record_external",
                  RN_NAME(event));
 }
 
@@ -102,7 +102,35 @@ rein_status rein_event_wrap(rein_context context, void *raw, rein_event *event) 
   return RN_PUBLISH(self, event);
 }
 
-rein_status rein_event_record(rein_event event, rein_stream stream) {
+typedef struct event_loan {
+  rn_resource resource;
+  rn_event *event;
+} event_loan;
+
+static rein_status dispose_loan(rn_resource *resource) {
+  rein_status status = RN_RELEASE(((event_loan *)resource)->event);
+  rn_free(resource);
+  return status;
+}
+
+static rein_status end_loan(rn_object *object) {
+  return rn_defer_free((rn_resource *)object, dispose_loan, 0);
+}
+
+static const rn_class loan_class = {.destroy = end_loan};
+
+rein_status rn_event_lend_to_graph(rn_event *event, rn_resource **loan) {
+  event_loan *made = rn_alloc(sizeof *made);
+  if (!made) return rn_fail_memory();
+  rn_resource_init(&made->resource, &loan_class, event->context);
+  made->event = RN_RETAIN(event);
+  atomic_store(&event->exposed, true);
+  *loan = &made->resource;
+  return REIN_OK;
+}
+
+static rein_status record(rein_event event, rein_stream stream, bool external) {
+  RN_OWNED rn_resource *loan = NULL;
   RN_PIN(event, self, event);
   RN_PIN(stream, queue, stream);
   RN_WORK(work, queue);
@@ -113,11 +141,25 @@ rein_status rein_event_record(rein_event event, rein_stream stream) {
                    "the stream's context",
                    RN_NAME(self), RN_NAME(queue));
   }
+  if (external && work.recording.active) {
+    REIN_TRY(rn_event_lend_to_graph(self, &loan));
+    REIN_TRY(rn_work_claim(&work, loan));
+    return RN_CALL(self->context, cuEventRecordWithFlags, self->raw, queue->raw,
+                   RN_CU_EVENT_RECORD_EXTERNAL);
+  }
   REIN_TRY(RN_CALL(self->context, cuEventRecord, self->raw, queue->raw));
   atomic_store_explicit(&self->capture, work.recording.active ? work.recording.id + 1 : 0,
                         memory_order_release);
   atomic_store_explicit(&self->recorded, true, memory_order_release);
   return REIN_OK;
+}
+
+rein_status rein_event_record(rein_event event, rein_stream stream) {
+  return record(event, stream, false);
+}
+
+rein_status rein_event_record_external(rein_event event, rein_stream stream) {
+  return record(event, stream, true);
 }
 
 rein_status rein_event_query(rein_event event, bool *done) {

@@ -20,7 +20,8 @@ typedef struct rn_sw_run {
   rein_status earlier_failure; /* the context's failure when the work began */
   uint64_t queued_in;          /* the address space's generation when it was queued */
   uint64_t heap_bytes;
-  rn_cu_detail fault; /* receives the cause of a failure */
+  struct rn_sw_fence **records; /* of a graph: the fence of each event that it has yet to record */
+  rn_cu_detail fault;           /* receives the cause of a failure */
 } rn_sw_run;
 
 /* The `node_type` of a command that cannot be in a graph. */
@@ -82,7 +83,8 @@ struct rn_sw_command {
       bool loops;
     } conditional;
     uint64_t freed;
-    const rn_sw_snapshot *snapshot;
+    rn_cu_event event;
+    struct rn_sw_graph_launch *graph_launch;
   };
 };
 

@@ -1,3 +1,5 @@
+#include "cpu/driver/event.h"
+
 #include "cpu/driver/capture.h"
 #include "cpu/driver/stream.h"
 
@@ -77,8 +79,47 @@ rein_status rn_sw_cuEventRecord(rn_cu_event event, rn_cu_stream stream) {
   return record(self, queue);
 }
 
+static rein_status check_recordable(const rn_sw_command *command, const rn_sw_context *context) {
+  EVENT(self, command->event);
+  RN_SW_CHECK(self->context == context, "a node's event belongs to another context");
+  return REIN_OK;
+}
+
+static rein_status run_record(const rn_sw_command *command, rn_sw_run *run) {
+  (void)command;
+  RN_LOCKED(&rn_sw_mutex);
+  rn_sw_fence_pass(*run->records++);
+  rn_sw_advance();
+  return REIN_OK;
+}
+
+static const rn_sw_command_type record_type = {.name = "event record",
+                                               .node_type = RN_CU_GRAPH_NODE_TYPE_EVENT_RECORD,
+                                               .check = check_recordable,
+                                               .run = run_record};
+
+rein_status rn_sw_record_command(rn_cu_event event, rn_sw_command *command) {
+  EVENT(self, event);
+  *command = (rn_sw_command){.type = &record_type, .event = event};
+  return REIN_OK;
+}
+
+void rn_sw_record_launched(const rn_sw_command *command, rn_sw_fence *fence) {
+  sw_event *event = rn_sw_find(command->event, &event_class);
+  forget_record(&event->object);
+  event->fence = rn_sw_retain(fence);
+}
+
 rein_status rn_sw_cuEventRecordWithFlags(rn_cu_event event, rn_cu_stream stream, unsigned flags) {
-  return flags ? RN_SW_LACKS("event nodes") : rn_sw_cuEventRecord(event, stream);
+  if (!flags) return rn_sw_cuEventRecord(event, stream);
+  RN_SW_ENTER();
+  RN_SW_STREAM(queue, stream);
+  REIN_TRY(rn_sw_check_flags(flags, RN_CU_EVENT_RECORD_EXTERNAL));
+  rn_sw_command command;
+  REIN_TRY(rn_sw_record_command(event, &command));
+  if (!queue->capture_point.capture)
+    return RN_SW_FAIL(REIN_ERROR_ILLEGAL_STATE, "an external record needs a capturing stream");
+  return rn_sw_capture_command(queue, &command);
 }
 
 rein_status rn_sw_cuCtxRecordEvent(rn_cu_context context, rn_cu_event event) {

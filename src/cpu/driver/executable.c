@@ -1,8 +1,8 @@
 /* An executable graph is a snapshot. A queued launch shares it, and an update replaces it. */
 #include "cpu/driver/capture.h"
 #include "cpu/driver/copy.h"
+#include "cpu/driver/graph_launch.h"
 #include "cpu/driver/launch.h"
-#include "cpu/driver/snapshot.h"
 #include "cpu/driver/stream.h"
 
 typedef struct sw_executable {
@@ -31,8 +31,9 @@ static rein_status check_steps(const rn_sw_snapshot *snapshot, const rn_sw_conte
     const rn_sw_step *step = &snapshot->steps[i];
     REIN_TRY(step->inner ? check_steps(step->inner, context)
                          : rn_sw_check_runs_in(&step->command, context));
-    RN_SW_CHECK(!RN_SW_IS(&step->command, CONDITIONAL) || !step->inner || !step->inner->has_host,
-                "a conditional node's body cannot have host nodes");
+    RN_SW_CHECK(!RN_SW_IS(&step->command, CONDITIONAL) || !step->inner ||
+                    !(step->inner->has_host || step->inner->record_count),
+                "a conditional node's body cannot have host nodes or event nodes");
   }
   return REIN_OK;
 }
@@ -97,11 +98,7 @@ rein_status rn_sw_cuGraphLaunch(rn_cu_executable executable, rn_cu_stream stream
   REIN_TRY(rn_sw_check_not_capturing(queue));
   REIN_TRY(check_steps(self->snapshot, queue->context));
   RN_SW_NEW(rn_sw_fence, done, &rn_sw_fence_class);
-  rein_status status =
-      rn_sw_enqueue(queue, &(rn_sw_work){.command = rn_sw_snapshot_command(self->snapshot),
-                                         .after = self->latest,
-                                         .signal = done,
-                                         .retained = self->snapshot});
+  rein_status status = rn_sw_launch_snapshot(self->snapshot, queue, self->latest, done);
   rn_sw_release(status == REIN_OK ? self->latest : done);
   if (status == REIN_OK) self->latest = done;
   return status;

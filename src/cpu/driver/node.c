@@ -1,5 +1,6 @@
 /* Adding and inspecting each kind of node. */
 #include "cpu/driver/copy.h"
+#include "cpu/driver/event.h"
 #include "cpu/driver/function.h"
 #include "cpu/driver/host_function.h"
 #include "cpu/driver/launch.h"
@@ -83,6 +84,16 @@ rein_status rn_sw_cuGraphAddHostNode(rn_cu_node *node, rn_cu_graph graph, const 
   PLACE(where);
   RN_SW_CHECK(host && host->function, "the host function is NULL");
   rn_sw_command command = rn_sw_host_command(host->function, host->user);
+  return add(&where, &command);
+}
+
+rein_status rn_sw_cuGraphAddEventRecordNode(rn_cu_node *node, rn_cu_graph graph,
+                                            const rn_cu_node *after, size_t count,
+                                            rn_cu_event event) {
+  RN_SW_ENTER();
+  PLACE(where);
+  rn_sw_command command;
+  REIN_TRY(rn_sw_record_command(event, &command));
   return add(&where, &command);
 }
 

@@ -74,13 +74,15 @@ static bool needs_thread(const rn_sw_command *command) {
   return command->type->run != NULL;
 }
 
+void rn_sw_fence_pass(rn_sw_fence *fence) {
+  if (!fence->passed) fence->time_ns = rn_now_ns();
+  fence->passed = true;
+}
+
 static void finish(rn_sw_work *work) {
   rn_sw_stream *stream = work->stream;
   if (work->command.type->finish) work->command.type->finish(&work->command);
-  if (work->signal) {
-    work->signal->passed = true;
-    work->signal->time_ns = rn_now_ns();
-  }
+  if (work->signal) rn_sw_fence_pass(work->signal);
   rn_list_remove(&work->in_stream);
   rn_list_remove(&work->in_context);
   rn_list_remove(&work->in_blocking);

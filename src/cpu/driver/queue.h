@@ -17,6 +17,9 @@ typedef struct rn_sw_fence {
 
 extern const rn_sw_class rn_sw_fence_class;
 
+/* Notes the time, unless it is passed already. Follow it with rn_sw_advance(). */
+void rn_sw_fence_pass(rn_sw_fence *fence);
+
 /* Where a stream or an event stands in a capture: the nodes that later work will depend on. */
 typedef struct rn_sw_capture_point {
   struct rn_sw_capture *capture; /* a reference, or NULL */
@@ -29,6 +32,7 @@ struct rn_sw_stream {
   rn_sw_context *context;
   unsigned flags;
   int priority;
+  uint32_t serial;    /* for cuStreamGetId */
   const void *thread; /* whose per-thread stream it is, or NULL */
 
   rn_link work;

@@ -37,12 +37,14 @@ static rein_status set_step(rn_sw_snapshot *snapshot, size_t index, const rn_sw_
 
   snapshot->has_conditional |= RN_SW_IS(command, CONDITIONAL);
   snapshot->has_host |= RN_SW_IS(command, HOST);
+  snapshot->record_count += RN_SW_IS(command, EVENT_RECORD);
   if (!inner) return REIN_OK;
   RN_SW_CHECK(inner->depth < RN_SW_NESTING_LIMIT, "graphs nest at most %d deep",
               RN_SW_NESTING_LIMIT);
   snapshot->depth = RN_MAX(snapshot->depth, inner->depth + 1);
   snapshot->cyclic |= inner->cyclic;
   snapshot->has_host |= inner->has_host;
+  snapshot->record_count += inner->record_count;
   return REIN_OK;
 }
 
@@ -114,47 +116,4 @@ rein_status rn_sw_snapshot_unshare(rn_sw_snapshot **snapshot) {
   rn_sw_release(status == REIN_OK ? *snapshot : copy);
   if (status == REIN_OK) *snapshot = copy;
   return status;
-}
-
-static _Atomic uint32_t *condition_at(uint64_t address) {
-  return (_Atomic uint32_t *)address;
-}
-
-static rein_status run_steps(const rn_sw_snapshot *snapshot, rn_sw_run *run);
-
-static rein_status run_conditional(const rn_sw_step *step, rn_sw_run *run) {
-  while (*condition_at(step->command.conditional.condition) && !*run->cancelled) {
-    REIN_TRY(run_steps(step->inner, run));
-    if (!step->command.conditional.loops) break;
-  }
-  return REIN_OK;
-}
-
-/* Steps run one after another, each kernel on all cores. */
-static rein_status run_steps(const rn_sw_snapshot *snapshot, rn_sw_run *run) {
-  for (size_t i = 0; snapshot->has_conditional && i < snapshot->retained.count; i++) {
-    const rn_sw_condition *condition = (const rn_sw_condition *)snapshot->retained.items[i];
-    if (snapshot->retained.items[i]->type == &rn_sw_condition_class && condition->resets)
-      *condition_at(condition->address) = condition->initial;
-  }
-  for (size_t i = 0; i < snapshot->count && !*run->cancelled; i++) {
-    const rn_sw_step *step = &snapshot->steps[snapshot->order[i]];
-    if (step->disabled) continue;
-    if (RN_SW_IS(&step->command, CONDITIONAL))
-      REIN_TRY(run_conditional(step, run));
-    else
-      REIN_TRY(step->inner ? run_steps(step->inner, run) : rn_sw_run_command(&step->command, run));
-  }
-  return REIN_OK;
-}
-
-static rein_status run_launch(const rn_sw_command *command, rn_sw_run *run) {
-  return run_steps(command->snapshot, run);
-}
-
-static const rn_sw_command_type launch_type = {
-    .name = "graph launch", .node_type = RN_SW_NOT_A_NODE, .run = run_launch};
-
-rn_sw_command rn_sw_snapshot_command(const rn_sw_snapshot *snapshot) {
-  return (rn_sw_command){.type = &launch_type, .snapshot = snapshot};
 }

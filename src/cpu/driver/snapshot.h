@@ -22,6 +22,7 @@ struct rn_sw_snapshot {
   size_t *order; /* their indices, in the order that they run */
   rn_sw_references retained;
   unsigned depth;                         /* of the snapshots that are nested in it */
+  size_t record_count;                    /* of event nodes, likewise */
   bool cyclic, has_conditional, has_host; /* here or in any inner snapshot */
 };
 
@@ -29,8 +30,5 @@ rein_status rn_sw_snapshot_make(const rn_sw_graph *graph, rn_sw_snapshot **snaps
 
 /* Replaces a shared snapshot with a copy that may be changed. */
 rein_status rn_sw_snapshot_unshare(rn_sw_snapshot **snapshot);
-
-/* The command that runs it. The caller keeps it alive for that long. */
-rn_sw_command rn_sw_snapshot_command(const rn_sw_snapshot *snapshot);
 
 #endif

@@ -17,10 +17,12 @@ static const rn_sw_class stream_class = {
     .name = "stream", .close = close_stream, .destroy = destroy_stream};
 
 rn_sw_stream *rn_sw_stream_new(rn_sw_context *context, unsigned flags) {
+  static uint32_t serials;
   rn_sw_stream *stream = rn_sw_new(&stream_class, sizeof *stream);
   if (!stream) return NULL;
   stream->context = rn_sw_retain(context);
   stream->flags = flags;
+  stream->serial = ++serials;
   rn_list_init(&stream->work);
   rn_list_init(&stream->scheduled);
   rn_list_init(&stream->capturing);
@@ -144,6 +146,14 @@ rein_status rn_sw_cuStreamGetPriority(rn_cu_stream stream, int *priority) {
   RN_SW_REQUIRE(priority);
   RN_SW_STREAM(self, stream);
   *priority = self->priority;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuStreamGetId(rn_cu_stream stream, unsigned long long *id) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(id);
+  RN_SW_STREAM(self, stream);
+  *id = self->serial;
   return REIN_OK;
 }
 

@@ -216,6 +216,25 @@ static void later_signatures_record_and_time_too(void **state) {
   expect_equal(milliseconds >= 15, true);
 }
 
+static void streams_have_ids_of_their_own(void **state) {
+  (void)state;
+  unsigned long long first, again, second;
+  rn_cu_stream other = new_stream(0);
+  succeeds(cuStreamGetId(stream, &first));
+  succeeds(cuStreamGetId(other, &second));
+  succeeds(cuStreamGetId(stream, &again));
+  expect_equal(first, again);
+  expect_equal(first == second, false);
+  succeeds(cuStreamDestroy(other));
+}
+
+static void an_external_record_needs_a_capture(void **state) {
+  (void)state;
+  rn_cu_event event = new_event(0);
+  answers(cuEventRecordWithFlags(event, stream, RN_CU_EVENT_RECORD_EXTERNAL), ILLEGAL_STATE);
+  succeeds(cuEventDestroy(event));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RAW_TEST(flags_and_priorities),
@@ -224,6 +243,8 @@ int main(void) {
       RAW_TEST(each_thread_has_its_own_special_stream),
       RAW_TEST(a_wait_takes_the_record_of_its_time),
       RAW_TEST(timing),
+      RAW_TEST(streams_have_ids_of_their_own),
+      RAW_TEST(an_external_record_needs_a_capture),
       RAW_TEST(a_context_event_follows_every_stream),
       RAW_TEST(host_functions_run_in_order_and_may_not_call_back),
       RAW_TEST(a_plain_stream_knows_its_context),

@@ -36,7 +36,6 @@ static void options_that_would_be_ignored_are_refused(void **state) {
   rn_cu_node nodes[2];
   uint64_t bytes = 0;
   expect_refusal(cu->cuCtxCreate_v3(&context, &bytes, 1, 0, 0), "affinity");
-  expect_refusal(cu->cuEventRecordWithFlags(new_event(0), stream, 1), "event nodes");
   succeeds(cuDeviceGetDefaultMemPool(&pool, 0));
   expect_refusal(cu->cuMemPoolGetAttribute(pool, RN_CU_MEMPOOL_ATTR_USED_MEM_HIGH, &bytes),
                  "statistics");
