@@ -3,7 +3,7 @@
 #define BENCH_PLAIN_NVRTC_H
 
 #include "bench.h"
-#include "compile/toolkit/tool_load.h"
+#include "toolkit/tool_load.h"
 
 typedef struct bench_nvrtc {
   rn_tool tool;

@@ -16,7 +16,7 @@ add_custom_command(OUTPUT ${stand_ins} DEPENDS ${stand_in_files} ${stand_in_writ
     -Doutput=${stand_ins} -P ${stand_in_writer})
 
 file(RELATIVE_PATH helper ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/rein)
-set_source_files_properties(compile/toolkit/helper.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(toolkit/helper.c PROPERTIES COMPILE_DEFINITIONS
   "RN_HELPER_FROM_PROGRAMS=\"${helper}\";RN_HELPER_FOLDER=\"${CMAKE_INSTALL_FULL_LIBDIR}/rein\"")
 
 add_library(rein_objects OBJECT ${sources} ${stand_ins})

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compile/toolkit/toolkit.h"
 #include "support/command.h"
 #include "support/device.h"
+#include "toolkit/toolkit.h"
 
 #define FIXTURE(name) (TEST_SOURCE_DIR "/image/fixtures/" name)
 #define BUILT(name) TEST_BUILD_DIR "/image/built/" name

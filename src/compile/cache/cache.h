@@ -2,9 +2,9 @@
 #ifndef RN_COMPILE_CACHE_CACHE_H
 #define RN_COMPILE_CACHE_CACHE_H
 
-#include "compile/common/key.h"
+#include "base/key.h"
 #include "compile/common/product.h"
-#include "compile/toolkit/toolkit.h"
+#include "toolkit/toolkit.h"
 
 /* Fills the empty `product` on a hit. An entry whose dependencies no longer hold is a miss;
  * `nvcc_criteria` is for checking them. */

@@ -17,6 +17,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/thread.h"
+#include "image/span.h"
 #include "object/descriptor_output.h"
 
 #define DEFAULT_BYTE_LIMIT RN_GIB

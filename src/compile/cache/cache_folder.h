@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-#include "compile/common/key.h"
+#include "base/key.h"
 
 typedef struct rn_cache_folder {
   char path[PATH_MAX - 128]; /* leaves room for a file's name */

@@ -4,7 +4,7 @@
 
 #include <rein/compile.h>
 
-#include "compile/common/string_list.h"
+#include "base/string_list.h"
 #include "image/contents.h"
 
 /* Headers in memory, as NVRTC takes them. */

@@ -1,8 +1,8 @@
 #include "compile/link/choose_tools.h"
 
 #include "base/log.h"
-#include "compile/toolkit/tool_version.h"
 #include "image/cubin.h"
+#include "toolkit/tool_version.h"
 
 /* More than any version, so the newest comes closest. */
 #define NEWEST_VERSION 99000

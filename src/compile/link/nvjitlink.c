@@ -5,9 +5,9 @@
 #include "compile/common/jobs.h"
 #include "compile/link/driver_link.h"
 #include "compile/link/resolve.h"
-#include "compile/toolkit/tool_load.h"
 #include "image/cubin.h"
 #include "image/text.h"
+#include "toolkit/tool_load.h"
 
 enum { INPUT_CUBIN = 1, INPUT_PTX, INPUT_LTO_IR, INPUT_FATBIN, INPUT_LIBRARY = 6 };
 enum { ERROR_OUTDATED_LIBRARY = 14 };

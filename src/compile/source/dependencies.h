@@ -3,8 +3,8 @@
 #ifndef RN_COMPILE_SOURCE_DEPENDENCIES_H
 #define RN_COMPILE_SOURCE_DEPENDENCIES_H
 
-#include "compile/common/string_list.h"
-#include "compile/toolkit/toolkit.h"
+#include "base/string_list.h"
+#include "toolkit/toolkit.h"
 
 typedef struct rn_dependencies {
   rn_strings files;

@@ -10,7 +10,7 @@
 #include "base/map.h"
 #include "compile/common/input.h"
 #include "compile/source/directives.h"
-#include "compile/toolkit/toolkit.h"
+#include "toolkit/toolkit.h"
 
 typedef enum rn_header_kind {
   RN_HEADER_GIVEN, /* the source, or a header that came in memory */

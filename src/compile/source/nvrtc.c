@@ -2,7 +2,7 @@
 
 #include "compile/common/diagnose.h"
 #include "compile/source/options.h"
-#include "compile/toolkit/tool_load.h"
+#include "toolkit/tool_load.h"
 
 typedef void *nvrtc_program;
 enum { NVRTC_OUT_OF_MEMORY = 1, NVRTC_INVALID_OPTION = 5, NVRTC_BUILTINS_FAILED = 7 };

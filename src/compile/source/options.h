@@ -2,7 +2,7 @@
 #ifndef RN_COMPILE_SOURCE_OPTIONS_H
 #define RN_COMPILE_SOURCE_OPTIONS_H
 
-#include "compile/common/string_list.h"
+#include "base/string_list.h"
 #include "image/span.h"
 
 typedef enum rn_option_kind {

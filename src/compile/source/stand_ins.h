@@ -3,7 +3,7 @@
 #ifndef RN_COMPILE_SOURCE_STAND_INS_H
 #define RN_COMPILE_SOURCE_STAND_INS_H
 
-#include "compile/common/key.h"
+#include "base/key.h"
 
 typedef struct rn_stand_in {
   const char *path; /* below that folder */

@@ -8,8 +8,8 @@
 #include "base/process.h"
 #include "base/thread.h"
 #include "compile/source/nvrtc.h"
-#include "compile/toolkit/helper.h"
 #include "compile/worker/protocol.h"
+#include "toolkit/helper.h"
 
 /* A worker with CUB's headers peaks at 0.55 GiB, and its precompiled header takes 0.2 GiB more. */
 #define BYTES_FOR_EACH_WORKER RN_GIB

@@ -1,4 +1,4 @@
-/* rein-compile-worker: the library starts it, as compile/toolkit/helper.h describes.
+/* rein-compile-worker: the library starts it, as toolkit/helper.h describes.
  *
  * It forks. The child compiles, or becomes nvcc. The parent only watches: it tells the library how
  * the child died, and when the library goes away it kills the child and removes its files. */
@@ -17,9 +17,9 @@
 #include <unistd.h>
 
 #include "base/process.h"
-#include "compile/toolkit/helper.h"
 #include "compile/worker/program/serve.h"
 #include "compile/worker/protocol.h"
+#include "toolkit/helper.h"
 
 #define CHANNEL STDIN_FILENO
 #define CANNOT_EXECUTE 127

@@ -1,4 +1,4 @@
-#include "compile/toolkit/toolkit.h"
+#include "toolkit/toolkit.h"
 
 #include <stdlib.h>
 
@@ -8,8 +8,8 @@
 #include "base/loader.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "compile/toolkit/layout.h"
-#include "compile/toolkit/tool_version.h"
+#include "toolkit/layout.h"
+#include "toolkit/tool_version.h"
 
 #define OVERRIDE "REIN_CUDA_PATH"
 enum { OLDEST_MAJOR = 12, NEWEST_MAJOR = 13 };

@@ -1,4 +1,4 @@
-#include "compile/toolkit/helper.h"
+#include "toolkit/helper.h"
 
 #include "base/alloc.h"
 #include "base/error.h"

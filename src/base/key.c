@@ -1,4 +1,4 @@
-#include "compile/common/key.h"
+#include "base/key.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

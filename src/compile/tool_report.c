@@ -4,10 +4,10 @@
 #include "base/error.h"
 #include "base/library.h"
 #include "base/process.h"
-#include "compile/toolkit/helper.h"
-#include "compile/toolkit/tool_version.h"
 #include "object/object.h"
 #include "runtime/device/device.h"
+#include "toolkit/helper.h"
+#include "toolkit/tool_version.h"
 
 static int driver_version_if_any(void) {
   RN_DIVERTED(attempt);

@@ -1,4 +1,4 @@
-#include "compile/toolkit/layout.h"
+#include "toolkit/layout.h"
 
 static const rn_toolkit_place places[] = {{"VIRTUAL_ENV", "", "/Lib/site-packages"},
                                           {"CONDA_PREFIX", "", "/Library"},

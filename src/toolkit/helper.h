@@ -1,9 +1,9 @@
 /* rein's helper program, which runs the compilers and ends them when this process ends. */
-#ifndef RN_COMPILE_TOOLKIT_HELPER_H
-#define RN_COMPILE_TOOLKIT_HELPER_H
+#ifndef RN_TOOLKIT_HELPER_H
+#define RN_TOOLKIT_HELPER_H
 
 #include "base/program.h"
-#include "compile/common/string_list.h"
+#include "base/string_list.h"
 
 #define RN_HELPER_NAME "rein-compile-worker"
 

@@ -1,4 +1,4 @@
-#include "compile/toolkit/tool_version.h"
+#include "toolkit/tool_version.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,9 +1,10 @@
 /* XXH3-128 digests of a sequence of parts. */
-#ifndef RN_COMPILE_COMMON_KEY_H
-#define RN_COMPILE_COMMON_KEY_H
+#ifndef RN_BASE_KEY_H
+#define RN_BASE_KEY_H
 
-#include "compile/common/string_list.h"
-#include "image/span.h"
+#include <string.h>
+
+#include "base/string_list.h"
 
 /* Zero is the empty sequence. */
 typedef struct rn_key {

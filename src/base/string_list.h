@@ -1,7 +1,7 @@
 /* A growing list of owned strings, such as a compiler's options. Zero is empty. Running out of
  * memory sets `failed`, so a writer checks once, at the end. */
-#ifndef RN_COMPILE_COMMON_STRING_LIST_H
-#define RN_COMPILE_COMMON_STRING_LIST_H
+#ifndef RN_BASE_STRING_LIST_H
+#define RN_BASE_STRING_LIST_H
 
 #include "base/text.h"
 

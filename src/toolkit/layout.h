@@ -1,8 +1,8 @@
 /* How NVIDIA's installations are laid out on this system. */
-#ifndef RN_COMPILE_TOOLKIT_LAYOUT_H
-#define RN_COMPILE_TOOLKIT_LAYOUT_H
+#ifndef RN_TOOLKIT_LAYOUT_H
+#define RN_TOOLKIT_LAYOUT_H
 
-#include "compile/toolkit/toolkit.h"
+#include "toolkit/toolkit.h"
 
 /* The root of an installation may be `below` each item of `variable` that ends in `text`, less that
  * ending; or, with no variable, `below` the folder `text`. */

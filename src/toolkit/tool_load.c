@@ -1,4 +1,4 @@
-#include "compile/toolkit/tool_load.h"
+#include "toolkit/tool_load.h"
 
 #include "base/thread.h"
 

@@ -1,9 +1,9 @@
 /* Opening the compiler libraries that toolkit.h finds, and reading their results. */
-#ifndef RN_COMPILE_TOOLKIT_TOOL_LOAD_H
-#define RN_COMPILE_TOOLKIT_TOOL_LOAD_H
+#ifndef RN_TOOLKIT_TOOL_LOAD_H
+#define RN_TOOLKIT_TOOL_LOAD_H
 
 #include "base/library.h"
-#include "compile/toolkit/toolkit.h"
+#include "toolkit/toolkit.h"
 
 /* Fills `table`, which starts zeroed, from a library just opened. */
 typedef rein_status rn_tool_binder(void *library, const rn_tool *tool, void *table);

@@ -1,9 +1,9 @@
 /* The versions of NVIDIA's files, as 1000 * major + 10 * minor, and what each version can do.
  * Opening a library takes longer than a hit in the cache, so none is opened for this. */
-#ifndef RN_COMPILE_TOOLKIT_TOOL_VERSION_H
-#define RN_COMPILE_TOOLKIT_TOOL_VERSION_H
+#ifndef RN_TOOLKIT_TOOL_VERSION_H
+#define RN_TOOLKIT_TOOL_VERSION_H
 
-#include "compile/toolkit/toolkit.h"
+#include "toolkit/toolkit.h"
 
 /* 0 if the file does not show it. */
 int rn_tool_version(rn_tool_kind kind, const rn_tool *tool);

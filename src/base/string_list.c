@@ -1,4 +1,4 @@
-#include "compile/common/string_list.h"
+#include "base/string_list.h"
 
 #include "base/alloc.h"
 

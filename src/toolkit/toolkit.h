@@ -1,13 +1,14 @@
 /* Finding NVIDIA's compilers and their files, in toolkit, pip and conda layouts. */
-#ifndef RN_COMPILE_TOOLKIT_TOOLKIT_H
-#define RN_COMPILE_TOOLKIT_TOOLKIT_H
+#ifndef RN_TOOLKIT_TOOLKIT_H
+#define RN_TOOLKIT_TOOLKIT_H
 
 #include <limits.h>
 
 #include <rein/image.h>
 
+#include "base/key.h"
 #include "base/text.h"
-#include "compile/common/key.h"
+#include "image/span.h"
 
 typedef enum rn_tool_kind {
   RN_TOOL_NVRTC,
