@@ -63,7 +63,7 @@ static cli_status parse_printout(const char *text, const cli_job *job, cli_print
   return CLI_DONE;
 }
 
-static cli_status parse_lists(const cli_arguments *arguments, cli_job *job) {
+cli_status cli_job_parse_lists(const cli_arguments *arguments, cli_job *job) {
   size_t count = cli_count(arguments, "arg"), settings = cli_count(arguments, "set"),
          printouts = cli_count(arguments, "print");
   if (count > REIN_MAX_ARGS)
@@ -90,10 +90,13 @@ cli_status cli_job_parse(const cli_arguments *arguments, cli_job *job) {
   CLI_TRY(parse_dim(arguments, "grid", &job->shape.grid));
   CLI_TRY(parse_dim(arguments, "block", &job->shape.block));
   CLI_TRY(cli_unsigned_value(arguments, "shared", UINT64_MAX, &job->shape.shared_bytes));
-  CLI_TRY(cli_unsigned_value(arguments, "repeat", CLI_MOST_REPEATS, &job->repeats));
-  job->milliseconds = calloc(job->repeats + 1, sizeof *job->milliseconds);
-  if (!job->milliseconds) return cli_fail_memory();
-  return parse_lists(arguments, job);
+  CLI_TRY(cli_unsigned_value(arguments, "repeat", REIN_MAX_SAMPLES, &job->repeats));
+  CLI_TRY(cli_unsigned_value(arguments, "bytes", UINT64_MAX, &job->bytes));
+  CLI_TRY(cli_unsigned_value(arguments, "operations", UINT64_MAX, &job->operations));
+  job->cold_l2 = cli_count(arguments, "cold-l2");
+  if (!job->repeats && (job->bytes || job->operations || job->cold_l2))
+    return cli_usage("--cold-l2, --bytes and --operations are for timing; add --repeat N");
+  return cli_job_parse_lists(arguments, job);
 }
 
 void cli_job_free(cli_job *job) {
@@ -110,5 +113,4 @@ void cli_job_free(cli_job *job) {
   }
   free(job->arguments);
   free(job->printouts);
-  free(job->milliseconds);
 }

@@ -1,4 +1,4 @@
-/* What `rein run` is to do, read from its command line. */
+/* What `rein run` is to do, read from its command line. `rein tune` has the same arguments. */
 #ifndef CLI_JOB_H
 #define CLI_JOB_H
 
@@ -29,15 +29,21 @@ typedef struct cli_job {
   cli_slot *arguments, *settings; /* one array */
   cli_printout *printouts;
   size_t argument_count, setting_count, printout_count;
-  uint64_t repeats;
-  float *milliseconds; /* room for the time of each repeat */
-  bool json;
+  uint64_t repeats, bytes, operations;
+  rein_timing timing; /* of the repeats */
+  bool cold_l2, json;
 } cli_job;
 
-#define CLI_MOST_REPEATS 1000000
+#define CLI_EACH(type, item, items, count)                                                         \
+  for (type *item = (items); item < (items) + (count); item++)
+#define CLI_EACH_ARGUMENT(slot, job)                                                               \
+  CLI_EACH(cli_slot, slot, (job)->arguments, (job)->argument_count)
+#define CLI_EACH_SLOT(slot, job)                                                                   \
+  CLI_EACH(cli_slot, slot, (job)->arguments, (job)->argument_count + (job)->setting_count)
 
-/* `job` starts zeroed. Free it either way. */
+/* `job` starts zeroed. Free it either way. The second reads only --arg, --set and --print. */
 cli_status cli_job_parse(const cli_arguments *arguments, cli_job *job);
+cli_status cli_job_parse_lists(const cli_arguments *arguments, cli_job *job);
 void cli_job_free(cli_job *job);
 
 #endif

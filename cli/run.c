@@ -1,21 +1,20 @@
 /* rein run */
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "caveats.h"
 #include "device.h"
-#include "input.h"
-#include "job.h"
 #include "json.h"
 #include "load.h"
 #include "npy.h"
 #include "output.h"
+#include "slots.h"
 
-#define EACH(type, item, items, count) for (type *item = (items); item < (items) + (count); item++)
-#define EACH_ARGUMENT(slot, job) EACH(cli_slot, slot, (job)->arguments, (job)->argument_count)
 #define EACH_PRINTOUT(printout, job)                                                               \
-  EACH(cli_printout, printout, (job)->printouts, (job)->printout_count)
+  CLI_EACH(cli_printout, printout, (job)->printouts, (job)->printout_count)
 
 typedef struct target {
   rein_context context;
@@ -27,67 +26,16 @@ typedef struct target {
 static cli_status with_outputs(const cli_job *job, cli_status (*use)(const cli_output *, size_t)) {
   cli_output outputs[REIN_MAX_ARGS] = {{0}};
   size_t count = 0;
-  EACH_ARGUMENT(slot, job) {
+  CLI_EACH_ARGUMENT(slot, job) {
     if (slot->arg.output)
       outputs[count++] = (cli_output){slot->arg.output, slot->bytes, slot->arg.size};
   }
   return use(outputs, count);
 }
 
-static cli_status read_inputs(cli_job *job, rein_device device) {
-  size_t device_bytes;
-  CLI_TRY_REIN(rein_device_memory(device, NULL, &device_bytes));
-  EACH(cli_slot, slot, job->arguments, job->argument_count + job->setting_count) {
-    cli_kernel_arg *arg = &slot->arg;
-    if (!arg->input) continue;
-    CLI_TRY(cli_read_input(arg->input, device_bytes, &slot->bytes, &arg->size));
-    if (cli_is_npy(arg->input))
-      CLI_TRY(cli_npy_decode(arg->input, &slot->bytes, &arg->size, &arg->layout));
-  }
-  return CLI_DONE;
-}
-
-/* The label makes a fault's message name the buffer as the user wrote it. */
-static cli_status create_buffers(cli_job *job, const target *on) {
-  EACH_ARGUMENT(slot, job) {
-    if (slot->arg.is_buffer &&
-        rein_buffer_create(on->stream, slot->arg.size, REIN_BUFFER(.label = slot->arg.text),
-                           &slot->buffer) != REIN_OK)
-      return cli_fail("--arg %s: %s", slot->arg.text, rein_last_error()->message);
-  }
-  EACH(cli_slot, slot, job->settings, job->setting_count) {
-    size_t size, given = slot->arg.is_buffer ? slot->arg.size : slot->arg.layout.element.size;
-    CLI_TRY_REIN(rein_module_global(on->module, slot->global, &slot->buffer));
-    CLI_TRY_REIN(rein_buffer_size(slot->buffer, &size));
-    if (given > size || (given < size && !slot->arg.is_buffer))
-      return cli_fail("--set %s=%s: the value has %zu bytes, but the global has %zu", slot->global,
-                      slot->arg.text, given, size);
-    slot->arg.size = given;
-  }
-  return CLI_DONE;
-}
-
-static cli_status fill_buffers(const cli_job *job, rein_stream stream) {
-  EACH(cli_slot, slot, job->arguments, job->argument_count + job->setting_count) {
-    if (!slot->buffer.id) continue;
-    const void *value = slot->arg.input ? (void *)slot->bytes
-                        : slot->global  ? &slot->arg.number.value
-                                        : NULL;
-    if (value)
-      CLI_TRY_REIN(rein_upload(stream, slot->buffer, 0, value, slot->arg.size));
-    else
-      CLI_TRY_REIN(rein_fill(stream, slot->buffer, 0, "", 1, slot->arg.size));
-  }
-  return CLI_DONE;
-}
-
 static cli_status launch(const cli_job *job, const target *on) {
   rein_arg args[REIN_MAX_ARGS];
-  EACH_ARGUMENT(slot, job) {
-    args[slot - job->arguments] = slot->arg.is_buffer ? rein_arg_buffer(slot->buffer)
-                                  : slot->arg.input   ? rein_arg_bytes(slot->bytes, slot->arg.size)
-                                                      : slot->arg.number;
-  }
+  cli_gather_args(job, args);
   CLI_TRY_REIN(rein_launch(on->stream, on->kernel, &job->shape, args, job->argument_count));
   return CLI_DONE;
 }
@@ -121,37 +69,44 @@ static cli_status take_results(cli_job *job, const target *on, char *results[REI
   EACH_PRINTOUT(printout, job) {
     CLI_TRY(take_printout(printout, on));
   }
-  EACH_ARGUMENT(slot, job) {
+  CLI_EACH_ARGUMENT(slot, job) {
     if (slot->arg.output)
       CLI_TRY(download(on->stream, slot->buffer, &results[slot - job->arguments], &(size_t){0}));
   }
   return CLI_DONE;
 }
 
-static cli_status time_repeats(const cli_job *job, const target *on) {
-  REIN_SCOPED(rein_event, start);
-  REIN_SCOPED(rein_event, stop);
-  CLI_TRY_REIN(rein_event_create(on->context, REIN_EVENT_DEFAULT, &start));
-  CLI_TRY_REIN(rein_event_create(on->context, REIN_EVENT_DEFAULT, &stop));
-  for (uint64_t i = 0; i < job->repeats; i++) {
-    CLI_TRY(fill_buffers(job, on->stream));
-    CLI_TRY_REIN(rein_event_record(start, on->stream));
-    CLI_TRY(launch(job, on));
-    CLI_TRY_REIN(rein_event_record(stop, on->stream));
-    CLI_TRY_REIN(rein_event_synchronize(stop));
-    CLI_TRY_REIN(rein_event_elapsed_ms(start, stop, &job->milliseconds[i]));
+/* The timer restores the globals too, so each launch starts as the first did. */
+static cli_status time_repeats(cli_job *job, const target *on) {
+  rein_arg args[REIN_MAX_ARGS];
+  size_t count = 0;
+  CLI_TRY(cli_fill_slots(job->arguments, job->argument_count + job->setting_count, on->stream));
+  rein_buffer *buffers = calloc(job->argument_count + job->setting_count + 1, sizeof *buffers);
+  if (!buffers) return cli_fail_memory();
+  CLI_EACH_SLOT(slot, job) {
+    if (slot->buffer.id) buffers[count++] = slot->buffer;
   }
-  return CLI_DONE;
+  cli_gather_args(job, args);
+  job->timing.struct_size = sizeof job->timing;
+  rein_status status = rein_time(
+      on->stream,
+      REIN_WORK(.function = on->kernel, .launch = &job->shape, .args = args,
+                .arg_count = job->argument_count, .buffers = buffers, .buffer_count = count,
+                .bytes = job->bytes, .operations = job->operations),
+      REIN_TIMING(.samples = (uint32_t)job->repeats, .cold_l2 = job->cold_l2), &job->timing);
+  free(buffers);
+  return status == REIN_OK ? CLI_DONE : cli_fail_rein();
 }
 
 static cli_status execute(cli_job *job, const target *on) {
   char *results[REIN_MAX_ARGS] = {0};
-  CLI_TRY(create_buffers(job, on));
-  CLI_TRY(fill_buffers(job, on->stream));
+  CLI_TRY(cli_create_buffers(job, on->stream));
+  CLI_TRY(cli_find_globals(job, on->module));
+  CLI_TRY(cli_fill_slots(job->arguments, job->argument_count + job->setting_count, on->stream));
   CLI_TRY(launch(job, on));
   cli_status status = take_results(job, on, results);
-  if (status == CLI_DONE) status = time_repeats(job, on);
-  EACH_ARGUMENT(slot, job) {
+  if (status == CLI_DONE && job->repeats) status = time_repeats(job, on);
+  CLI_EACH_ARGUMENT(slot, job) {
     free(slot->bytes);
     slot->bytes = results[slot - job->arguments];
   }
@@ -159,7 +114,7 @@ static cli_status execute(cli_job *job, const target *on) {
 }
 
 static cli_status encode_outputs(cli_job *job) {
-  EACH_ARGUMENT(slot, job) {
+  CLI_EACH_ARGUMENT(slot, job) {
     cli_kernel_arg *arg = &slot->arg;
     if (!arg->output || !cli_is_npy(arg->output)) continue;
     if (!arg->layout.element.kind) arg->layout = cli_layout_flat((cli_element){'u', 1}, arg->size);
@@ -168,39 +123,42 @@ static cli_status encode_outputs(cli_job *job) {
   return CLI_DONE;
 }
 
-static int compare_floats(const void *a, const void *b) {
-  return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
-typedef struct timing {
-  float median, lower_quartile, upper_quartile, least, most;
-} timing;
-
-static timing summarise(float *times, size_t count) {
-  qsort(times, count, sizeof *times, compare_floats);
-  return (timing){(times[(count - 1) / 2] + times[count / 2]) / 2, times[count / 4],
-                  times[count - 1 - count / 4], times[0], times[count - 1]};
-}
-
 static void print_text(const cli_job *job) {
   EACH_PRINTOUT(printout, job) {
     cli_print_array(&printout->layout, printout->bytes, printout->size, false);
   }
   if (!job->repeats) return;
-  size_t count = job->repeats;
-  timing ms = summarise(job->milliseconds, count);
-  printf("%zu launches: median %.4g ms, middle half %.4g to %.4g, all %.4g to %.4g\n", count,
-         ms.median, ms.lower_quartile, ms.upper_quartile, ms.least, ms.most);
+  const rein_timing *time = &job->timing;
+  printf("%" PRIu64 " launches: median %.4g ms, middle half %.4g to %.4g, all %.4g to %.4g\n",
+         time->samples, time->median_us / 1000, time->lower_quartile_us / 1000,
+         time->upper_quartile_us / 1000, time->least_us / 1000, time->most_us / 1000);
+  if (job->bytes) printf("%.4g GB/s\n", time->bytes_per_second / 1e9);
+  if (job->operations) printf("%.4g G operations/s\n", time->operations_per_second / 1e9);
 }
 
 static json_t *describe_times(const cli_job *job) {
   enum { DIGITS = 4 };
-  timing ms = summarise(job->milliseconds, job->repeats);
-  return json_pack("{so so so so so so}", "launches", cli_json_count(job->repeats), "median",
-                   cli_json_figure(ms.median, DIGITS), "lower_quartile",
-                   cli_json_figure(ms.lower_quartile, DIGITS), "upper_quartile",
-                   cli_json_figure(ms.upper_quartile, DIGITS), "least",
-                   cli_json_figure(ms.least, DIGITS), "most", cli_json_figure(ms.most, DIGITS));
+  const rein_timing *time = &job->timing;
+  const struct {
+    const char *key;
+    double us;
+  } figures[] = {{"median", time->median_us},
+                 {"lower_quartile", time->lower_quartile_us},
+                 {"upper_quartile", time->upper_quartile_us},
+                 {"least", time->least_us},
+                 {"most", time->most_us},
+                 {"median_low", time->low_us},
+                 {"median_high", time->high_us}};
+  json_t *times = json_pack("{so}", "launches", cli_json_count(time->samples));
+  for (size_t i = 0; i < sizeof figures / sizeof *figures; i++)
+    cli_json_set(&times, figures[i].key, cli_json_figure(figures[i].us / 1000, DIGITS));
+  if (job->bytes)
+    cli_json_set(&times, "bytes_per_second", cli_json_figure(time->bytes_per_second, DIGITS));
+  if (job->operations)
+    cli_json_set(&times, "operations_per_second",
+                 cli_json_figure(time->operations_per_second, DIGITS));
+  cli_json_set(&times, "caveats", cli_json_caveats(time->flags));
+  return times;
 }
 
 /* The arrays bypass Jansson. It has no unsigned 64-bit integers and no shortest form of a float,
@@ -234,7 +192,9 @@ static cli_status run(const cli_arguments *arguments) {
   CLI_TRY(cli_read_code_options(arguments, &build));
   CLI_TRY(with_outputs(&job, cli_check_outputs));
   CLI_TRY(cli_find_device(arguments, &device));
-  CLI_TRY(read_inputs(&job, device));
+  size_t device_bytes;
+  CLI_TRY_REIN(rein_device_memory(device, NULL, &device_bytes));
+  CLI_TRY(cli_read_inputs(&job, device_bytes));
   CLI_TRY_REIN(rein_primary_retain(device, &on.context));
   CLI_TRY_REIN(rein_stream_create(on.context, NULL, &on.stream));
   CLI_TRY_REIN(rein_context_clone(on.context, &build.context));
@@ -244,6 +204,7 @@ static cli_status run(const cli_arguments *arguments) {
   if (cli_count(arguments, "strict")) CLI_TRY_REIN(rein_function_set_strict(on.kernel, true));
   CLI_TRY(execute(&job, &on));
   CLI_TRY(encode_outputs(&job));
+  cli_note_caveats(job.timing.flags);
   if (job.json)
     CLI_TRY(print_json(&job));
   else
@@ -262,6 +223,9 @@ static const cli_option options[] = {
     {"set", "NAME=A", "set a global first, to a number or from in:PATH", .repeats = true},
     {"print", "WHAT[:TYPE]", "print an argument, counted from 1, or a global", .repeats = true},
     {"repeat", "N", .help = "time N more launches, each on the same inputs"},
+    {"cold-l2", .help = "clear the L2 cache before each of those"},
+    {"bytes", "N", .help = "bytes that a launch reads and writes, for a bandwidth"},
+    {"operations", "N", .help = "operations that a launch does, for a rate"},
     {"strict", .help = "refuse a buffer for a parameter that is no pointer"},
     CLI_JSON_OPTION,
     CLI_CODE_OPTIONS,

@@ -39,6 +39,7 @@
 #include "stream.h"
 #include "tensor_map.h"
 #include "texture.h"
+#include "timing.h"
 #include "toolkit.h"
 #include "version.h"
 

@@ -26,13 +26,17 @@ void rn_text_join(rn_text *text, const rn_text *more) {
 }
 
 void rn_text_vprintf(rn_text *text, const char *format, va_list arguments) {
-  va_list measured;
-  va_copy(measured, arguments);
-  int size = vsnprintf(NULL, 0, format, measured);
-  va_end(measured);
-  if (size < 0) text->failed = true;
-  if (!make_room(text, (size_t)size)) return;
-  vsnprintf(text->data + text->size, (size_t)size + 1, format, arguments);
+  size_t room = text->data && !text->failed ? text->capacity - text->size : 0;
+  va_list first;
+  va_copy(first, arguments);
+  int size = vsnprintf(room ? text->data + text->size : NULL, room, format, first);
+  va_end(first);
+  if (size < 0 || (size_t)size >= room) {
+    if (room) text->data[text->size] = '\0';
+    if (size < 0) text->failed = true;
+    if (!make_room(text, (size_t)size)) return;
+    vsnprintf(text->data + text->size, (size_t)size + 1, format, arguments);
+  }
   text->size += (size_t)size;
 }
 

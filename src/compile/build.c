@@ -10,6 +10,7 @@
 #include "compile/sources.h"
 #include "image/symbols.h"
 #include "ptx/overlap.h"
+#include "trace/trace.h"
 
 /* Change it when the same inputs and options would give another product. */
 #define RECIPE_VERSION 1
@@ -159,6 +160,8 @@ static rein_status make_product_either_way(rn_build *build, rn_product *product)
 rein_status rn_build_image(rn_context *context, const rein_jit_desc *jit, const rn_input *inputs,
                            size_t count, rn_goal goal, rn_image **image) {
   if (context) REIN_TRY(rn_context_check(context));
+  const char *name = count == 1 ? inputs->contents.name : "linked image";
+  RN_TRACED(building, "compile", "compile", name);
   RN_AT_EXIT(build_free)
   rn_build build = {.context = context,
                     .jit = *jit,
@@ -177,15 +180,16 @@ rein_status rn_build_image(rn_context *context, const rein_jit_desc *jit, const 
 
   RN_AT_EXIT(rn_product_free) rn_product product = {0};
   rn_key key = is_cached(&build) ? whole_key(&build) : (rn_key){0};
-  if (!is_cached(&build) || !rn_cache_load(key, &build.nvcc_criteria, &product)) {
+  bool hit = is_cached(&build) && rn_cache_load(key, &build.nvcc_criteria, &product);
+  building.name = hit ? "cache hit" : build.source_count ? "compile" : "link";
+  if (!hit) {
     REIN_TRY(make_product_either_way(&build, &product));
     if (is_cached(&build)) rn_cache_store(key, &product);
   }
   for (size_t i = 0; i < count; i++)
     rn_build_report_progress(&build, i);
   RN_OWNED rn_image *made = NULL;
-  REIN_TRY(
-      rn_product_to_image(&product, count == 1 ? inputs->contents.name : "linked image", &made));
+  REIN_TRY(rn_product_to_image(&product, name, &made));
   REIN_TRY(rn_build_describe_image(&build, &product, made));
   *image = RN_RETAIN(made);
   return REIN_OK;

@@ -8,6 +8,7 @@
 #include "compile/source/declarations.h"
 #include "compile/source/failure.h"
 #include "compile/source/options.h"
+#include "trace/trace.h"
 
 static bool is_source(const rn_build *build, size_t input) {
   return build->inputs[input].contents.kind == REIN_IMAGE_SOURCE;
@@ -116,7 +117,9 @@ static rein_status compile_one_of_many(void *argument, size_t input) {
   if (build->first_dialect != RN_DIALECT_PLAIN) rn_key_add_number(&key, build->first_dialect);
   if (build->links_ptx) rn_key_add_string(&key, "as PTX");
   bool is_cached = !build->jit.no_cache && !state->includes.is_unpredictable;
+  RN_TRACED(compiling, "compile", "cache hit", build->inputs[input].contents.name);
   if (!is_cached || !rn_cache_load(key, &build->nvcc_criteria, &state->compiled)) {
+    compiling.name = "compile";
     REIN_TRY(compile(build, input, true));
     if (is_cached) rn_cache_store(key, &state->compiled);
   }

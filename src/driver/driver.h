@@ -30,6 +30,8 @@ typedef struct rn_capabilities {
   bool orders_frees;       /* a free never waits, and holds only for work queued after it */
   bool shares_host_memory; /* it copies pageable memory at full speed, so staging gains nothing */
   bool recovers_by_reset;  /* after a kernel fault; otherwise the process must restart */
+  bool traces_itself;      /* it adds its work and its waits to a trace */
+  bool graphs_are_opaque;  /* to the trace, which is why batches then do without them */
   uint64_t lacks;          /* RN_FEATURE_BITs that it leaves out, whatever its version */
 } rn_capabilities;
 

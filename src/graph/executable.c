@@ -1,4 +1,6 @@
 /* Instantiating, launching and updating graphs. */
+#include "graph/executable.h"
+
 #include "base/alloc.h"
 #include "graph/nodes.h"
 #include "runtime/device/feature.h"
@@ -148,6 +150,16 @@ rein_status rein_executable_launch(rein_executable executable, rein_stream strea
   REIN_TRY(RN_SUBMIT(&work, cuGraphLaunch, self->raw, queue->raw));
   rn_work_stamp(&work, &self->resource);
   return REIN_OK;
+}
+
+rein_status rn_executable_buffers(rein_executable executable, rn_graph_references *buffers) {
+  RN_PIN(executable, self, executable);
+  RN_LOCKED(&self->lock);
+  RN_POINTER_MAP_EACH(entry, &self->now.overrides) {
+    const override *change = entry->value;
+    if (change) REIN_TRY(rn_graph_references_merge(buffers, &change->references, RN_KIND_buffer));
+  }
+  return rn_graph_references_merge(buffers, &self->now.references, RN_KIND_buffer);
 }
 
 static const char *update_obstacle(int result) {

@@ -6,6 +6,7 @@
 #include "compile/common/diagnose.h"
 #include "image/symbols.h"
 #include "module/module.h"
+#include "trace/trace.h"
 
 #define UNNAMED "module"
 
@@ -92,6 +93,7 @@ static rein_status load_module(rn_load *load, rn_context *context, void *raw) {
 /* `label` may be NULL. */
 static rein_status finish(rn_load *load, rn_context *context, const rn_contents *contents,
                           const rn_interface *typed, const char *label, rein_module *module) {
+  RN_TRACED(loading, "compile", "load", contents->name);
   rn_cu_module raw = NULL;
   REIN_TRY(rn_load_run(load, context, contents, typed, load_module, &raw));
   RN_ENTER_TO_DISPOSE(context);

@@ -32,6 +32,8 @@ typedef struct rn_class {
   rein_status (*settle)(rn_object *object);
   /* Optional. The driver's handle that a profiler knows the object by, or NULL. */
   void *(*profiled_handle)(rn_object *object);
+  /* Optional. Gives its track in the trace a label. */
+  void (*label_track)(rn_object *object, const char *label);
 } rn_class;
 
 /* The first member, named `object`, of every kind's struct. */

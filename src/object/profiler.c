@@ -1,5 +1,6 @@
-/* The program's side of NVTX 3. NVTX has no library to call: a tool names one of its own in the
- * environment, and that library writes its functions into tables that the program hands it. */
+/* Ranges and marks, for rein's own trace and as the program's side of NVTX 3. NVTX has no library
+ * to call: a tool names one of its own in the environment, and that library writes its functions
+ * into tables that the program hands it. */
 #include "object/profiler.h"
 
 #include <rein/profiler.h>
@@ -8,6 +9,7 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "base/thread.h"
+#include "trace/trace.h"
 
 enum { NVTX_VERSION = 3, EXPORT_CALLBACKS = 1, EXPORT_VERSION = 3 };
 enum { MODULE_CORE = 1, MODULE_CUDA = 2, MODULE_COUNT = 7, MOST_SLOTS = 16 };
@@ -73,30 +75,45 @@ static RN_COLD bool attach(void) {
   return state == ATTACHED;
 }
 
-bool rein_profiler_attached(void) {
+static bool has_tool(void) {
   int seen = atomic_load_explicit(&state, memory_order_acquire);
   if (RN_LIKELY(seen == ABSENT)) return false;
   return seen == ATTACHED || attach();
 }
 
+bool rein_profiler_attached(void) {
+  return has_tool() || rn_tracing();
+}
+
 /* NULL if there is no tool, or it has no use for the call. */
 static rn_symbol_address tool_function(int module, unsigned slot) {
-  return rein_profiler_attached() ? slots[module][slot] : NULL;
+  return has_tool() ? slots[module][slot] : NULL;
 }
 
 void rein_profiler_push(const char *name) {
   int (*push)(const char *) = (int (*)(const char *))tool_function(MODULE_CORE, CORE_PUSH);
   if (push) push(name ? name : "");
+  if (rn_tracing()) rn_trace_push(name ? name : "");
 }
 
 void rein_profiler_pop(void) {
   int (*pop)(void) = (int (*)(void))tool_function(MODULE_CORE, CORE_POP);
   if (pop) pop();
+  if (rn_tracing()) rn_trace_pop();
+}
+
+static void mark_for_tool(const char *name) {
+  void (*mark)(const char *) = (void (*)(const char *))tool_function(MODULE_CORE, CORE_MARK);
+  if (mark) mark(name);
 }
 
 void rein_profiler_mark(const char *name) {
-  void (*mark)(const char *) = (void (*)(const char *))tool_function(MODULE_CORE, CORE_MARK);
-  if (mark) mark(name ? name : "");
+  mark_for_tool(name ? name : "");
+  if (rn_tracing()) rn_trace_mark(name ? name : "");
+}
+
+void rein_profiler_flush(void) {
+  if (rn_tracing() && !rn_in_callback) rn_trace_flush();
 }
 
 static void name_driver_handle(rn_object *object, const char *label) {
@@ -107,9 +124,11 @@ static void name_driver_handle(rn_object *object, const char *label) {
 }
 
 void rn_profiler_note_label(rn_object *object, const char *label) {
-  if (!label || !*label || !rein_profiler_attached()) return;
+  if (!label || !*label) return;
+  if (object->type->label_track && rn_tracing()) object->type->label_track(object, label);
+  if (!has_tool()) return;
   name_driver_handle(object, label);
   RN_AT_EXIT(rn_text_free) rn_text description = {0};
   rn_object_describe(object, &description);
-  if (!description.failed) rein_profiler_mark(description.data);
+  if (!description.failed) mark_for_tool(description.data);
 }

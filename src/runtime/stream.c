@@ -5,6 +5,7 @@
 #include "object/descriptor_output.h"
 #include "object/profiler.h"
 #include "runtime/work.h"
+#include "trace/trace.h"
 
 static void disown(rn_object *object) {
   rn_stream *stream = (rn_stream *)object;
@@ -60,12 +61,19 @@ static void *profiled_handle(rn_object *object) {
   return rn_context_is_profilable(self->context) && !rn_stream_is_special(self) ? self->raw : NULL;
 }
 
+static void label_track(rn_object *object, const char *label) {
+  const rn_stream *self = (rn_stream *)object;
+  if (self->trace_id)
+    rn_trace_name_stream((rn_trace_stream){self->context->device->id, self->trace_id}, label);
+}
+
 static const rn_class stream_class = {.kind = RN_KIND_stream,
                                       .destroy = destroy,
                                       .disown = disown,
                                       .describe = describe,
                                       .settle = settle,
-                                      .profiled_handle = profiled_handle};
+                                      .profiled_handle = profiled_handle,
+                                      .label_track = label_track};
 
 static rein_status new_stream(rn_context *context, rn_stream **stream) {
   rn_stream *self = *stream = rn_alloc(sizeof *self);
@@ -123,6 +131,9 @@ rein_status rein_stream_create(rein_context context, const rein_stream_desc *des
   REIN_TRY(rn_object_set_label(&self->object, wanted.label));
   if (wanted.green.id) REIN_TRY(confine(self, wanted.green));
   REIN_TRY(create_raw(self, &wanted));
+  unsigned long long id = 0;
+  if (rn_tracing()) REIN_TRY(RN_CALL(owner, cuStreamGetId, self->raw, &id));
+  self->trace_id = (uint32_t)id;
   /* A graph's kernels would run on the whole device, not on a green context's share. */
   if (wanted.flags & REIN_STREAM_BATCHED && !self->green &&
       !(self->tracked.batch = rn_batch_create(owner, self->raw)))

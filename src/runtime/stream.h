@@ -13,6 +13,7 @@ typedef struct rn_stream {
   rn_green_context *green; /* or NULL */
   rein_stream_flags flags; /* unless `foreign` */
   bool foreign;
+  uint32_t trace_id; /* 0 unless rein created it during a trace */
   rn_tracked_stream tracked;
 } rn_stream;
 

@@ -13,7 +13,8 @@ typedef struct rn_toolkit_place {
 extern const struct rn_toolkit_layout {
   const char *absent; /* why this system can have none, or NULL */
 
-  /* A shared library's name has its major version, times the scale, between these. */
+  /* A shared library's name has its major version, times the scale, between these. A tool that
+   * rein cannot use here has none. */
   struct {
     const char *start, *end;
   } files[RN_TOOL_COUNT];

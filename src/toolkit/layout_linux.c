@@ -19,6 +19,7 @@ static const char *const library_folders[] = {"/lib64",
                                               "/lib/*-linux-gnu",
                                               "/lib/python3*/*-packages/nvidia/*/lib",
                                               "/nvidia/*/lib",
+                                              "/extras/CUPTI/lib64",
                                               NULL};
 
 static const char *const program_folders[] = {"/bin", "", "/lib/python3*/*-packages/nvidia/*/bin",
@@ -28,7 +29,8 @@ const struct rn_toolkit_layout rn_toolkit_layout = {
     .files = {[RN_TOOL_NVRTC] = {"libnvrtc.so.", ""},
               [RN_TOOL_NVJITLINK] = {"libnvJitLink.so.", ""},
               [RN_TOOL_DEVICE_RUNTIME] = {"libcudadevrt.a", ""},
-              [RN_TOOL_NVCC] = {"nvcc", ""}},
+              [RN_TOOL_NVCC] = {"nvcc", ""},
+              [RN_TOOL_CUPTI] = {"libcupti.so.", ""}},
     .version_scale = 1,
     .places = places,
     .library_folders = library_folders,

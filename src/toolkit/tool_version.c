@@ -90,7 +90,8 @@ int rn_tool_version(rn_tool_kind kind, const rn_tool *tool) {
   case RN_TOOL_NVRTC: return nvrtc_version(tool);
   case RN_TOOL_NVJITLINK: return nvjitlink_version(tool);
   case RN_TOOL_DEVICE_RUNTIME: return device_runtime_version(tool);
-  default: return nvcc_version(tool->path);
+  case RN_TOOL_NVCC: return nvcc_version(tool->path);
+  default: return 0;
   }
 }
 

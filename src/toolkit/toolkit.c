@@ -21,6 +21,7 @@ static const struct {
     [RN_TOOL_NVJITLINK] = {"nvJitLink", "nvidia-nvjitlink", "libnvjitlink"},
     [RN_TOOL_DEVICE_RUNTIME] = {"the device runtime", "nvidia-cuda-runtime", "cuda-cudart-static"},
     [RN_TOOL_NVCC] = {"nvcc", "nvidia-cuda-nvcc", "cuda-nvcc"},
+    [RN_TOOL_CUPTI] = {"CUPTI", "nvidia-cuda-cupti", "cuda-cupti"},
 };
 
 /* Where headers lie, seen from the folder of NVRTC: beside it, in conda, in pip's packages for
@@ -69,7 +70,7 @@ static void search_free(search *self) {
 }
 
 static bool has_version_in_name(rn_tool_kind kind) {
-  return kind == RN_TOOL_NVRTC || kind == RN_TOOL_NVJITLINK;
+  return kind == RN_TOOL_NVRTC || kind == RN_TOOL_NVJITLINK || kind == RN_TOOL_CUPTI;
 }
 
 /* 0 for a file with no version in its name; -1 if `path` is not the file sought. */
@@ -252,6 +253,8 @@ rein_status rn_tool_choose(rn_tool_kind kind, const rn_tool_criteria *criteria, 
                    rn_toolkit_layout.absent);
   if (kind == RN_TOOL_NVCC && !rn_toolkit_layout.program_folders)
     return RN_FAIL(REIN_ERROR_NO_COMPILER, "rein can start nvcc only on Linux");
+  if (!rn_toolkit_layout.files[kind].start)
+    return RN_FAIL(REIN_ERROR_NOT_SUPPORTED, "rein can use %s only on Linux", tools[kind].title);
   RN_AT_EXIT(search_free) search self = {.kind = kind, .criteria = criteria, .tool = tool};
   self.newest_usable = driver_version ? RN_MIN(driver_version / 1000, NEWEST_MAJOR) : NEWEST_MAJOR;
   rn_error_slot attempt;

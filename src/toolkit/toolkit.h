@@ -1,4 +1,4 @@
-/* Finding NVIDIA's compilers and their files, in toolkit, pip and conda layouts. */
+/* Finding NVIDIA's compilers, their files and CUPTI, in toolkit, pip and conda layouts. */
 #ifndef RN_TOOLKIT_TOOLKIT_H
 #define RN_TOOLKIT_TOOLKIT_H
 
@@ -15,6 +15,7 @@ typedef enum rn_tool_kind {
   RN_TOOL_NVJITLINK,
   RN_TOOL_DEVICE_RUNTIME,
   RN_TOOL_NVCC,
+  RN_TOOL_CUPTI,
   RN_TOOL_COUNT
 } rn_tool_kind;
 

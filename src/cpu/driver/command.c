@@ -13,9 +13,14 @@ rein_status rn_sw_run_command(const rn_sw_command *command, rn_sw_run *run) {
   const rn_sw_command_type *type = command->type;
   if (!type->run) return REIN_OK;
   if (!type->touches_memory) return type->run(command, run);
+  rn_device_span span = {run->stream, .start_ns = type->trace && rn_tracing() ? rn_now_ns() : 0};
   rn_cpu_hold hold;
   rn_cpu_hold_begin(&hold);
   rein_status status = type->run(command, run);
   rn_cpu_hold_end(&hold);
+  if (span.start_ns) {
+    span.end_ns = rn_now_ns();
+    type->trace(command, &span);
+  }
   return status;
 }

@@ -10,6 +10,7 @@
 
 #include "cpu/driver/context.h"
 #include "cpu/engine.h"
+#include "trace/trace.h"
 
 typedef struct rn_sw_command rn_sw_command;
 typedef struct rn_sw_snapshot rn_sw_snapshot;
@@ -20,6 +21,7 @@ typedef struct rn_sw_run {
   rein_status earlier_failure; /* the context's failure when the work began */
   uint64_t queued_in;          /* the address space's generation when it was queued */
   uint64_t heap_bytes;
+  rn_trace_stream stream;
   struct rn_sw_fence **records; /* of a graph: the fence of each event that it has yet to record */
   rn_cu_detail fault;           /* receives the cause of a failure */
 } rn_sw_run;
@@ -42,6 +44,9 @@ typedef struct rn_sw_command_type {
 
   /* Called with the lock when the command leaves its stream, even if it was skipped. */
   void (*finish)(const rn_sw_command *command);
+
+  /* Adds what `run` has done to the trace. */
+  void (*trace)(const rn_sw_command *command, const rn_device_span *span);
 
   /* Prints the lines under `name` in a Graphviz label. */
   void (*describe)(const rn_sw_command *command, FILE *file);

@@ -106,15 +106,35 @@ static rein_status run_copy(const rn_sw_command *command, rn_sw_run *run) {
   return REIN_OK;
 }
 
+static uint64_t copied_bytes(const rn_sw_command *command) {
+  return command->copy.width * command->copy.rows * command->copy.slices;
+}
+
+static bool is_on_host(const rn_sw_copy_end *end) {
+  rn_cpu_region region;
+  return end->pageable ||
+         (rn_cpu_memory_nearest(end->address, &region) &&
+          (region.kind == RN_CPU_MEMORY_PINNED || region.kind == RN_CPU_MEMORY_REGISTERED));
+}
+
+static void trace_copy(const rn_sw_command *command, const rn_device_span *span) {
+  bool to_host = is_on_host(&command->copy.to), from_host = is_on_host(&command->copy.from);
+  rn_trace_copy(span,
+                to_host == from_host ? "copy"
+                : to_host            ? "download"
+                                     : "upload",
+                copied_bytes(command));
+}
+
 static void describe_copy(const rn_sw_command *command, FILE *file) {
-  fprintf(file, "\\n%" PRIu64 " bytes",
-          command->copy.width * command->copy.rows * command->copy.slices);
+  fprintf(file, "\\n%" PRIu64 " bytes", copied_bytes(command));
 }
 
 static const rn_sw_command_type copy_type = {.name = "copy",
                                              .node_type = RN_CU_GRAPH_NODE_TYPE_MEMCPY,
                                              .run = run_copy,
                                              .touches_memory = true,
+                                             .trace = trace_copy,
                                              .describe = describe_copy};
 
 rein_status rn_sw_copy_command(const rn_cu_copy_3d *copy, rn_sw_command *command) {
@@ -216,6 +236,10 @@ static rein_status run_fill(const rn_sw_command *command, rn_sw_run *run) {
   return REIN_OK;
 }
 
+static void trace_fill(const rn_sw_command *command, const rn_device_span *span) {
+  rn_trace_copy(span, "fill", command->fill.width * command->fill.rows);
+}
+
 static void describe_fill(const rn_sw_command *command, FILE *file) {
   fprintf(file, "\\n%" PRIu64 " bytes", command->fill.width * command->fill.rows);
 }
@@ -224,6 +248,7 @@ static const rn_sw_command_type fill_type = {.name = "fill",
                                              .node_type = RN_CU_GRAPH_NODE_TYPE_MEMSET,
                                              .run = run_fill,
                                              .touches_memory = true,
+                                             .trace = trace_fill,
                                              .describe = describe_fill};
 
 rein_status rn_sw_fill_command(const rn_cu_fill_node *fill, rn_sw_command *command) {

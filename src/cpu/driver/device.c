@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cpu/engine.h"
 #include "cpu/memory/address_space.h"
+#include "trace/trace.h"
 
 /* CUDA 13.0 numbers its device attributes below this. Those not named below are features that the
  * device lacks, and read 0. */
@@ -133,6 +134,7 @@ rein_status rn_sw_check_cache_preference(int preference) {
 rein_status rn_sw_cuInit(unsigned flags) {
   REIN_TRY(rn_sw_check_thread());
   REIN_TRY(rn_sw_check_flags(flags, 0));
+  if (rn_trace_problem()) return RN_SW_FAIL(REIN_ERROR_OPERATING_SYSTEM, "%s", rn_trace_problem());
   return rn_process_use();
 }
 

@@ -164,6 +164,7 @@ rein_status rn_sw_cuEventQuery(rn_cu_event event) {
 
 /* It always sleeps: spinning would take a core from the work that it waits for. */
 rein_status rn_sw_cuEventSynchronize(rn_cu_event event) {
+  RN_TRACED(waiting, "wait", "wait for event", NULL);
   RN_SW_ENTER();
   EVENT(self, event);
   REIN_TRY(check_observable(self));

@@ -94,11 +94,17 @@ static void describe_kernel(const rn_sw_command *command, FILE *file) {
           launch->block[2]);
 }
 
+static void trace_kernel(const rn_sw_command *command, const rn_device_span *span) {
+  const rn_cpu_launch *launch = &command->kernel.launch;
+  rn_trace_kernel(span, launch->kernel->name, launch->grid, launch->block);
+}
+
 static const rn_sw_command_type kernel_type = {.name = "kernel",
                                                .node_type = RN_CU_GRAPH_NODE_TYPE_KERNEL,
                                                .check = check_loaded_in,
                                                .run = run_kernel,
                                                .touches_memory = true,
+                                               .trace = trace_kernel,
                                                .describe = describe_kernel};
 
 rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command *command) {

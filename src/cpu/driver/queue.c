@@ -101,6 +101,7 @@ static void run(rn_sw_work *work) {
   rn_sw_run state = {.cancelled = &context->cancelled,
                      .earlier_failure = context->failure,
                      .queued_in = work->queued_in,
+                     .stream = {{REIN_CPU, context->device}, work->stream->serial},
                      .heap_bytes = context->limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE]};
   rn_unlock(&rn_sw_mutex);
   rein_status status = rn_sw_run_command(&work->command, &state);

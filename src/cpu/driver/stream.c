@@ -168,6 +168,7 @@ rein_status rn_sw_cuStreamQuery(rn_cu_stream stream) {
 }
 
 rein_status rn_sw_cuStreamSynchronize(rn_cu_stream stream) {
+  RN_TRACED(waiting, "wait", "wait for stream", NULL);
   RN_SW_ENTER();
   RN_SW_STREAM(self, stream);
   REIN_TRY(rn_sw_check_not_capturing(self));
@@ -176,6 +177,7 @@ rein_status rn_sw_cuStreamSynchronize(rn_cu_stream stream) {
 }
 
 rein_status rn_sw_cuCtxSynchronize_v2(rn_cu_context context) {
+  RN_TRACED(waiting, "wait", "wait for context", NULL);
   RN_SW_ENTER();
   RN_SW_CONTEXT(self, context);
   REIN_TRY(rn_sw_check_no_capture_in(self));

@@ -12,6 +12,7 @@ static const rn_driver table = {
                      .orders_frees = true,
                      .shares_host_memory = true,
                      .recovers_by_reset = true,
+                     .traces_itself = true,
                      .lacks = RN_FEATURE_BIT(REIN_FEATURE_TEXTURES) |
                               RN_FEATURE_BIT(REIN_FEATURE_SHARING) |
                               RN_FEATURE_BIT(REIN_FEATURE_GREEN_CONTEXTS)},

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/process.h"
 #include "runtime/tracking/deferred_free.h"
+#include "trace/trace.h"
 
 /* Growing by at least this fraction keeps the number of misses logarithmic. */
 #define LEAST_GROWTH_DIVISOR 64
@@ -49,14 +50,22 @@ rein_status rn_pool_charge(rn_pool *pool, size_t size) {
   return REIN_OK;
 }
 
+static void trace_size(const rn_pool *pool) {
+  if (rn_tracing())
+    rn_trace_pool_size(pool->backing.context->device->name, rn_memory_kind_name(pool->backing.kind),
+                       pool, pool->stats.held_bytes);
+}
+
 void rn_pool_note_peak(rn_pool *pool) {
   RN_BIASED_LOCKED(&pool->lock);
+  trace_size(pool);
   pool->stats.peak_held_bytes = RN_MAX(pool->stats.peak_held_bytes, pool->stats.held_bytes);
 }
 
 void rn_pool_refund(rn_pool *pool, size_t size) {
   RN_BIASED_LOCKED(&pool->lock);
   pool->stats.held_bytes -= size;
+  trace_size(pool);
 }
 
 void rn_pool_count_deferred(rn_pool *pool, int64_t change) {
@@ -127,6 +136,7 @@ static bool cut_out(rn_pool *pool, rn_heap *heap, rn_heap_block **block, rn_chun
   rn_heap_forget(heap, *block);
   *block = after;
   pool->stats.held_bytes -= chunk.size;
+  trace_size(pool);
   return true;
 }
 

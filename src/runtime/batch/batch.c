@@ -106,7 +106,8 @@ static void submit_first(rn_batch *batch, size_t count) {
   bool replayed = false;
   if (is_capturing(batch))
     submit_despite_capture(batch, count);
-  else if (!(replayed = rn_replay(&batch->replays, batch->context, &piece, batch->stream)))
+  else if (batch->context->driver->capabilities.graphs_are_opaque ||
+           !(replayed = rn_replay(&batch->replays, batch->context, &piece, batch->stream)))
     submit_one_by_one(batch, count, batch->stream);
   *(replayed ? &batch->replayed : &batch->plain) += count;
   drop_first(batch, count);

@@ -7,6 +7,8 @@
 #include "driver/statuses.h"
 #include "object/object.h"
 #include "runtime/device/feature.h"
+#include "trace/driver/traced_driver.h"
+#include "trace/trace.h"
 
 typedef struct backend {
   const char *name;
@@ -74,13 +76,15 @@ static rein_status init_device(rn_device *device, const rn_driver *driver, rein_
   return read_limits(device);
 }
 
-static rein_status start(rein_device_kind kind, bool *started) {
+static rein_status start(rein_device_kind kind, bool *started, const char **warning) {
   backend *self = &backends[kind];
   RN_LOCKED(&start_lock);
   if (atomic_load(&self->devices)) return REIN_OK;
 
   const rn_driver *driver;
   REIN_TRY(self->open(&driver));
+  if (rn_tracing() && !driver->capabilities.traces_itself)
+    driver = rn_traced_driver(driver, warning);
   int count = 0;
   rein_status status = driver->cuDeviceGetCount(&count);
   rn_cu_detail cause;
@@ -118,7 +122,10 @@ rein_status rn_backend_devices(rein_device_kind kind, rn_device **devices, int *
 
   backend *self = &backends[kind];
   bool started = false;
-  rein_status status = atomic_load(&self->devices) ? REIN_OK : start(kind, &started);
+  const char *warning = NULL;
+  if (rn_trace_problem()) return RN_FAIL(REIN_ERROR_OPERATING_SYSTEM, "%s", rn_trace_problem());
+  rein_status status = atomic_load(&self->devices) ? REIN_OK : start(kind, &started, &warning);
+  if (warning) rn_log(REIN_LOG_WARNING, "%s", warning);
   if (status != REIN_OK) {
     if (kind == REIN_GPU && rn_cpu_driver())
       rn_error_append("; to run on the CPU instead, set REIN_DEVICE=cpu");

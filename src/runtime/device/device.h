@@ -22,6 +22,7 @@ typedef struct rn_device {
   uint64_t features;                /* see feature.h */
 
   _Atomic rein_status fatal; /* the first kernel fault that no reset can clear */
+  _Atomic double launch_overhead_us, graph_overhead_us; /* the timer's, or 0 until it knows */
 
   rn_mutex lock;    /* guards what follows, and changes to the primary context */
   rn_link contexts; /* every rn_context, without a reference to it */
