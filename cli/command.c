@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -133,6 +134,23 @@ cli_status cli_unsigned_value(const cli_arguments *arguments, const char *name, 
   const char *text = cli_value(arguments, name);
   if (!text || cli_read_unsigned(text, strlen(text), max, value)) return CLI_DONE;
   return cli_usage("--%s %s: expected a whole number from 0 to %" PRIu64, name, text, max);
+}
+
+cli_status cli_real_value(const cli_arguments *arguments, const char *name, double *value) {
+  const char *text = cli_value(arguments, name);
+  char *end;
+  if (!text) return CLI_DONE;
+  *value = strtod(text, &end);
+  if (!*end && isfinite(*value) && *value >= 0) return CLI_DONE;
+  return cli_usage("--%s %s: expected a number that is 0 or more, such as 2.5", name, text);
+}
+
+const char **cli_values(const cli_arguments *arguments, const char *name) {
+  size_t count = cli_count(arguments, name);
+  const char **values = calloc(count + 1, sizeof *values);
+  for (size_t i = 0; values && i < count; i++)
+    values[i] = cli_value_at(arguments, name, i);
+  return values;
 }
 
 static void print_option(const cli_option *option) {

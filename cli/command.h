@@ -71,6 +71,12 @@ bool cli_read_unsigned(const char *text, size_t length, uint64_t max, uint64_t *
 cli_status cli_unsigned_value(const cli_arguments *arguments, const char *name, uint64_t max,
                               uint64_t *value);
 
+/* The same for a number that is 0 or more, such as 2.5 or 1e-3. */
+cli_status cli_real_value(const cli_arguments *arguments, const char *name, double *value);
+
+/* The option's values and then NULL, for free(); or NULL if memory runs out. */
+const char **cli_values(const cli_arguments *arguments, const char *name);
+
 void cli_print_help(const cli_command *command);
 
 #endif

@@ -2,12 +2,12 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "child.h"
 #include "exec.h"
 
 #define DRIVER "/libcuda.so.1"
@@ -44,9 +44,5 @@ cli_status cli_exec_on_cpu(const char *const *words) {
   CLI_TRY(find_drop_in(folder));
   CLI_TRY(put_first("LD_LIBRARY_PATH", folder));
   if (setenv("REIN_LOG", "error", 0) != 0) return cli_fail_memory();
-  signal(SIGXFSZ, SIG_DFL);
-  execvp(words[0], (char *const *)words);
-  int cause = errno;
-  cli_note("cannot run '%s': %s", words[0], strerror(cause));
-  return cause == ENOENT ? CLI_NO_SUCH_PROGRAM : CLI_CANNOT_EXECUTE;
+  return cli_become(words);
 }

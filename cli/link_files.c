@@ -8,12 +8,10 @@
 #include "output.h"
 #include "terminal.h"
 
-#define CLEAR_LINE "\r\033[K"
-
 static void show_progress(size_t done, size_t total, const char *name, void *user) {
   (void)name;
   (void)user;
-  fprintf(stderr, CLEAR_LINE "rein: compiled %zu of %zu", done, total);
+  fprintf(stderr, CLI_CLEAR_LINE "rein: compiled %zu of %zu", done, total);
 }
 
 cli_status cli_link_files(const cli_build *build, const char *const *paths, size_t count,
@@ -26,7 +24,7 @@ cli_status cli_link_files(const cli_build *build, const char *const *paths, size
     CLI_TRY_REIN(rein_linker_add_file(linker, paths[i], &build->source));
   if (jit.progress) show_progress(0, count, "", NULL);
   rein_status status = rein_linker_complete(&linker, image);
-  if (jit.progress) fputs(CLEAR_LINE, stderr);
+  if (jit.progress) fputs(CLI_CLEAR_LINE, stderr);
   return status == REIN_OK ? CLI_DONE : cli_fail_rein();
 }
 

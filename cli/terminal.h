@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#define CLI_CLEAR_LINE "\r\033[K"
+
 /* Whether a person is reading the stream on a terminal that takes control codes. */
 bool cli_is_terminal(FILE *stream);
 

@@ -33,7 +33,7 @@
   X(graph)                                                                                         \
   X(executable)                                                                                    \
   X(library)                                                                                       \
-  X(green_context)
+  X(green_context) X(tuner)
 
 /** Declares rein_KIND and its common functions:
  *

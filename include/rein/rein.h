@@ -41,6 +41,7 @@
 #include "texture.h"
 #include "timing.h"
 #include "toolkit.h"
+#include "tuner.h"
 #include "version.h"
 
 #endif
