@@ -50,7 +50,7 @@ typedef struct bench_figure {
   double median, spread;
 } bench_figure;
 
-typedef enum bench_unit { BENCH_SECONDS, BENCH_BYTES } bench_unit;
+typedef enum bench_unit { BENCH_SECONDS, BENCH_BYTES, BENCH_COUNT } bench_unit;
 
 /* Reports a row that was measured some other way. Only its first five fields are read. */
 void bench_report(const bench_row *row, bench_unit unit, bench_figure rein, bench_figure baseline,

@@ -47,6 +47,9 @@ static void print_figure(const bench_row *row, bench_unit unit, bench_figure fig
   if (unit == BENCH_BYTES) {
     value = figure.median / (double)RN_MIB;
     suffix = "MiB";
+  } else if (unit == BENCH_COUNT) {
+    value = figure.median;
+    suffix = "";
   } else if (row->bytes > 0) {
     value = row->bytes / figure.median / 1e9;
     suffix = "GB/s";
@@ -69,10 +72,11 @@ static void print_text(const bench_row *row, bench_unit unit, bench_figure rein,
 
 static json_t *describe(const bench_row *row, bench_unit unit, bench_figure rein,
                         bench_figure baseline, double ratio) {
+  static const char *const units[] = {"seconds", "bytes", "count"};
   json_t *object = json_object();
   cli_json_set(&object, "name", cli_json_text(row->name));
   cli_json_set(&object, "against", cli_json_text(row->against));
-  cli_json_set(&object, "unit", json_string(unit == BENCH_BYTES ? "bytes" : "seconds"));
+  cli_json_set(&object, "unit", json_string(units[unit]));
   cli_json_set(&object, "bytes", cli_json_count((uint64_t)row->bytes));
   cli_json_set(&object, "rein", cli_json_figure(rein.median, 6));
   cli_json_set(&object, "rein_spread", cli_json_figure(rein.spread, 3));

@@ -71,7 +71,7 @@ list(FILTER folders INCLUDE REGEX /)
 list(TRANSFORM folders REPLACE "/CMakeLists.txt$" "")
 if(PORTABLE_TESTS_ONLY)
   list(FILTER folders INCLUDE REGEX
-    "^(base|cpu|graph|launch|memory|module|object|ptx|runtime)|^system(/reference)?$")
+    "^(base|cpu|graph|launch|measure|memory|module|object|ptx|runtime)|^system(/reference)?$")
 endif()
 foreach(folder ${folders})
   add_subdirectory(${folder})

@@ -1,5 +1,6 @@
 #include "measure/timing/sampler.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -64,7 +65,7 @@ static rein_status run_once(rn_sampler *sampler, rn_subject *subject, bool *is_h
   REIN_TRY(status);
   REIN_TRY(wait_for_run(sampler));
   REIN_TRY(rein_event_elapsed_ms(sampler->start, sampler->stop, &ms));
-  *us = fmax(1000.0 * ms - rn_sampler_overhead(sampler, subject), 0);
+  *us = fmax(1000.0 * ms - rn_sampler_overhead(sampler, subject), RN_TICK_US);
   return REIN_OK;
 }
 
@@ -134,7 +135,7 @@ static rein_status measure_overheads(rn_sampler *sampler, double *launch_us, dou
   REIN_TRY(time_empty_chain(sampler, 1, graph_us));
   REIN_TRY(time_empty_chain(sampler, 1 + CALIBRATION_CHAIN, &chain_us));
   double empty_us = fmax(chain_us - *graph_us, 0) / CALIBRATION_CHAIN;
-  *launch_us = fmax(*launch_us - empty_us, 0);
+  *launch_us = fmax(*launch_us - empty_us, DBL_MIN); /* since 0 means not measured */
   *graph_us = fmax(*graph_us - empty_us, 0);
   return REIN_OK;
 }

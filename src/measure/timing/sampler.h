@@ -5,7 +5,8 @@
 
 #include "measure/timing/saved.h"
 
-/* The step of the event clock on recent GPUs. No estimate is asked to be finer. */
+/* The step of the event clock on recent GPUs. No time is less, and no estimate is asked to be
+ * finer. */
 #define RN_TICK_US 0.032
 
 /* Work, and what its runs so far have shown. Start it as `{work}`. */

@@ -126,7 +126,7 @@ static rein_status measure(session *self, rein_stream stream) {
 }
 
 static double per_second(uint64_t amount, double us) {
-  return 1e6 * (double)amount / fmax(us, RN_TICK_US);
+  return 1e6 * (double)amount / us;
 }
 
 rein_status rein_time(rein_stream stream, const rein_work *work, const rein_timing_desc *desc,
@@ -158,7 +158,7 @@ rein_status rein_time_compare(rein_stream stream, const rein_work *baseline,
                             .baseline_us = rn_series_median(&self.times[0]),
                             .candidate_us = rn_series_median(&self.times[1])};
   double margin, difference = rn_series_trimmed_mean(&self.differences, &margin);
-  double base = fmax(result.baseline_us, RN_TICK_US);
+  double base = result.baseline_us;
   result.ratio = fmax(1 + difference / base, 0);
   result.low_ratio = fmax(result.ratio - margin / base, 0);
   result.high_ratio = result.ratio + margin / base;

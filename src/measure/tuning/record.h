@@ -1,5 +1,5 @@
 /* The text in which tuning results are stored: a heading, then a record on each line. A later
- * record overrides an earlier one, so a writer only ever appends. docs/tuning.md has the format. */
+ * record overrides an earlier one, so a writer can simply append. docs/tuning.md has the format. */
 #ifndef RN_MEASURE_TUNING_RECORD_H
 #define RN_MEASURE_TUNING_RECORD_H
 

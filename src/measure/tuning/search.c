@@ -199,9 +199,24 @@ static rein_status note_outcome(search *self, uint64_t number) {
 
 /* Whether a failure says something about the variant, rather than about the machine or the call. */
 static bool is_variants_fault(rein_status status) {
-  return status != REIN_ERROR_OUT_OF_MEMORY && status != REIN_ERROR_NO_COMPILER &&
-         status != REIN_ERROR_OPERATING_SYSTEM && status != REIN_ERROR_CONTEXT_IS_DESTROYED &&
-         status != REIN_ERROR_STALE_HANDLE && status != REIN_ERROR_INVALID_HANDLE;
+  switch (status) {
+  case REIN_ERROR_INVALID_SOURCE:
+  case REIN_ERROR_INVALID_PTX:
+  case REIN_ERROR_COMPILER_CRASHED:
+  case REIN_ERROR_UNDEFINED_SYMBOL:
+  case REIN_ERROR_LINK_FAILED:
+  case REIN_ERROR_NOT_FOUND:
+  case REIN_ERROR_NOT_SUPPORTED:
+  case REIN_ERROR_INVALID_VALUE:
+  case REIN_ERROR_OUT_OF_BOUNDS:
+  case REIN_ERROR_LIMIT_EXCEEDED:
+  case REIN_ERROR_ARGUMENT_MISMATCH:
+  case REIN_ERROR_INVALID_CLUSTER_SIZE:
+  case REIN_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE:
+  case REIN_ERROR_LAUNCH_OUT_OF_RESOURCES:
+  case REIN_ERROR_LAUNCH_TIMEOUT: return true;
+  default: return false;
+  }
 }
 
 /* Gives the variant the outcome that `failure` means, which is `outcome` unless it has ended the
@@ -209,11 +224,12 @@ static bool is_variants_fault(rein_status status) {
 static rein_status take_failure(search *self, const rn_point *point, rn_error_slot *failure,
                                 rein_variant_outcome outcome) {
   rein_status status = failure->record.status;
-  if (!is_variants_fault(status)) return rn_error_adopt(failure);
-  if (status == REIN_ERROR_LAUNCH_TIMEOUT)
-    outcome = REIN_VARIANT_HUNG;
-  else if (rn_context_lost(self->asked->tuner->recipe.context))
-    outcome = REIN_VARIANT_FAULTED;
+  bool has_faulted = outcome == REIN_VARIANT_NOT_LAUNCHED &&
+                     status != REIN_ERROR_CONTEXT_IS_DESTROYED &&
+                     rn_context_lost(self->asked->tuner->recipe.context);
+  if (!has_faulted && !is_variants_fault(status)) return rn_error_adopt(failure);
+  if (has_faulted) outcome = REIN_VARIANT_FAULTED;
+  if (status == REIN_ERROR_LAUNCH_TIMEOUT) outcome = REIN_VARIANT_HUNG;
   REIN_TRY(add_failure(self, &point->variant, outcome, failure->record.message));
   REIN_TRY(note_outcome(self, point->number));
   if (outcome != REIN_VARIANT_HUNG && outcome != REIN_VARIANT_FAULTED) return REIN_OK;

@@ -67,15 +67,20 @@ static rein_status append(int file, const char *path, const rn_text *records) {
   return written ? REIN_OK : rn_fail_file("write", path);
 }
 
+static bool is_replaced(const rn_record *record, const rn_record *replaced) {
+  return rn_key_equal(record->code, replaced->code) &&
+         (!replaced->problem || strcmp(record->problem, replaced->problem) == 0);
+}
+
 static rein_status rewrite(int *file, const char *path, const rn_text *records,
-                           const rn_key *replaced) {
+                           const rn_record *replaced) {
   RN_AT_EXIT(rn_bytes_free) rn_bytes lines = {0};
   RN_AT_EXIT(rn_text_free) rn_text whole = {0};
   REIN_TRY(rn_store_read(path, &lines));
   rn_text_printf(&whole, RN_TUNING_HEADING);
   rn_record record;
   for (char *at = lines.data; rn_record_next(&at, &record);)
-    if (!replaced || !rn_key_equal(record.code, *replaced)) rn_record_write(&record, &whole);
+    if (!replaced || !is_replaced(&record, replaced)) rn_record_write(&record, &whole);
   rn_text_join(&whole, records);
   if (whole.failed) return rn_fail_memory();
 #ifdef _WIN32 /* where an open file cannot be replaced */
@@ -87,7 +92,7 @@ static rein_status rewrite(int *file, const char *path, const rn_text *records,
   return rn_file_write(path, whole.data, whole.size);
 }
 
-rein_status rn_store_add(const char *path, const rn_text *records, const rn_key *replaced) {
+rein_status rn_store_add(const char *path, const rn_text *records, const rn_record *replaced) {
   RN_AT_EXIT(close_file) int file = -1;
   if (records->failed) return rn_fail_memory();
   REIN_TRY(open_locked(path, &file));

@@ -12,8 +12,8 @@ bool rn_store_default_path(rn_key code, char path[PATH_MAX]);
 /* As rn_records_open(). A file that does not exist has no lines. */
 rein_status rn_store_read(const char *path, rn_bytes *lines);
 
-/* Adds written records to the file, and creates it if need be. With `replaced`, the records of that
- * code are first taken out. */
-rein_status rn_store_add(const char *path, const rn_text *records, const rn_key *replaced);
+/* Adds written records to the file, and creates it if need be. With `replaced`, it first takes out
+ * those with that one's code and problem, or with any problem if its own is NULL. */
+rein_status rn_store_add(const char *path, const rn_text *records, const rn_record *replaced);
 
 #endif

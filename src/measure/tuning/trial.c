@@ -109,8 +109,8 @@ rein_status rn_trials_play_off(rn_trials *trials, const rn_contender **culprit) 
     finalists[i].subject.has_run = false;
   }
   uint64_t began = rn_now_ns();
-  for (size_t round = 0;
-       round <= FEWEST_ROUNDS || (round <= MOST_ROUNDS && rn_now_ns() - began < PLAY_OFF_NS);
+  for (size_t round = 0; round <= FEWEST_ROUNDS ||
+                         (count > 1 && round <= MOST_ROUNDS && rn_now_ns() - began < PLAY_OFF_NS);
        round++)
     for (size_t turn = 0; turn < count; turn++) {
       rn_contender *next = &finalists[(round + turn) % count];

@@ -69,7 +69,7 @@ rein_status rn_tuner_store(rn_tuner *tuner, rn_record record) {
   rn_error_slot attempt;
   rn_error_divert(&attempt);
   if (tuner->is_path_given || rn_folder_create(folder) == REIN_OK)
-    (void)rn_store_add(tuner->path, &line, NULL);
+    (void)rn_store_add(tuner->path, &line, record.kind == RN_RECORD_FORGET ? &record : NULL);
   return file_result(tuner, &attempt);
 }
 
@@ -243,5 +243,5 @@ rein_status rein_tuner_export(rein_tuner tuner, const char *path) {
   RN_AT_EXIT(rn_text_free) rn_text records = {0};
   RN_LOCKED(&self->searching);
   rn_results_write(&self->results, &records);
-  return rn_store_add(path, &records, &self->results.code);
+  return rn_store_add(path, &records, &(rn_record){.code = self->results.code});
 }

@@ -28,7 +28,8 @@ rein_status rn_problem_check(const char **problem);
 /* Applies the file's records of one problem, or of all if that is NULL. */
 rein_status rn_tuner_read_file(rn_tuner *tuner, const char *problem);
 
-/* Adds a record of the tuner's code to its file. */
+/* Adds a record of the tuner's code to its file. One that forgets takes the place of what it
+ * forgets, so that the file does not grow with every retuning. */
 rein_status rn_tuner_store(rn_tuner *tuner, rn_record record);
 
 /* The same, and applies it. */

@@ -22,7 +22,7 @@ function(test_example name)
   endforeach()
 endfunction()
 
-foreach(name saxpy saxpy_cxx decode)
+foreach(name saxpy saxpy_cxx decode tune)
   test_example(${name} DEVICES cpu gpu NEEDS compiler WITH example_${name}
     COMMAND $<TARGET_FILE:example_${name}>)
 endforeach()

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../../../cli/link.h"
+#include "../../../cli/tune_job.h"
 #include "base/file.h"
 #include "target.h"
 
@@ -39,12 +39,22 @@ static bool remove_outputs(void) {
   return found;
 }
 
-static void act(const cli_command *command, const cli_arguments *arguments) {
+static void write_inputs(void) {
   FUZZ_REQUIRE(rn_file_write("k.ptx", kernel, strlen(kernel)) == REIN_OK);
   FUZZ_REQUIRE(rn_file_write("data", (char[64]){1}, 64) == REIN_OK);
+}
+
+static void act(const cli_command *command, const cli_arguments *arguments) {
+  write_inputs();
   remove_outputs();
   cli_status status = command->run(arguments);
   FUZZ_REQUIRE(!remove_outputs() || status == CLI_DONE);
+}
+
+static void read_tune_job(const cli_arguments *arguments) {
+  RN_AT_EXIT(cli_tune_job_free) cli_tune_job tune = {0};
+  write_inputs();
+  cli_tune_job_read(arguments, &tune);
 }
 
 static void try_command(const cli_command *command, size_t count, char **words) {
@@ -57,6 +67,8 @@ static void try_command(const cli_command *command, size_t count, char **words) 
       act(command, &arguments);
     else if (command == &cli_link_command || command == &cli_compile_command)
       cli_read_build_options(&arguments, &build);
+    else if (command == &cli_tune_command)
+      read_tune_job(&arguments);
   }
   cli_arguments_free(&arguments);
 }

@@ -19,6 +19,8 @@ const fuzz_target fuzz_targets[] = {
     {"source", fuzz_source, "{compile,image/fixtures,system/fuzz/seeds}/*.cu", true},
     {"name", fuzz_name, "system/fuzz/seeds/*.names", true},
     {"message", fuzz_message, "system/fuzz/seeds/*.pairs", false},
+    {"expression", fuzz_expression, "system/fuzz/seeds/*.expressions", true},
+    {"tuning", fuzz_tuning_file, "measure/tuning/*.tuning", false},
     {"command", fuzz_command_line, "system/fuzz/seeds/*.words", true},
     {0},
 };

@@ -22,6 +22,8 @@ void fuzz_cache_entry(rn_span input);
 void fuzz_source(rn_span input);
 void fuzz_name(rn_span input);
 void fuzz_message(rn_span input);
+void fuzz_expression(rn_span input);
+void fuzz_tuning_file(rn_span input);
 void fuzz_command_line(rn_span input);
 
 /* Runs one input with its output hidden. The working folder must be a scratch one. */

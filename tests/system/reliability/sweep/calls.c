@@ -180,6 +180,10 @@ static rein_host_callback callback_argument(void) {
 #define KERNEL                                                                                     \
   H(function), DESC(ONE_THREAD), IN((rein_arg[]){REIN_ARG(H(buffer)), REIN_ARG(1)}), SIZE(2)
 
+#define WORK                                                                                       \
+  DESC(REIN_WORK(.function = UNLESS_ZERO(function), .launch = ONE_THREAD,                          \
+                 .args = REIN_ARGS(H(buffer), 1)))
+
 static _Alignas(4096) char host[SAMPLE_BYTES];
 static const rein_source source = {"k.cu", "__global__ void k() {}", 0};
 

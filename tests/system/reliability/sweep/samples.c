@@ -43,6 +43,11 @@ static rein_status make_capture_with_node(rein_capture *made) {
   return rein_fill(THE(captured), THE(buffer), 0, "", 1, 4);
 }
 
+static rein_status search_with_new_tuner(rein_tuner *made) {
+  REIN_TRY(rein_tuner_create(THE(context), TUNING, made));
+  return rein_tuner_search(*made, THE(stream), NULL, REIN_ARGS(THE(buffer), 1), NULL, NULL);
+}
+
 #define HANDLE(name, kind, call) VALUE(name, rein_##kind, call)
 #define VALUE(name, type, call)                                                                    \
   static rein_status make_##name(void *storage) {                                                  \

@@ -19,6 +19,10 @@
 #define ARRAY_SHAPE                                                                                \
   REIN_ARRAY(.flags = REIN_ARRAY_SURFACE, .format = REIN_FORMAT_F32, .size = REIN_DIM(8, 8))
 #define TILING REIN_TENSOR_MAP(.format = REIN_FORMAT_F32, .rank = 2, .shape = {8, 8}, .box = {4, 4})
+#define TUNING                                                                                     \
+  REIN_TUNER(.source = &(rein_source){"add.ptx", PTX, 0}, .kernel = "add",                         \
+             .params = REIN_STRINGS("BLOCK=1"), .grid = "1", .block = "BLOCK")
+#define BRIEFLY REIN_TIMING(.samples = 1, .warm_up_ms = 1e-9)
 
 #define HANDLE(name, kind, call) VALUE(name, rein_##kind, call)
 #define VALUE(name, type, call) typedef type type_of_##name;

@@ -1,0 +1,1 @@
+rein_test_folder(DEVICES cpu gpu)
