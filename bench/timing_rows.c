@@ -123,10 +123,10 @@ static size_t kernel_count(const bench *on) {
 }
 
 /* As a program would: one launch after another. */
-static void launch_all(const bench *on) {
-  RN_AT_EXIT(kernels_release) kernels all = kernels_create(on);
+static void launch_all(const kernels *all) {
+  const bench *on = all->on;
   for (size_t i = 0; i < kernel_count(on); i++) {
-    PREPARED(it, &all, &ten[i]);
+    PREPARED(it, all, &ten[i]);
     for (int run = 0; run < TRACED_RUNS; run++)
       BENCH_OK(rein_launch(on->stream, it.work.function, &it.shape, it.args, 3));
     BENCH_OK(rein_stream_synchronize(on->stream));
@@ -150,12 +150,25 @@ static double time_launches(const bench *on) {
   return seconds / rounds / count;
 }
 
-enum { LAUNCH_ALL, TIME_LAUNCHES };
+static double time_kernel(const kernels *all, const sample_kernel *which) {
+  PREPARED(it, all, which);
+  rein_timing time = REIN_TIMING_INIT;
+  BENCH_OK(
+      rein_time(all->on->stream, &it.work, REIN_TIMING(.samples = all->on->quick ? 3 : 0), &time));
+  return time.median_us;
+}
+
+enum { LAUNCH_ALL, TIME_LAUNCHES, TIME_MOST_BLOCKS };
+
+/* CUPTI adds to the time of each block, so it slows the kernel that has the most. */
+#define MOST_BLOCKS 6
 
 static double run_task(const bench *on, const char *folder, size_t task) {
   (void)folder;
   if (task == TIME_LAUNCHES) return time_launches(on);
-  launch_all(on);
+  RN_AT_EXIT(kernels_release) kernels all = kernels_create(on);
+  if (task == TIME_MOST_BLOCKS) return time_kernel(&all, &ten[MOST_BLOCKS]);
+  launch_all(&all);
   return 0;
 }
 
@@ -185,23 +198,26 @@ static void report(bench_row row, bench_unit unit, double ours, double theirs, d
   bench_report(&row, unit, (bench_figure){ours, 0}, (bench_figure){theirs, 0}, ratio);
 }
 
+static void report_error(const char *how, const sample_kernel *which, double us,
+                         rn_series *traced) {
+  char name[64];
+  BENCH_CHECK(traced->count == TRACED_RUNS);
+  double true_us = rn_series_median(traced);
+  rn_format(name, sizeof name, "%s, %s %d", how, which->name, which->n);
+  report(
+      (bench_row){name, "a trace; the ratio is the error over 3% or 1 us", BENCH_COST, .target = 1},
+      BENCH_SECONDS, us / 1e6, true_us / 1e6, fabs(us - true_us) / fmax(0.03 * true_us, 1));
+}
+
 static void accuracy_rows(const kernels *all, const bench_folder *folder, const char *trace) {
   rn_series durations[RN_COUNT(ten)] = {{0}};
   run_child(all->on, folder, LAUNCH_ALL, trace);
   read_durations(trace, durations);
   for (size_t i = 0; i < kernel_count(all->on); i++) {
-    PREPARED(it, all, &ten[i]);
-    rein_timing time = REIN_TIMING_INIT;
-    char name[64];
-    BENCH_OK(rein_time(all->on->stream, &it.work, REIN_TIMING(.samples = all->on->quick ? 3 : 0),
-                       &time));
-    BENCH_CHECK(durations[i].count == TRACED_RUNS);
-    double traced = rn_series_median(&durations[i]);
-    rn_format(name, sizeof name, "timer, %s %d", ten[i].name, ten[i].n);
-    report((bench_row){name, "a trace; the ratio is the error over 3% or 1 us", BENCH_COST,
-                       .target = 1},
-           BENCH_SECONDS, time.median_us / 1e6, traced / 1e6,
-           fabs(time.median_us - traced) / fmax(0.03 * traced, 1));
+    report_error("timer", &ten[i], time_kernel(all, &ten[i]), &durations[i]);
+    if (i == MOST_BLOCKS)
+      report_error("timer under trace", &ten[i],
+                   run_child(all->on, folder, TIME_MOST_BLOCKS, trace), &durations[i]);
     rn_series_free(&durations[i]);
   }
 }

@@ -5,14 +5,21 @@
 
 #define LEAST_CAPACITY 16
 
+static uint64_t mix(uint64_t hash, uint64_t word) {
+  __extension__ unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15U;
+  return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
 /* Seeded by where the program was loaded, so that no prepared input makes every key collide. */
 static uint32_t hash_of(const char *key, size_t size) {
-  uint64_t hash = (uintptr_t)&rn_map_free;
-  for (size_t i = 0; i < size; i++) {
-    hash = (hash ^ (unsigned char)key[i]) * 0x9e3779b97f4a7c15U;
-    hash ^= hash >> 32;
+  uint64_t hash = mix((uintptr_t)&rn_map_free, size), word;
+  for (; size >= sizeof word; key += sizeof word, size -= sizeof word) {
+    memcpy(&word, key, sizeof word);
+    hash = mix(hash, word);
   }
-  return (uint32_t)hash;
+  for (word = 0; size > 0; size--)
+    word = word << 8 | (unsigned char)key[size - 1];
+  return (uint32_t)mix(hash, word);
 }
 
 static bool grow(rn_map *map, size_t count) {

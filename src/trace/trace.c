@@ -13,12 +13,13 @@
 
 /* Past these, a name is demangled again and a track is named again, so memory stays bounded. */
 #define MOST_NAME_BYTES (4 * RN_MIB)
-#define TRACK_SLOTS 4096
+#define TRACK_SLOTS 1024
 
-/* A viewer drops spans that partly overlap on one row, as kernels that start early do. */
-#define ROWS_PER_TRACK 4
-#define STREAMS_PER_DEVICE 1000000
-#define DEVICES_PER_KIND 64
+/* A viewer drops spans that partly overlap on one row, as kernels that start early do. A GPU runs
+ * at most this many at once. The product of these three keeps a row's number within 31 bits. */
+#define ROWS_PER_TRACK 128
+#define STREAMS_PER_DEVICE 100000
+#define DEVICES_PER_KIND 32
 
 atomic_int rn_trace_state;
 static char problem[sizeof((rein_error *)0)->message];

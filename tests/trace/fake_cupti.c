@@ -48,6 +48,13 @@ CUptiResult cuptiGetTimestamp(uint64_t *ns) {
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t is_per_thread,
+                               uint32_t *id) {
+  (void)context, (void)stream, (void)is_per_thread;
+  *id = 13;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                            void *user) {
   (void)subscriber, (void)callback, (void)user;

@@ -5,6 +5,7 @@
 #include "runtime/stream.h"
 
 #define THREADS 256
+#define LANES 32
 #define BLOCKS_PER_MULTIPROCESSOR 4
 #define HOST_PIECE (4 * RN_MIB)
 
@@ -52,7 +53,21 @@ static const char ptx[] =
     "add.u64 address, base, at; ld.global.u8 word, [address];\n"
     ADD_WORD
     "add.u64 at, at, step; bra next_byte;\n"
-    "end: ld.param.u64 address, [out_]; red.global.add.u64 [address], sum; ret; }\n";
+    "end: ld.param.u64 address, [out_]; mov.u32 a, %laneid; mad.wide.u32 address, a, 8, address;\n"
+    "red.global.add.u64 [address], sum; ret; }\n"
+
+    /* Keeps the greatest end, and the greatest complement of a start, of the bytes that differ. */
+    ".visible .entry rein_timer_difference(.param .u64 base_, .param .u64 size_,\n"
+    "                                      .param .u64 copy_, .param .u64 out_) {\n"
+    SHARE_OUT
+    ".reg .b64 copy, start, end; ld.param.u64 copy, [copy_]; mov.u64 start, 0; mov.u64 end, 0;\n"
+    "next: setp.ge.u64 done, at, size; @done bra last;\n"
+    "add.u64 address, base, at; ld.global.u8 a, [address];\n"
+    "add.u64 address, copy, at; ld.global.u8 b, [address]; setp.eq.u32 done, a, b;\n"
+    "not.b64 address, at; @!done max.u64 start, start, address; @!done add.u64 end, at, 1;\n"
+    "add.u64 at, at, step; bra next;\n"
+    "last: ld.param.u64 address, [out_]; setp.eq.u64 done, end, 0; @done ret;\n"
+    "red.global.max.u64 [address], start; red.global.max.u64 [address + 8], end; ret; }\n";
 // clang-format on
 
 static rein_status load_kernels(rn_probes *probes) {
@@ -66,6 +81,7 @@ static rein_status load_kernels(rn_probes *probes) {
   if (status != REIN_OK) return rn_error_adopt(&attempt);
   REIN_TRY(rein_module_function(module, "rein_timer_empty", &probes->empty));
   REIN_TRY(rein_module_function(module, "rein_timer_touch", &probes->touch));
+  REIN_TRY(rein_module_function(module, "rein_timer_difference", &probes->difference));
   return rein_module_function(module, "rein_timer_checksum", &probes->checksum);
 }
 
@@ -80,8 +96,8 @@ rein_status rn_probes_open(rn_probes *probes, rein_stream stream) {
   REIN_TRY(rein_device_attribute(device->id, REIN_DEVICE_L2_CACHE_SIZE, &l2_bytes));
   REIN_TRY(load_kernels(probes));
   probes->l2_bytes = (size_t)l2_bytes;
-  probes->sums_on_host =
-      !probes->checksum.id || queue->context->driver->capabilities.shares_host_memory;
+  probes->is_on_host = queue->context->driver->capabilities.shares_host_memory;
+  probes->sums_on_host = probes->is_on_host || !probes->checksum.id;
   return REIN_OK;
 }
 
@@ -90,24 +106,27 @@ void rn_probes_close(rn_probes *probes) {
   rein_scope_exit(&probes->empty);
   rein_scope_exit(&probes->touch);
   rein_scope_exit(&probes->checksum);
+  rein_scope_exit(&probes->difference);
   rein_scope_exit(&probes->context);
 }
 
-/* `extra` is the kernel's third argument, if it has one. */
+/* `extra` are the kernel's arguments after the range, of which there are up to two. */
 static rein_status launch_over(const rn_probes *probes, rein_function kernel, rein_buffer buffer,
-                               const rein_arg *extra) {
+                               const rein_arg *extra, size_t extra_count) {
   size_t size;
   REIN_TRY(rein_buffer_size(buffer, &size));
   size_t blocks = RN_MIN(size / ((size_t)8 * THREADS) + 1,
                          (size_t)probes->multiprocessors * BLOCKS_PER_MULTIPROCESSOR);
-  const rein_arg args[] = {REIN_ARG(buffer), REIN_ARG(size), extra ? *extra : (rein_arg){0}};
+  rein_arg args[4] = {REIN_ARG(buffer), REIN_ARG(size)};
+  for (size_t i = 0; i < extra_count; i++)
+    args[2 + i] = extra[i];
   return rein_launch(probes->stream, kernel,
                      REIN_LAUNCH(.grid = REIN_DIM(blocks), .block = REIN_DIM(THREADS)), args,
-                     extra ? 3 : 2);
+                     2 + extra_count);
 }
 
 rein_status rn_probes_bring_into_l2(const rn_probes *probes, rein_buffer buffer) {
-  return probes->sums_on_host ? REIN_OK : launch_over(probes, probes->touch, buffer, NULL);
+  return probes->sums_on_host ? REIN_OK : launch_over(probes, probes->touch, buffer, REIN_NO_ARGS);
 }
 
 /* Reading is better than writing, which would leave lines for the timed work to write back. */
@@ -142,12 +161,34 @@ rein_status rn_probes_checksum(const rn_probes *probes, const rein_buffer *buffe
   for (size_t i = 0; probes->sums_on_host && i < count; i++)
     REIN_TRY(sum_on_host(probes, buffers[i], &sums[i]));
   if (probes->sums_on_host || !count) return REIN_OK;
+  /* Each lane of a warp has a total of its own, since additions to one word take turns. */
+  size_t size = count * LANES * sizeof *sums;
   REIN_SCOPED(rein_buffer, results);
-  REIN_TRY(rein_buffer_create(probes->stream, count * sizeof *sums, NULL, &results));
-  REIN_TRY(rein_fill(probes->stream, results, 0, "", 1, count * sizeof *sums));
+  RN_AT_EXIT(rn_bytes_free) rn_bytes totals = {rn_alloc(size), size};
+  if (!totals.data) return rn_fail_memory();
+  REIN_TRY(rein_buffer_create_from(probes->stream, totals.data, size, NULL, &results));
+  for (size_t i = 0; i < count; i++)
+    REIN_TRY(launch_over(probes, probes->checksum, buffers[i],
+                         REIN_ARGS(rein_arg_at(results, i * LANES * sizeof *sums))));
+  REIN_TRY(rein_download(probes->stream, totals.data, results, 0, size));
   for (size_t i = 0; i < count; i++) {
-    rein_arg result = rein_arg_at(results, i * sizeof *sums);
-    REIN_TRY(launch_over(probes, probes->checksum, buffers[i], &result));
+    rn_key key = {0};
+    rn_key_add(&key, totals.data + i * LANES * sizeof *sums, LANES * sizeof *sums);
+    sums[i] = key.low;
   }
-  return rein_download(probes->stream, sums, results, 0, count * sizeof *sums);
+  return REIN_OK;
+}
+
+rein_status rn_probes_find_difference(const rn_probes *probes, rein_buffer buffer, rein_buffer copy,
+                                      size_t *start, size_t *end) {
+  REIN_SCOPED(rein_buffer, results);
+  uint64_t bounds[2] = {0};
+  *start = 0;
+  if (probes->sums_on_host) return rein_buffer_size(buffer, end);
+  REIN_TRY(rein_buffer_create_from(probes->stream, bounds, sizeof bounds, NULL, &results));
+  REIN_TRY(launch_over(probes, probes->difference, buffer, REIN_ARGS(copy, results)));
+  REIN_TRY(rein_download(probes->stream, bounds, results, 0, sizeof bounds));
+  *start = RN_MIN(~bounds[0], bounds[1]);
+  *end = bounds[1];
+  return REIN_OK;
 }

@@ -10,8 +10,9 @@ typedef struct rn_probes {
   rein_context context;
   rein_device device;
   /* Zero on a machine with no compiler for PTX. */
-  rein_function empty, touch, checksum;
-  bool sums_on_host;
+  rein_function empty, touch, checksum, difference;
+  bool is_on_host;   /* the device is the host's own cores and memory */
+  bool sums_on_host; /* for that reason, or for want of the kernels */
   size_t l2_bytes;
   int multiprocessors;
   rein_buffer filler; /* twice the size of L2, once that has been cleared */
@@ -29,5 +30,9 @@ rein_status rn_probes_clear_l2(rn_probes *probes);
  * buffer, since it depends on the address too. */
 rein_status rn_probes_checksum(const rn_probes *probes, const rein_buffer *buffers, size_t count,
                                uint64_t *sums);
+
+/* Waits for the bounds of a range outside of which the two buffers, of one size, are equal. */
+rein_status rn_probes_find_difference(const rn_probes *probes, rein_buffer buffer, rein_buffer copy,
+                                      size_t *start, size_t *end);
 
 #endif

@@ -79,7 +79,8 @@ rein_status rn_sampler_run(rn_sampler *sampler, rn_subject *subject, double *us)
   if (!subject->has_run) {
     REIN_TRY(run_once(sampler, subject, &(bool){false}, us));
     subject->has_run = true;
-    return rn_saved_scan(&sampler->saved, &sampler->probes);
+    *us = fmax(*us - (double)subject->queueing_ns / 1000, 0);
+    return rn_saved_note_changes(&sampler->saved, &sampler->probes);
   }
   /* A gate that gives way once may only have met a busy host. */
   bool is_held = false;

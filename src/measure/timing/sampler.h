@@ -35,8 +35,8 @@ rein_status rn_sampler_open(rn_sampler *sampler, rein_stream stream);
 void rn_sampler_close(rn_sampler *sampler);
 
 /* Runs the work once, and leaves its results in the buffers. A subject's first run only shows what
- * it changes: that is not held, and may include loading code, so its time is no sample. Past the
- * timeout it is REIN_ERROR_LAUNCH_TIMEOUT. */
+ * it changes: that is not held, so its time is given less all of the host's, and is no sample. Past
+ * the timeout it is REIN_ERROR_LAUNCH_TIMEOUT. */
 rein_status rn_sampler_run(rn_sampler *sampler, rn_subject *subject, double *us);
 
 double rn_sampler_overhead(const rn_sampler *sampler, const rn_subject *subject);

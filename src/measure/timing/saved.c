@@ -4,6 +4,9 @@
 #include "graph/executable.h"
 #include "memory/buffer.h"
 
+/* Changes are rounded out to this, as a later run may reach a little further than the first. */
+#define CHANGE_UNIT (256 * RN_KIB)
+
 /* Warming takes a launch for each buffer, before every run. */
 #define MOST_BUFFERS_WARMED 64
 
@@ -74,26 +77,43 @@ rein_status rn_saved_take(rn_saved *saved, const rn_probes *probes, bool also_on
 }
 
 rein_status rn_saved_scan(rn_saved *saved, const rn_probes *probes) {
-  REIN_TRY(rn_probes_checksum(probes, saved->buffers, saved->count, saved->sums));
-  for (size_t i = 0; i < saved->count; i++)
-    saved->items[i].is_changed_by_work |= saved->sums[i] != saved->items[i].first_sum;
+  return rn_probes_checksum(probes, saved->buffers, saved->count, saved->sums);
+}
+
+rein_status rn_saved_note_changes(rn_saved *saved, const rn_probes *probes) {
+  REIN_TRY(rn_saved_scan(saved, probes));
+  for (size_t i = 0; i < saved->count; i++) {
+    rn_saved_buffer *item = &saved->items[i];
+    size_t start = 0, end = item->size;
+    if (saved->sums[i] == item->first_sum) continue;
+    if (item->copy.id && item->size > CHANGE_UNIT)
+      REIN_TRY(rn_probes_find_difference(probes, saved->buffers[i], item->copy, &start, &end));
+    start -= start % CHANGE_UNIT;
+    item->changed_start = item->changed_end ? RN_MIN(item->changed_start, start) : start;
+    item->changed_end =
+        RN_MAX(item->changed_end, RN_MIN(rn_align_up(end, CHANGE_UNIT), item->size));
+  }
   return REIN_OK;
 }
 
-static rein_status copy_back(const rn_saved *saved, size_t index, rein_stream stream) {
+static rein_status copy_back(const rn_saved *saved, size_t index, size_t start, size_t end,
+                             rein_stream stream) {
   const rn_saved_buffer *item = &saved->items[index];
-  return item->copy.id ? rein_copy(stream, saved->buffers[index], 0, item->copy, 0, item->size)
-                       : rein_upload(stream, saved->buffers[index], 0, item->host_copy, item->size);
+  rein_buffer buffer = saved->buffers[index];
+  return item->copy.id ? rein_copy(stream, buffer, start, item->copy, start, end - start)
+                       : rein_upload(stream, buffer, start, item->host_copy + start, end - start);
 }
 
 rein_status rn_saved_restore(const rn_saved *saved, const rn_probes *probes, bool warms_l2) {
   size_t bytes = 0, restored = 0;
   for (size_t i = 0; i < saved->count; i++) {
-    bytes += saved->items[i].size;
-    restored += saved->items[i].is_changed_by_work;
-    if (saved->items[i].is_changed_by_work) REIN_TRY(copy_back(saved, i, probes->stream));
+    const rn_saved_buffer *item = &saved->items[i];
+    bytes += item->size;
+    restored += item->changed_end - item->changed_start;
+    if (item->changed_end)
+      REIN_TRY(copy_back(saved, i, item->changed_start, item->changed_end, probes->stream));
   }
-  warms_l2 &= restored && bytes <= probes->l2_bytes && saved->count <= MOST_BUFFERS_WARMED;
+  warms_l2 &= restored > 0 && bytes <= probes->l2_bytes && saved->count <= MOST_BUFFERS_WARMED;
   for (size_t i = 0; warms_l2 && i < saved->count; i++)
     REIN_TRY(rn_probes_bring_into_l2(probes, saved->buffers[i]));
   return REIN_OK;
@@ -104,12 +124,12 @@ rein_status rn_saved_reset(rn_saved *saved, const rn_probes *probes) {
   REIN_TRY(rn_saved_scan(saved, probes));
   for (size_t i = 0; i < saved->count; i++) {
     rn_saved_buffer *item = &saved->items[i];
-    item->is_changed_by_work = false;
+    item->changed_start = item->changed_end = 0;
     if (saved->sums[i] == item->first_sum) continue;
-    /* Either no scan saw it change, or the work has strayed into the copy. */
+    /* Either the first run did not change that part, or the work has strayed into the copy. */
     if (item->copy.id && item->host_copy)
       REIN_TRY(rein_upload(probes->stream, item->copy, 0, item->host_copy, item->size));
-    REIN_TRY(copy_back(saved, i, probes->stream));
+    REIN_TRY(copy_back(saved, i, 0, item->size, probes->stream));
   }
   return rein_stream_synchronize(probes->stream);
 }

@@ -1,5 +1,6 @@
 /* Copies of the buffers that timed work may change, so that each run starts from the same inputs.
- * Checksums tell which of them it does change, and only those are copied back between runs. */
+ * Checksums tell which of them it does change. Between runs only the part that changes is copied
+ * back, since copying more would leave L2 unlike anything that the work meets in a program. */
 #ifndef RN_MEASURE_TIMING_SAVED_H
 #define RN_MEASURE_TIMING_SAVED_H
 
@@ -11,7 +12,7 @@ typedef struct rn_saved_buffer {
   rein_buffer copy; /* zero if the device had no room */
   char *host_copy;  /* or NULL */
   uint64_t first_sum;
-  bool is_changed_by_work;
+  size_t changed_start, changed_end; /* what the work is known to change; equal if nothing */
 } rn_saved_buffer;
 
 /* Zero is empty. The three arrays go together. */
@@ -33,13 +34,16 @@ rein_status rn_saved_add_work(rn_saved *saved, const rn_probes *probes, const re
 /* Makes the copies. With `also_on_host` they outlast a kernel that writes out of bounds. */
 rein_status rn_saved_take(rn_saved *saved, const rn_probes *probes, bool also_on_host);
 
-/* Waits for the stream, renews `sums`, and notes which buffers have changed. */
+/* Waits for the stream, and renews `sums`. */
 rein_status rn_saved_scan(rn_saved *saved, const rn_probes *probes);
 
-/* Queues the copying back of those. With `warms_l2` it then undoes what that has done to L2. */
+/* The same, and notes what has changed. */
+rein_status rn_saved_note_changes(rn_saved *saved, const rn_probes *probes);
+
+/* Queues the copying back of that. With `warms_l2` it then undoes what that has done to L2. */
 rein_status rn_saved_restore(const rn_saved *saved, const rn_probes *probes, bool warms_l2);
 
-/* Makes sure that every buffer is as it began, waits, and forgets which the work changes. */
+/* Makes sure that every buffer is as it began, waits, and forgets what the work changes. */
 rein_status rn_saved_reset(rn_saved *saved, const rn_probes *probes);
 
 void rn_saved_free(rn_saved *saved);

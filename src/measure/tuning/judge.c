@@ -101,7 +101,7 @@ static rein_status check_buffer(rn_judge *judge, size_t index, rein_function fun
   if (expected->ignored || !expected->values || has_passed(expected, saved->sums[index]))
     return REIN_OK;
   size_t size = saved->items[index].size;
-  rein_format format;
+  rein_format format = 0;
   char difference[256], place[32] = "an output";
   REIN_TRY(find_format(expected, function, &format));
   REIN_TRY(rein_download(judge->probes->stream, judge->download, saved->buffers[index], 0, size));

@@ -8,10 +8,13 @@
 #define MOST_SAMPLES 15
 #define SAMPLING_NS (20 * RN_NS_PER_MS)
 
-/* A variant is dropped if its quickest sample is this many times the best median: after one sample,
- * and after the fewest. */
-#define HOPELESS 4.0
-#define CLEARLY_SLOW 1.5
+/* A variant is dropped if its quickest run is this many times the best median. A GPU repeats itself
+ * closely, and a first run may spend up to FIRST_RUN_US there on more than the kernel. On the
+ * host's cores it takes more to be sure, and more again before the fewest samples are in. */
+#define CLEARLY_SLOW 1.3
+#define FIRST_RUN_US 500
+#define NOISY_CLEARLY_SLOW 1.5
+#define NOISY_HOPELESS 4.0
 
 /* A finalist is within this of the fastest. */
 #define CLOSE 1.15
@@ -30,6 +33,7 @@ rein_status rn_trials_open(rn_trials *trials, rein_stream stream, const rein_sea
   trials->args = args;
   trials->arg_count = count;
   REIN_TRY(rn_sampler_open(sampler, stream));
+  trials->is_noisy = sampler->probes.is_on_host;
   sampler->cold_l2 = desc->cold_l2;
   sampler->timeout_ns = (uint64_t)ceil(desc->timeout_ms * RN_NS_PER_MS);
   return rn_judge_open(&trials->judge, &sampler->probes, &sampler->saved, desc, args, count);
@@ -64,21 +68,28 @@ static rein_status judge(rn_trials *trials, rn_contender *contender, const rein_
 rein_status rn_trials_check(rn_trials *trials, rn_contender *contender,
                             const rein_variant *variant) {
   REIN_TRY(rn_saved_reset(&trials->sampler.saved, &trials->sampler.probes));
-  REIN_TRY(run(trials, contender, &(double){0}));
+  REIN_TRY(run(trials, contender, &contender->us));
   return judge(trials, contender, variant);
+}
+
+static double slow_factor(const rn_trials *trials, size_t samples) {
+  if (!trials->is_noisy) return CLEARLY_SLOW;
+  return samples < FEWEST_SAMPLES ? NOISY_HOPELESS : NOISY_CLEARLY_SLOW;
 }
 
 rein_status rn_trials_time(rn_trials *trials, rn_contender *contender, const rein_variant *variant,
                            double best_us) {
   const rn_series *times = &contender->times;
   double least = INFINITY, us;
-  contender->outcome = REIN_VARIANT_TIMED;
+  bool is_hopeless = !trials->is_noisy && contender->us > CLEARLY_SLOW * best_us + FIRST_RUN_US;
+  contender->outcome = is_hopeless ? REIN_VARIANT_DROPPED : REIN_VARIANT_TIMED;
+  if (is_hopeless) return rn_series_add(&contender->times, contender->us);
   for (uint64_t began = rn_now_ns();
        times->count < FEWEST_SAMPLES ||
        (times->count < MOST_SAMPLES && rn_now_ns() - began < SAMPLING_NS);) {
     REIN_TRY(sample(trials, contender, &us));
     least = fmin(least, us);
-    if (least <= (times->count < FEWEST_SAMPLES ? HOPELESS : CLEARLY_SLOW) * best_us + 1) continue;
+    if (least <= slow_factor(trials, times->count) * best_us + 1) continue;
     contender->outcome = REIN_VARIANT_DROPPED;
     break;
   }

@@ -17,7 +17,7 @@ typedef struct rn_contender {
   rn_subject subject;
   rn_series times;
   rein_variant_outcome outcome;
-  double us;
+  double us; /* after its first run alone, that one's */
 } rn_contender;
 
 void rn_contender_free(rn_contender *contender);
@@ -28,6 +28,7 @@ typedef struct rn_trials {
   rn_judge judge;
   const rein_arg *args;
   size_t arg_count;
+  bool is_noisy;    /* the device shares its cores with the compilers */
   char reason[512]; /* why the latest contender is wrong */
 
   /* The fastest so far, in order, with room for one that is on its way in. */

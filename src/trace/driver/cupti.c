@@ -127,3 +127,8 @@ rein_status rn_cupti_start(int driver_version) {
 void rn_cupti_collect(bool is_last) {
   cupti->cuptiActivityFlushAll(is_last ? RN_CUPTI_FLUSH_FORCED : 0);
 }
+
+uint32_t rn_cupti_stream_id(rn_cu_context context, rn_cu_stream stream) {
+  uint32_t id;
+  return cupti->cuptiGetStreamIdEx(context, stream, false, &id) ? 0 : id;
+}

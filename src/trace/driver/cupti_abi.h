@@ -46,6 +46,7 @@ typedef void rn_cupti_callback(void *user, int domain, uint32_t id, const void *
 #define RN_CUPTI_CALLS(X)                                                                          \
   X(cuptiGetResultString, (int result, const char **text))                                         \
   X(cuptiGetTimestamp, (uint64_t * ns))                                                            \
+  X(cuptiGetStreamIdEx, (void *context, void *stream, uint8_t is_per_thread, uint32_t *id))        \
   X(cuptiSubscribe, (void **subscriber, rn_cupti_callback *callback, void *user))                  \
   X(cuptiUnsubscribe, (void *subscriber))                                                          \
   X(cuptiActivityRegisterCallbacks, (rn_cupti_lend_buffer * lend, rn_cupti_return_buffer * take))  \

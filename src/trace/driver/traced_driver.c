@@ -64,12 +64,23 @@ static rein_status reset_primary(rn_cu_device device) {
   return cu->cuDevicePrimaryCtxReset(device);
 }
 
+/* CUPTI also counts the driver's own streams, so its numbers drift from the driver's. */
+static rein_status stream_id_in_cupti(rn_cu_stream stream, unsigned long long *id) {
+  rn_cu_context context;
+  REIN_TRY(cu->cuStreamGetCtx(stream, &context));
+  *id = rn_cupti_stream_id(context, stream);
+  return REIN_OK;
+}
+
 static const char *start_timing(void) {
   static char warning[sizeof((rein_error *)0)->message];
   RN_DIVERTED(attempt);
   bool is_wanted = rn_env_flag("REIN_TRACE_CUPTI", true);
-  collect = rn_cupti_collect;
-  if (is_wanted && rn_cupti_start(cu->capabilities.driver_version) == REIN_OK) return NULL;
+  if (is_wanted && rn_cupti_start(cu->capabilities.driver_version) == REIN_OK) {
+    collect = rn_cupti_collect;
+    traced.cuStreamGetId = stream_id_in_cupti;
+    return NULL;
+  }
   collect = rn_trace_events_collect;
   rn_trace_events_start(cu, &traced);
   rn_format(warning, sizeof warning,

@@ -251,6 +251,39 @@ static void a_checksum_sees_any_byte_and_their_order(void **state) {
   }
 }
 
+static void the_changed_part_of_a_buffer_is_found(void **state) {
+  const test_device *on = *state;
+  enum { SIZE = 70001 };
+  RN_AT_EXIT(rn_probes_close) rn_probes probes = {0};
+  HOLD(rein_buffer, buffer, new_zeroed(on->stream, SIZE + 3));
+  HOLD(rein_buffer, copy, new_zeroed(on->stream, SIZE + 3));
+  size_t start, end;
+  assert_ok(rn_probes_open(&probes, on->stream));
+  probes.sums_on_host = false;
+  assert_ok(rn_probes_find_difference(&probes, buffer, copy, &start, &end));
+  assert_int_equal(start, end);
+  assert_ok(rein_upload(on->stream, buffer, 300, "\1", 1));
+  assert_ok(rein_upload(on->stream, buffer, SIZE, "\1", 1));
+  assert_ok(rn_probes_find_difference(&probes, buffer, copy, &start, &end));
+  assert_true(start == 300 && end == SIZE + 1);
+}
+
+static void a_word_deep_in_a_large_buffer_is_restored(void **state) {
+  const test_device *on = *state;
+  STEPPING(it);
+  HOLD(rein_buffer, large, new_zeroed(on->stream, 3 * RN_MIB + 4));
+  fill_words(on->stream, large, 7);
+  for (size_t offset = RN_MIB; offset <= 3 * RN_MIB; offset += 2 * RN_MIB) {
+    timed(
+        on->stream,
+        REIN_WORK(.function = it.step, .launch = ONE_THREAD,
+                  .args = REIN_ARGS(rein_arg_at(large, offset), rein_arg_address(it.seen_address))),
+        REIN_TIMING(.samples = 3));
+    assert_int_equal(read_word(on->stream, large, offset / 4), 7);
+    assert_each_run_began_alike(on->stream, &it);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(a_launch_is_restored_and_summarised),
@@ -262,6 +295,8 @@ int main(void) {
       DEVICE_TEST(a_failure_is_returned_and_the_buffers_restored),
       DEVICE_TEST(a_budget_ends_sampling_and_says_so),
       DEVICE_TEST(a_comparison_is_about_the_candidate),
+      DEVICE_TEST(the_changed_part_of_a_buffer_is_found),
+      DEVICE_TEST(a_word_deep_in_a_large_buffer_is_restored),
       DEVICE_TEST(a_checksum_sees_any_byte_and_their_order),
   };
   return RUN_DEVICE_TESTS(tests);
