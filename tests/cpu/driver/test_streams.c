@@ -228,9 +228,14 @@ static void streams_have_ids_of_their_own(void **state) {
   succeeds(cuStreamDestroy(other));
 }
 
-static void an_external_record_needs_a_capture(void **state) {
+static void an_event_node_needs_a_capture_or_a_graph(void **state) {
   (void)state;
   rn_cu_event event = new_event(0);
+  rn_cu_graph graph;
+  rn_cu_node node;
+  succeeds(cuGraphCreate(&graph, 0));
+  succeeds(cuGraphAddEventRecordNode(&node, graph, NULL, 0, event));
+  succeeds(cuGraphDestroy(graph));
   answers(cuEventRecordWithFlags(event, stream, RN_CU_EVENT_RECORD_EXTERNAL), ILLEGAL_STATE);
   succeeds(cuEventDestroy(event));
 }
@@ -244,7 +249,7 @@ int main(void) {
       RAW_TEST(a_wait_takes_the_record_of_its_time),
       RAW_TEST(timing),
       RAW_TEST(streams_have_ids_of_their_own),
-      RAW_TEST(an_external_record_needs_a_capture),
+      RAW_TEST(an_event_node_needs_a_capture_or_a_graph),
       RAW_TEST(a_context_event_follows_every_stream),
       RAW_TEST(host_functions_run_in_order_and_may_not_call_back),
       RAW_TEST(a_plain_stream_knows_its_context),
