@@ -5,6 +5,12 @@
 
 #include <cuda.h>
 #include <cudaTypedefs.h>
+#if __has_include(<cudaProfiler.h>) // It comes in a package of its own.
+#include <cudaProfilerTypedefs.h>
+#else
+using PFN_cuProfilerStart_v4000 = CUresult (*)();
+using PFN_cuProfilerStop_v4000 = CUresult (*)();
+#endif
 
 #include <rein/device.h>
 #include <rein/function.h>

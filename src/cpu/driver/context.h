@@ -15,6 +15,7 @@ typedef struct rn_sw_context {
   unsigned long long serial; /* for cuCtxGetId; never reused */
   rn_cu_device device;
   unsigned flags;
+  unsigned attachments; /* by cuCtxAttach */
   int cache_preference;
   size_t limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE + 1];
   uint64_t memory_limit;

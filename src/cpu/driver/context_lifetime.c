@@ -160,6 +160,31 @@ rein_status rn_sw_cuCtxDestroy(rn_cu_context context) {
   return REIN_OK;
 }
 
+rein_status rn_sw_cuCtxAttach(rn_cu_context *context, unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(context);
+  REIN_TRY(rn_sw_check_flags(flags, 0));
+  RN_SW_LIVE_CONTEXT(self, NULL);
+  self->attachments++;
+  *context = self->handle;
+  return REIN_OK;
+}
+
+/* Creating a context counts as its first attachment. A primary one ends only by its release. */
+rein_status rn_sw_cuCtxDetach(rn_cu_context context) {
+  RN_SW_ENTER();
+  RN_SW_LIVE_CONTEXT(self, NULL);
+  if (self->handle != context)
+    return RN_SW_FAIL(REIN_ERROR_INVALID_CONTEXT, "only the current context can be detached");
+  if (self->attachments) {
+    self->attachments--;
+  } else if (!rn_sw_is_primary(context)) {
+    rn_sw_context_pop_if_current(context);
+    destroy(self);
+  }
+  return REIN_OK;
+}
+
 rein_status rn_sw_cuCtxGetFlags(unsigned *flags) {
   RN_SW_ENTER();
   RN_SW_REQUIRE(flags);

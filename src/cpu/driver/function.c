@@ -7,8 +7,13 @@
 /* CUDA 13.0 numbers its function attributes below this. Those for clusters read 0. */
 #define ATTRIBUTE_LIMIT 16
 #define NO_CARVEOUT (-1)
+#define LOADING_STATE_LOADED 1
 
-const rn_sw_class rn_sw_function_class = {.name = "function"};
+static void destroy_function(rn_sw_object *object) {
+  rn_free(((rn_sw_function *)object)->staged);
+}
+
+const rn_sw_class rn_sw_function_class = {.name = "function", .destroy = destroy_function};
 
 #define FUNCTION(name, handle) RN_SW_FIND(rn_sw_function, name, handle, &rn_sw_function_class)
 
@@ -97,6 +102,21 @@ rein_status rn_sw_cuFuncSetCacheConfig(rn_cu_function function, int preference) 
   RN_SW_ENTER();
   FUNCTION(self, function);
   return rn_sw_check_cache_preference(preference);
+}
+
+rein_status rn_sw_cuFuncIsLoaded(int *state, rn_cu_function function) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(state);
+  FUNCTION(self, function);
+  *state = LOADING_STATE_LOADED;
+  return REIN_OK;
+}
+
+/* Its module has loaded it already. */
+rein_status rn_sw_cuFuncLoad(rn_cu_function function) {
+  RN_SW_ENTER();
+  FUNCTION(self, function);
+  return rn_sw_check_supported(self->kernel);
 }
 
 rein_status rn_sw_cuFuncGetParamInfo(rn_cu_function function, size_t index, size_t *offset,

@@ -12,6 +12,13 @@ typedef struct rn_sw_settings {
   bool has_dynamic_shared_limit, has_carveout;
 } rn_sw_settings;
 
+/* What the calls of staged_launch.c have set for the next cuLaunchGrid. */
+typedef struct rn_sw_staged_launch {
+  unsigned block[3], shared_bytes;
+  size_t param_bytes;
+  char params[4096];
+} rn_sw_staged_launch;
+
 /* Its handle is closed with its module's. */
 typedef struct rn_sw_function {
   rn_sw_object object;
@@ -20,6 +27,7 @@ typedef struct rn_sw_function {
   const rn_cpu_kernel *kernel;
   rn_sw_settings own;
   const rn_sw_settings *inherited; /* from a library's kernel, or NULL */
+  rn_sw_staged_launch *staged;     /* NULL until one of those calls */
 } rn_sw_function;
 
 extern const rn_sw_class rn_sw_function_class;

@@ -1,6 +1,7 @@
 #include "cpu/driver/library.h"
 
 #include "cpu/driver/module.h"
+#include "cpu/memory/address_space.h"
 
 /* CUDA 13.0 numbers its library options below this. All are hints. */
 #define OPTION_LIMIT 2
@@ -173,6 +174,20 @@ rein_status rn_sw_cuLibraryGetGlobal(rn_cu_address *address, size_t *size, rn_cu
   rn_sw_module *module;
   REIN_TRY(module_in(self, NULL, &module));
   return rn_sw_module_global(module, name, address, size);
+}
+
+rein_status rn_sw_cuLibraryGetManaged(rn_cu_address *address, size_t *size, rn_cu_library library,
+                                      const char *name) {
+  RN_SW_CHECK(address || size, "both outputs are NULL");
+  rn_cu_address base;
+  size_t bytes;
+  REIN_TRY(rn_sw_cuLibraryGetGlobal(&base, &bytes, library, name));
+  rn_cpu_region region;
+  if (!rn_cpu_memory_find(base, &region) || region.kind != RN_CPU_MEMORY_MANAGED)
+    return RN_SW_FAIL(REIN_ERROR_NOT_FOUND, "the variable \"%s\" is not managed", name);
+  if (address) *address = base;
+  if (size) *size = bytes;
+  return REIN_OK;
 }
 
 rein_status rn_sw_cuLibraryGetKernel(rn_cu_kernel *kernel, rn_cu_library library,

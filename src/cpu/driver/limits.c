@@ -1,6 +1,7 @@
-/* A context's limits and its cache preference. */
-#include "cpu/driver/context.h"
-#include "cpu/engine.h"
+/* A context's limits and its preferences. */
+#include "cpu/driver/function.h"
+
+enum { DEFAULT_BANKS, FOUR_BYTE_BANKS, EIGHT_BYTE_BANKS };
 
 static rein_status check_limit(const rn_sw_context *context, int limit) {
   RN_SW_CHECK(limit >= 0 && limit < RN_CU_LIMIT_MAX, "there is no limit %d", limit);
@@ -49,4 +50,49 @@ rein_status rn_sw_cuCtxSetCacheConfig(int preference) {
   REIN_TRY(rn_sw_check_cache_preference(preference));
   context->cache_preference = preference;
   return REIN_OK;
+}
+
+static rein_status check_has_context(void) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  return REIN_OK;
+}
+
+/* As on every GPU since Maxwell, the width of shared memory's banks is fixed. */
+static rein_status check_banks(int banks) {
+  RN_SW_CHECK(banks >= DEFAULT_BANKS && banks <= EIGHT_BYTE_BANKS,
+              "there is no shared memory configuration %d", banks);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuCtxGetSharedMemConfig(int *banks) {
+  REIN_TRY(check_has_context());
+  RN_SW_REQUIRE(banks);
+  *banks = FOUR_BYTE_BANKS;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuCtxSetSharedMemConfig(int banks) {
+  REIN_TRY(check_has_context());
+  return check_banks(banks);
+}
+
+rein_status rn_sw_cuFuncSetSharedMemConfig(rn_cu_function function, int banks) {
+  RN_SW_ENTER();
+  RN_SW_FIND(rn_sw_function, self, function, &rn_sw_function_class);
+  return check_banks(banks);
+}
+
+/* No line of a cache ever persists here. */
+rein_status rn_sw_cuCtxResetPersistingL2Cache(void) {
+  return check_has_context();
+}
+
+/* These speak to one of NVIDIA's profilers, and do nothing where none is attached. */
+rein_status rn_sw_cuProfilerStart(void) {
+  return check_has_context();
+}
+
+rein_status rn_sw_cuProfilerStop(void) {
+  return check_has_context();
 }

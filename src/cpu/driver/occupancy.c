@@ -1,6 +1,9 @@
 /* How many blocks of a kernel the device holds at once. */
 #include "cpu/driver/library.h"
 
+/* The one flag is about caches, which do not limit this device. */
+#define DISABLE_CACHING_OVERRIDE 1
+
 static unsigned blocks_that_fit(const rn_sw_function *function, unsigned threads, size_t shared) {
   const rn_cpu_kernel *kernel = function->kernel;
   if (threads > kernel->max_block_threads || shared > rn_sw_dynamic_shared_limit(function))
@@ -59,4 +62,20 @@ rein_status rn_sw_cuOccupancyMaxPotentialBlockSize(int *grid, int *block, rn_cu_
     *grid = blocks * (int)rn_cpu_multiprocessors();
   }
   return REIN_OK;
+}
+
+rein_status rn_sw_cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    int *blocks, rn_cu_function function, int threads, size_t shared_bytes, unsigned flags) {
+  REIN_TRY(rn_sw_check_flags(flags, DISABLE_CACHING_OVERRIDE));
+  return rn_sw_cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, shared_bytes);
+}
+
+rein_status rn_sw_cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid, int *block,
+                                                            rn_cu_function function,
+                                                            rn_cu_shared_for_block shared_for,
+                                                            size_t shared_bytes, int limit,
+                                                            unsigned flags) {
+  REIN_TRY(rn_sw_check_flags(flags, DISABLE_CACHING_OVERRIDE));
+  return rn_sw_cuOccupancyMaxPotentialBlockSize(grid, block, function, shared_for, shared_bytes,
+                                                limit);
 }
