@@ -3,7 +3,9 @@
 
 #include "report.h"
 
-/* Becomes the program `words[0]`, with the CPU device as its driver. Returns only on failure. */
-cli_status cli_exec_on_cpu(const char *const *words);
+/* Sets the variables under which programs are built for the CPU device and have it as their driver.
+ * Doing so again changes nothing. */
+cli_status cli_enter_cpu_environment(void);
+#define CLI_CPU_VARIABLES "LD_LIBRARY_PATH", "LD_PRELOAD", "REIN_LOG"
 
 #endif

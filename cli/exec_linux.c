@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "child.h"
 #include "exec.h"
 
 #define DRIVER "/libcuda.so.1"
+#define HOOKS "librein-hooks.so"
 
 /* Beside the program in a build folder, or where it is installed. */
 static cli_status find_drop_in(char folder[PATH_MAX]) {
@@ -31,6 +31,8 @@ static cli_status find_drop_in(char folder[PATH_MAX]) {
 
 static cli_status put_first(const char *variable, const char *item) {
   const char *old = getenv(variable);
+  size_t size = strlen(item);
+  if (old && strncmp(old, item, size) == 0 && (!old[size] || old[size] == ':')) return CLI_DONE;
   char *value;
   if (asprintf(&value, "%s%s%s", item, old && *old ? ":" : "", old ? old : "") < 0)
     return cli_fail_memory();
@@ -39,10 +41,13 @@ static cli_status put_first(const char *variable, const char *item) {
   return failed ? cli_fail_memory() : CLI_DONE;
 }
 
-cli_status cli_exec_on_cpu(const char *const *words) {
-  char folder[PATH_MAX];
+cli_status cli_enter_cpu_environment(void) {
+  char folder[PATH_MAX], hooks[PATH_MAX + sizeof HOOKS];
   CLI_TRY(find_drop_in(folder));
+  snprintf(hooks, sizeof hooks, "%s/" HOOKS, folder);
+  if (access(hooks, R_OK) != 0) return cli_fail("'%s' is missing; install rein again", hooks);
   CLI_TRY(put_first("LD_LIBRARY_PATH", folder));
-  if (setenv("REIN_LOG", "error", 0) != 0) return cli_fail_memory();
-  return cli_become(words);
+  /* LD_PRELOAD is split at spaces too, but the loader searches for a bare name. */
+  CLI_TRY(put_first("LD_PRELOAD", strchr(hooks, ' ') ? HOOKS : hooks));
+  return setenv("REIN_LOG", "error", 0) == 0 ? CLI_DONE : cli_fail_memory();
 }

@@ -1,5 +1,5 @@
 #include "exec.h"
 
-cli_status cli_exec_on_cpu(const char *const *words) {
-  return cli_fail("cannot run '%s': the CPU device is a drop-in driver on Linux alone", words[0]);
+cli_status cli_enter_cpu_environment(void) {
+  return cli_fail("the CPU device is a drop-in driver on Linux alone");
 }

@@ -1,5 +1,7 @@
 #include "image/elf.h"
 
+#include <rein/image.h>
+
 /* In a relocatable cubin, variables with no initial value have types of NVIDIA's in place of
  * SHT_NOBITS. */
 enum {
@@ -106,4 +108,25 @@ rein_status rn_elf_open(rn_span bytes, const char *name, rn_elf *elf) {
   REIN_TRY(check_tables(elf, name));
   REIN_TRY(check_extents(elf, name));
   return read_section_names(elf, name);
+}
+
+static uint64_t end_of(uint64_t offset, uint64_t size) {
+  return RN_MIN(offset, REIN_IMAGE_SIZE_LIMIT) + RN_MIN(size, REIN_IMAGE_SIZE_LIMIT);
+}
+
+size_t rn_elf_stated_size(const char *file) {
+  if (file[EI_CLASS] != ELFCLASS64) return EI_CLASS + 1;
+  rn_elf elf = {.bytes.data = file, .section_count = 1};
+  const Elf64_Ehdr *header = memcpy(&elf.header, file, sizeof elf.header);
+  if (header->e_shoff > REIN_IMAGE_SIZE_LIMIT || header->e_shentsize != sizeof(Elf64_Shdr))
+    return sizeof *header;
+  elf.section_count =
+      header->e_shnum ? header->e_shnum : RN_MIN(section_header(&elf, 0).sh_size, UINT32_MAX);
+  uint64_t size = RN_MAX(end_of(header->e_shoff, elf.section_count * sizeof(Elf64_Shdr)),
+                         end_of(header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr)));
+  for (size_t i = 0; i < elf.section_count && size <= REIN_IMAGE_SIZE_LIMIT; i++) {
+    Elf64_Shdr section = section_header(&elf, i);
+    if (takes_room(&elf, &section)) size = RN_MAX(size, end_of(section.sh_offset, section.sh_size));
+  }
+  return (size_t)size;
 }

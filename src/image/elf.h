@@ -24,6 +24,10 @@ bool rn_elf_is_cubin(rn_span bytes);
 /* Checks that every table, section and segment lies inside `bytes`. */
 rein_status rn_elf_open(rn_span bytes, const char *name, rn_elf *elf);
 
+/* The size that the headers give, for a file that is passed without one. Like NVIDIA's driver, it
+ * must trust them. */
+size_t rn_elf_stated_size(const char *file);
+
 /* An index past the count gives an empty section. */
 rn_elf_section rn_elf_section_at(const rn_elf *elf, size_t index);
 

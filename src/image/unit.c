@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "image/cubin.h"
 #include "image/fatbin.h"
+#include "image/kept_ptx.h"
 #include "image/symbols.h"
 #include "image/text.h"
 #include "ptx/overlap.h"
@@ -31,6 +32,14 @@ rein_status rn_unit_check_version(const rn_unit *unit, int highest, const char *
   return fail_version(unit->name, unit->ptx_version, highest, reader);
 }
 
+static rein_status scan_ptx(rn_unit *unit) {
+  rein_status status =
+      rn_ptx_scan(unit->bytes.data, unit->bytes.size, unit->name, &unit->interface);
+  if (status == REIN_ERROR_INVALID_PTX && !*rein_last_error_log())
+    rn_error_set_log(rein_last_error()->message);
+  return status;
+}
+
 static rein_status open_code(const rn_bundle *bundle, const rn_code *code, rn_unit *unit) {
   rn_unit_free(unit);
   *unit = (rn_unit){.name = bundle->name,
@@ -42,11 +51,7 @@ static rein_status open_code(const rn_bundle *bundle, const rn_code *code, rn_un
   REIN_TRY(rn_code_unpack(code, unit->name, &unit->bytes));
   if (code->kind == REIN_IMAGE_CUBIN)
     return rn_cubin_scan(rn_span_of(unit->bytes), unit->name, &unit->interface);
-  rein_status status =
-      rn_ptx_scan(unit->bytes.data, unit->bytes.size, unit->name, &unit->interface);
-  if (status == REIN_ERROR_INVALID_PTX && !*rein_last_error_log())
-    rn_error_set_log(rein_last_error()->message);
-  return status;
+  return scan_ptx(unit);
 }
 
 /* Later architectures rank higher, and among equals the more specialised. */
@@ -84,8 +89,8 @@ static rein_status fail_no_match(const rn_contents *contents, const rn_bundle *b
   int number = rn_target_number(consumer->target);
   if (!consumer->runs_machine_code)
     return RN_FAIL(REIN_ERROR_NO_BINARY_FOR_GPU,
-                   "\"%s\" holds only %s, and this device runs PTX alone; build it with nvcc -ptx, "
-                   "or keep PTX in it with -gencode arch=compute_%d,code=compute_%d",
+                   "\"%s\" holds only %s, and this device runs PTX alone; build it again under "
+                   "`rein exec`, or with nvcc -ptx or -gencode arch=compute_%d,code=compute_%d",
                    bundle->name, rn_text_string(&held), number, number);
   return RN_FAIL(contents->kind == REIN_IMAGE_PTX ? REIN_ERROR_INVALID_PTX
                                                   : REIN_ERROR_NO_BINARY_FOR_GPU,
@@ -112,6 +117,23 @@ static rein_status open_ptx(const rn_bundle *bundle, const rn_code *ptx,
   return open_code(bundle, ptx, unit);
 }
 
+/* For a device that runs PTX alone, and a bundle with none but what a cubin may have kept. */
+static rein_status open_kept_ptx(const rn_contents *contents, const rn_bundle *bundle,
+                                 const rn_image_consumer *consumer, rn_unit *unit) {
+  const rn_code *cubin = best_for(contents, bundle, REIN_IMAGE_CUBIN, consumer->target);
+  if (!cubin) cubin = oldest(contents, bundle, REIN_IMAGE_CUBIN);
+  if (!cubin) return fail_no_match(contents, bundle, consumer);
+  RN_AT_EXIT(rn_bytes_free) rn_bytes bytes = {0};
+  REIN_TRY(rn_code_unpack(cubin, bundle->name, &bytes));
+  rn_unit_free(unit);
+  *unit = (rn_unit){.name = bundle->name, .kind = REIN_IMAGE_PTX};
+  REIN_TRY(rn_cubin_kept_ptx(rn_span_of(bytes), bundle->name, &unit->bytes));
+  if (!unit->bytes.size) return fail_no_match(contents, bundle, consumer);
+  rn_ptx_read_header(rn_span_of(unit->bytes), &unit->ptx_version, &unit->target);
+  REIN_TRY(rn_unit_check_version(unit, consumer->ptx_version, "the driver"));
+  return scan_ptx(unit);
+}
+
 rein_status rn_unit_choose(const rn_contents *contents, size_t index, const rn_choice *choice,
                            rn_unit *unit) {
   const rn_bundle *bundle = &contents->bundles[index];
@@ -120,7 +142,7 @@ rein_status rn_unit_choose(const rn_contents *contents, size_t index, const rn_c
   const rn_code *any_ptx = ptx ? ptx : oldest(contents, bundle, REIN_IMAGE_PTX);
   if (!consumer->runs_machine_code)
     return any_ptx ? open_ptx(bundle, any_ptx, consumer, unit)
-                   : fail_no_match(contents, bundle, consumer);
+                   : open_kept_ptx(contents, bundle, consumer, unit);
 
   const rn_code *lto = best_for(contents, bundle, REIN_IMAGE_LTO_IR, consumer->target);
   const rn_code *cubin = best_for(contents, bundle, REIN_IMAGE_CUBIN, consumer->target);

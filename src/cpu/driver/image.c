@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cpu/engine.h"
+#include "image/elf.h"
 #include "image/fatbin.h"
 
 /* How nvcc's host code points to a fatbin. */
@@ -39,8 +40,6 @@ static const char *first_token(const char *text, const char *end) {
 static rein_status check_is_ptx(const char *text) {
   size_t size = strlen(text);
   const char *end = text + size;
-  if (starts_with(text, end, "\177ELF"))
-    return RN_FAIL(REIN_ERROR_NO_BINARY_FOR_GPU, "the CPU device takes PTX text, not a binary");
   text = first_token(text, end);
   if (!starts_with(text, end, "."))
     return RN_FAIL(REIN_ERROR_INVALID_IMAGE, "the image is not PTX, which starts with .version");
@@ -94,11 +93,15 @@ static const char *fatbin_in(const void *image) {
 
 rein_status rn_sw_image_ptx(rn_sw_image image, rn_unit *unpacked, const char **text) {
   const char *fatbin = fatbin_in(image.data);
+  bool is_elf = has_magic(image.data, ELFMAG);
   *text = image.data;
-  if (fatbin || !image.data) {
+  if (fatbin || is_elf || !image.data) {
     RN_AT_EXIT(rn_contents_free) rn_contents contents = {0};
-    size_t size = fatbin ? rn_fatbin_stated_size(fatbin) : 0;
-    REIN_TRY(rn_sw_image_open((rn_sw_image){fatbin, image.path}, size, "fatbin", &contents));
+    size_t size = fatbin   ? rn_fatbin_stated_size(fatbin)
+                  : is_elf ? rn_elf_stated_size(image.data)
+                           : 0;
+    if (fatbin) image.data = fatbin;
+    REIN_TRY(rn_sw_image_open(image, size, fatbin ? "fatbin" : "cubin", &contents));
     REIN_TRY(rn_sw_bundle_ptx(&contents, 0, unpacked));
     *text = unpacked->bytes.data;
   }

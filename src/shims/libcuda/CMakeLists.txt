@@ -1,5 +1,5 @@
 # The CPU device as libcuda.so.1, in a folder of its own that no loader searches unasked.
-add_library(rein_drop_in SHARED exports.c)
+add_library(rein_drop_in SHARED exports.c refusal.c)
 target_include_directories(rein_drop_in PRIVATE ../..)
 target_link_libraries(rein_drop_in PRIVATE rein_static)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "cpu/driver/context.h"
 #include "cpu/driver/stream.h"
+#include "shims/libcuda/refusal.h"
 
 /* From here on, api.def also gives the rows that this file implements. */
 #define RN_WITH_GET_PROC_ADDRESS
@@ -59,8 +60,7 @@ RN_COLD static void log_failure(const char *entry, rein_status status) {
 #define EXPORT_REFUSAL(name, word) SPELL_##word(REFUSAL, name)
 #define RN_ABSENT_AS(name, symbols)                                                                \
   static rein_status refuse_##name(void) {                                                         \
-    rn_log(REIN_LOG_WARNING, "the CPU device lacks %s", #name);                                    \
-    return REIN_ERROR_NOT_SUPPORTED;                                                               \
+    return rn_drop_in_refuse(#name, __builtin_return_address(0));                                  \
   }                                                                                                \
   RN_API_EACH(EXPORT_REFUSAL, name, LIST symbols)
 #include "driver/api.def"
