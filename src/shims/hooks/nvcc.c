@@ -62,6 +62,7 @@ static bool read_architectures(const char *value, rn_nvcc_request *request) {
 
 static void read_flag(const char *word, rn_nvcc_request *request) {
   request->only_virtual |= is_one_of(word, VIRTUAL_OUTPUTS);
+  request->only_lto_ir |= is_one_of(word, "-ltoir --ltoir");
   request->only_cubin |= is_one_of(word, "-cubin --cubin");
   request->runs_once |= is_one_of(word, "- -run --run /dev/stdin");
   request->is_probe |= strstr(word, "CMakeCUDACompilerId.cu") != NULL;

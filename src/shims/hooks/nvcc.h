@@ -8,7 +8,7 @@
 typedef struct rn_nvcc_request {
   int architecture; /* the best for the device of those named, such as 90; or 0 */
   char suffix[2];   /* the "a" of sm_90a */
-  bool only_virtual, only_cubin, optimises_at_link;
+  bool only_virtual, only_cubin, only_lto_ir, optimises_at_link;
   bool runs_once; /* it reads standard input, or runs the program */
   bool is_probe;  /* CMake is reading what nvcc prints, to learn about it */
 } rn_nvcc_request;

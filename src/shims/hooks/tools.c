@@ -84,6 +84,8 @@ static void hook_nvcc(rn_words *words) {
   if (request.is_probe || !(request.architecture || request.optimises_at_link)) return;
   for (size_t i = 0; i < RN_COUNT(variables); i++)
     if (flags[i].changed) setenv(variables[i], rn_words_join(&flags[i]), 1);
+  /* Link-time optimisation leaves no PTX. It implies relocatable code, which has to stay. */
+  if (request.optimises_at_link) rn_words_add(words, request.only_lto_ir ? "-dlto" : "-rdc=true");
   char *first = rn_nvcc_target(&request, false), *second = rn_nvcc_target(&request, true);
   if (!second) restart(words, first);
   if (attempt(words, first)) _exit(0);

@@ -1,6 +1,8 @@
 /* Loading and linking from files and from fatbins. */
 #include <stdlib.h>
 
+#include <rein/device.h>
+
 #include "base/file.h"
 #include "cpu/driver/raw.h"
 
@@ -64,6 +66,27 @@ static void a_fatbin_is_loaded(void **state) {
   free(fatbin);
 }
 
+/* The software driver has to link the PTX of its two inputs again. */
+static void a_cubin_that_kept_its_ptx_runs(void **state) {
+  (void)state;
+  if (device_attribute(REIN_DEVICE_COMPUTE_CAPABILITY_MAJOR) != 8) skip();
+  char *cubin = test_read_file(TEST_SOURCE_DIR "/image/fixtures/caller.linked.cubin", NULL);
+  rn_cu_module module = NULL;
+  rn_cu_function apply = NULL;
+  rn_cu_address x = new_words(2);
+  float a = 1, result = 0;
+  int n = 2;
+  succeeds(cuModuleLoadData(&module, cubin));
+  free(cubin);
+  succeeds(cuModuleGetFunction(&apply, module, "apply"));
+  for (int turn = 0; turn < 2; turn++)
+    succeeds(cuLaunchKernel(apply, 1, 1, 1, 2, 1, 1, 0, NULL, (void *[]){&a, &x, &n}, NULL));
+  memcpy(&result, &(unsigned){read_word(x + sizeof result)}, sizeof result);
+  expect_equal(result, 2 * 20 + 20);
+  succeeds(cuMemFree(x));
+  succeeds(cuModuleUnload(module));
+}
+
 static void a_fatbin_is_linked(void **state) {
   (void)state;
   if (!rn_file_exists(RELOCATABLE)) skip();
@@ -83,6 +106,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       RAW_TEST(ptx_comes_from_a_file),
       RAW_TEST(a_fatbin_is_loaded),
+      RAW_TEST(a_cubin_that_kept_its_ptx_runs),
       RAW_TEST(a_fatbin_is_linked),
   };
   return RUN_RAW_TESTS(tests);

@@ -31,5 +31,5 @@ assert stop - start > 0
 values = array.array("f", bytes(4 * COUNT))
 assert driver.cuMemcpyDtoH(values, int(buffer.handle), 4 * COUNT) == (driver.CUresult.CUDA_SUCCESS,)
 assert list(values) == [i * i for i in range(COUNT)]
-assert driver.cuProfilerStart() == (driver.CUresult.CUDA_ERROR_NOT_SUPPORTED,)
+assert driver.cuCheckpointProcessGetState(0)[0] == driver.CUresult.CUDA_ERROR_NOT_SUPPORTED
 print(f"{device.name}: {stop - start:.3f} ms")

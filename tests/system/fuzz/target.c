@@ -22,6 +22,7 @@ const fuzz_target fuzz_targets[] = {
     {"expression", fuzz_expression, "system/fuzz/seeds/*.expressions", true},
     {"tuning", fuzz_tuning_file, "measure/tuning/*.tuning", false},
     {"command", fuzz_command_line, "system/fuzz/seeds/*.words", true},
+    {"options", fuzz_tool_options, "system/fuzz/seeds/*.options", true},
     {0},
 };
 
