@@ -137,11 +137,11 @@ __attribute__((noinline)) static void *find_and_wrap(void *library, const char *
 
 /* The real dlsym goes by its return address for RTLD_NEXT and RTLD_DEFAULT, so the last line must
  * compile to a jump. */
-EXPORT void *dlsym(void *library, const char *name) {
+EXPORT void *dlsym(void *handle, const char *name) {
   if (starts_with(name, "nvrtcCompileProgram") || starts_with(name, "nvJitLinkCreate") ||
       starts_with(name, "__nvJitLinkCreate_"))
-    return find_and_wrap(library, name, CALLER);
-  return real_dlsym()(library, name);
+    return find_and_wrap(handle, name, CALLER);
+  return real_dlsym()(handle, name);
 }
 
 #define STAND_IN(symbol, call)                                                                     \

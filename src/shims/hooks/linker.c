@@ -9,8 +9,7 @@
  * name. */
 static const char *searched_library(const rn_words *words, size_t *index) {
   const char *word = words->at[*index].text;
-  if (strcmp(word, "-l") == 0 || strcmp(word, "--library") == 0)
-    return *index + 1 < words->count ? words->at[++*index].text : NULL;
+  if (strcmp(word, "-l") == 0 || strcmp(word, "--library") == 0) return rn_words_next(words, index);
   if (strncmp(word, "--library=", strlen("--library=")) == 0) return strchr(word, '=') + 1;
   return strncmp(word, "-l", 2) == 0 ? word + 2 : NULL;
 }
@@ -24,6 +23,7 @@ static bool is_static_runtime(const char *library, const char *word) {
 static bool redirect(rn_words *words, const char *runtime, int depth) {
   bool wants_driver = false;
   for (size_t i = 0; i < words->count && depth < RN_MOST_NESTED_FILES; i++) {
+    if (!words->at[i].text) continue;
     size_t first = i;
     const char *library = searched_library(words, &i), *word = words->at[i].text;
     rn_words inner = {0};

@@ -33,7 +33,7 @@ static const char *value_of(const rn_words *words, size_t *index, const char *op
   size_t size = strcspn(word, "=");
   if (!is_listed(word, size, options)) return NULL;
   if (word[size]) return word + size + 1;
-  return *index + 1 < words->count ? words->at[++*index].text : NULL;
+  return rn_words_next(words, index);
 }
 
 /* As a GPU would, the device takes the latest that it can run. Failing that, the nearest. */
@@ -43,7 +43,8 @@ static void consider(rn_nvcc_request *request, int number, char suffix) {
   if (number == best && has_suffix) request->suffix[0] = suffix;
   if (best && (best > DEVICE ? number >= best : number <= best || number > DEVICE)) return;
   request->architecture = number;
-  request->suffix[0] = has_suffix ? suffix : '\0';
+  request->suffix[0] = '\0';
+  if (has_suffix) request->suffix[0] = suffix;
 }
 
 /* False if `value` names none, which is for nvcc to complain about. */
@@ -91,7 +92,7 @@ static void strip(rn_words *words, rn_nvcc_request *request, int depth) {
   for (size_t i = 0; i < words->count && depth < RN_MOST_NESTED_FILES; i++) {
     size_t first = i;
     const char *value;
-    if (value_of(words, &i, PASSING_OPTIONS)) continue;
+    if (!words->at[i].text || value_of(words, &i, PASSING_OPTIONS)) continue;
     if ((value = value_of(words, &i, ARCHITECTURE_OPTIONS))) {
       if (!read_architectures(value, request)) continue;
       rn_words_replace(words, first, NULL);

@@ -49,6 +49,12 @@ void rn_words_replace(rn_words *words, size_t index, const char *text) {
   free(old.spelling);
 }
 
+const char *rn_words_next(const rn_words *words, size_t *index) {
+  const char *next = *index + 1 < words->count ? words->at[*index + 1].text : NULL;
+  *index += next != NULL;
+  return next;
+}
+
 void rn_words_free(rn_words *words) {
   for (size_t i = 0; i < words->count; i++)
     rn_words_replace(words, i, NULL);

@@ -32,6 +32,9 @@ void rn_words_free(rn_words *words);
 /* NULL removes the word, and leaves the others where they are. */
 void rn_words_replace(rn_words *words, size_t index, const char *text);
 
+/* Moves to the next word and gives it, or stays and gives NULL if there is none. */
+const char *rn_words_next(const rn_words *words, size_t *index);
+
 /* Splits at white space outside quotes. A backslash protects the next character. */
 void rn_words_split(const char *text, rn_words *words);
 

@@ -13,8 +13,7 @@
   "it, or run that on a GPU"
 #define PREBUILT(package)                                                                          \
   "is part of " package                                                                            \
-  ", which is built on NVIDIA's own CUDA runtime and so needs a GPU; use its "                     \
-  "CPU fallback here, or run it on a GPU"
+  ", which is built on NVIDIA's own CUDA runtime; skip what needs it, or run that on a GPU"
 
 /* NVIDIA's runtime, and each library with a copy of it inside, starts by asking for the driver's
  * undocumented tables. The first pattern that fits the caller's path says why it cannot work. */
@@ -34,6 +33,8 @@ static const struct {
     {"*/libnccl*.so*", VENDOR_LIBRARY},
     {"*/libnpp*.so*", VENDOR_LIBRARY},
     {"*/libnvjpeg*.so*", VENDOR_LIBRARY},
+    {"*/cuda/bindings/*", "has NVIDIA's CUDA runtime linked into it, which needs a GPU; call "
+                          "cuda.bindings.driver in the place of cuda.bindings.runtime"},
     {"*/cupy_backends/*", PREBUILT("CuPy")},
     {"*/torch/lib/*", PREBUILT("PyTorch")},
     {"*/libcudart*.so*",

@@ -5,10 +5,14 @@
 #include "support/command.h"
 
 #define EXEC(...) RUN_REIN("exec", "--", __VA_ARGS__)
-#define SHELL(script) RUN("sh", "-ec", script, TEST_REIN) /* in which $0 is rein */
+
+/* In the script, $0 is rein. */
+static const test_result *shell(const char *script) {
+  return RUN("sh", "-ec", script, TEST_REIN);
+}
 
 static void require_nvcc(void) {
-  if (SHELL("nvcc --list-gpu-code | grep -qx sm_90")->status != 0) skip();
+  if (shell("nvcc --list-gpu-code | grep -qx sm_90")->status != 0) skip();
 }
 
 static const test_result *run_kernel_of(const char *file) {
@@ -77,7 +81,7 @@ static void a_compiler_is_found_however_it_is_loaded(void **state) {
                 "  printf(\"%d %d %d %d\", absent, linked(1), linked(2), opened(0, 1, options));\n"
                 "  return dlsym(RTLD_NEXT, \"dlsym\") != dlsym(RTLD_DEFAULT, \"dlsym\");\n"
                 "}");
-  assert_exits(SHELL("cc -shared -fPIC compiler.c -o compiler.so; cc main.c -ldl; "
+  assert_exits(shell("cc -shared -fPIC compiler.c -o compiler.so; cc main.c -ldl; "
                      "cc -shared -fPIC user.c ./compiler.so -o user.so"),
                0, "");
   assert_string_equal(RUN("./a.out")->out, "1 1 2 1");
@@ -89,13 +93,13 @@ static void a_compiler_is_found_however_it_is_loaded(void **state) {
 static void a_program_with_a_sanitizer_still_starts(void **state) {
   (void)state;
   test_write_text("main.c", "int main(void) { return 0; }");
-  if (SHELL("cc -fsanitize=address main.c; setarch -R ./a.out")->status != 0) skip();
+  if (shell("cc -fsanitize=address main.c; setarch -R ./a.out")->status != 0) skip();
   assert_exits(EXEC("setarch", "-R", "./a.out"), 0, "");
 }
 
 static void env_prints_what_exec_sets(void **state) {
   (void)state;
-  assert_exits(SHELL("export LD_LIBRARY_PATH=\"/it's \\$(a) b\"; "
+  assert_exits(shell("export LD_LIBRARY_PATH=\"/it's \\$(a) b\"; "
                      "ours() { grep -E '^(LD_LIBRARY_PATH|LD_PRELOAD|REIN_LOG)=' | sort; }; "
                      "\"$0\" exec env | ours >applied; grep -qF \":$LD_LIBRARY_PATH\" applied; "
                      "\"$0\" env --plain | sort | cmp - applied; "
@@ -107,7 +111,7 @@ static void env_prints_what_exec_sets(void **state) {
 
 static void rein_may_live_in_a_folder_with_a_space(void **state) {
   (void)state;
-  const test_result *result = SHELL("mkdir 'a b'; cp -R \"$0\" \"${0%/*}/drop-in\" 'a b'; "
+  const test_result *result = shell("mkdir 'a b'; cp -R \"$0\" \"${0%/*}/drop-in\" 'a b'; "
                                     "'a b/rein' exec cat /proc/self/maps");
   assert_contains(result->out, "a b/drop-in/librein-hooks.so");
   assert_string_equal(result->err, "");
