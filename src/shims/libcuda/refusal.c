@@ -9,8 +9,7 @@
 
 #define VENDOR_LIBRARY                                                                             \
   "is one of NVIDIA's libraries of machine code, which the CPU device cannot run; skip what "      \
-  "calls "                                                                                         \
-  "it, or run that on a GPU"
+  "calls it, or run that on a GPU"
 #define PREBUILT(package)                                                                          \
   "is part of " package                                                                            \
   ", which is built on NVIDIA's own CUDA runtime; skip what needs it, or run that on a GPU"

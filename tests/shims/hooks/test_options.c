@@ -79,7 +79,7 @@ static void expect_linker(const char *given, const char *want) {
   rn_words_free(&words);
 }
 
-#define OURS "/r\\ n/libcudart_static.a"
+#define OURS "/r\\ n/libcudart13_static.a"
 
 static void a_linker_gets_reins_runtime(void **state) {
   (void)state;
@@ -88,6 +88,10 @@ static void a_linker_gets_reins_runtime(void **state) {
   expect_linker("-o libcudart_static.a mylibcudart_static.a",
                 "-o libcudart_static.a mylibcudart_static.a");
   expect_linker("-lcuda", "-lcuda -L /r\\ n");
+
+  assert_exits(RUN("sh", "-c", "mkdir 12; touch 12/libcudart_static.a 12/libcudart.so.12"), 0, "");
+  expect_linker("-lcudart_static -L. -L 12", "/r\\ n/libcudart12_static.a -L. -L 12");
+  expect_linker("12/libcudart_static.a", "/r\\ n/libcudart12_static.a");
 
   rn_words words = {0}, inner = {0};
   test_write_text("inputs", "'a b.o' -l:libcudart_static.a");
