@@ -19,6 +19,7 @@ static rein_status dispose(rn_resource *resource) {
     rn_free(entry->value);
   }
   rn_pointer_map_free(&module->kernels);
+  rn_free(module->kernel_names);
   rn_free(module);
   return status;
 }
@@ -66,29 +67,35 @@ rn_module *rn_module_borrow(rn_context *context, rn_cu_module raw, const rn_inte
   return module;
 }
 
-/* Gives the name of kernel `index` if there is one, and otherwise counts the kernels. */
-static const char *find_kernel(const rn_interface *interface, size_t index, size_t *count) {
-  *count = 0;
+static rein_status list_kernels(rn_module *module) {
+  const rn_interface *interface = module->interface;
+  RN_LOCKED(&module->lock);
+  if (module->kernel_names) return REIN_OK;
+  module->kernel_names = rn_alloc_array(interface->count + 1, sizeof *module->kernel_names);
+  if (!module->kernel_names) return rn_fail_memory();
   for (size_t i = 0; i < interface->count; i++)
-    if (rn_symbol_offers(&interface->symbols[i], RN_SYMBOL_KERNEL) && (*count)++ == index)
-      return interface->symbols[i].name;
-  return NULL;
+    if (rn_symbol_offers(&interface->symbols[i], RN_SYMBOL_KERNEL))
+      module->kernel_names[module->kernel_count++] = interface->symbols[i].name;
+  return REIN_OK;
 }
 
 rein_status rein_module_kernel_count(rein_module module, size_t *count) {
   RN_OUTPUT(count);
   RN_PIN(module, self, module);
-  find_kernel(self->interface, SIZE_MAX, count);
+  REIN_TRY(list_kernels(self));
+  *count = self->kernel_count;
   return REIN_OK;
 }
 
 rein_status rein_module_kernel_name(rein_module module, size_t index, const char **name) {
   RN_OUTPUT(name);
   RN_PIN(module, self, module);
-  size_t count;
-  if ((*name = find_kernel(self->interface, index, &count))) return REIN_OK;
-  return RN_FAIL(REIN_ERROR_INVALID_VALUE, "%s has %zu kernels, so there is none at index %zu",
-                 RN_NAME(self), count, index);
+  REIN_TRY(list_kernels(self));
+  if (index >= self->kernel_count)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE, "%s has %zu kernels, so there is none at index %zu",
+                   RN_NAME(self), self->kernel_count, index);
+  *name = self->kernel_names[index];
+  return REIN_OK;
 }
 
 rein_status rn_module_find(const rn_module *module, rn_symbol_kind kind, const char *name,

@@ -19,6 +19,8 @@ typedef struct rn_module {
   rn_mutex lock;
   rn_pointer_map kernels; /* an rn_kernel for each rn_cu_function that has been asked for */
   rn_object *library;     /* if it is a library's, which unloads `raw` */
+  const char **kernel_names; /* listed on first need, under the lock */
+  size_t kernel_count;
 } rn_module;
 
 /* Gives the caller a handle to a module just loaded in the entered `context`. It takes over `raw`

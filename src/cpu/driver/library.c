@@ -12,6 +12,7 @@ typedef struct sw_library {
   rn_link kernels;           /* in the program's order */
   void **modules;            /* their handles; those that ended with their context are stale */
   size_t module_count, module_capacity;
+  rn_map kernels_by_name;
 } sw_library;
 
 typedef struct sw_kernel {
@@ -28,6 +29,7 @@ static void close_library(rn_sw_object *object) {
 static void destroy_library(rn_sw_object *object) {
   sw_library *library = (sw_library *)object;
   rn_cpu_program_free(library->prototype);
+  rn_map_free(&library->kernels_by_name);
   rn_free(library->text);
   rn_free(library->modules);
 }
@@ -48,7 +50,10 @@ static rein_status fill(sw_library *library, rn_sw_image image, rn_sw_jit *jit) 
   library->prototype = code.program;
   size_t cursor = 0;
   for (const rn_cpu_kernel *next; (next = rn_cpu_program_next(library->prototype, &cursor));) {
+    void **place = rn_map_place(&library->kernels_by_name, next->name, strlen(next->name));
+    if (!place) return rn_sw_fail_memory();
     RN_SW_NEW(sw_kernel, kernel, &kernel_class);
+    *place = kernel;
     kernel->library = library;
     kernel->prototype = next;
     for (size_t device = 0; device < RN_COUNT(kernel->settings); device++)
@@ -181,14 +186,11 @@ rein_status rn_sw_cuLibraryGetKernel(rn_cu_kernel *kernel, rn_cu_library library
   RN_SW_REQUIRE(kernel);
   RN_SW_REQUIRE(name);
   LIBRARY(self, library);
-  const rn_cpu_kernel *wanted = rn_cpu_program_kernel(self->prototype, name);
-  RN_LIST_EACH (sw_kernel, candidate, &self->kernels, object.sibling) {
-    if (candidate->prototype != wanted) continue;
-    REIN_TRY(rn_sw_check_supported(wanted));
-    *kernel = rn_sw_handle(candidate);
-    return REIN_OK;
-  }
-  return RN_SW_FAIL(REIN_ERROR_NOT_FOUND, "the library has no kernel \"%s\"", name);
+  sw_kernel *found = rn_map_get(&self->kernels_by_name, name, strlen(name));
+  if (!found) return RN_SW_FAIL(REIN_ERROR_NOT_FOUND, "the library has no kernel \"%s\"", name);
+  REIN_TRY(rn_sw_check_supported(found->prototype));
+  *kernel = rn_sw_handle(found);
+  return REIN_OK;
 }
 
 rein_status rn_sw_cuLibraryGetKernelCount(unsigned *count, rn_cu_library library) {

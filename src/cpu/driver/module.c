@@ -7,6 +7,7 @@ static void close_module(rn_sw_object *object) {
 }
 
 static void destroy_module(rn_sw_object *object) {
+  rn_map_free(&((rn_sw_module *)object)->by_name);
   rn_cpu_program_free(((rn_sw_module *)object)->program);
 }
 
@@ -41,7 +42,10 @@ rein_status rn_sw_compile(const void *owner, rn_sw_image image, rn_sw_jit *jit, 
 static rein_status add_functions(rn_sw_module *module, int ptx_target) {
   size_t cursor = 0;
   for (const rn_cpu_kernel *kernel; (kernel = rn_cpu_program_next(module->program, &cursor));) {
+    void **place = rn_map_place(&module->by_name, kernel->name, strlen(kernel->name));
+    if (!place) return rn_sw_fail_memory();
     RN_SW_NEW(rn_sw_function, function, &rn_sw_function_class);
+    *place = function;
     function->context = module->context;
     function->module = rn_sw_handle(module);
     function->kernel = kernel;
@@ -138,11 +142,8 @@ rein_status rn_sw_cuModuleGetLoadingMode(int *mode) {
 
 rein_status rn_sw_module_function(const rn_sw_module *module, const char *name,
                                   rn_sw_function **function) {
-  const rn_cpu_kernel *kernel = rn_cpu_program_kernel(module->program, name);
-  RN_LIST_EACH (rn_sw_function, candidate, &module->functions, object.sibling) {
-    *function = candidate;
-    if (candidate->kernel == kernel) return rn_sw_check_supported(kernel);
-  }
+  *function = rn_map_get(&module->by_name, name, strlen(name));
+  if (*function) return rn_sw_check_supported((*function)->kernel);
   return RN_SW_FAIL(REIN_ERROR_NOT_FOUND, "the module has no kernel \"%s\"", name);
 }
 

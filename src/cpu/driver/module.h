@@ -12,6 +12,7 @@ typedef struct rn_sw_module {
   rn_sw_context *context;
   rn_cpu_program *program;
   rn_link functions; /* one for each kernel, in the program's order */
+  rn_map by_name;    /* the same */
   bool of_library;
 } rn_sw_module;
 
