@@ -6,10 +6,17 @@
 #define MOST_SLEEPING_WORKERS 16
 #define NO_WORK UINT64_MAX
 
+/* A GPU's stream holds about a thousand launches. This one holds more, so that no program that
+ * runs there can block here for good behind a host function of its own. */
+#define QUEUE_LENGTH 4096
+
 const rn_sw_class rn_sw_fence_class = {.name = "fence"};
 
 static uint64_t next_number;
 static rn_condition progress = RN_CONDITION_INIT;
+
+/* A reference to the stream that this thread's current call has filled, or NULL. */
+static _Thread_local rn_sw_stream *filled;
 
 /* A stream is blocked while its first work waits for other work, and then ready until a worker
  * takes it. */
@@ -84,6 +91,7 @@ static void finish(rn_sw_work *work) {
   if (work->command.type->finish) work->command.type->finish(&work->command);
   if (work->signal) rn_sw_fence_pass(work->signal);
   rn_list_remove(&work->in_stream);
+  stream->work_count--;
   rn_list_remove(&work->in_context);
   rn_list_remove(&work->in_blocking);
   if (first_work(stream)) rn_list_append(&blocked, &stream->scheduled);
@@ -209,6 +217,7 @@ static void append(rn_sw_stream *stream, rn_sw_work *work) {
   work->number = next_number++;
   work->queued_in = rn_cpu_memory_generation();
   rn_list_append(&stream->work, &work->in_stream);
+  stream->work_count++;
   rn_list_append(&stream->context->work, &work->in_context);
   rn_list_init(&work->in_blocking);
   if (is_blocking(stream)) rn_list_append(&stream->context->blocking_work, &work->in_blocking);
@@ -234,8 +243,20 @@ rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work) {
   rn_sw_retain(work->after);
   rn_sw_retain(work->signal);
   rn_sw_retain(work->retained);
+  if (stream->work_count >= QUEUE_LENGTH && !filled) filled = rn_sw_retain(stream);
   append(stream, queued);
   return REIN_OK;
+}
+
+/* The wait comes last in a call, where no pointer has to outlive letting go of the lock. */
+void rn_sw_leave(rn_mutex **held) {
+  if (RN_UNLIKELY(filled)) {
+    while (filled->work_count >= QUEUE_LENGTH)
+      rn_sw_await_progress();
+    rn_sw_release(filled);
+    filled = NULL;
+  }
+  rn_unlock(*held);
 }
 
 static rein_status status_and_release(rn_sw_stream *stream) {

@@ -36,6 +36,7 @@ struct rn_sw_stream {
   const void *thread; /* whose per-thread stream it is, or NULL */
 
   rn_link work;
+  size_t work_count;
   rn_link scheduled; /* among the blocked or the ready streams, or in no list */
 
   rn_sw_capture_point capture_point;
@@ -56,7 +57,7 @@ typedef struct rn_sw_work {
 } rn_sw_work;
 
 /* Queues a copy of `work`, and retains its fences and its object. Takes the command's data, on
- * failure too. */
+ * failure too. It never waits: a call that fills the queue does so in rn_sw_leave(). */
 rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work);
 
 /* Waits for the stream's earlier work, and then runs the command on the calling thread. */
