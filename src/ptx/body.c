@@ -121,7 +121,9 @@ static rein_status parse_directive(body *b) {
   rn_parser *parser = b->scopes.parser;
   rn_lexer *lexer = &parser->lexer;
   rn_ptx_mention place = {.at = lexer->token.text};
-  if (rn_lexer_at(lexer, ".pragma")) return rn_skip_statement(parser);
+  if (rn_lexer_at(lexer, ".pragma") ||
+      (rn_lexer_at(lexer, ".param") && b->scopes.function->has_params_in_body))
+    return rn_skip_statement(parser);
   bool external = rn_lexer_accept(lexer, ".extern");
   if (rn_lexer_at(lexer, ".func"))
     return rn_parse_prototype(parser, external ? RN_LINKAGE_UNDEFINED : RN_LINKAGE_PRIVATE);
@@ -181,6 +183,7 @@ static rein_status parse_name(rn_parser *parser, rn_token opcode, const char **n
                            RN_TOKEN_TEXT(part));
     memcpy(text + size, part.text, part.size);
     size += part.size;
+    if (rn_token_is(&part, ".const")) rn_skip_bank(parser);
     if (parser->lexer.token.kind != RN_TOKEN_DOTTED) break;
   }
   *name = rn_arena_copy(&parser->module->arena, text, size);

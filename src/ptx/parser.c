@@ -53,6 +53,13 @@ rein_status rn_skip_statement(rn_parser *parser) {
   return rn_lexer_expect(&parser->lexer, ";");
 }
 
+void rn_skip_bank(rn_parser *parser) {
+  rn_lexer ahead = parser->lexer;
+  if (rn_lexer_accept(&ahead, "[") && rn_lexer_take(&ahead).kind == RN_TOKEN_NUMBER &&
+      rn_lexer_accept(&ahead, "]") && ahead.token.kind == RN_TOKEN_DOTTED)
+    parser->lexer = ahead;
+}
+
 rein_status rn_parser_declare(rn_parser *parser, rn_ptx_symbol **symbol) {
   rn_ptx_symbol *fresh = *symbol;
   rn_token name = {.text = fresh->at, .size = strlen(fresh->name)};

@@ -41,6 +41,9 @@ const char *rn_numbered_name(rn_parser *parser, rn_token prefix, uint32_t number
 /* Moves past the next `;`. */
 rein_status rn_skip_statement(rn_parser *parser);
 
+/* Skips the `[2]` of `.const[2].b32`, by which PTX before 2.2 chose a bank of constants. */
+void rn_skip_bank(rn_parser *parser);
+
 /* The rest of a .file directive. */
 rein_status rn_parse_file(rn_parser *parser);
 

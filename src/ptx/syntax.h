@@ -89,7 +89,8 @@ typedef struct rn_ptx_function {
   uint32_t param_count, param_bytes;
   uint32_t max_block[3], required_block[3]; /* or zeros */
   bool uses_clusters;
-  bool variadic; /* its last parameter is an array of unstated length */
+  bool has_params_in_body; /* as before PTX 1.4 */
+  bool variadic;           /* its last parameter is an array of unstated length */
   const char *signature_end;
 
   rn_ptx_symbol *variables; /* those in the body, but for registers */

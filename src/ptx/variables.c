@@ -48,6 +48,7 @@ rein_status rn_parse_variable_type(rn_parser *parser, rn_ptx_variable *type) {
   *type = (rn_ptx_variable){.space = rn_parser_space(parser), .lanes = 1};
   if (!type->space) return rn_lexer_fail(&parser->lexer, "a state space, such as .param");
   rn_lexer_take(&parser->lexer);
+  if (type->space == RN_SPACE_CONST) rn_skip_bank(parser);
   while (parser->lexer.token.kind == RN_TOKEN_DOTTED)
     REIN_TRY(parse_attribute(parser, type));
   if (!type->type) return rn_lexer_fail(&parser->lexer, "a type");

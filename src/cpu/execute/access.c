@@ -130,6 +130,7 @@ void *rn_resolve(rn_block *block, const rn_op *op, uint32_t thread, rn_memory_ac
   if (address & (access.alignment - 1) && holds(&e, address, 0, 1)) {
     info.status = REIN_ERROR_MISALIGNED_ADDRESS;
     problem = "misaligned";
+    access.size = RN_MAX(access.size, access.alignment); /* with any elements that go unused */
   } else if (!holds(&e, address, 0, access.size)) {
     problem = "out-of-bounds";
   } else if (e.read_only && access.kind & RN_WRITES) {
@@ -144,6 +145,15 @@ void *rn_resolve(rn_block *block, const rn_op *op, uint32_t thread, rn_memory_ac
   rn_observe_before_access(block,
                            &(rn_access_event){op, thread, op->ordering, access, e.space, host});
   return block->faulted ? NULL : host;
+}
+
+uint64_t rn_room_in_variable(rn_block *block, const rn_memory_access *access) {
+  uint64_t address = access->address;
+  extent e = extent_of(block, access->space, &address);
+  if (!holds(&e, address, 0, 1) || e.space == RN_SPACE_PARAM ||
+      (e.space == RN_SPACE_GLOBAL && find_region(block, address)->kind != RN_CPU_MEMORY_MODULE))
+    return 0;
+  return e.start + e.size - address;
 }
 
 void rn_report_strong_access(rn_block *block, const rn_op *op, uint32_t thread,
@@ -200,10 +210,10 @@ static bool fits_remembered(rn_block *block, rn_value address, const rn_memory_a
                             rn_access_batch *batch) {
   rn_register *r = &block->registers[address];
   rn_pattern *pattern = &block->frame->patterns[address];
-  if (!r->has_pattern || pattern->step != access->size) {
+  if (!r->has_pattern || pattern->step != access->alignment) {
     bool all_active = !block->group_count && !block->exited;
     if (!r->invariant && r->varying && !all_active) return false;
-    remember_pattern(block, r, access->size, pattern);
+    remember_pattern(block, r, access->alignment, pattern);
   }
   batch->pattern = pattern;
   if (!fits(block, access, batch)) return false;
@@ -220,7 +230,8 @@ bool rn_resolve_batch(rn_block *block, const rn_op *op, const rn_memory_access *
   batch->addresses = &block->registers[address];
   batch->threads = batch->readable = &block->active;
   if (!fits_remembered(block, address, access, batch)) {
-    block->vectors->find_pattern(batch->addresses, &block->active, access->size, &block->pattern);
+    block->vectors->find_pattern(batch->addresses, &block->active, access->alignment,
+                                 &block->pattern);
     batch->pattern = &block->pattern;
     if (!fits(block, access, batch)) return false;
   }

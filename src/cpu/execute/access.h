@@ -10,6 +10,10 @@
  * bytes. Returns NULL after a fault. */
 void *rn_resolve(rn_block *block, const rn_op *op, uint32_t thread, rn_memory_access access);
 
+/* The bytes from the access's address to the end of shared memory, of the stack or of a module's
+ * variable, whose alignment a compiler knows. Anywhere else, 0. */
+uint64_t rn_room_in_variable(rn_block *block, const rn_memory_access *access);
+
 /* Tells the observers that a strong access, which rn_resolve() allowed, has been made. */
 void rn_report_strong_access(rn_block *block, const rn_op *op, uint32_t thread,
                              rn_memory_access access);

@@ -37,7 +37,7 @@ rn_block *rn_block_create(rn_run *run) {
   block->run = run;
   block->vectors = vectors_for(run->kernel->program->vector_set);
   const rn_ir_function *kernel = run->kernel->function;
-  uint32_t base = (uint32_t)rn_align_up(RN_LOCAL_START, kernel->frame_alignment);
+  uint32_t base = (uint32_t)rn_align_up(run->kernel->program->stack_start, kernel->frame_alignment);
   if (!allocate_parts(block) || !rn_reserve_local(block, NULL, base + kernel->frame_bytes) ||
       !rn_attach_observers(block)) {
     rn_block_destroy(block);

@@ -82,23 +82,27 @@ static rn_value function(rn_decoder *d, const rn_float_form *form, const rn_valu
   return rn_apply(d, operation, form->mode, in);
 }
 
+static bool take_approx(rn_decoder *d) {
+  return rn_take(d, "approx") || rn_predates(d, 14);
+}
+
 static bool decode_f32(rn_decoder *d) {
   rn_float_form form = rn_take_float_form(d);
-  return form.type == RN_F32 && rn_take(d, "approx") &&
+  return form.type == RN_F32 && take_approx(d) &&
          rn_decode_floats(d, &form, rn_is(d, "div") ? 2 : 1, function);
 }
 
 static bool decode_with_halves(rn_decoder *d) {
   rn_float_form form = {.type = rn_take_type(d)};
   if (rn_is(d, "ex2") && rn_take(d, "ftz")) form.mode = RN_FTZ;
-  return form.type != RN_F64 && rn_take(d, "approx") && rn_decode_floats(d, &form, 1, function);
+  return form.type != RN_F64 && take_approx(d) && rn_decode_floats(d, &form, 1, function);
 }
 
 static bool decode_reciprocal(rn_decoder *d) {
   if (!rn_take(d, "f64")) return rn_is(d, "rsqrt") && decode_f32(d);
   const rn_operation *operation = rn_is(d, "rsqrt") ? &coarse_rsqrt : &coarse_rcp;
   if (!rn_take(d, "ftz")) operation = rn_is(d, "rsqrt") ? &rsqrt_f64 : NULL;
-  return operation && rn_take(d, "approx") && rn_decode_plain(d, operation, 0, RN_F64, RN_F64, 1);
+  return operation && take_approx(d) && rn_decode_plain(d, operation, 0, RN_F64, RN_F64, 1);
 }
 
 static const rn_instruction instructions[] = {

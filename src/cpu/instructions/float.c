@@ -82,6 +82,7 @@ static bool decode_arithmetic(rn_decoder *d) {
   bool rounds = half ? rn_take(d, "rn") : rn_take_rounding(d, &form);
   form.saturates = form.type != RN_F64 && !rn_is_bfloat(form.type) && rn_take(d, "sat");
   form.relu = half && fused && !form.saturates && rn_take(d, "relu");
+  rounds |= rn_is(d, "mad") && rn_predates(d, 32);
   return (rounds || !fused) && rn_decode_floats(d, &form, fused ? 3 : 2, arithmetic);
 }
 
@@ -128,7 +129,8 @@ static bool decode_quotient_or_root(rn_decoder *d) {
   bool divides = rn_is(d, "div");
   if (form.type == RN_F64 && rn_is(d, "rcp")) rn_take(d, "ftz");
   bool rounds = rn_take_rounding(d, &form) ||
-                (form.type == RN_F32 && rn_take(d, divides ? "full" : "approx"));
+                (form.type == RN_F32 && rn_take(d, divides ? "full" : "approx")) ||
+                rn_predates(d, 14);
   return rounds && !rn_is_half(form.type) &&
          rn_decode_floats(d, &form, divides ? 2 : 1, quotient_or_root);
 }

@@ -50,10 +50,25 @@ static uint64_t element(const void *from, rn_type type) {
                           : value;
 }
 
+/* Compilers widen neighbouring loads into one vector, which may end past the array. So a load
+ * reads only up to the last element that is used, though it must be aligned as a whole. */
+static rn_memory_access load_access(const rn_op *op, uint64_t base) {
+  rn_memory_access access = rn_access_of(op, RN_READS, base);
+  access.size = op->results * rn_types[rn_mode_of(op).type].bytes;
+  return access;
+}
+
+/* An array of bytes may even end within that last element. This gives the bytes before its end. */
+static uint32_t without_overhang(const rn_step *step, const rn_memory_access *access) {
+  uint64_t room = rn_room_in_variable(step->block, access);
+  bool overhangs =
+      room < access->size && room > access->size - rn_types[rn_mode_of(step->op).type].bytes;
+  return overhangs ? (uint32_t)room : access->size;
+}
+
 /* A kernel's own parameters are read at any offset, as op_kernel_param() reads them. */
-static rn_memory_access step_access(const rn_step *step, unsigned kind) {
+static rn_memory_access step_access(const rn_step *step, rn_memory_access access) {
   rn_memory_mode mode = rn_mode_of(step->op);
-  rn_memory_access access = rn_access_of(step->op, kind, step->in[0]);
   if (mode.space == RN_SPACE_PARAM && (uint32_t)step->in[0] >= RN_PARAM_START) access.alignment = 1;
   return access;
 }
@@ -65,15 +80,16 @@ static void report_if_strong(const rn_step *step, const rn_memory_access *access
 
 static bool load_one(rn_step *step) {
   rn_memory_mode mode = rn_mode_of(step->op);
-  rn_memory_access access = step_access(step, RN_READS);
+  rn_memory_access access = step_access(step, load_access(step->op, step->in[0]));
+  if (!rn_is_strong(step->op->ordering)) access.size = without_overhang(step, &access);
   const void *from = rn_resolve(step->block, step->op, step->thread, access);
   if (!from) return false;
-  bytes data;
+  bytes data = {{0}};
   if (rn_is_strong(step->op->ordering))
     load_whole(&data, from, access.size);
   else
     memcpy(&data, from, access.size);
-  for (unsigned i = 0; i < mode.elements; i++)
+  for (unsigned i = 0; i < step->op->results; i++)
     step->out[i] = element(data.u8 + i * rn_types[mode.type].bytes, mode.type);
   report_if_strong(step, &access);
   return true;
@@ -81,7 +97,7 @@ static bool load_one(rn_step *step) {
 
 static bool store_one(rn_step *step) {
   rn_memory_mode mode = rn_mode_of(step->op);
-  rn_memory_access access = step_access(step, RN_WRITES);
+  rn_memory_access access = step_access(step, rn_access_of(step->op, RN_WRITES, step->in[0]));
   bytes data = {{0}};
   for (unsigned i = 0; i < mode.elements; i++)
     memcpy(data.u8 + i * rn_types[mode.type].bytes, &step->in[1 + i], rn_types[mode.type].bytes);
@@ -130,17 +146,17 @@ static void load_rows(rn_block *block, const rn_op *op, const rn_access_batch *b
 static const rn_op *op_load(rn_block *block, const rn_op *op) {
   rn_memory_mode mode = rn_mode_of(op);
   rn_access_batch batch;
-  const rn_memory_access access = rn_access_of(op, RN_READS, 0);
+  const rn_memory_access access = load_access(op, 0);
   if (rn_is_strong(op->ordering)) rn_note_poll(block);
   if (!may_be_plain(op) || !rn_resolve_batch(block, op, &access, &batch))
     return rn_run_steps(block, op, load_one);
   uint32_t varying = batch.threads == &rn_first_warp ? 0 : RN_VARYING;
   batch.type = mode.type;
-  if (varying && block->whole_warps && is_in_rows(mode, &batch)) {
+  if (varying && block->whole_warps && op->results == mode.elements && is_in_rows(mode, &batch)) {
     load_rows(block, op, &batch);
     return op + 1;
   }
-  for (unsigned i = 0; i < mode.elements; i++, batch.bias += rn_types[mode.type].bytes) {
+  for (unsigned i = 0; i < op->results; i++, batch.bias += rn_types[mode.type].bytes) {
     rn_register *result = &block->registers[op->values[i]];
     char *lanes = rn_begin_write(block, result, varying);
     block->vectors->load(&batch, lanes);
@@ -191,6 +207,7 @@ static void emit_access(rn_decoder *d, bool is_load, rn_memory_mode mode, rn_ord
                      .results = is_load ? mode.elements : 0,
                      .offset = address.offset,
                      .mode = rn_pack_mode(mode),
+                     .flags = is_load && !rn_is_strong(ordering) ? RN_OP_OPTIONAL_TAIL : 0,
                      .ordering = ordering});
 }
 

@@ -65,6 +65,7 @@ enum {
   RN_OP_ENDS = 1 << 5,            /* the next op does not follow */
   RN_OP_LABEL = 1 << 6,           /* marks the label `offset`, during translation */
   RN_OP_OPTIONAL_RESULT = 1 << 7, /* its one result is left out if nothing reads it */
+  RN_OP_OPTIONAL_TAIL = 1 << 8,   /* so are its last results, but for the first */
 };
 
 /* The semantics and scopes of the PTX memory model. */
@@ -117,7 +118,7 @@ struct rn_op {
   int64_t offset;
   uint32_t mode;
   uint8_t results, count; /* of `values` */
-  uint8_t flags;
+  uint16_t flags;
   rn_site site;
   rn_ordering ordering; /* of its accesses to memory, or of a fence */
 };
@@ -201,6 +202,7 @@ struct rn_cpu_program {
   rn_entity *entities; /* by symbol id; one more stands for any function called through a pointer */
   uint32_t entity_count;
   rn_entity **constants; /* the variables in that space; ends with NULL */
+  uint32_t stack_start;  /* the local address after its module-level local variables */
   bool reserves_shared;  /* it names the driver's reserved part of shared memory */
   rn_source_file *files;
   size_t file_count;

@@ -10,6 +10,10 @@
 #define NEARBY (64 * RN_KIB) /* how far from a region a fault is still put down to it */
 #define READER_LOCKS 16
 
+/* Programs rely on a GPU starting its larger allocations on a page. */
+#define PAGE (4 * RN_KIB)
+#define PAGE_ALIGNED_FROM (16 * RN_KIB)
+
 /* Blocks this large give their pages back when freed and keep only their addresses. */
 #define LARGE (256 * RN_KIB)
 #define QUARANTINE_REGIONS 1024
@@ -204,7 +208,7 @@ static void *allocate_block(uint64_t size) {
 uint64_t rn_cpu_memory_allocate(const void *owner, rn_cpu_memory_kind kind, uint64_t size,
                                 uint64_t alignment) {
   if (size > UINT64_C(1) << 46 || alignment > RN_GIB) return 0;
-  alignment = RN_MAX(alignment, 256);
+  alignment = RN_MAX(alignment, size >= PAGE_ALIGNED_FROM ? PAGE : 256);
   entry *item = rn_alloc(sizeof *item);
   if (item) item->block = allocate_block(GAP + alignment + size + GAP);
   if (!item || !item->block) {

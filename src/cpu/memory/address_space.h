@@ -27,8 +27,8 @@ typedef struct rn_cpu_region {
   int device;        /* the device that it is on, if it has no owner */
 } rn_cpu_region;
 
-/* Aligned to at least 256 bytes, with a gap on either side that belongs to no region. Returns 0
- * when memory runs out. */
+/* Aligned to at least 256 bytes, or to a page if it is large, with a gap on either side that
+ * belongs to no region. Returns 0 when memory runs out. */
 uint64_t rn_cpu_memory_allocate(const void *owner, rn_cpu_memory_kind kind, uint64_t size,
                                 uint64_t alignment);
 

@@ -25,6 +25,10 @@ static bool is_among(const char *words, const char *word) {
   return false;
 }
 
+bool rn_predates(const rn_decoder *d, int version) {
+  return d->loader->module.version < version;
+}
+
 bool rn_take_any(rn_decoder *d, const char *words) {
   EACH_UNTAKEN (i, d) {
     if (!is_among(words, d->modifiers[i])) continue;

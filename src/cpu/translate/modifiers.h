@@ -7,6 +7,10 @@
 bool rn_is(const rn_decoder *d, const char *opcode);
 bool rn_take(rn_decoder *d, const char *modifier);
 
+/* Whether the module's PTX is older than `version` (14 for 1.4), which made a modifier necessary.
+ */
+bool rn_predates(const rn_decoder *d, int version);
+
 /* Takes the first modifier that is among `words`, such as "ca cg", where any means the same. */
 bool rn_take_any(rn_decoder *d, const char *words);
 

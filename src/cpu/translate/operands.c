@@ -95,7 +95,7 @@ static rn_address address_of(rn_decoder *d, const rn_ptx_operand *operand) {
     d->loader->instruction_set->emit_load(d, (rn_address){d->frame, (int64_t)entity->address},
                                           RN_B32, address.base);
   } else if (entity->space == RN_SPACE_LOCAL || entity->space == RN_SPACE_PARAM) {
-    address.base = entity->address < RN_PARAM_START ? d->frame : 0;
+    address.base = entity->address < RN_PARAM_START && !entity->name ? d->frame : 0;
     address.offset = (int64_t)(operand->value + entity->address);
   } else {
     rn_unsupported(d, "a texture, a surface, or a register at module level");
@@ -148,7 +148,10 @@ rn_value rn_read(rn_decoder *d, const rn_ptx_operand *operand, rn_type type) {
 void rn_write(rn_decoder *d, const rn_ptx_operand *operand, rn_type type, rn_value value) {
   if (operand->kind == RN_OPERAND_VECTOR && operand->index == 1) operand = operand->items;
   if (operand->kind == RN_OPERAND_SINK) return;
-  if (operand->kind != RN_OPERAND_REGISTER || operand->negated || operand->value)
+  if (operand->kind == RN_OPERAND_SYMBOL && operand->symbol->kind == RN_SYMBOL_VARIABLE &&
+      operand->symbol->variable.space == RN_SPACE_REG)
+    rn_unsupported(d, "a register at module level");
+  else if (operand->kind != RN_OPERAND_REGISTER || operand->negated || operand->value)
     rn_invalid(d, operand, "`%s` needs a register for its result here", d->instruction->name);
   else if (d->attempt.write_count == RN_MAX_OPERANDS)
     rn_unsupported(d, "so many results");

@@ -56,6 +56,16 @@ static bool is_needed(const rn_op *op, const tally *tallies) {
   return !(op->flags & RN_OP_PURE);
 }
 
+static void drop_unread_results(rn_op *op, const tally *tallies) {
+  if (!(op->flags & (RN_OP_OPTIONAL_RESULT | RN_OP_OPTIONAL_TAIL))) return;
+  const unsigned least = op->flags & RN_OP_OPTIONAL_TAIL ? 1 : 0;
+  while (op->results > least && !tallies[op->values[op->results - 1]].reads) {
+    memmove(op->values + 1, op->values, --op->results * sizeof *op->values);
+    op->values++;
+    op->count--;
+  }
+}
+
 static void remove_unneeded(rn_draft *draft, tally *tallies) {
   rn_op *end = draft->ops + draft->op_count, *kept = end;
   for (rn_op *op = end; op-- > draft->ops;) {
@@ -64,11 +74,7 @@ static void remove_unneeded(rn_draft *draft, tally *tallies) {
         tallies[op->values[i]].reads--;
       continue;
     }
-    if (op->flags & RN_OP_OPTIONAL_RESULT && op->results && !tallies[op->values[0]].reads) {
-      op->values++;
-      op->results--;
-      op->count--;
-    }
+    drop_unread_results(op, tallies);
     *--kept = *op;
   }
   draft->op_count = (size_t)(end - kept);

@@ -43,6 +43,21 @@ static rein_status place_in_frame(rn_loader *loader, const rn_ptx_symbol *symbol
   return REIN_OK;
 }
 
+/* Old PTX may declare local variables at module level. All of a thread's calls share them. */
+static rein_status place_below_stack(rn_loader *loader, const rn_ptx_symbol *symbol) {
+  rn_entity *entity = rn_entity_of(loader, symbol);
+  uint32_t *stack_start = &loader->program->stack_start;
+  uint64_t address = rn_align_up(*stack_start, entity->alignment);
+  if (address + entity->size - RN_LOCAL_START > rn_cpu_model.thread.local_bytes)
+    return RN_PTX_FAIL(&loader->module.source, symbol->at, REIN_ERROR_LIMIT_EXCEEDED,
+                       "`%s` needs more than the limit of %u bytes of local memory", symbol->name,
+                       rn_cpu_model.thread.local_bytes);
+  entity->space = RN_SPACE_LOCAL;
+  entity->address = address;
+  *stack_start = (uint32_t)(address + entity->size);
+  return REIN_OK;
+}
+
 /* `function` is NULL at module level. */
 static rein_status place_variable(rn_loader *loader, const rn_ptx_symbol *symbol,
                                   rn_ir_function *function) {
@@ -51,12 +66,13 @@ static rein_status place_variable(rn_loader *loader, const rn_ptx_symbol *symbol
   rn_space space = variable->space;
   entity->size = variable->size;
   entity->alignment = variable->alignment;
-  entity->dynamic = !symbol->defined || !variable->size;
+  entity->dynamic = !variable->size; /* ptxas gives an .extern array of stated size its room */
   if (rn_types[variable->type].kind == RN_TYPE_OPAQUE) return REIN_OK;
   if (space == RN_SPACE_GLOBAL || space == RN_SPACE_CONST) {
     entity->space = space;
     return place_in_memory(loader, symbol);
   }
+  if (space == RN_SPACE_LOCAL && !function) return place_below_stack(loader, symbol);
   if (space == RN_SPACE_SHARED || (function && space != RN_SPACE_TEX)) entity->space = space;
   if (space == RN_SPACE_SHARED || !function || variable->scoped) return REIN_OK;
   if (space == RN_SPACE_PARAM && !variable->size)
@@ -157,7 +173,7 @@ static rein_status fill_element(void *context, const rn_ptx_element *element) {
   if (name.size) {
     rn_entity *target =
         rn_entity_of(f->loader, rn_ptx_initial_symbol(&f->loader->module, f->around, name));
-    if (!target->address)
+    if (!target->address || target->space == RN_SPACE_LOCAL)
       return RN_PTX_FAIL(&f->loader->module.source, name.text, REIN_ERROR_INVALID_PTX,
                          "`%.*s` has no address that is known when loading", RN_TOKEN_TEXT(name));
     value[0] += target->address;
@@ -204,6 +220,7 @@ static rein_status list_constants(rn_cpu_program *program) {
 
 rein_status rn_place_variables(rn_loader *loader) {
   const rn_ptx_symbol *symbols = loader->module.symbols;
+  loader->program->stack_start = RN_LOCAL_START;
   for (const rn_ptx_symbol *symbol = symbols; symbol; symbol = symbol->next) {
     if (symbol->alias_of && symbol->alias_of->alias_of)
       return RN_PTX_FAIL(&loader->module.source, symbol->at, REIN_ERROR_INVALID_PTX,

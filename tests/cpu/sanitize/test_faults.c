@@ -45,6 +45,25 @@ static void only_active_threads_addresses_count(void **state) {
   assert_int_equal(ran.memory[15 * 1024], 1);
 }
 
+#define REST ".extern .shared .align 16 .b8 rest[];"
+#define LOAD_FOUR "ld.shared.v4.u32 {%r1, %r2, %r3, %r4}, [rest];"
+
+static void a_widened_load_may_end_past_its_array(void **state) {
+  (void)state;
+  assert_runs("st.shared.u32 [rest+8], 7;" LOAD_FOUR "mov.u32 %r0, %r3;", REST, .shared_bytes = 12);
+  assert_int_equal(ran.results[0], 7);
+  assert_runs("st.shared.u8 [rest+12], 7;" LOAD_FOUR "and.b32 %r0, %r4, 255;", REST,
+              .shared_bytes = 13);
+  assert_int_equal(ran.results[0], 7);
+  assert_runs("ld.global.v4.u32 {%r1, %r2, %r0, _}, [g];",
+              ".global .align 16 .b32 g[3] = {1,2,7};");
+  assert_int_equal(ran.results[0], 7);
+  assert_stops(ILLEGAL_ADDRESS, "read of 16 bytes", LOAD_FOUR "mov.u32 %r0, %r4;", REST,
+               .shared_bytes = 12);
+  assert_stops(MISALIGNED_ADDRESS, "thread (1,0,0)",
+               "mad.lo.u32 %r1, %t, 4, %s; ld.shared.v2.u32 {%r0, %r2}, [%r1];", .threads = 32);
+}
+
 static void alignment_is_that_of_the_whole_access(void **state) {
   (void)state;
   assert_stops(MISALIGNED_ADDRESS, "misaligned read of 16 bytes at offset 8",
@@ -147,6 +166,7 @@ int main(void) {
       SWITCH_TEST(a_fault_names_everything_needed_to_find_it),
       SWITCH_TEST(every_space_has_bounds),
       SWITCH_TEST(only_active_threads_addresses_count),
+      SWITCH_TEST(a_widened_load_may_end_past_its_array),
       SWITCH_TEST(alignment_is_that_of_the_whole_access),
       DEVICE_TEST(a_misaligned_member_of_an_argument_is_a_fault),
       SWITCH_TEST(a_returned_frame_and_a_freed_block_are_gone),
