@@ -24,6 +24,11 @@ typedef struct rn_bundle {
   size_t first_code, code_count;
 } rn_bundle;
 
+/* Whether it is the one member of libcudadevrt. */
+static inline bool rn_is_device_runtime(const rn_bundle *bundle) {
+  return rn_span_contains(rn_span_of_string(bundle->name), "cuda_device_runtime.");
+}
+
 /* It points into `bytes` and `arena`, so it may be moved. Zero is empty. */
 typedef struct rn_contents {
   rein_image_kind kind;

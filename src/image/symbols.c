@@ -1,7 +1,5 @@
 #include "image/symbols.h"
 
-#include <ctype.h>
-
 /* The disk cache stores these. */
 static const char type_letters[] = {
     [RN_PARAM_UNTYPED] = 'b', [RN_PARAM_INTEGER] = 'i', [RN_PARAM_FLOAT] = 'f'};
@@ -52,12 +50,6 @@ rein_status rn_types_copy(rn_interface *to, const rn_interface *from) {
   rn_text_join(&to->c_params, &from->c_params);
   bool failed = types.failed || to->lowered_names.failed || to->c_params.failed;
   return failed ? rn_fail_memory() : REIN_OK;
-}
-
-bool rn_is_device_runtime_call(const char *name) {
-  rn_span text = rn_span_of_string(name);
-  return !rn_is_system_call(name) && (rn_span_starts(text, "__cudaCDP") ||
-                                      (rn_span_starts(text, "cuda") && isupper(name[4] & 0x7f)));
 }
 
 const char *rn_device_runtime_call(const rn_interface *interface) {

@@ -19,9 +19,6 @@ void rn_types_apply(rn_interface *interface, const rn_text *types);
 /* Copies the types, and what else `from` knows of its sources. */
 rein_status rn_types_copy(rn_interface *to, const rn_interface *from);
 
-/* Whether libcudadevrt defines this function. */
-bool rn_is_device_runtime_call(const char *name);
-
 /* The first such function that `interface` needs, or NULL. */
 const char *rn_device_runtime_call(const rn_interface *interface);
 

@@ -72,3 +72,17 @@ bool rn_is_system_call(const char *name) {
     if (strcmp(name, names[i]) == 0) return true;
   return strncmp(name, "__cuda_syscall", 14) == 0;
 }
+
+const char *rn_device_runtime_stem(const char *name) {
+  static const char *const prefixes[] = {"__cudaCDP2", "__cuda", "cuda"};
+  for (size_t i = 0; i < RN_COUNT(prefixes) && !rn_is_system_call(name); i++) {
+    size_t size = strlen(prefixes[i]);
+    if (strncmp(name, prefixes[i], size) == 0 && name[size] >= 'A' && name[size] <= 'Z')
+      return name + size;
+  }
+  return NULL;
+}
+
+bool rn_is_device_runtime_call(const char *name) {
+  return rn_device_runtime_stem(name);
+}

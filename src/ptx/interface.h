@@ -86,4 +86,11 @@ rein_status rn_ptx_scan(const char *text, size_t size, const char *name, rn_inte
 /* Whether the driver itself defines this function, as it does vprintf and malloc. */
 bool rn_is_system_call(const char *name);
 
+/* Whether libcudadevrt defines this function. The CPU device has its own in place of that. */
+bool rn_is_device_runtime_call(const char *name);
+
+/* What all the names of such a function share, as "Malloc" for cudaMalloc and __cudaCDP2Malloc; or
+ * NULL if it is not one. */
+const char *rn_device_runtime_stem(const char *name);
+
 #endif

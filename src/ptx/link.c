@@ -104,7 +104,7 @@ static const char *difference(const rn_ptx_symbol *a, const rn_ptx_symbol *b) {
 static bool is_provided(const rn_ptx_symbol *symbol) {
   if (symbol->defined) return true;
   if (symbol->kind == RN_SYMBOL_VARIABLE) return symbol->variable.space == RN_SPACE_SHARED;
-  return rn_is_system_call(symbol->name);
+  return rn_is_system_call(symbol->name) || rn_is_device_runtime_call(symbol->name);
 }
 
 static rein_status resolve_public(linker *l, entry *e) {

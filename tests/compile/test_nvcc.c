@@ -122,11 +122,8 @@ static void a_device_side_launch_finds_its_runtime(void **state) {
   const test_device *on = *state;
   rein_module module;
   if (!runs_machine_code(on)) {
-    assert_fails(rein_module_load_file(on->context, BUILT("nested.o"), NULL, &module),
-                 REIN_ERROR_UNDEFINED_SYMBOL, "the device runtime");
     assert_fails(rein_module_load_file(on->context, BUILT("scale.bare.fatbin"), NULL, &module),
                  REIN_ERROR_NO_BINARY_FOR_GPU, "code=compute_80");
-    return;
   }
   assert_file_loads(on, BUILT("nested.o"), true);
   assert_links(on, REIN_STRINGS(BUILT("nested.o")), true);

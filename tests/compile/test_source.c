@@ -77,10 +77,10 @@ static void relocatable_code_links_later_or_loads_by_itself(void **state) {
 
 static void a_device_side_launch_needs_no_option(void **state) {
   const test_device *on = *state;
-  if (!runs_machine_code(on)) skip();
   SKIP_WITHOUT(RN_TOOL_DEVICE_RUNTIME);
   rein_image image = compile_file(on, FIXTURE("nested.cu"), false);
   assert_image_applies(on, &image, true);
+  if (!runs_machine_code(on)) return;
   SKIP_WITHOUT(RN_TOOL_NVJITLINK);
   assert_ok(link_files(on->context, REIN_JIT(.lto = 1),
                        REIN_STRINGS(FIXTURE("nested.cu"), FIXTURE("scale.cu")), &image));

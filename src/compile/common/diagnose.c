@@ -91,7 +91,7 @@ bool rn_explain_undefined(const rn_unit *unit, const rn_interface *defined, rn_s
     rn_error_append(", which no input defines; %s",
                     is_private ? "one has it as a private name: build that with nvcc -rdc=true"
                     : rn_is_device_runtime_call(needed->name)
-                        ? "it belongs to the device runtime, which only a GPU has"
+                        ? "it belongs to the device runtime, libcudadevrt.a"
                         : "link it with the code that does");
     rn_error_attach_log(log, unit->name);
     return true;

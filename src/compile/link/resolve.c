@@ -69,6 +69,7 @@ static rein_status unpack_input(rn_build *build, size_t input, const rn_choice *
                                 member_list *library) {
   const rn_contents *contents = code_of(build, input);
   for (size_t i = 0; i < contents->bundle_count; i++) {
+    if (!build->consumer.runs_machine_code && rn_is_device_runtime(&contents->bundles[i])) continue;
     RN_AT_EXIT(rn_unit_free) rn_unit unit = {0};
     REIN_TRY(rn_unit_choose(contents, i, choice, &unit));
     if (contents->kind != REIN_IMAGE_LIBRARY) {

@@ -20,7 +20,7 @@ typedef struct rn_sw_run {
   const atomic_bool *cancelled;
   rein_status earlier_failure; /* the context's failure when the work began */
   uint64_t queued_in;          /* the address space's generation when it was queued */
-  uint64_t heap_bytes;
+  rn_cpu_context context;
   rn_trace_stream stream;
   struct rn_sw_fence **records; /* of a graph: the fence of each event that it has yet to record */
   rn_cu_detail fault;           /* receives the cause of a failure */

@@ -6,6 +6,7 @@
 
 #include "cpu/driver/device.h"
 #include "cpu/driver/object.h"
+#include "cpu/engine.h"
 
 typedef struct rn_sw_stream rn_sw_stream;
 
@@ -16,7 +17,7 @@ typedef struct rn_sw_context {
   rn_cu_device device;
   unsigned flags;
   int cache_preference;
-  size_t limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE + 1];
+  size_t limits[RN_CPU_LIMITS];
   uint64_t memory_limit;
   unsigned long long peers[RN_SW_MOST_DEVICES]; /* the serials of contexts that it has enabled */
   rn_link owned;                                /* the objects whose handles end with it */

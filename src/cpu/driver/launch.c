@@ -75,7 +75,7 @@ static rein_status run_kernel(const rn_sw_command *command, rn_sw_run *run) {
   launch.params = command->data;
   launch.cancelled = run->cancelled;
   launch.queued_in = run->queued_in;
-  launch.heap_bytes = run->heap_bytes;
+  launch.context = &run->context;
   rn_cpu_fault fault = {.address = 0};
   rein_status status = rn_cpu_run(&launch, &fault);
   if (status == REIN_OK) return REIN_OK;

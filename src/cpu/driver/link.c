@@ -74,11 +74,13 @@ static rein_status add_ptx(sw_link *link, const char *text, size_t size, const c
   return REIN_OK;
 }
 
-/* The contents say what kind the image is. Every member of an archive is linked, needed or not. */
+/* The contents say what kind the image is. Every member of an archive is linked, needed or not,
+ * but for NVIDIA's device runtime, in whose place the engine has its own. */
 static rein_status add_bundles(sw_link *link, rn_sw_image image, size_t size, const char *name) {
   RN_AT_EXIT(rn_contents_free) rn_contents contents = {0};
   REIN_TRY(rn_sw_image_open(image, size, name, &contents));
   for (size_t i = 0; i < RN_MAX(contents.bundle_count, 1); i++) {
+    if (i < contents.bundle_count && rn_is_device_runtime(&contents.bundles[i])) continue;
     RN_AT_EXIT(rn_unit_free) rn_unit unit = {0};
     REIN_TRY(rn_sw_bundle_ptx(&contents, i, &unit));
     REIN_TRY(add_ptx(link, unit.bytes.data, unit.bytes.size, unit.name));

@@ -1,6 +1,7 @@
 #include "cpu/driver/queue.h"
 
 #include "base/process.h"
+#include "cpu/driver/device.h"
 #include "cpu/memory/address_space.h"
 
 #define MOST_SLEEPING_WORKERS 16
@@ -110,7 +111,11 @@ static void run(rn_sw_work *work) {
                      .earlier_failure = context->failure,
                      .queued_in = work->queued_in,
                      .stream = {{REIN_CPU, context->device}, work->stream->serial},
-                     .heap_bytes = context->limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE]};
+                     .context = {.device = context->device,
+                                 .cache_preference = context->cache_preference,
+                                 .device_attribute = rn_sw_cuDeviceGetAttribute,
+                                 .resident_blocks = rn_sw_resident_blocks}};
+  memcpy(state.context.limits, context->limits, sizeof context->limits);
   rn_unlock(&rn_sw_mutex);
   rein_status status = rn_sw_run_command(&work->command, &state);
   rn_lock(&rn_sw_mutex);

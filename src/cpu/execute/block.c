@@ -58,8 +58,8 @@ void rn_block_destroy(rn_block *block) {
   }
 
   block->run->stack_bytes -= block->stack_bytes;
-  void *parts[] = {block->groups,  block->barriers, block->votes,
-                   block->scratch, block->shared,   block->local};
+  void *parts[] = {block->groups, block->barriers, block->votes,  block->scratch,
+                   block->shared, block->local,    block->runtime};
   for (size_t i = 0; i < RN_COUNT(parts); i++)
     rn_free(parts[i]);
   rn_free(block);
@@ -86,6 +86,7 @@ void rn_block_start(rn_block *block, uint64_t index) {
   block->barriers_in_use = 0;
   block->failed_waits = 0;
   block->exited = false;
+  if (block->runtime) *block->runtime = (rn_runtime_state){0};
 
   root->members = run->threads;
   root->local_top = root->local_base + root->function->frame_bytes;

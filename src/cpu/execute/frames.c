@@ -192,19 +192,34 @@ static bool enter(rn_block *block, const rn_op *op, const rn_ir_function *callee
   return true;
 }
 
+void rn_read_argument(const rn_step *step, unsigned index, void *to, size_t size) {
+  const rn_signature *given = &((const rn_call *)step->op->detail)->arguments;
+  const rn_frame_slot slot = given->slots[given->results + index];
+  uint32_t address = step->block->frame->local_base + slot.offset;
+  memset(to, 0, size);
+  if (slot.size)
+    memcpy(to, local_memory(step->block, step->thread, address), RN_MIN(slot.size, size));
+}
+
 static bool call_system(rn_block *block, const rn_op *op, const rn_system_call *system,
                         const rn_mask *threads) {
   const rn_signature *given = &((const rn_call *)op->detail)->arguments;
   uint32_t base = block->frame->local_base;
   rn_step step = {.block = block, .op = op};
+  rn_mask ready;
+  if (system->wait) {
+    rn_mask waiting = *threads;
+    ready = system->wait(block, op, threads);
+    rn_mask_remove(&waiting, &ready);
+    block->communicated = true;
+    if (waiting.warps) rn_park(block, block->frame, op, &waiting, RN_YIELDED);
+    if (!ready.warps) return !block->faulted;
+    threads = &ready;
+  }
   RN_EACH_THREAD (thread, threads) {
     step.thread = thread;
-    for (uint32_t i = 0; i < system->parameters; i++) {
-      rn_frame_slot slot = given->slots[given->results + i];
-      step.in[i] = 0;
-      if (slot.size)
-        memcpy(&step.in[i], local_memory(block, thread, base + slot.offset), RN_MIN(slot.size, 8));
-    }
+    for (uint32_t i = 0; i < system->parameters; i++)
+      rn_read_argument(&step, i, &step.in[i], sizeof step.in[i]);
     if (!system->run(&step)) return false;
     if (given->results && given->slots[0].size)
       memcpy(local_memory(block, thread, base + given->slots[0].offset), &step.out[0],

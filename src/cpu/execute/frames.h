@@ -13,6 +13,9 @@ typedef struct rn_call {
 
 rn_op_fn rn_op_call, rn_op_return;
 
+/* Gives a system call the whole of an argument, of which `step->in` has the first 8 bytes. */
+void rn_read_argument(const rn_step *step, unsigned index, void *to, size_t size);
+
 /* The block owns the frame. Returns NULL if memory runs out. */
 rn_frame *rn_frame_create(rn_block *block, const rn_ir_function *function);
 

@@ -1,7 +1,7 @@
 #include "cpu/execute/observer.h"
 
 bool rn_attach_observers(rn_block *block) {
-  const rn_observers *observers = &block->run->observers;
+  const rn_observers *observers = &block->run->nest->observers;
   for (unsigned i = 0; i < observers->count; i++) {
     block->observer_states[i] = observers->items[i]->attach(observers->items[i], block);
     if (!block->observer_states[i]) return false;
@@ -11,14 +11,14 @@ bool rn_attach_observers(rn_block *block) {
 }
 
 void rn_detach_observers(rn_block *block) {
-  const rn_observers *observers = &block->run->observers;
+  const rn_observers *observers = &block->run->nest->observers;
   for (unsigned i = 0; i < observers->count && block->observer_states[i]; i++)
     if (observers->items[i]->detach) observers->items[i]->detach(block->observer_states[i]);
 }
 
 #define TELL_EACH(block, function, event)                                                          \
-  for (unsigned i = 0; i < (block)->run->observers.count && !(block)->faulted; i++) {              \
-    const rn_observer *observer = (block)->run->observers.items[i];                                \
+  for (unsigned i = 0; i < (block)->run->nest->observers.count && !(block)->faulted; i++) {        \
+    const rn_observer *observer = (block)->run->nest->observers.items[i];                          \
     if (observer->function) observer->function((block)->observer_states[i], event);                \
   }
 

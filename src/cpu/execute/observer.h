@@ -55,8 +55,8 @@ typedef struct rn_sync_event {
   const rn_mask *threads;
   const rn_mask *released; /* for a completed barrier or a warp's, and otherwise NULL */
   rn_ordering ordering;    /* of a fence, or of an operation on an mbarrier */
-  uint32_t object;         /* a barrier's number, or an mbarrier's address in shared memory */
-  bool phase;              /* the parity of the mbarrier's phase that is arrived in or waited for */
+  uint32_t object; /* a barrier's number (RN_BARRIERS for the grid's), or an mbarrier's address */
+  bool phase;      /* the parity of the mbarrier's phase that is arrived in or waited for */
 } rn_sync_event;
 
 typedef enum rn_storage_kind {
@@ -90,6 +90,9 @@ typedef struct rn_observer {
 
   void (*synchronize)(void *state, const rn_sync_event *event);
   void (*storage)(void *state, const rn_storage_event *event);
+
+  /* A copy or a fill that a kernel queued has written these bytes. No block is running it. */
+  void (*filled)(uint64_t address, uint64_t size);
 } rn_observer;
 
 /* Returns false if memory runs out. Detaching is safe after that too. */

@@ -8,6 +8,7 @@
 #include "base/workers.h"
 #include "cpu/execute/block.h"
 #include "cpu/execute/fault.h"
+#include "cpu/execute/nested.h"
 #include "cpu/execute/schedule.h"
 
 #define MAX_CLAIM 64        /* blocks that a worker takes from the grid at once */
@@ -43,7 +44,7 @@ static bool is_cancelled(rn_run *run) {
 /* The block is between turns, so its first group shows where it is. */
 static bool is_late(rn_block *block) {
   const rn_run *run = block->run;
-  if (!run->deadline_ns || rn_now_ns() < run->deadline_ns) return false;
+  if (!run->nest->deadline_ns || rn_now_ns() < run->nest->deadline_ns) return false;
   const rn_group *group = block->groups;
   while (group->state != RN_READY)
     group++;
@@ -51,7 +52,7 @@ static bool is_late(rn_block *block) {
       block,
       (rn_fault_info){REIN_ERROR_LAUNCH_TIMEOUT, group->op, rn_mask_next(&group->threads, 0), 0, 0},
       "still running after the time limit of %g s that REIN_CPU_TIME_LIMIT sets",
-      run->settings.time_limit);
+      run->nest->settings.time_limit);
   return true;
 }
 
@@ -122,7 +123,9 @@ static bool run_round(worker *w) {
 static void wait_for_others(worker *w) {
   w->idle_rounds = 0;
   if (!w->run->blocks_wait) w->run->blocks_wait = true;
-  if (!has_room(w) || !start_block(w)) rn_thread_yield();
+  if (has_room(w) && start_block(w)) return;
+  rn_run_children(w->run); /* they may be what the blocks wait for */
+  rn_thread_yield();
 }
 
 static void work(void *argument, unsigned index) {
@@ -141,7 +144,7 @@ static void derive_sizes(rn_run *run) {
   const rn_cpu_launch *launch = run->launch;
   run->serial = ++launches;
   run->block_count = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
-  run->workers = (unsigned)RN_MIN(run->settings.threads, run->block_count);
+  run->workers = (unsigned)RN_MIN(run->nest->settings.threads, run->block_count);
   run->thread_count = launch->block[0] * launch->block[1] * launch->block[2];
   run->warp_count = (run->thread_count + RN_LANES - 1) / RN_LANES;
   for (uint32_t warp = 0; warp < run->warp_count; warp++)
@@ -152,8 +155,6 @@ static void derive_sizes(rn_run *run) {
                         ? run->kernel->dynamic_shared_start + launch->dynamic_shared_bytes
                         : RN_SHARED_START + launch->kernel->static_shared_bytes;
   run->reserved_bytes = run->kernel->program->reserves_shared ? RN_RESERVED_BYTES : 0;
-  if (run->settings.time_limit > 0)
-    run->deadline_ns = rn_now_ns() + (uint64_t)(run->settings.time_limit * 1e9);
 }
 
 /* Cooperative groups keep a grid's barrier here: a word for the size, and a counter. */
@@ -165,17 +166,19 @@ static bool add_workspace(rn_run *run) {
   return run->grid_workspace;
 }
 
-rein_status rn_run_grid(const rn_cpu_launch *launch, const rn_observers *observers,
-                        rn_cpu_fault *fault) {
-  rn_run run = {.launch = launch,
+/* A grid's work, and then its tail launches, go to the front of `pending`. */
+static rein_status run_grid(rn_nest *nest, const rn_cpu_launch *launch, unsigned waiting_ancestors,
+                            rn_link *pending, rn_cpu_fault *fault) {
+  rn_run run = {.nest = nest,
+                .waiting_ancestors = waiting_ancestors,
+                .launch = launch,
                 .kernel = RN_CONTAINER(launch->kernel, const rn_kernel, described),
-                .observers = *observers,
                 .failed_block = UINT64_MAX,
+                .running_children = RN_MUTEX_INIT,
                 .lock = RN_MUTEX_INIT,
                 .fault = fault};
-  *fault = (rn_cpu_fault){0};
-  if (!rn_read_settings(&run.settings, fault->text, sizeof fault->text))
-    return REIN_ERROR_INVALID_VALUE;
+  rn_list_init(&run.children);
+  rn_list_init(&run.tails);
   derive_sizes(&run);
   if (launch->kernel->unsupported)
     fail_launch(&run, REIN_ERROR_NOT_SUPPORTED, launch->kernel->unsupported);
@@ -185,5 +188,60 @@ rein_status rn_run_grid(const rn_cpu_launch *launch, const rn_observers *observe
     rn_parallel(run.workers, work, &run);
   if (run.grid_workspace) rn_cpu_memory_free(run.grid_workspace);
   if (run.printed) fflush(stdout);
+  rn_list_splice(&run.children, &run.tails);
+  rn_list_splice(&run.children, pending);
+  rn_list_splice(pending, &run.children);
   return run.status;
+}
+
+/* Does the work, and all that it queues, until `status` is a failure. It empties the list. */
+static rein_status run_pending(rn_nest *nest, rn_link *pending, unsigned waiting_ancestors,
+                               rein_status status, rn_cpu_fault *fault) {
+  for (rn_child *child; (child = RN_LIST_FIRST(rn_child, pending, link));) {
+    rn_list_remove(&child->link);
+    if (status == REIN_OK)
+      status = child->launch.kernel
+                   ? run_grid(nest, &child->launch, waiting_ancestors, pending, fault)
+                   : rn_run_transfer(nest, child, fault);
+    nest->pending--;
+    rn_free(child);
+  }
+  return status;
+}
+
+bool rn_run_children(rn_run *run) {
+  if (run->waiting_ancestors >= RN_MAX_WAITING_GRIDS) return false;
+  RN_LOCKED(&run->running_children);
+  rn_link pending;
+  rn_list_init(&pending);
+  rn_lock(&run->lock);
+  rn_list_splice(&pending, &run->children);
+  rein_status before = run->status;
+  rn_unlock(&run->lock);
+  rn_cpu_fault fault = {.address = 0};
+  rein_status status = run_pending(run->nest, &pending, run->waiting_ancestors + 1, before, &fault);
+  rn_lock(&run->lock);
+  if (status != REIN_OK && run->status == REIN_OK) {
+    run->status = status;
+    run->failed_block = 0;
+    *run->fault = fault;
+  }
+  rn_unlock(&run->lock);
+  return true;
+}
+
+rein_status rn_run_grid(const rn_cpu_launch *launch, const rn_observers *observers,
+                        rn_cpu_fault *fault) {
+  rn_nest nest = {.observers = *observers, .lock = RN_MUTEX_INIT};
+  *fault = (rn_cpu_fault){0};
+  if (!rn_read_settings(&nest.settings, fault->text, sizeof fault->text))
+    return REIN_ERROR_INVALID_VALUE;
+  if (nest.settings.time_limit > 0)
+    nest.deadline_ns = rn_now_ns() + (uint64_t)(nest.settings.time_limit * 1e9);
+  rn_link pending;
+  rn_list_init(&pending);
+  rein_status status = run_grid(&nest, launch, 0, &pending, fault);
+  status = run_pending(&nest, &pending, 0, status, fault);
+  rn_free_parameter_buffers(&nest);
+  return status;
 }

@@ -9,4 +9,10 @@
 rein_status rn_run_grid(const rn_cpu_launch *launch, const rn_observers *observers,
                         rn_cpu_fault *fault);
 
+#define RN_MAX_WAITING_GRIDS 24
+
+/* Does the work that a grid has queued so far, but for its tail launches, while it still runs. A
+ * failure becomes the grid's. Returns false, with nothing done, if too many grids wait already. */
+bool rn_run_children(rn_run *run);
+
 #endif

@@ -3,6 +3,7 @@
 #ifndef RN_CPU_EXECUTE_STATE_H
 #define RN_CPU_EXECUTE_STATE_H
 
+#include "base/pointer_map.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "cpu/execute/launch.h"
@@ -20,14 +21,24 @@ typedef struct rn_observers {
   unsigned count;
 } rn_observers;
 
-/* What the blocks of one launch share. */
-typedef struct rn_run {
-  const rn_cpu_launch *launch;
-  const rn_kernel *kernel;
+/* What a launch from the host shares with all the grids that descend from it; see nested.h. */
+typedef struct rn_nest {
   rn_settings settings;
   rn_observers observers;
-  uint64_t deadline_ns; /* or 0 */
-  uint64_t serial;      /* among all launches, for %gridid */
+  uint64_t deadline_ns;  /* or 0 */
+  atomic_size_t pending; /* pieces of work that kernels have queued, and that are not yet done */
+  rn_mutex lock;         /* guards the rest */
+  rn_pointer_map parameter_buffers;
+  struct rn_parameter_buffer *spare; /* those of them that are not in use */
+} rn_nest;
+
+/* What the blocks of one grid share. */
+typedef struct rn_run {
+  rn_nest *nest;
+  unsigned waiting_ancestors; /* grids that are on this host thread's stack, waiting for this one */
+  const rn_cpu_launch *launch;
+  const rn_kernel *kernel;
+  uint64_t serial; /* among all launches, for %gridid */
   uint64_t block_count;
   unsigned workers;
   uint32_t thread_count, warp_count;
@@ -42,7 +53,10 @@ typedef struct rn_run {
   atomic_size_t stack_bytes; /* host memory that the blocks have taken for their calls */
   atomic_bool blocks_wait;   /* some block has waited for another */
   atomic_bool printed;
-  rn_mutex lock; /* guards the status and the fault */
+  _Atomic uint64_t grid_arrivals; /* of blocks at the grid's barrier, over all its rounds */
+  rn_mutex running_children;      /* held by the thread that runs them before the grid has ended */
+  rn_mutex lock;                  /* guards the rest */
+  rn_link children, tails;        /* the work that its threads have queued */
   rein_status status;
   rn_cpu_fault *fault;
 } rn_run;
@@ -88,6 +102,14 @@ typedef struct rn_barrier {
   uint32_t votes;
 } rn_barrier;
 
+/* What the device runtime keeps for a block that calls it. */
+typedef struct rn_runtime_state {
+  rn_mask at_grid_barrier, past_grid_barrier;
+  uint64_t grid_rounds; /* of that barrier, in which the block has arrived */
+  bool has_arrived;     /* in the round that `at_grid_barrier` waits in */
+  uint16_t last_errors[RN_MAX_THREADS];
+} rn_runtime_state;
+
 struct rn_block {
   /* The group that is running. */
   rn_mask active;
@@ -131,6 +153,7 @@ struct rn_block {
   rn_pattern pattern;       /* of the current access, unless its register remembers one */
   uintptr_t last_reads[64]; /* where each op last read, by a hash of the op, for prefetching */
   void *observer_states[RN_MAX_OBSERVERS];
+  rn_runtime_state *runtime; /* or NULL until its first call */
 };
 
 #endif

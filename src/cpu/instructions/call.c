@@ -174,8 +174,10 @@ static bool decode_call(rn_decoder *d) {
   for (uint32_t i = 0; i < arguments->index; i++)
     slots[results->index + i] =
         pass(d, &arguments->items[i], false, size_of_parameter(declared, i));
-  rn_emit(d,
-          (rn_op){.run = rn_op_call, RN_VALUES(pointer), .detail = call, .flags = RN_OP_SUSPENDS});
+  rn_emit(d, (rn_op){.run = rn_op_call,
+                     RN_VALUES(pointer),
+                     .detail = call,
+                     .flags = RN_OP_SUSPENDS | (call->callee ? 0 : RN_OP_HOLDS)});
   for (uint32_t i = 0; i < results->index; i++)
     if (is_in_registers(&results->items[i])) exchange(d, &results->items[i], slots[i].offset, true);
   return true;

@@ -3,6 +3,7 @@
 #include "cpu/execute/access.h"
 #include "cpu/execute/schedule.h"
 #include "cpu/instructions/call.h"
+#include "cpu/instructions/device_runtime.h"
 #include "cpu/instructions/memory.h"
 #include "cpu/instructions/special.h"
 #include "cpu/instructions/system.h"
@@ -19,6 +20,7 @@ static const rn_family *const families[] = {
 const rn_instruction_set rn_ptx_instruction_set = {
     .families = families,
     .system_calls = rn_system_calls,
+    .device_runtime = rn_device_runtime,
     .read_special = rn_read_special,
     .emit_prologue = rn_emit_prologue,
     .emit_return = rn_emit_return,

@@ -29,11 +29,12 @@ static void report_heap(const rn_step *step, rn_storage_kind kind, uint64_t addr
                      &(rn_storage_event){kind, step->op, &thread, RN_SPACE_GLOBAL, address, size});
 }
 
-static bool allocate(rn_step *step) {
+bool rn_system_malloc(rn_step *step) {
   const rn_run *run = step->block->run;
   rn_cpu_program *program = run->kernel->program;
-  uint64_t size = step->in[0],
-           limit = run->launch->heap_bytes ? run->launch->heap_bytes : rn_cpu_model.heap_bytes;
+  uint64_t size = step->in[0], limit = run->launch->context
+                                           ? run->launch->context->limits[RN_CPU_HEAP_LIMIT]
+                                           : rn_cpu_model.heap_bytes;
   step->out[0] = 0;
   if (!size || size > limit) return true;
   if (atomic_fetch_add(&program->heap_used, (int64_t)size) <= (int64_t)(limit - size))
@@ -45,7 +46,7 @@ static bool allocate(rn_step *step) {
   return true;
 }
 
-static bool release(rn_step *step) {
+bool rn_system_free(rn_step *step) {
   rn_block *block = step->block;
   uint64_t address = step->in[0];
   rn_cpu_region region;
@@ -74,10 +75,10 @@ static bool set_condition(rn_step *step) {
 }
 
 const rn_system_call rn_system_calls[] = {
-    {"vprintf", 2, rn_system_print},
-    {"__assertfail", 5, fail_assertion},
-    {"malloc", 1, allocate},
-    {"free", 1, release},
-    {"cudaGraphSetConditional", 2, set_condition},
-    {NULL, 0, NULL},
+    {"vprintf", 2, .run = rn_system_print},
+    {"__assertfail", 5, .run = fail_assertion},
+    {"malloc", 1, .run = rn_system_malloc},
+    {"free", 1, .run = rn_system_free},
+    {"cudaGraphSetConditional", 2, .run = set_condition},
+    {0},
 };

@@ -7,4 +7,7 @@
 /* Ends with a NULL name. */
 extern const rn_system_call rn_system_calls[];
 
+/* malloc(size) and free(address) */
+rn_step_fn rn_system_malloc, rn_system_free;
+
 #endif

@@ -159,6 +159,9 @@ typedef struct rn_system_call {
   const char *name;
   uint32_t parameters;
   rn_step_fn *run;
+
+  /* Optional: gives those of the calling threads that may run it. The rest yield and ask again. */
+  rn_mask (*wait)(rn_block *block, const rn_op *op, const rn_mask *threads);
 } rn_system_call;
 
 typedef struct rn_ir_function {
@@ -202,12 +205,14 @@ struct rn_cpu_program {
   rn_entity *entities; /* by symbol id; one more stands for any function called through a pointer */
   uint32_t entity_count;
   rn_entity **constants; /* the variables in that space; ends with NULL */
+  int target;            /* 80 for `.target sm_80` */
   uint32_t stack_start;  /* the local address after its module-level local variables */
   bool reserves_shared;  /* it names the driver's reserved part of shared memory */
   rn_source_file *files;
   size_t file_count;
-  rn_vector_set vector_set;  /* that its ops use */
-  _Atomic int64_t heap_used; /* bytes that its kernels hold from malloc */
+  rn_vector_set vector_set;     /* that its ops use */
+  _Atomic uint64_t error_texts; /* the address of the device runtime's strings, or 0 */
+  _Atomic int64_t heap_used;    /* bytes that its kernels hold from malloc */
 };
 
 typedef struct rn_shared_variable {

@@ -14,6 +14,7 @@ void rn_cpu_program_free(rn_cpu_program *program) {
   if (!program) return;
   for (uint32_t id = 0; id < program->entity_count; id++)
     if (has_memory(&program->entities[id])) rn_cpu_memory_free(program->entities[id].address);
+  if (program->error_texts) rn_cpu_memory_free(program->error_texts);
   rn_free(program->entities);
   rn_map_free(&program->names);
   rn_arena_free(&program->arena);
@@ -40,6 +41,12 @@ bool rn_cpu_program_variable(const rn_cpu_program *program, const char *name, ui
   *address = entity->address;
   *size = entity->size;
   return true;
+}
+
+const rn_cpu_kernel *rn_kernel_at(const rn_cpu_program *program, uint64_t address) {
+  uint64_t id = (address - RN_CODE_START) / RN_CODE_SPACING;
+  if (id >= program->entity_count || address % RN_CODE_SPACING) return NULL;
+  return program->entities[id].kernel ? &program->entities[id].kernel->described : NULL;
 }
 
 uint64_t rn_whole_constant_address(const rn_cpu_program *program, uint64_t address) {

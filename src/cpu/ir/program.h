@@ -27,6 +27,9 @@ const rn_cpu_kernel *rn_cpu_program_kernel(const rn_cpu_program *program, const 
 bool rn_cpu_program_variable(const rn_cpu_program *program, const char *name, uint64_t *address,
                              uint64_t *size);
 
+/* The kernel whose address the program's code has taken, or NULL. */
+const rn_cpu_kernel *rn_kernel_at(const rn_cpu_program *program, uint64_t address);
+
 /* Constant variables are host allocations, but PTX may keep their addresses in 32 bits. This gives
  * the whole address again, and leaves any other address as it is. */
 uint64_t rn_whole_constant_address(const rn_cpu_program *program, uint64_t address);

@@ -194,4 +194,5 @@ const rn_observer rn_uninitialized_check = {
     .before_access = before_access,
     .synchronize = synchronize,
     .storage = storage,
+    .filled = rn_cpu_mark_written,
 };

@@ -27,8 +27,9 @@ typedef struct rn_address {
 } rn_address;
 
 typedef struct rn_instruction_set {
-  const rn_family *const *families;   /* ends with NULL */
-  const rn_system_call *system_calls; /* ends with a NULL name */
+  const rn_family *const *families;     /* ends with NULL */
+  const rn_system_call *system_calls;   /* ends with a NULL name */
+  const rn_system_call *device_runtime; /* likewise, named by rn_device_runtime_stem() */
 
   /* Returns false if there is no special register of that name. */
   bool (*read_special)(rn_decoder *d, const char *name, rn_value *value);

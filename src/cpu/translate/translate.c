@@ -170,6 +170,7 @@ rein_status rn_translate(const rn_instruction_set *instruction_set, const void *
   program->owner = owner;
   REIN_TRY(rn_choose_vector_set(&program->vector_set));
   REIN_TRY(rn_ptx_parse((rn_ptx_source){NULL, text, size}, RN_PTX_BODIES, &loader.module));
+  program->target = module->target;
   REIN_TRY(keep_files(program, module));
   program->entities = rn_alloc_array(module->symbol_count + 1, sizeof *program->entities);
   if (!program->entities) return rn_fail_memory();

@@ -128,14 +128,26 @@ static rein_status place_body(rn_loader *loader, const rn_ptx_symbol *symbol,
   return REIN_OK;
 }
 
+/* The forms for a per-thread default stream end in _ptsz, and are the same here. */
+static const rn_system_call *find_call(const rn_system_call *call, const char *name,
+                                       const rn_ptx_function *declared) {
+  for (; call->name && !declared->variadic; call++) {
+    size_t size = strlen(call->name);
+    if (strncmp(name, call->name, size) == 0 && call->parameters == declared->param_count &&
+        (!name[size] || strcmp(name + size, "_ptsz") == 0))
+      return call;
+  }
+  return NULL;
+}
+
 static rein_status bind_system_call(rn_loader *loader, const rn_ptx_symbol *symbol,
                                     rn_ir_function *function) {
-  for (const rn_system_call *call = loader->instruction_set->system_calls; call->name; call++)
-    if (strcmp(call->name, symbol->name) == 0 && call->parameters == symbol->function.param_count &&
-        !symbol->function.variadic)
-      function->system = call;
+  const rn_instruction_set *set = loader->instruction_set;
+  const char *stem = rn_device_runtime_stem(symbol->name);
+  function->system = stem ? find_call(set->device_runtime, stem, &symbol->function)
+                          : find_call(set->system_calls, symbol->name, &symbol->function);
   if (function->system || !symbol->used_at) return REIN_OK;
-  if (!rn_is_system_call(symbol->name)) return fail_undefined(loader, symbol);
+  if (!stem && !rn_is_system_call(symbol->name)) return fail_undefined(loader, symbol);
   char text[200];
   rn_format(text, sizeof text, "the system call `%.100s` declared on line %u", symbol->name,
             symbol->line);

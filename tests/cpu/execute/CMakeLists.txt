@@ -2,7 +2,8 @@
 rein_test_folder(DEVICES cpu gpu SOURCES snippet.c)
 
 # A kernel that waits for a thread that never comes would hold a GPU for as long as it is let.
-set_tests_properties(cpu_execute.control.gpu cpu_execute.warps.gpu PROPERTIES TIMEOUT 20)
+set_tests_properties(cpu_execute.control.gpu cpu_execute.warps.gpu cpu_execute.nested.gpu
+  PROPERTIES TIMEOUT 20)
 
 # The narrower vector loops must give the same answers as the widest.
 foreach(vectors baseline avx2)

@@ -48,6 +48,9 @@ static void write_table(rn_text *text) {
   rn_text_printf(text, " |\n| System calls |");
   for (const rn_system_call *call = rn_ptx_instruction_set.system_calls; call->name; call++)
     rn_text_printf(text, " `%s`", call->name);
+  rn_text_printf(text, " |\n| Device runtime |");
+  for (const rn_system_call *call = rn_ptx_instruction_set.device_runtime; call->name; call++)
+    rn_text_printf(text, " `cuda%s`", call->name);
   rn_text_printf(text, " |\n| **Refused** |");
   write_missing(text, rn_plain_opcodes);
   write_missing(text, rn_other_opcodes);

@@ -161,6 +161,40 @@ static void wrong_operands_fail_the_load(void **state) {
   assert_stops(INVALID_PTX, "bytes of shared memory", ".shared .b8 a[49152]; st.shared.u8 [a], 0;");
 }
 
+#define DEVICE_RUNTIME                                                                             \
+  ".extern .func (.param .b32 r) cudaLaunchDevice(.param .b64 f, .param .b64 p,"                   \
+  ".param .b8 g[12], .param .b8 b[12], .param .b32 n, .param .b64 s);"                             \
+  ".extern .func (.param .b32 r) cudaDeviceSynchronize();"                                         \
+  ".extern .func (.param .b32 r) cudaCGSynchronize(.param .b64 h, .param .b32 f);"                 \
+  ".extern .func (.param .b32 r) cudaGraphLaunch(.param .b64 g, .param .b64 s);"                   \
+  ".extern .func (.param .b32 r) __cudaCDP2MemsetAsync_ptsz(.param .b64 p, .param .b32 v,"         \
+  ".param .b64 n, .param .b64 s); .global .u32 word;"
+#define LAUNCH_CHILD                                                                               \
+  "{ .param .align 4 .b8 one[12]; st.param.u32 [one], 1; st.param.u32 [one+4], 1;"                 \
+  "st.param.u32 [one+8], 1; mov.u64 %d0, child;"                                                   \
+  "call (%r1), cudaLaunchDevice, (%d0, 0, one, one, 0, 0); }"
+
+static void queued_work_fails_the_launch_that_it_descends_from(void **state) {
+  (void)state;
+  assert_stops(LAUNCH_FAILED, "kernel `child`", LAUNCH_CHILD,
+               DEVICE_RUNTIME ".entry child() { trap; }");
+  assert_stops(LAUNCH_FAILED, "kernel `child`", LAUNCH_CHILD "call (%r1), cudaDeviceSynchronize;",
+               DEVICE_RUNTIME ".entry child() { trap; }");
+  assert_stops(ILLEGAL_ADDRESS, "queued a fill whose destination",
+               "call (%r1), __cudaCDP2MemsetAsync_ptsz, (%mem, 0, 65537, 0);", DEVICE_RUNTIME);
+  assert_stops(LAUNCH_FAILED, "needs a cooperative launch",
+               "call (%r1), cudaCGSynchronize, (0, 0);", DEVICE_RUNTIME);
+  assert_stops(NOT_SUPPORTED, "`cudaGraphLaunch`", "call (%r1), cudaGraphLaunch, (0, 0);",
+               DEVICE_RUNTIME);
+}
+
+static void the_first_device_runtime_can_wait_for_children(void **state) {
+  (void)state;
+  assert_runs(LAUNCH_CHILD "call (%r1), cudaDeviceSynchronize; ld.global.u32 %r0, [word];",
+              DEVICE_RUNTIME ".entry child() { red.global.add.u32 [word], 1; }", .threads = 40);
+  assert_results(40, 40);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SWITCH_TEST(a_fault_names_everything_needed_to_find_it),
@@ -175,6 +209,8 @@ int main(void) {
       SWITCH_TEST(a_kernel_can_stop_itself),
       SWITCH_TEST(what_is_lacking_stops_only_the_kernels_that_reach_it),
       SWITCH_TEST(wrong_operands_fail_the_load),
+      SWITCH_TEST(queued_work_fails_the_launch_that_it_descends_from),
+      SWITCH_TEST(the_first_device_runtime_can_wait_for_children),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
