@@ -189,6 +189,7 @@ static void remember_pattern(rn_block *block, rn_register *r, uint32_t step, rn_
   pattern->ascending *= every_warp;
   pattern->descending *= every_warp;
   pattern->same *= every_warp;
+  if (pattern->shape == RN_ONE_RUN) pattern->shape = RN_ASCENDING;
 }
 
 /* Guesses that the op's next read will be as far on as this one was from its last. An op's loads
@@ -206,8 +207,8 @@ static void prefetch_next(rn_block *block, const rn_op *op, const rn_access_batc
 
 /* Tries the pattern that the frame keeps for the address register. A new one is found only if every
  * thread's lane holds an address, since it must describe them all. */
-static bool fits_remembered(rn_block *block, rn_value address, const rn_memory_access *access,
-                            rn_access_batch *batch) {
+RN_INLINE bool fits_remembered(rn_block *block, rn_value address, const rn_memory_access *access,
+                               rn_access_batch *batch) {
   rn_register *r = &block->registers[address];
   rn_pattern *pattern = &block->frame->patterns[address];
   if (!r->has_pattern || pattern->step != access->alignment) {
@@ -223,20 +224,29 @@ static bool fits_remembered(rn_block *block, rn_value address, const rn_memory_a
   return true;
 }
 
+RN_INLINE bool resolve_batch(rn_block *block, const rn_op *op, rn_memory_access access,
+                             rn_space space, rn_access_batch *batch) {
+  rn_value address = rn_sources(op)[0];
+  access.space = space;
+  batch->addresses = &block->registers[address];
+  batch->threads = batch->readable = &block->active;
+  if (!fits_remembered(block, address, &access, batch)) {
+    block->vectors->find_pattern(batch->addresses, &block->active, access.alignment,
+                                 &block->pattern);
+    batch->pattern = &block->pattern;
+    if (!fits(block, &access, batch)) return false;
+  }
+  if (space == RN_SPACE_GLOBAL) prefetch_next(block, op, batch);
+  return true;
+}
+
+/* Shared memory gets code of its own, since its accesses are the most frequent and the cheapest. */
 bool rn_resolve_batch(rn_block *block, const rn_op *op, const rn_memory_access *access,
                       rn_access_batch *batch) {
   if (RN_UNLIKELY(block->observed)) return false;
-  rn_value address = rn_sources(op)[0];
-  batch->addresses = &block->registers[address];
-  batch->threads = batch->readable = &block->active;
-  if (!fits_remembered(block, address, access, batch)) {
-    block->vectors->find_pattern(batch->addresses, &block->active, access->alignment,
-                                 &block->pattern);
-    batch->pattern = &block->pattern;
-    if (!fits(block, access, batch)) return false;
-  }
-  if (access->space == RN_SPACE_GLOBAL) prefetch_next(block, op, batch);
-  return true;
+  return access->space == RN_SPACE_SHARED
+             ? resolve_batch(block, op, *access, RN_SPACE_SHARED, batch)
+             : resolve_batch(block, op, *access, access->space, batch);
 }
 
 const rn_op *rn_op_shared_address(rn_block *block, const rn_op *op) {

@@ -18,6 +18,17 @@ void rn_blend_scratch(rn_block *block, rn_register *r, uint32_t varying) {
   block->vectors->blend(r->storage, &scratch, &block->active);
 }
 
+void rn_compute_for_group(rn_block *block, const rn_op *op, rn_lanes_fn *lanes) {
+  rn_register *registers = block->registers, *result = &registers[op->values[0]];
+  uint32_t varying = 0;
+  for (unsigned i = 1; i <= RN_MAX_SOURCES; i++)
+    varying |= registers[op->values[i]].varying;
+  char *written = rn_begin_write(block, result, varying);
+  rn_register target = {.storage = written + (varying ? 0 : rn_warp_bytes(result))};
+  lanes(op, registers, &block->active, &target);
+  rn_end_write(block, result, written, target.varying);
+}
+
 const rn_op *rn_broadcast(rn_block *block, const rn_op *op, uint64_t value) {
   rn_register *result = &block->registers[op->values[0]];
   char *lanes = rn_begin_write(block, result, 0);

@@ -62,16 +62,16 @@ RN_INLINE void rn_end_write(rn_block *block, rn_register *r, char *written, uint
   r->has_pattern = false;
 }
 
-/* Runs an op that has a loop over lanes: on one warp alone if none of its sources varies. */
+/* As rn_compute(), where waiting threads have values in the result that must stay. */
+void rn_compute_for_group(rn_block *block, const rn_op *op, rn_lanes_fn *lanes);
+
+/* Runs an op that has a loop over lanes. */
 RN_INLINE void rn_compute(rn_block *block, const rn_op *op, rn_lanes_fn *lanes) {
-  rn_register *registers = block->registers;
-  const rn_value *v = op->values;
-  uint32_t varying = registers[v[1]].varying | registers[v[2]].varying | registers[v[3]].varying |
-                     registers[v[4]].varying;
-  rn_register *result = &registers[v[0]];
-  char *written = rn_begin_write(block, result, varying);
-  lanes(op, registers, varying ? &block->active : &rn_first_warp, written);
-  rn_end_write(block, result, written, varying);
+  rn_register *result = &block->registers[op->values[0]];
+  if (RN_LIKELY(result->temporary | block->converged))
+    lanes(op, block->registers, &block->active, result);
+  else
+    rn_compute_for_group(block, op, lanes);
 }
 
 /* Gives the op's first result one value for all the active threads, and returns the next op. */

@@ -131,20 +131,27 @@ const rn_op *rn_op_exit(rn_block *block, const rn_op *op) {
   return NULL;
 }
 
-/* Splits the running group: `going` runs on, and `staying` waits at the later op `place`. Threads
- * that would only wait to exit do so now, which keeps the others converged. */
-static void diverge(rn_block *block, const rn_mask *going, const rn_mask *staying,
-                    const rn_op *place) {
-  block->active = *going;
+/* Splits the running group. The threads whose predicate is `going` run on, and the rest wait at the
+ * later op `place`. Those that would only wait to exit do so now, which keeps the others converged.
+ */
+static void diverge(rn_block *block, rn_sides sides, bool going, const rn_op *place) {
+  const uint32_t flip = going ? RN_ALL_LANES : 0;
+  rn_mask staying;
+  for (unsigned warp = 0; warp < RN_WARPS; warp++) {
+    staying.lanes[warp] = block->active.lanes[warp] & (block->truth[warp] ^ flip);
+    block->active.lanes[warp] ^= staying.lanes[warp];
+  }
+  block->active.warps = going ? sides.holding : sides.failing;
+  staying.warps = going ? sides.failing : sides.holding;
   if (place->run == rn_op_exit && !block->waiting_count) {
-    exit_threads(block, staying);
+    exit_threads(block, &staying);
     note_convergence(block);
     return;
   }
-  rn_park(block, block->frame, place, staying, RN_READY);
+  rn_park(block, block->frame, place, &staying, RN_READY);
   block->stop = RN_MIN(block->stop, place);
   block->converged = false;
-  block->whole_warps &= !(going->warps & staying->warps);
+  block->whole_warps &= !(sides.holding & sides.failing);
 }
 
 static const rn_op *loop_back(rn_block *block, const rn_op *op) {
@@ -158,15 +165,15 @@ static const rn_op *loop_back(rn_block *block, const rn_op *op) {
 const rn_op *rn_op_jump(rn_block *block, const rn_op *op) {
   const rn_op *target = op + op->offset;
   if (op->count) {
-    rn_mask sides[2];
-    block->vectors->split(&block->registers[op->values[0]], &block->active, &sides[1], &sides[0]);
-    const rn_mask *jumping = &sides[!op->mode], *falling = &sides[op->mode];
-    if (!jumping->warps || target == op + 1) return op + 1;
-    if (falling->warps && target > op) {
-      diverge(block, falling, jumping, target);
+    const bool jumps_if = !op->mode;
+    rn_sides sides =
+        block->vectors->split(&block->registers[op->values[0]], &block->active, block->truth);
+    if (!(jumps_if ? sides.holding : sides.failing) || target == op + 1) return op + 1;
+    if (sides.holding && sides.failing && target > op) {
+      diverge(block, sides, !jumps_if, target);
       return op + 1;
     }
-    if (falling->warps) diverge(block, jumping, falling, op + 1);
+    if (sides.holding && sides.failing) diverge(block, sides, jumps_if, op + 1);
   }
   return target > op ? target : loop_back(block, op);
 }

@@ -150,6 +150,7 @@ struct rn_block {
   rn_cpu_region regions[RN_CACHED_REGIONS]; /* the global memory that it used last */
   unsigned next_region;
   uint64_t region_generation;
+  uint32_t truth[RN_WARPS]; /* of the current branch's predicate, in the running group's warps */
   rn_pattern pattern;       /* of the current access, unless its register remembers one */
   uintptr_t last_reads[64]; /* where each op last read, by a hash of the op, for prefetching */
   void *observer_states[RN_MAX_OBSERVERS];

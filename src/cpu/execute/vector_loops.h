@@ -2,7 +2,10 @@
  *   any_bit(vector)            whether any bit is set
  *   true_lanes(predicates)     a warp's predicates as bits
  *   put32(to, from, bits)      copies those of 16 lanes, and touches no other; put64 likewise
+ *   get32(to, from, bits)      the same, but it reads no other, and may overwrite them all
  *   permute_warp(to, from, sources)
+ * and perhaps GATHERS, with these for 16 lanes of 32 bits at 32-bit offsets from `base`:
+ *   gather32(to, base, addresses, low, bits), scatter32(base, addresses, low, from, bits)
  */
 #include <string.h>
 
@@ -10,24 +13,31 @@
 #define WHOLE_HALF 0xffffU
 #define LOOP TARGET RN_INLINE
 
+#ifndef GATHERS
+#define GATHERS false
+#define gather32(to, base, ...) (void)(base)
+#define scatter32(base, ...) (void)(base)
+#endif
+
 typedef uint32_t vector32 __attribute__((vector_size(VECTOR_BYTES), aligned(4)));
 typedef uint64_t vector64 __attribute__((vector_size(VECTOR_BYTES), aligned(8)));
 
-TARGET static void split(const rn_register *predicate, const rn_mask *threads, rn_mask *holds,
-                         rn_mask *fails) {
+TARGET static rn_sides split(const rn_register *predicate, const rn_mask *threads,
+                             uint32_t *truth) {
   const rn_register source = {.data = predicate->data, .varying = predicate->varying};
-  uint32_t holding = 0, failing = 0;
-  memset(holds->lanes, 0, sizeof holds->lanes);
-  memset(fails->lanes, 0, sizeof fails->lanes);
-  RN_EACH_BIT (warp, threads->warps) {
-    uint32_t lanes = threads->lanes[warp], yes = lanes & true_lanes(rn_warp_data(&source, warp, 4));
-    holds->lanes[warp] = yes;
-    fails->lanes[warp] = lanes ^ yes;
-    holding |= (uint32_t)(yes != 0) << warp;
-    failing |= (uint32_t)(yes != lanes) << warp;
+  if (!source.varying) {
+    uint32_t bits = true_lanes((const uint32_t *)source.data);
+    if (!bits) return (rn_sides){.failing = threads->warps};
+    if (bits == RN_ALL_LANES) return (rn_sides){.holding = threads->warps};
   }
-  holds->warps = holding;
-  fails->warps = failing;
+  rn_sides sides = {0, 0};
+  RN_EACH_BIT (warp, threads->warps) {
+    uint32_t lanes = threads->lanes[warp], bits = true_lanes(rn_warp_data(&source, warp, 4));
+    truth[warp] = bits;
+    sides.holding |= lanes & bits ? 1U << warp : 0;
+    sides.failing |= lanes & ~bits ? 1U << warp : 0;
+  }
+  return sides;
 }
 
 LOOP void put(void *to, const void *from, uint32_t bits, unsigned lane_bytes) {
@@ -42,6 +52,10 @@ LOOP void blend_as(char *to, const rn_register from, const rn_mask *threads, uns
     const char *source = rn_warp_data(&from, warp, bytes);
     char *target = to + warp * RN_LANES * bytes;
     uint32_t lanes = threads->lanes[warp];
+    if (VECTOR_BYTES < 64 && lanes == RN_ALL_LANES) { /* their masked stores can be slow */
+      memcpy(target, source, RN_LANES * bytes);
+      continue;
+    }
     put(target, source, lanes & WHOLE_HALF, bytes);
     put(target + HALF * bytes, source + HALF * bytes, lanes >> HALF, bytes);
   }
@@ -55,164 +69,16 @@ TARGET static void blend(char *to, const rn_register *from, const rn_mask *threa
 }
 
 TARGET static void permute(const rn_op *op, const rn_register *registers, const rn_mask *threads,
-                           char *result) {
+                           rn_register *result) {
   const rn_register from = registers[op->values[1]], sources = registers[op->values[2]];
-  RN_EACH_BIT (warp, threads->warps)
-    permute_warp((uint32_t *)result + warp * RN_LANES, rn_warp_data(&from, warp, 4),
+  const uint32_t varying = from.varying | sources.varying | registers[op->values[3]].varying;
+  uint32_t *lanes = (uint32_t *)rn_overwrite(result, varying, 4);
+  RN_EACH_BIT (warp, varying ? threads->warps : 1)
+    permute_warp(lanes + warp * RN_LANES, rn_warp_data(&from, warp, 4),
                  rn_warp_data(&sources, warp, 4));
 }
 
-LOOP uint64_t lane_of(const char *lanes, size_t lane, unsigned bytes) {
-  return bytes == 8 ? ((const uint64_t *)lanes)[lane] : ((const uint32_t *)lanes)[lane];
-}
-
-/* Whether each of 16 addresses is the first plus `sign` times its entry in `ramp`. */
-LOOP bool follows(const char *addresses, const char *ramp, int sign, unsigned bytes) {
-  uint64_t first = lane_of(addresses, 0, bytes);
-  vector64 wrong = {0};
-  for (unsigned at = 0; at < HALF * bytes; at += VECTOR_BYTES) {
-    vector64 have = *(const vector64 *)(addresses + at), rise = *(const vector64 *)(ramp + at);
-    if (bytes == 8)
-      wrong |= have ^ (first + (uint64_t)sign * rise);
-    else
-      wrong |= have ^ (vector64)((uint32_t)first + (uint32_t)sign * (vector32)rise);
-  }
-  return !any_bit(wrong);
-}
-
-LOOP void include_span(rn_pattern *p, uint64_t low, uint64_t high, uint32_t differing) {
-  p->low = RN_MIN(p->low, low);
-  p->high = RN_MAX(p->high, high);
-  p->differing |= differing;
-}
-
-/* Takes in the half warps whose addresses neither ascend, descend nor are all the same. */
-LOOP void include_scattered(const rn_register *r, const rn_mask *threads, uint64_t halves,
-                            uint64_t first, rn_pattern *p, unsigned bytes) {
-  uint64_t low64[HALF], high64[HALF];
-  uint32_t low32[HALF], high32[HALF], differing[HALF];
-  for (unsigned i = 0; i < HALF; i++) {
-    low64[i] = high64[i] = first;
-    low32[i] = high32[i] = (uint32_t)first;
-    differing[i] = 0;
-  }
-  for (; halves; halves &= halves - 1) {
-    unsigned half = (unsigned)__builtin_ctzll(halves);
-    uint32_t bits = threads->lanes[half / 2] >> half % 2 * HALF & WHOLE_HALF;
-    const char *addresses =
-        (const char *)rn_warp_data(r, half / 2, bytes) + half % 2 * HALF * bytes;
-    RN_VECTOR_LOOP
-    for (unsigned i = 0; i < HALF; i++) {
-      static const uint32_t bit[HALF] = {1,   2,   4,    8,    16,   32,   64,    128,
-                                         256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-      if (bytes == 8) {
-        uint64_t given = ((const uint64_t *)addresses)[i], address = bits & bit[i] ? given : first;
-        low64[i] = RN_MIN(low64[i], address);
-        high64[i] = RN_MAX(high64[i], address);
-        differing[i] |= (uint32_t)(address ^ first);
-      } else {
-        uint32_t given = ((const uint32_t *)addresses)[i];
-        uint32_t address = bits & bit[i] ? given : (uint32_t)first;
-        low32[i] = RN_MIN(low32[i], address);
-        high32[i] = RN_MAX(high32[i], address);
-        differing[i] |= address ^ (uint32_t)first;
-      }
-    }
-  }
-  for (unsigned i = 0; i < HALF; i++)
-    include_span(p, bytes == 8 ? low64[i] : low32[i], bytes == 8 ? high64[i] : high32[i],
-                 differing[i]);
-}
-
-/* Whether whole warps of addresses run on from `start`, by `sign` times the ramp's step. */
-LOOP bool all_follow(const char *addresses, unsigned warps, uint64_t start, const char *ramp,
-                     int sign, unsigned bytes) {
-  uint64_t advance = (uint64_t)sign * lane_of(ramp, 1, bytes) * (VECTOR_BYTES / bytes);
-  vector64 rise = *(const vector64 *)ramp, wrong = {0};
-  vector64 wide = start + (uint64_t)sign * rise;
-  vector32 narrow = (uint32_t)start + (uint32_t)sign * (vector32)rise;
-  for (; warps; warps--) {
-    for (unsigned at = 0; at < RN_LANES * bytes; at += VECTOR_BYTES, addresses += VECTOR_BYTES) {
-      wrong |= *(const vector64 *)addresses ^ (bytes == 8 ? wide : (vector64)narrow);
-      wide += advance;
-      narrow += (uint32_t)advance;
-    }
-  }
-  return !any_bit(wrong);
-}
-
-/* The commonest case by far: from the first thread to the last, one run up or down. */
-LOOP bool find_single_run(const rn_register *r, const rn_mask *threads, const char *ramp,
-                          rn_pattern *p, unsigned bytes) {
-  unsigned first_warp = rn_lowest_bit(threads->warps), last_warp = rn_highest_bit(threads->warps);
-  unsigned first = first_warp * RN_LANES + rn_lowest_bit(threads->lanes[first_warp]);
-  unsigned last = last_warp * RN_LANES + rn_highest_bit(threads->lanes[last_warp]);
-  if (!r->varying && last_warp) return false;
-  uint64_t start = lane_of(r->data, first, bytes), end = lane_of(r->data, last, bytes);
-  const char *addresses = r->data + first_warp * RN_LANES * bytes;
-  int sign = start <= end ? 1 : -1;
-  p->low = RN_MIN(start, end);
-  p->high = RN_MAX(start, end);
-  if (p->high - p->low != (last - first) * p->step ||
-      !all_follow(addresses, last_warp - first_warp + 1, lane_of(addresses, 0, bytes), ramp, sign,
-                  bytes))
-    return false;
-  unsigned from = (first + HALF - 1) / HALF, to = (last + 1) / HALF;
-  uint64_t halves = from < to ? UINT64_MAX >> (64 - (to - from)) << from : 0;
-  p->ascending = sign > 0 ? halves : 0;
-  p->descending = sign > 0 ? 0 : halves;
-  p->same = 0;
-  p->differing = 0;
-  return true;
-}
-
-LOOP void find_pattern_as(const rn_register *r, const rn_mask *threads, rn_pattern *pattern,
-                          unsigned bytes) {
-  const uint32_t step = pattern->step;
-  uint64_t ramp64[HALF];
-  uint32_t ramp32[HALF];
-  for (uint32_t i = 0; i < HALF; i++)
-    ramp64[i] = ramp32[i] = i * step;
-  const char *ramp = bytes == 8 ? (const char *)ramp64 : (const char *)ramp32;
-  if (find_single_run(r, threads, ramp, pattern, bytes)) return;
-
-  unsigned first_warp = rn_lowest_bit(threads->warps);
-  uint64_t first =
-      lane_of(rn_warp_data(r, first_warp, bytes), rn_lowest_bit(threads->lanes[first_warp]), bytes);
-  uint64_t scattered = 0, length = (HALF - 1) * step;
-  rn_pattern p = {.low = first, .high = first, .step = step};
-  RN_EACH_BIT (warp, threads->warps) {
-    for (unsigned side = 0; side < 2; side++) {
-      const char *addresses = (const char *)rn_warp_data(r, warp, bytes) + side * HALF * bytes;
-      uint32_t bits = threads->lanes[warp] >> side * HALF & WHOLE_HALF;
-      uint64_t half = (uint64_t)1 << (2 * warp + side);
-      uint64_t start = lane_of(addresses, 0, bytes), end = lane_of(addresses, HALF - 1, bytes);
-      bool whole = bits == WHOLE_HALF;
-      if (whole && end - start == length && follows(addresses, ramp, 1, bytes)) {
-        p.ascending |= half;
-      } else if (whole && start == end && follows(addresses, ramp, 0, bytes)) {
-        p.same |= half;
-      } else if (whole && start - end == length && follows(addresses, ramp, -1, bytes)) {
-        p.descending |= half;
-      } else {
-        scattered |= bits ? half : 0;
-        continue;
-      }
-      include_span(&p, RN_MIN(start, end), RN_MAX(start, end), (uint32_t)(start ^ first));
-    }
-  }
-  if (scattered) include_scattered(r, threads, scattered, first, &p, bytes);
-  *pattern = p;
-}
-
-TARGET static void find_pattern(const rn_register *addresses, const rn_mask *threads, uint32_t step,
-                                rn_pattern *pattern) {
-  pattern->step = step;
-  if (addresses->wide)
-    find_pattern_as(addresses, threads, pattern, 8);
-  else
-    find_pattern_as(addresses, threads, pattern, 4);
-}
+#include "cpu/execute/vector_patterns.h"
 
 LOOP unsigned bytes_of(rn_type type) {
   return type == RN_B64 ? 8 : type == RN_B32 ? 4 : type == RN_U16 || type == RN_S16 ? 2 : 1;
@@ -272,12 +138,62 @@ LOOP uint64_t usable_runs(const rn_access_batch *batch, uint64_t halves, rn_type
   return !batch->thread_stride && batch->pattern->step == bytes_of(type) ? halves : 0;
 }
 
-LOOP void load_as(const rn_access_batch *batch, char *result, unsigned address_bytes,
-                  rn_type type) {
+/* The shape of the addresses, as far as it helps with elements of this type. */
+LOOP rn_shape usable_shape(const rn_access_batch *batch, rn_type type) {
+  const rn_shape shape = batch->pattern->shape;
+  if (batch->thread_stride) return RN_MIXED;
+  return shape == RN_ALL_SAME || batch->pattern->step == bytes_of(type) ? shape : RN_MIXED;
+}
+
+LOOP void load_one_run(const rn_access_batch *batch, char *result, rn_type type) {
+  const uintptr_t origin = batch->bias + batch->pattern->origin;
+  const unsigned size = bytes_of(type), lane_bytes = type == RN_B64 ? 8 : 4;
+  const rn_mask *readable = batch->readable;
+  RN_EACH_BIT (warp, batch->threads->warps) {
+    const uintptr_t from = origin + warp * RN_LANES * size;
+    char *lanes = result + warp * RN_LANES * lane_bytes;
+    const uint32_t bits = readable->lanes[warp];
+    if (bits == RN_ALL_LANES) {
+      load_run(lanes, from, 1, type);
+      load_run(lanes + HALF * lane_bytes, from + HALF * size, 1, type);
+    } else if (type == RN_B32) {
+      get32((uint32_t *)lanes, (const uint32_t *)from, bits & WHOLE_HALF);
+      get32((uint32_t *)lanes + HALF, (const uint32_t *)from + HALF, bits >> HALF);
+    } else {
+      RN_EACH_BIT (i, bits)
+        load_lane(lanes, i, from, i, type);
+    }
+  }
+}
+
+/* Every half warp's addresses go in the same `direction`: 1, or 0 if they are all one. */
+LOOP void load_halves(const rn_access_batch *batch, char *result, ptrdiff_t direction,
+                      unsigned address_bytes, rn_type type) {
+  const rn_register source = {.data = batch->addresses->data, .varying = batch->addresses->varying};
+  const uintptr_t bias = batch->bias;
+  const unsigned lane_bytes = type == RN_B64 ? 8 : 4;
+  RN_EACH_BIT (warp, batch->threads->warps) {
+    const char *addresses = rn_warp_data(&source, warp, address_bytes);
+    char *lanes = result + warp * RN_LANES * lane_bytes;
+    const uintptr_t lower = bias + lane_of(addresses, 0, address_bytes);
+    const uintptr_t upper = bias + lane_of(addresses, HALF, address_bytes);
+    load_run(lanes, lower, direction, type);
+    load_run(lanes + HALF * lane_bytes, upper, direction, type);
+  }
+}
+
+/* Whether the host's gathers and scatters can move the half warps that have no runs. */
+LOOP bool may_gather(const rn_access_batch *batch, unsigned address_bytes, rn_type type) {
+  return GATHERS && type == RN_B32 && address_bytes == 4 && !batch->thread_stride;
+}
+
+LOOP void load_mixed(const rn_access_batch *batch, char *result, unsigned address_bytes,
+                     rn_type type) {
   const rn_register source = {.data = batch->addresses->data, .varying = batch->addresses->varying};
   const uint64_t ascending = usable_runs(batch, batch->pattern->ascending, type);
   const uint64_t descending = usable_runs(batch, batch->pattern->descending, type);
-  const uint64_t same = batch->thread_stride ? 0 : batch->pattern->same;
+  const uint64_t same = batch->thread_stride ? 0 : batch->pattern->same, low = batch->pattern->low;
+  const bool gathers = may_gather(batch, address_bytes, type);
   const uintptr_t bias = batch->bias;
   const unsigned lane_bytes = type == RN_B64 ? 8 : 4;
   RN_EACH_BIT (warp, batch->threads->warps) {
@@ -293,6 +209,8 @@ LOOP void load_as(const rn_access_batch *batch, char *result, unsigned address_b
         load_run(lanes, start, 0, type);
       else if (descending >> half & 1)
         load_run(lanes, start, -1, type);
+      else if (gathers)
+        gather32(lanes, bias + low, addresses, low, batch->readable->lanes[warp] >> side * HALF);
       else
         load_scattered(lanes, addresses, batch->readable->lanes[warp] >> side * HALF & WHOLE_HALF,
                        bias + half * HALF * batch->thread_stride, batch->thread_stride,
@@ -301,8 +219,29 @@ LOOP void load_as(const rn_access_batch *batch, char *result, unsigned address_b
   }
 }
 
+LOOP void load_as(const rn_access_batch *batch, char *result, unsigned address_bytes,
+                  rn_type type) {
+  switch (usable_shape(batch, type)) {
+  case RN_ONE_RUN: load_one_run(batch, result, type); break;
+  case RN_ASCENDING: load_halves(batch, result, 1, address_bytes, type); break;
+  case RN_ALL_SAME: load_halves(batch, result, 0, address_bytes, type); break;
+  default: load_mixed(batch, result, address_bytes, type);
+  }
+}
+
+LOOP void store_one_run(const rn_access_batch *batch, const rn_register *from, unsigned size) {
+  const rn_register values = {.data = from->data, .varying = from->varying};
+  blend_as((char *)(batch->bias + batch->pattern->origin), values, batch->threads, size);
+}
+
 LOOP void store_as(const rn_access_batch *batch, const rn_register *from, unsigned address_bytes,
                    rn_type type) {
+  if (bytes_of(type) >= 4 && usable_shape(batch, type) == RN_ONE_RUN) {
+    store_one_run(batch, from, bytes_of(type));
+    return;
+  }
+  const bool scatters = may_gather(batch, address_bytes, type);
+  const uint64_t low = batch->pattern->low;
   const rn_register target = {.data = batch->addresses->data, .varying = batch->addresses->varying};
   const rn_register values = {.data = from->data, .varying = from->varying};
   const uint64_t ascending = usable_runs(batch, batch->pattern->ascending, type);
@@ -315,10 +254,13 @@ LOOP void store_as(const rn_access_batch *batch, const rn_register *from, unsign
     uint32_t rest = threads->lanes[warp];
     for (unsigned side = 0; side < 2; side++) {
       uint32_t bits = rest >> side * HALF & WHOLE_HALF;
-      if (!(ascending >> (2 * warp + side) & 1) || (bytes_of(type) < 4 && bits != WHOLE_HALF))
+      const char *half = lanes + side * HALF * lane_bytes;
+      if (ascending >> (2 * warp + side) & 1 && (bytes_of(type) >= 4 || bits == WHOLE_HALF))
+        store_run(bias + lane_of(addresses, side * HALF, address_bytes), half, bits, type);
+      else if (scatters)
+        scatter32(bias + low, addresses + side * HALF * 4, low, half, bits);
+      else
         continue;
-      store_run(bias + lane_of(addresses, side * HALF, address_bytes),
-                lanes + side * HALF * lane_bytes, bits, type);
       rest &= ~(WHOLE_HALF << side * HALF);
     }
     RN_EACH_BIT (i, rest)

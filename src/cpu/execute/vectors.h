@@ -5,10 +5,20 @@
 
 #include "cpu/ir/code.h"
 
+/* What is true of all the addresses of a pattern. */
+typedef enum rn_shape {
+  RN_MIXED,
+  RN_ONE_RUN,   /* thread N's is `origin` plus N steps */
+  RN_ASCENDING, /* each half warp is whole, and a run of its own */
+  RN_ALL_SAME,  /* each half warp is whole, and has one address */
+} rn_shape;
+
 /* How the addresses in a register lie. Their range lets one bounds check cover every thread, and
  * their runs let a half warp move its data in one vector. */
 typedef struct rn_pattern {
   uint64_t low, high;
+  uint64_t origin;
+  rn_shape shape;
   uint64_t ascending, descending, same; /* bit N describes threads 16 N to 16 N + 15 */
   uint32_t differing;                   /* the low bits in which any two of them differ */
   uint32_t step;                        /* between neighbours, where they ascend or descend */
@@ -27,11 +37,15 @@ typedef struct rn_access_batch {
 
 #define RN_MAX_ROW 4
 
-typedef struct rn_vectors {
+/* The warps with a thread for which a predicate holds, and those with one for which it fails. */
+typedef struct rn_sides {
+  uint32_t holding, failing;
+} rn_sides;
 
-  /* Sorts `threads` by a predicate. */
-  void (*split)(const rn_register *predicate, const rn_mask *threads, rn_mask *holds,
-                rn_mask *fails);
+typedef struct rn_vectors {
+  /* Tests a predicate for `threads`. If it has both outcomes, `truth` gets its bits for their
+   * warps. */
+  rn_sides (*split)(const rn_register *predicate, const rn_mask *threads, uint32_t *truth);
   /* Copies just the lanes of `threads`. */
   void (*blend)(char *to, const rn_register *from, const rn_mask *threads);
   void (*find_pattern)(const rn_register *addresses, const rn_mask *threads, uint32_t step,

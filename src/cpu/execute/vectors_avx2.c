@@ -28,6 +28,14 @@ TARGET RN_INLINE void put32(uint32_t *to, const uint32_t *from, uint32_t bits) {
                            eighth(from, i));
 }
 
+TARGET RN_INLINE void get32(uint32_t *to, const uint32_t *from, uint32_t bits) {
+  const __m256i shifts = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
+  for (unsigned i = 0; i < 2; i++) {
+    __m256i mask = _mm256_sllv_epi32(_mm256_set1_epi32((int)(bits >> 8 * i)), shifts);
+    _mm256_storeu_si256((__m256i *)to + i, _mm256_maskload_epi32((const int *)from + 8 * i, mask));
+  }
+}
+
 TARGET RN_INLINE void put64(uint64_t *to, const uint64_t *from, uint32_t bits) {
   const __m256i shifts = _mm256_setr_epi64x(63, 62, 61, 60);
   for (unsigned i = 0; i < 4; i++)

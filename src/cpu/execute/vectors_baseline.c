@@ -18,15 +18,17 @@ RN_INLINE uint32_t true_lanes(const uint32_t *predicates) {
   return bits;
 }
 
-RN_INLINE void put32(uint32_t *to, const uint32_t *from, uint32_t bits) {
-  RN_EACH_BIT (lane, bits)
-    to[lane] = from[lane];
+RN_INLINE void put_lanes(void *to, const void *from, uint32_t bits, size_t bytes) {
+  if (bits == UINT16_MAX)
+    memmove(to, from, 16 * bytes);
+  else
+    RN_EACH_BIT (lane, bits)
+      memmove((char *)to + lane * bytes, (const char *)from + lane * bytes, bytes);
 }
 
-RN_INLINE void put64(uint64_t *to, const uint64_t *from, uint32_t bits) {
-  RN_EACH_BIT (lane, bits)
-    to[lane] = from[lane];
-}
+#define put32(to, from, bits) put_lanes(to, from, bits, 4)
+#define put64(to, from, bits) put_lanes(to, from, bits, 8)
+#define get32 put32
 
 RN_INLINE void permute_warp(uint32_t *to, const uint32_t *from, const uint32_t *sources) {
   uint32_t before[RN_LANES];

@@ -36,6 +36,8 @@ RN_RARE2(mul_high_u64, u64, u64, u64, ((rn_u128)a * b) >> 64)
 RN_RARE2(mul_high_s64, s64, s64, s64, ((rn_s128)a * b) >> 64)
 RN_FAST2(mul_wide_u32, u64, u32, u32, ((u64)a * b))
 RN_FAST2(mul_wide_s32, s64, s32, s32, ((s64)a * b))
+RN_FAST1(scale_u32, u64, u32, (u64)a << mode)
+RN_FAST1(scale_s32, u64, s32, (u64)(s64)a << mode)
 RN_FAST3(mad_wide_u32, u64, u32, u32, u64, ((u64)a * b) + c)
 RN_FAST3(mad_wide_s32, u64, s32, s32, u64, (u64)((s64)a *b) + c)
 
@@ -93,6 +95,13 @@ static bool decode_add(rn_decoder *d) {
 rn_value rn_multiply(rn_decoder *d, rn_type type, rn_product_part part) {
   if (part == RN_LOW)
     return RN_APPLY(d, FOR_WIDTH(mul, type), 0, rn_in(d, 1, type), rn_in(d, 2, type));
+  /* An index times the size of an element, for which a host's wide multiplication is slow. */
+  const rn_ptx_operand *factor = rn_operand(d, 2);
+  if (part == RN_WHOLE && rn_bits_of(type) == 32 && factor->kind == RN_OPERAND_CONSTANT &&
+      rn_types[factor->type].kind != RN_TYPE_FLOAT && factor->value <= INT32_MAX &&
+      rn_bit_count((uint32_t)factor->value) == 1)
+    return RN_APPLY(d, type == RN_S32 ? &scale_s32 : &scale_u32,
+                    rn_lowest_bit((uint32_t)factor->value), rn_in(d, 1, type));
   const rn_operation *operation = part == RN_HIGH  ? FOR_TYPE(mul_high, type)
                                   : type == RN_S32 ? &mul_wide_s32
                                   : type == RN_U32 ? &mul_wide_u32

@@ -120,7 +120,7 @@ static bool may_be_plain(const rn_op *op) {
 }
 
 /* Whether whole warps access a vector each, and the vectors lie one after another. */
-static bool is_in_rows(rn_memory_mode mode, const rn_access_batch *batch) {
+RN_INLINE bool is_in_rows(rn_memory_mode mode, const rn_access_batch *batch) {
   unsigned size = rn_types[mode.type].bytes;
   if (mode.elements == 1 || size < 4 || size * mode.elements > 16 || batch->thread_stride)
     return false;

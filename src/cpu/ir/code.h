@@ -43,14 +43,21 @@ RN_INLINE const void *rn_warp_data(const rn_register *r, unsigned warp, unsigned
   return r->data + (warp * RN_LANES * lane_bytes & r->varying);
 }
 
+/* Makes a register's value the one that is about to be written at the address returned. */
+RN_INLINE char *rn_overwrite(rn_register *r, uint32_t varying, unsigned lane_bytes) {
+  r->varying = varying;
+  r->has_pattern = false;
+  return r->data = r->storage - (RN_LANES * lane_bytes & ~varying);
+}
+
 /* The state of a running thread block, which execute/ defines. */
 typedef struct rn_block rn_block;
 typedef struct rn_op rn_op;
 
-/* Computes `result` for at least `threads`, from the op's sources alone. It may be given any bits
- * in the other lanes, and must not trap on them. */
+/* Gives `result` a new value for at least `threads`, from the op's sources alone. It overwrites
+ * whole warps, may be given any bits in their other lanes, and must not trap on them. */
 typedef void rn_lanes_fn(const rn_op *op, const rn_register *registers, const rn_mask *threads,
-                         char *result);
+                         rn_register *result);
 
 /* Returns the op that the active threads run next, or NULL if they stopped or faulted. */
 typedef const rn_op *rn_op_fn(rn_block *block, const rn_op *op);
