@@ -180,8 +180,10 @@ RN_INLINE bool fits(rn_block *block, const rn_memory_access *access, rn_access_b
 
 /* The pattern of every thread's address serves later accesses too, whichever threads make them. */
 static void remember_pattern(rn_block *block, rn_register *r, uint32_t step, rn_pattern *pattern) {
-  block->vectors->find_pattern(r, r->varying ? &block->run->threads : &rn_first_warp, step,
-                               pattern);
+  const rn_mask *threads = !r->varying   ? &rn_first_warp
+                           : r->recorded ? &block->active
+                                         : &block->run->threads;
+  block->vectors->find_pattern(r, threads, step, pattern);
   r->has_pattern = true;
   if (r->varying) return;
   /* The bits of the first warp's two halves are repeated for the other warps. */
@@ -212,13 +214,13 @@ RN_INLINE bool fits_remembered(rn_block *block, rn_value address, const rn_memor
   rn_register *r = &block->registers[address];
   rn_pattern *pattern = &block->frame->patterns[address];
   if (!r->has_pattern || pattern->step != access->alignment) {
-    bool all_active = !block->group_count && !block->exited;
-    if (!r->invariant && r->varying && !all_active) return false;
+    bool all_active = block->converged && !block->group_count && !block->exited;
+    if (!r->invariant && !r->recorded && r->varying && !all_active) return false;
     remember_pattern(block, r, access->alignment, pattern);
   }
   batch->pattern = pattern;
   if (!fits(block, access, batch)) return false;
-  if (batch->thread_stride) return true;
+  if (batch->thread_stride || (r->recorded && r->varying)) return true;
   batch->readable = &block->run->threads;
   if (!r->varying && access->kind == RN_READS) batch->threads = batch->readable = &rn_first_warp;
   return true;

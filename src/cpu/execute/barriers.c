@@ -94,8 +94,7 @@ static bool gather(rn_block *block, const rn_op *op, unsigned warp, uint32_t *la
 }
 
 const rn_op *rn_op_barrier(rn_block *block, const rn_op *op) {
-  /* With every thread here and none counted before, the default barrier has nothing to do. */
-  if (!block->group_count && !op->mode && !op->values[0] && !block->barriers[0].warps) {
+  if (rn_barrier_is_idle(block, op)) {
     if (RN_UNLIKELY(block->observed)) {
       report_arrival(block, block->barriers, op, &block->active);
       report_completion(block, block->barriers, &block->active, &block->active);

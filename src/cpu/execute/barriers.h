@@ -10,6 +10,11 @@
 enum { RN_BARRIER_COUNTED = 1, RN_BARRIER_ARRIVE = 2, RN_BARRIER_VOTE = 4 };
 rn_op_fn rn_op_barrier;
 
+/* With every thread here and none counted before, the default barrier has nothing to do. */
+static inline bool rn_barrier_is_idle(const rn_block *block, const rn_op *op) {
+  return !block->group_count && !op->mode && !op->values[0] && !block->barriers[0].warps;
+}
+
 /* A tally has the votes in favour in its low bits, and all the votes cast from this bit up. */
 #define RN_VOTERS_SHIFT 16
 

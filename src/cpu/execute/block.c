@@ -6,6 +6,7 @@
 #include "cpu/execute/frames.h"
 #include "cpu/execute/groups.h"
 #include "cpu/execute/observer.h"
+#include "cpu/execute/replay.h"
 #include "cpu/execute/schedule.h"
 
 static const rn_vectors *vectors_for(rn_vector_set set) {
@@ -26,7 +27,7 @@ static bool allocate_parts(rn_block *block) {
   block->votes = rn_alloc_array(run->thread_count, sizeof *block->votes);
   block->scratch = rn_alloc_aligned(run->warp_count * RN_LANES * sizeof(uint64_t), RN_CACHE_LINE);
   block->shared = rn_alloc_aligned(shared_bytes, RN_CACHE_LINE);
-  block->root = rn_frame_create(block, run->kernel->function);
+  block->root = rn_frame_create(block, run->kernel->function, rn_replay_registers(run));
   return block->groups && block->barriers && block->votes && block->scratch && block->shared &&
          block->root;
 }
@@ -51,6 +52,8 @@ rn_block *rn_block_create(rn_run *run) {
 
 void rn_block_destroy(rn_block *block) {
   rn_detach_observers(block);
+  rn_recording_free(block->recording);
+  rn_recording_free(block->replay);
   while (block->owned_frames) {
     rn_frame *frame = block->owned_frames;
     block->owned_frames = frame->next_owned;
@@ -86,6 +89,9 @@ void rn_block_start(rn_block *block, uint64_t index) {
   block->barriers_in_use = 0;
   block->failed_waits = 0;
   block->exited = false;
+  block->is_fresh = true;
+  /* A grid's first block is often unlike the rest, and a worker may get no second. */
+  if (++block->starts == 2 && rn_replay_registers(run)) rn_begin_recording(block);
   if (block->runtime) *block->runtime = (rn_runtime_state){0};
 
   root->members = run->threads;

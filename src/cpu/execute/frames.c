@@ -68,25 +68,25 @@ bool rn_reserve_local(rn_block *block, const rn_op *op, uint64_t top) {
   return true;
 }
 
-static size_t header_bytes(const rn_ir_function *function) {
-  return rn_align_up(sizeof(rn_frame) +
-                         function->register_count * (sizeof(rn_register) + sizeof(rn_pattern)),
+static size_t header_bytes(uint32_t registers) {
+  return rn_align_up(sizeof(rn_frame) + registers * (sizeof(rn_register) + sizeof(rn_pattern)),
                      RN_CACHE_LINE);
 }
 
-static size_t frame_size(const rn_block *block, const rn_ir_function *function) {
-  return header_bytes(function) +
+static size_t frame_size(const rn_block *block, const rn_ir_function *function, uint32_t spare) {
+  return header_bytes(function->register_count + spare) +
          (size_t)function->words * (block->run->warp_count + 1) * RN_LANES * 4;
 }
 
-rn_frame *rn_frame_create(rn_block *block, const rn_ir_function *function) {
-  size_t size = frame_size(block, function);
+rn_frame *rn_frame_create(rn_block *block, const rn_ir_function *function, uint32_t spare) {
+  const uint32_t registers = function->register_count + spare;
+  size_t size = frame_size(block, function, spare);
   rn_frame *frame = rn_alloc_aligned(size, RN_CACHE_LINE);
   if (!frame) return NULL;
   frame->function = function;
-  frame->patterns = (rn_pattern *)(frame->registers + function->register_count);
+  frame->patterns = (rn_pattern *)(frame->registers + registers);
   memcpy(frame->registers, function->registers, function->register_count * sizeof(rn_register));
-  char *next = (char *)frame + header_bytes(function);
+  char *next = (char *)frame + header_bytes(registers);
   for (uint32_t i = function->constant_count; i < function->register_count; i++) {
     rn_register *r = &frame->registers[i];
     r->data = next;
@@ -107,8 +107,8 @@ static rn_frame *acquire(rn_block *block, const rn_op *op, const rn_ir_function 
     *link = frame->next_spare;
     return frame;
   }
-  if (!charge_stack(block, op, frame_size(block, function))) return NULL;
-  rn_frame *frame = rn_frame_create(block, function);
+  if (!charge_stack(block, op, frame_size(block, function, 0))) return NULL;
+  rn_frame *frame = rn_frame_create(block, function, 0);
   if (!frame) rn_fault_memory(block, op);
   return frame;
 }

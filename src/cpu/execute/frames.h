@@ -16,8 +16,9 @@ rn_op_fn rn_op_call, rn_op_return;
 /* Gives a system call the whole of an argument, of which `step->in` has the first 8 bytes. */
 void rn_read_argument(const rn_step *step, unsigned index, void *to, size_t size);
 
-/* The block owns the frame. Returns NULL if memory runs out. */
-rn_frame *rn_frame_create(rn_block *block, const rn_ir_function *function);
+/* The block owns the frame, which has `spare` more registers, with no storage. Returns NULL if
+ * memory runs out. */
+rn_frame *rn_frame_create(rn_block *block, const rn_ir_function *function, uint32_t spare);
 
 /* Takes `threads` out of the frame, which is kept for another call once it is empty. */
 void rn_frame_leave(rn_block *block, rn_frame *frame, const rn_mask *threads);

@@ -7,6 +7,7 @@
 #include "cpu/execute/groups.h"
 #include "cpu/execute/observer.h"
 #include "cpu/execute/registers.h"
+#include "cpu/execute/replay.h"
 
 static void note_convergence(rn_block *block) {
   const rn_mask *members = &block->frame->members;
@@ -47,8 +48,9 @@ static const rn_op *take_group(rn_block *block) {
 }
 
 /* Returns the op at which the group caught up with another, or NULL. */
-static const rn_op *run_group(rn_block *block, const rn_op *op) {
+RN_INLINE const rn_op *run_group(rn_block *block, const rn_op *op, bool may_record) {
   while (op < block->stop) {
+    if (may_record && block->recording) rn_record(block, op);
     if (op->lanes) {
       rn_compute(block, op, op->lanes);
       op++;
@@ -64,7 +66,7 @@ void rn_run_invariants(rn_block *block) {
   rn_park(block, block->root, kernel->ops, &block->run->threads, RN_READY);
   take_group(block);
   block->stop = kernel->ops + kernel->entry;
-  run_group(block, kernel->ops);
+  run_group(block, kernel->ops, false);
 }
 
 RN_COLD static void report_deadlock(rn_block *block) {
@@ -90,6 +92,7 @@ RN_COLD static void report_deadlock(rn_block *block) {
 }
 
 static rn_outcome finish(rn_block *block) {
+  if (block->recording) rn_record(block, NULL);
   if (block->observed)
     rn_observe_sync(block, &(rn_sync_event){RN_SYNC_BLOCK_END, .threads = &block->run->threads});
   return block->faulted ? RN_FAULTED : RN_FINISHED;
@@ -98,8 +101,11 @@ static rn_outcome finish(rn_block *block) {
 rn_outcome rn_block_run(rn_block *block) {
   block->fuel = RN_FUEL;
   block->polled = block->communicated = block->progressed = false;
+  if (block->is_fresh && block->replay) rn_replay_block(block);
+  block->is_fresh = false;
+  if (block->faulted) return RN_FAULTED;
   for (const rn_op *op; (op = take_group(block));) {
-    op = run_group(block, op);
+    op = block->recording ? run_group(block, op, true) : run_group(block, op, false);
     if (block->faulted) return RN_FAULTED;
     if (op) rn_park(block, block->frame, op, &block->active, RN_READY);
   }

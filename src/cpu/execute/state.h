@@ -110,6 +110,8 @@ typedef struct rn_runtime_state {
   uint16_t last_errors[RN_MAX_THREADS];
 } rn_runtime_state;
 
+typedef struct rn_recording rn_recording;
+
 struct rn_block {
   /* The group that is running. */
   rn_mask active;
@@ -154,7 +156,10 @@ struct rn_block {
   rn_pattern pattern;       /* of the current access, unless its register remembers one */
   uintptr_t last_reads[64]; /* where each op last read, by a hash of the op, for prefetching */
   void *observer_states[RN_MAX_OBSERVERS];
-  rn_runtime_state *runtime; /* or NULL until its first call */
+  rn_recording *recording, *replay; /* the one in the making, and the one made; see replay.h */
+  uint64_t starts;                  /* how many of the grid's blocks it has started */
+  bool is_fresh;                    /* the current one has yet to run an op */
+  rn_runtime_state *runtime;        /* or NULL until its first call */
 };
 
 #endif

@@ -36,6 +36,7 @@ typedef struct rn_register {
   bool wide;
   bool temporary; /* no waiting thread has a value in it, so writes need no mask */
   bool invariant; /* written once, before the first block */
+  bool recorded;  /* a value that one step of a replay reads, always for the same threads */
 } rn_register;
 
 /* One warp's lanes of a register. */

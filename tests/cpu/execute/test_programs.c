@@ -1,5 +1,7 @@
 /* Random programs with tangled control flow, against a model that runs one thread at a time. They
  * catch a register that is shared, hoisted or written without a mask when it must not be. */
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "snippet.h"
 
@@ -33,6 +35,7 @@ typedef struct step {
 typedef struct program {
   step steps[MAX_STEPS];
   uint32_t count;
+  uint32_t by_block; /* the registers up to this one may start with the block's index */
 } program;
 
 static uint32_t below(uint64_t *seed, uint32_t limit) {
@@ -92,13 +95,17 @@ static void write_step(rn_text *text, const step *s) {
   }
 }
 
+static uint32_t start_of(const program *p, uint32_t r) {
+  return r <= p->by_block ? r % 5 : (r % 3 + 4) % 5;
+}
+
 /* The registers start as a mix of what varies by thread, by lane, by block, and not at all. */
 static void write_program(rn_text *text, const program *p) {
   static const char *const starts[] = {"%t", "%lane", "%b", "%g", "5"};
   for (uint32_t r = 1; r <= REGISTERS; r++)
-    rn_text_printf(text, "add.u32 %%r%u, %s, %u;", r, starts[r % 5], r);
+    rn_text_printf(text, "add.u32 %%r%u, %s, %u;", r, starts[start_of(p, r)], r);
   rn_text_printf(text,
-                 "setp.lt.u32 %%p0, %%t, 64; setp.lt.u32 %%p1, %%lane, 9; setp.eq.u32 %%p2, %%b, 1;"
+                 "setp.lt.u32 %%p0, %%t, 64; setp.lt.u32 %%p1, %%lane, 9; setp.eq.u32 %%p2, %%b, 3;"
                  "mad.lo.u32 %%r20, %%t, 4, %%s; st.shared.u32 [%%r20], 0; mov.u32 %%r21, %d; "
                  "mov.u64 %%d1, 0;",
                  BUDGET);
@@ -114,9 +121,9 @@ static void write_program(rn_text *text, const program *p) {
 static uint32_t model(const program *p, uint32_t g, uint32_t threads) {
   const uint32_t t = g % threads, starts[] = {t, t % 32, g / threads, g, 5};
   uint32_t r[REGISTERS + 1] = {0}, memory = 0, wide_low = 0, budget = BUDGET;
-  bool holds[3] = {t < 64, t % 32 < 9, g / threads == 1};
+  bool holds[3] = {t < 64, t % 32 < 9, g / threads == 3};
   for (uint32_t i = 1; i <= REGISTERS; i++)
-    r[i] = starts[i % 5] + i;
+    r[i] = starts[start_of(p, i)] + i;
   for (uint32_t next = 0; next < p->count;) {
     const step *s = &p->steps[next++];
     uint32_t a = r[s->a];
@@ -141,22 +148,34 @@ static uint32_t model(const program *p, uint32_t g, uint32_t threads) {
   return r[0];
 }
 
-static void random_programs_give_the_models_results(void **state) {
-  for (uint32_t seed = 0; seed < (ON_GPU ? PROGRAMS / 10 : PROGRAMS); seed++) {
+static void check_programs(void **state, uint32_t count, uint32_t blocks, uint32_t by_block) {
+  for (uint32_t seed = 0; seed < (ON_GPU ? PROGRAMS / 10 : count); seed++) {
     const uint32_t threads = seed % 2 ? 128 : 1 + seed * 7 % 150;
     RN_AT_EXIT(rn_text_free) rn_text text = {0};
-    program p;
+    program p = {.by_block = by_block};
     generate(seed, &p);
     write_program(&text, &p);
     RUN(text.data,
         ".func (.reg .b32 r) odd_part(.reg .b32 n) { .reg .b32 x; .reg .pred p; or.b32 r, n, 256;"
         "L: and.b32 x, r, 1; setp.ne.u32 p, x, 0; @p ret; shr.u32 r, r, 1; bra L; }",
-        threads, .blocks = 5);
-    assert_results(5 * threads, model(&p, g, threads));
+        threads, .blocks = blocks);
+    assert_results(blocks * threads, model(&p, g, threads));
   }
 }
 
+static void random_programs_give_the_models_results(void **state) {
+  check_programs(state, PROGRAMS, 5, REGISTERS);
+}
+
+/* With many blocks for one worker, and much that they share, most of the blocks are replays. */
+static void replayed_blocks_give_the_models_results(void **state) {
+  assert_int_equal(setenv("REIN_CPU_THREADS", "1", 1), 0);
+  check_programs(state, 3 * PROGRAMS, 8, 2);
+  assert_int_equal(unsetenv("REIN_CPU_THREADS"), 0);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {DEVICE_TEST(random_programs_give_the_models_results)};
+  const struct CMUnitTest tests[] = {DEVICE_TEST(random_programs_give_the_models_results),
+                                     DEVICE_TEST(replayed_blocks_give_the_models_results)};
   return RUN_DEVICE_TESTS(tests);
 }
