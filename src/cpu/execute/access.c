@@ -130,6 +130,7 @@ void *rn_resolve(rn_block *block, const rn_op *op, uint32_t thread, rn_memory_ac
   if (address & (access.alignment - 1) && holds(&e, address, 0, 1)) {
     info.status = REIN_ERROR_MISALIGNED_ADDRESS;
     problem = "misaligned";
+    access.size = RN_MAX(access.size, access.alignment); /* with any elements that go unused */
   } else if (!holds(&e, address, 0, access.size)) {
     problem = "out-of-bounds";
   } else if (e.read_only && access.kind & RN_WRITES) {
@@ -144,6 +145,15 @@ void *rn_resolve(rn_block *block, const rn_op *op, uint32_t thread, rn_memory_ac
   rn_observe_before_access(block,
                            &(rn_access_event){op, thread, op->ordering, access, e.space, host});
   return block->faulted ? NULL : host;
+}
+
+uint64_t rn_room_in_variable(rn_block *block, const rn_memory_access *access) {
+  uint64_t address = access->address;
+  extent e = extent_of(block, access->space, &address);
+  if (!holds(&e, address, 0, 1) || e.space == RN_SPACE_PARAM ||
+      (e.space == RN_SPACE_GLOBAL && find_region(block, address)->kind != RN_CPU_MEMORY_MODULE))
+    return 0;
+  return e.start + e.size - address;
 }
 
 void rn_report_strong_access(rn_block *block, const rn_op *op, uint32_t thread,
@@ -170,8 +180,10 @@ RN_INLINE bool fits(rn_block *block, const rn_memory_access *access, rn_access_b
 
 /* The pattern of every thread's address serves later accesses too, whichever threads make them. */
 static void remember_pattern(rn_block *block, rn_register *r, uint32_t step, rn_pattern *pattern) {
-  block->vectors->find_pattern(r, r->varying ? &block->run->threads : &rn_first_warp, step,
-                               pattern);
+  const rn_mask *threads = !r->varying   ? &rn_first_warp
+                           : r->recorded ? &block->active
+                                         : &block->run->threads;
+  block->vectors->find_pattern(r, threads, step, pattern);
   r->has_pattern = true;
   if (r->varying) return;
   /* The bits of the first warp's two halves are repeated for the other warps. */
@@ -179,6 +191,7 @@ static void remember_pattern(rn_block *block, rn_register *r, uint32_t step, rn_
   pattern->ascending *= every_warp;
   pattern->descending *= every_warp;
   pattern->same *= every_warp;
+  if (pattern->shape == RN_ONE_RUN) pattern->shape = RN_ASCENDING;
 }
 
 /* Guesses that the op's next read will be as far on as this one was from its last. An op's loads
@@ -196,36 +209,46 @@ static void prefetch_next(rn_block *block, const rn_op *op, const rn_access_batc
 
 /* Tries the pattern that the frame keeps for the address register. A new one is found only if every
  * thread's lane holds an address, since it must describe them all. */
-static bool fits_remembered(rn_block *block, rn_value address, const rn_memory_access *access,
-                            rn_access_batch *batch) {
+RN_INLINE bool fits_remembered(rn_block *block, rn_value address, const rn_memory_access *access,
+                               rn_access_batch *batch) {
   rn_register *r = &block->registers[address];
   rn_pattern *pattern = &block->frame->patterns[address];
-  if (!r->has_pattern || pattern->step != access->size) {
-    bool all_active = !block->group_count && !block->exited;
-    if (!r->invariant && r->varying && !all_active) return false;
-    remember_pattern(block, r, access->size, pattern);
+  if (!r->has_pattern || pattern->step != access->alignment) {
+    bool all_active = block->converged && !block->group_count && !block->exited;
+    if (!r->invariant && !r->recorded && r->varying && !all_active) return false;
+    remember_pattern(block, r, access->alignment, pattern);
   }
   batch->pattern = pattern;
   if (!fits(block, access, batch)) return false;
-  if (batch->thread_stride) return true;
+  if (batch->thread_stride || (r->recorded && r->varying)) return true;
   batch->readable = &block->run->threads;
   if (!r->varying && access->kind == RN_READS) batch->threads = batch->readable = &rn_first_warp;
   return true;
 }
 
+RN_INLINE bool resolve_batch(rn_block *block, const rn_op *op, rn_memory_access access,
+                             rn_space space, rn_access_batch *batch) {
+  rn_value address = rn_sources(op)[0];
+  access.space = space;
+  batch->addresses = &block->registers[address];
+  batch->threads = batch->readable = &block->active;
+  if (!fits_remembered(block, address, &access, batch)) {
+    block->vectors->find_pattern(batch->addresses, &block->active, access.alignment,
+                                 &block->pattern);
+    batch->pattern = &block->pattern;
+    if (!fits(block, &access, batch)) return false;
+  }
+  if (space == RN_SPACE_GLOBAL) prefetch_next(block, op, batch);
+  return true;
+}
+
+/* Shared memory gets code of its own, since its accesses are the most frequent and the cheapest. */
 bool rn_resolve_batch(rn_block *block, const rn_op *op, const rn_memory_access *access,
                       rn_access_batch *batch) {
   if (RN_UNLIKELY(block->observed)) return false;
-  rn_value address = rn_sources(op)[0];
-  batch->addresses = &block->registers[address];
-  batch->threads = batch->readable = &block->active;
-  if (!fits_remembered(block, address, access, batch)) {
-    block->vectors->find_pattern(batch->addresses, &block->active, access->size, &block->pattern);
-    batch->pattern = &block->pattern;
-    if (!fits(block, access, batch)) return false;
-  }
-  if (access->space == RN_SPACE_GLOBAL) prefetch_next(block, op, batch);
-  return true;
+  return access->space == RN_SPACE_SHARED
+             ? resolve_batch(block, op, *access, RN_SPACE_SHARED, batch)
+             : resolve_batch(block, op, *access, access->space, batch);
 }
 
 const rn_op *rn_op_shared_address(rn_block *block, const rn_op *op) {

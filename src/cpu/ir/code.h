@@ -36,6 +36,7 @@ typedef struct rn_register {
   bool wide;
   bool temporary; /* no waiting thread has a value in it, so writes need no mask */
   bool invariant; /* written once, before the first block */
+  bool recorded;  /* a value that one step of a replay reads, always for the same threads */
 } rn_register;
 
 /* One warp's lanes of a register. */
@@ -43,14 +44,21 @@ RN_INLINE const void *rn_warp_data(const rn_register *r, unsigned warp, unsigned
   return r->data + (warp * RN_LANES * lane_bytes & r->varying);
 }
 
+/* Makes a register's value the one that is about to be written at the address returned. */
+RN_INLINE char *rn_overwrite(rn_register *r, uint32_t varying, unsigned lane_bytes) {
+  r->varying = varying;
+  r->has_pattern = false;
+  return r->data = r->storage - (RN_LANES * lane_bytes & ~varying);
+}
+
 /* The state of a running thread block, which execute/ defines. */
 typedef struct rn_block rn_block;
 typedef struct rn_op rn_op;
 
-/* Computes `result` for at least `threads`, from the op's sources alone. It may be given any bits
- * in the other lanes, and must not trap on them. */
+/* Gives `result` a new value for at least `threads`, from the op's sources alone. It overwrites
+ * whole warps, may be given any bits in their other lanes, and must not trap on them. */
 typedef void rn_lanes_fn(const rn_op *op, const rn_register *registers, const rn_mask *threads,
-                         char *result);
+                         rn_register *result);
 
 /* Returns the op that the active threads run next, or NULL if they stopped or faulted. */
 typedef const rn_op *rn_op_fn(rn_block *block, const rn_op *op);
@@ -65,6 +73,7 @@ enum {
   RN_OP_ENDS = 1 << 5,            /* the next op does not follow */
   RN_OP_LABEL = 1 << 6,           /* marks the label `offset`, during translation */
   RN_OP_OPTIONAL_RESULT = 1 << 7, /* its one result is left out if nothing reads it */
+  RN_OP_OPTIONAL_TAIL = 1 << 8,   /* so are its last results, but for the first */
 };
 
 /* The semantics and scopes of the PTX memory model. */
@@ -117,7 +126,7 @@ struct rn_op {
   int64_t offset;
   uint32_t mode;
   uint8_t results, count; /* of `values` */
-  uint8_t flags;
+  uint16_t flags;
   rn_site site;
   rn_ordering ordering; /* of its accesses to memory, or of a fence */
 };
@@ -158,6 +167,9 @@ typedef struct rn_system_call {
   const char *name;
   uint32_t parameters;
   rn_step_fn *run;
+
+  /* Optional: gives those of the calling threads that may run it. The rest yield and ask again. */
+  rn_mask (*wait)(rn_block *block, const rn_op *op, const rn_mask *threads);
 } rn_system_call;
 
 typedef struct rn_ir_function {
@@ -201,11 +213,14 @@ struct rn_cpu_program {
   rn_entity *entities; /* by symbol id; one more stands for any function called through a pointer */
   uint32_t entity_count;
   rn_entity **constants; /* the variables in that space; ends with NULL */
+  int target;            /* 80 for `.target sm_80` */
+  uint32_t stack_start;  /* the local address after its module-level local variables */
   bool reserves_shared;  /* it names the driver's reserved part of shared memory */
   rn_source_file *files;
   size_t file_count;
-  rn_vector_set vector_set;  /* that its ops use */
-  _Atomic int64_t heap_used; /* bytes that its kernels hold from malloc */
+  rn_vector_set vector_set;     /* that its ops use */
+  _Atomic uint64_t error_texts; /* the address of the device runtime's strings, or 0 */
+  _Atomic int64_t heap_used;    /* bytes that its kernels hold from malloc */
 };
 
 typedef struct rn_shared_variable {
