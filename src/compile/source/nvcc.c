@@ -65,11 +65,12 @@ static rein_status write_words(const run *self, rn_strings *words) {
   static const char *const phases[] = {
       [REIN_IMAGE_PTX] = "-ptx", [REIN_IMAGE_CUBIN] = "-cubin", [REIN_IMAGE_LTO_IR] = "-fatbin"};
   /* Many projects' builds turn on the two extensions, which only let more programs compile. */
-  rn_strings_add_each(
-      words, "",
-      REIN_STRINGS(self->nvcc->path, phases[self->form.output], (RN_NVCC_SOURCE ".cu"), "-o",
-                   OUTPUT, "--keep", "--no-compress", "-Xcompiler", ("@" RN_NVCC_HOST_ARGUMENTS),
-                   "--expt-relaxed-constexpr", "--extended-lambda", "-Wno-deprecated-gpu-targets"));
+  rn_strings_add_each(words, "",
+                      REIN_STRINGS(self->nvcc->path, phases[self->form.output],
+                                   (RN_NVCC_SOURCE ".cu"), "-o", OUTPUT, "--keep", "--no-compress",
+                                   "-Xcompiler", ("@" RN_NVCC_HOST_ARGUMENTS),
+                                   "--expt-relaxed-constexpr", "--extended-lambda",
+                                   "-Wno-deprecated-gpu-targets", RN_NVCC_AS_WRITTEN));
   rn_form_write_options(&self->form, words);
   rn_option option;
   for (size_t index = 0; rn_option_next(self->request->options, &index, &option);) {

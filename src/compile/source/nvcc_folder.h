@@ -13,6 +13,10 @@
 #define RN_NVCC_HOST_ARGUMENTS "arguments"
 #define RN_NVCC_RULE "rule"
 
+/* An option that asks `rein exec` to leave the others alone, since the result goes into the cache.
+ */
+#define RN_NVCC_AS_WRITTEN "-D__REIN_NVCC_AS_WRITTEN__"
+
 /* Zero is none. */
 typedef struct rn_nvcc_folder {
   char path[PATH_MAX];
