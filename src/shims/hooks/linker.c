@@ -1,5 +1,6 @@
 #include "shims/hooks/linker.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,7 +10,7 @@
 typedef struct link_job {
   const char *own_folder;
   int major; /* of the toolkit whose runtime the linker would take, or 0 if none has been seen */
-  bool wants_driver;
+  bool wants_driver, wants_shared_runtime;
 } link_job;
 
 /* If word `*index` is that option, as -lVALUE or --library=VALUE or with a space, gives its value
@@ -80,6 +81,7 @@ static void redirect(rn_words *words, link_job *job, int depth) {
     if (!word) continue;
     if ((library = value_of(words, &i, "-l", "--library"))) {
       job->wants_driver |= strcmp(library, "cuda") == 0;
+      job->wants_shared_runtime |= strcmp(library, "cudart") == 0;
       if (strcmp(library, "cudart_static") != 0 && strcmp(library, ":" STATIC_RUNTIME) != 0)
         continue;
       rn_words_replace(words, first, NULL);
@@ -92,16 +94,21 @@ static void redirect(rn_words *words, link_job *job, int depth) {
       char *folder = rn_hook_format("%.*s.", (int)(basename(word) - word), word);
       put_runtime(words, i, job, major_in(folder));
       free(folder);
+    } else {
+      job->wants_shared_runtime |= *word != '-' && fnmatch("libcudart.so*", basename(word), 0) == 0;
     }
   }
 }
 
-/* The shared runtime needs no change here, since the loader finds rein's by the same name. A
- * machine with no GPU has libcuda.so only among the toolkit's stubs, where few projects look. */
 void rn_linker_redirect(rn_words *words, const char *folder) {
   link_job job = {.own_folder = folder};
   find_toolkit(words, &job, 0);
   redirect(words, &job, 0);
+  /* The loader finds rein's shared runtime by name, unless an old kind of search path comes first.
+   */
+  if (job.wants_shared_runtime) rn_words_add(words, "--enable-new-dtags");
+  /* A machine with no GPU has libcuda.so only among the toolkit's stubs, where few projects look.
+   */
   if (!job.wants_driver) return;
   rn_words_add(words, "-L");
   rn_words_add(words, folder);

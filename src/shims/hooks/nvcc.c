@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compile/source/nvcc_folder.h"
+
 /* The CPU device's compute capability. */
 #define DEVICE 80
 
@@ -66,7 +68,9 @@ static void read_flag(const char *word, rn_nvcc_request *request) {
   request->only_lto_ir |= is_one_of(word, "-ltoir --ltoir");
   request->only_cubin |= is_one_of(word, "-cubin --cubin");
   request->runs_once |= is_one_of(word, "- -run --run /dev/stdin");
-  request->is_probe |= strstr(word, "CMakeCUDACompilerId.cu") != NULL;
+  /* CMake checks that what nvcc prints for this file has the architectures that it asked for. */
+  request->stays_as_written |=
+      strstr(word, "CMakeCUDACompilerId.cu") || !strcmp(word, RN_NVCC_AS_WRITTEN);
 }
 
 static void strip(rn_words *words, rn_nvcc_request *request, int depth);

@@ -10,7 +10,7 @@ typedef struct rn_nvcc_request {
   char suffix[2];   /* the "a" of sm_90a */
   bool only_virtual, only_cubin, only_lto_ir, optimises_at_link;
   bool runs_once; /* it reads standard input, or runs the program */
-  bool is_probe;  /* CMake is reading what nvcc prints, to learn about it */
+  bool stays_as_written;
 } rn_nvcc_request;
 
 /* Takes the architectures and link-time optimisation out of `words`, and out of the files of

@@ -81,7 +81,7 @@ static void hook_nvcc(rn_words *words) {
     rn_nvcc_strip(&flags[i], &request);
   }
   /* With no architecture named, nvcc keeps PTX for its oldest. */
-  if (request.is_probe || !(request.architecture || request.optimises_at_link)) return;
+  if (request.stays_as_written || !(request.architecture || request.optimises_at_link)) return;
   for (size_t i = 0; i < RN_COUNT(variables); i++)
     if (flags[i].changed) setenv(variables[i], rn_words_join(&flags[i]), 1);
   /* Link-time optimisation leaves no PTX. It implies relocatable code, which has to stay. */

@@ -87,6 +87,8 @@ static void a_linker_gets_reins_runtime(void **state) {
   expect_linker("-l cudart_static /usr/lib/libcudart_static.a", OURS " " OURS);
   expect_linker("-o libcudart_static.a mylibcudart_static.a",
                 "-o libcudart_static.a mylibcudart_static.a");
+  expect_linker("-lcudart", "-lcudart --enable-new-dtags");
+  expect_linker("/a/libcudart.so.12", "/a/libcudart.so.12 --enable-new-dtags");
   expect_linker("-lcuda", "-lcuda -L /r\\ n");
 
   assert_exits(RUN("sh", "-c", "mkdir 12; touch 12/libcudart_static.a 12/libcudart.so.12"), 0, "");

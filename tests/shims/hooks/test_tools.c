@@ -38,6 +38,16 @@ static void cubins_keep_their_ptx(void **state) {
   expect_stores("kept.cubin", 900);
 }
 
+static void reins_own_compiling_keeps_its_target(void **state) {
+  (void)state;
+  require_nvcc();
+  test_write_text("k.cu", "extern \"C\" __global__ void k(int *p) { *p = __CUDA_ARCH__; }");
+  assert_exits(EXEC("env", "REIN_CACHE=off", TEST_REIN, "compile", "k.cu", "--compiler", "nvcc",
+                    "--arch", "sm_90", "-o", "k.ptx"),
+               0, "");
+  expect_stores("k.ptx", 900);
+}
+
 static void a_source_that_needs_its_architecture_gets_it(void **state) {
   (void)state;
   require_nvcc();
@@ -121,6 +131,7 @@ int main(void) {
   unsetenv("REIN_LOG");
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(cubins_keep_their_ptx),
+      SCRATCH_TEST(reins_own_compiling_keeps_its_target),
       SCRATCH_TEST(a_source_that_needs_its_architecture_gets_it),
       SCRATCH_TEST(nvidias_own_runtime_is_explained_once),
       SCRATCH_TEST(a_compiler_is_found_however_it_is_loaded),
