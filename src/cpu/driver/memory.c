@@ -20,8 +20,7 @@ rein_status rn_sw_cuMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
 
 rein_status rn_sw_allocate(const void *owner, rn_cpu_memory_kind kind, size_t size,
                            rn_cu_address *address) {
-  /* On a GPU whole pages start on a page, and programs such as Taichi leave no room for less. */
-  *address = rn_cpu_memory_allocate(owner, kind, size, size >= 4 * RN_KIB ? 4 * RN_KIB : 256);
+  *address = rn_cpu_memory_allocate(owner, kind, size, 256);
   if (!*address) return rn_sw_fail_memory();
   if (kind == RN_CPU_MEMORY_DEVICE) rn_cpu_mark_unwritten(*address, size);
   return REIN_OK;
