@@ -5,9 +5,18 @@
 
 rn_mutex rn_sw_mutex = RN_MUTEX_INIT;
 _Thread_local bool rn_sw_in_host_function;
+_Thread_local void (*rn_sw_at_end_of_call)(void);
 
 static _Thread_local rein_status explained;
 static _Thread_local rn_cu_detail explanation;
+
+void rn_sw_leave(rn_mutex **held) {
+  if (RN_UNLIKELY(rn_sw_at_end_of_call)) {
+    rn_sw_at_end_of_call();
+    rn_sw_at_end_of_call = NULL;
+  }
+  rn_unlock(*held);
+}
 
 rein_status rn_sw_check_thread(void) {
   if (rn_process_forked())

@@ -16,13 +16,14 @@
 
 extern rn_mutex rn_sw_mutex;
 extern _Thread_local bool rn_sw_in_host_function;
+extern _Thread_local void (*rn_sw_at_end_of_call)(void);
 
 /* Holds the lock to the end of the scope, or returns why the thread may not call the driver. */
 #define RN_SW_ENTER()                                                                              \
   REIN_TRY(rn_sw_check_thread());                                                                  \
   RN_AT_EXIT(rn_sw_leave) rn_mutex *held_ = rn_lock(&rn_sw_mutex)
 
-/* Lets go of the lock. If the call has filled a stream's queue, it first waits for room there. */
+/* Lets go of the lock. First it does, and clears, what the call has left for its end. */
 void rn_sw_leave(rn_mutex **held);
 
 /* Fails in a host function, and in a child that was forked after the device was used. */

@@ -237,6 +237,14 @@ void rn_sw_enqueue_detached(rn_sw_work *work) {
   append(&detached_stream, work);
 }
 
+/* This comes last in a call, where no pointer has to outlive letting go of the lock. */
+static void await_room(void) {
+  while (filled->work_count >= QUEUE_LENGTH)
+    rn_sw_await_progress();
+  rn_sw_release(filled);
+  filled = NULL;
+}
+
 rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work) {
   rein_status status = needs_thread(&work->command) ? rn_sw_ensure_worker() : REIN_OK;
   rn_sw_work *queued = status == REIN_OK ? rn_alloc(sizeof *queued) : NULL;
@@ -248,20 +256,12 @@ rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work) {
   rn_sw_retain(work->after);
   rn_sw_retain(work->signal);
   rn_sw_retain(work->retained);
-  if (stream->work_count >= QUEUE_LENGTH && !filled) filled = rn_sw_retain(stream);
+  if (stream->work_count >= QUEUE_LENGTH && !filled) {
+    filled = rn_sw_retain(stream);
+    rn_sw_at_end_of_call = await_room;
+  }
   append(stream, queued);
   return REIN_OK;
-}
-
-/* The wait comes last in a call, where no pointer has to outlive letting go of the lock. */
-void rn_sw_leave(rn_mutex **held) {
-  if (RN_UNLIKELY(filled)) {
-    while (filled->work_count >= QUEUE_LENGTH)
-      rn_sw_await_progress();
-    rn_sw_release(filled);
-    filled = NULL;
-  }
-  rn_unlock(*held);
 }
 
 static rein_status status_and_release(rn_sw_stream *stream) {

@@ -57,7 +57,7 @@ typedef struct rn_sw_work {
 } rn_sw_work;
 
 /* Queues a copy of `work`, and retains its fences and its object. Takes the command's data, on
- * failure too. It never waits: a call that fills the queue does so in rn_sw_leave(). */
+ * failure too. It never waits: a call that fills the queue does so as it returns. */
 rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work);
 
 /* Waits for the stream's earlier work, and then runs the command on the calling thread. */

@@ -4,7 +4,6 @@
 #include "cpu/execute/barriers.h"
 #include "cpu/execute/collective.h"
 #include "cpu/execute/registers.h"
-#include "cpu/execute/schedule.h"
 
 #define LEAST_BLOCKS_PER_WORKER 8
 #define MAX_OPS_SEEN 2048
@@ -204,8 +203,8 @@ static bool record_branch(rn_block *block, const rn_op *op) {
 }
 
 static bool record_op(rn_block *block, const rn_op *op) {
-  if (op->run == rn_op_jump) return record_branch(block, op);
-  if (op->run == rn_op_exit) return true;
+  if (op->flags & RN_OP_JUMPS) return record_branch(block, op);
+  if (op->flags & RN_OP_EXITS) return true;
   if (op->run == rn_op_barrier) return rn_barrier_is_idle(block, op);
   /* A collective does not wait if there is no other group. */
   bool may_wait = op->flags & RN_OP_SUSPENDS && (block->group_count || op->run != rn_op_collective);

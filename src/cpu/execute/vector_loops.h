@@ -318,13 +318,38 @@ TARGET static void store_rows(const rn_access_batch *batch, const rn_register *p
 #define AS(function, lanes, type)                                                                  \
   (batch->addresses->wide ? function(batch, lanes, 8, type) : function(batch, lanes, 4, type))
 
+/* These two are functions of their own so that a single run need not set up their registers. */
+TARGET __attribute__((noinline)) static void load_any_words(const rn_access_batch *batch,
+                                                            char *lanes) {
+  AS(load_as, lanes, RN_B32);
+}
+
+TARGET __attribute__((noinline)) static void store_any_words(const rn_access_batch *batch,
+                                                             const rn_register *values) {
+  AS(store_as, values, RN_B32);
+}
+
+TARGET static void load_words(const rn_access_batch *batch, char *lanes) {
+  if (usable_shape(batch, RN_B32) == RN_ONE_RUN)
+    load_one_run(batch, lanes, RN_B32);
+  else
+    load_any_words(batch, lanes);
+}
+
+TARGET static void store_words(const rn_access_batch *batch, const rn_register *values) {
+  if (usable_shape(batch, RN_B32) == RN_ONE_RUN)
+    store_one_run(batch, values, 4);
+  else
+    store_any_words(batch, values);
+}
+
 TARGET static void load(const rn_access_batch *batch, char *lanes) {
   switch (batch->type) {
   case RN_U8: AS(load_as, lanes, RN_U8); break;
   case RN_S8: AS(load_as, lanes, RN_S8); break;
   case RN_U16: AS(load_as, lanes, RN_U16); break;
   case RN_S16: AS(load_as, lanes, RN_S16); break;
-  case RN_B32: AS(load_as, lanes, RN_B32); break;
+  case RN_B32: load_any_words(batch, lanes); break;
   default: AS(load_as, lanes, RN_B64);
   }
 }
@@ -333,10 +358,13 @@ TARGET static void store(const rn_access_batch *batch, const rn_register *values
   switch (bytes_of(batch->type)) {
   case 1: AS(store_as, values, RN_U8); break;
   case 2: AS(store_as, values, RN_U16); break;
-  case 4: AS(store_as, values, RN_B32); break;
+  case 4: store_any_words(batch, values); break;
   default: AS(store_as, values, RN_B64);
   }
 }
 
 #define VECTORS                                                                                    \
-  { split, blend, find_pattern, load, store, load_rows, store_rows, permute }
+  {                                                                                                \
+    split, blend, find_pattern, load, store, load_words, store_words, load_rows, store_rows,       \
+        permute                                                                                    \
+  }

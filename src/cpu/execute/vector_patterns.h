@@ -24,43 +24,39 @@ LOOP void include_span(rn_pattern *p, uint64_t low, uint64_t high, uint32_t diff
   p->differing |= differing;
 }
 
-/* Takes in the half warps whose addresses neither ascend, descend nor are all the same. */
-LOOP void include_scattered(const rn_register *r, const rn_mask *threads, uint64_t halves,
-                            uint64_t first, rn_pattern *p, unsigned bytes) {
-  uint64_t low64[HALF], high64[HALF];
-  uint32_t low32[HALF], high32[HALF], differing[HALF];
-  for (unsigned i = 0; i < HALF; i++) {
-    low64[i] = high64[i] = first;
-    low32[i] = high32[i] = (uint32_t)first;
-    differing[i] = 0;
-  }
-  for (; halves; halves &= halves - 1) {
-    unsigned half = (unsigned)__builtin_ctzll(halves);
-    uint32_t bits = threads->lanes[half / 2] >> half % 2 * HALF & WHOLE_HALF;
-    const char *addresses =
-        (const char *)rn_warp_data(r, half / 2, bytes) + half % 2 * HALF * bytes;
-    RN_VECTOR_LOOP
-    for (unsigned i = 0; i < HALF; i++) {
-      static const uint32_t bit[HALF] = {1,   2,   4,    8,    16,   32,   64,    128,
+static const uint32_t lane_bits[HALF] = {1,   2,   4,    8,    16,   32,   64,    128,
                                          256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-      if (bytes == 8) {
-        uint64_t given = ((const uint64_t *)addresses)[i], address = bits & bit[i] ? given : first;
-        low64[i] = RN_MIN(low64[i], address);
-        high64[i] = RN_MAX(high64[i], address);
-        differing[i] |= (uint32_t)(address ^ first);
-      } else {
-        uint32_t given = ((const uint32_t *)addresses)[i];
-        uint32_t address = bits & bit[i] ? given : (uint32_t)first;
-        low32[i] = RN_MIN(low32[i], address);
-        high32[i] = RN_MAX(high32[i], address);
-        differing[i] |= address ^ (uint32_t)first;
-      }
-    }
+
+/* Takes in the warps whose addresses neither ascend, descend nor are all the same. */
+#define INCLUDE_SCATTERED(name, T)                                                                 \
+  LOOP void name(const rn_register *r, const rn_mask *threads, uint32_t warps, T first,            \
+                 rn_pattern *p) {                                                                  \
+    T lows[HALF], highs[HALF], differing[HALF];                                                    \
+    for (unsigned i = 0; i < HALF; i++)                                                            \
+      lows[i] = highs[i] = first, differing[i] = 0;                                                \
+    RN_EACH_BIT (warp, warps) {                                                                    \
+      const T *given = rn_warp_data(r, warp, sizeof(T));                                           \
+      const uint32_t bits = threads->lanes[warp];                                                  \
+      RN_VECTOR_LOOP                                                                               \
+      for (unsigned i = 0; i < HALF; i++) {                                                        \
+        const T one = given[i], other = given[HALF + i];                                           \
+        const T a = bits & lane_bits[i] ? one : first;                                             \
+        const T b = bits >> HALF & lane_bits[i] ? other : first;                                   \
+        lows[i] = RN_MIN(lows[i], RN_MIN(a, b));                                                   \
+        highs[i] = RN_MAX(highs[i], RN_MAX(a, b));                                                 \
+        differing[i] |= (a ^ first) | (b ^ first);                                                 \
+      }                                                                                            \
+    }                                                                                              \
+    T low = first, high = first, any = 0;                                                          \
+    _Pragma("GCC unroll 1") for (unsigned i = 0; i < HALF; i++) {                                  \
+      low = RN_MIN(low, lows[i]);                                                                  \
+      high = RN_MAX(high, highs[i]);                                                               \
+      any |= differing[i];                                                                         \
+    }                                                                                              \
+    include_span(p, low, high, (uint32_t)any);                                                     \
   }
-  for (unsigned i = 0; i < HALF; i++)
-    include_span(p, bytes == 8 ? low64[i] : low32[i], bytes == 8 ? high64[i] : high32[i],
-                 differing[i]);
-}
+INCLUDE_SCATTERED(include_scattered_32, uint32_t)
+INCLUDE_SCATTERED(include_scattered_64, uint64_t)
 
 /* Whether whole warps of addresses run on from `start`, by `sign` times the ramp's step. */
 LOOP bool all_follow(const char *addresses, unsigned warps, uint64_t start, const char *ramp,
@@ -119,7 +115,8 @@ LOOP void find_pattern_as(const rn_register *r, const rn_mask *threads, rn_patte
   unsigned first_warp = rn_lowest_bit(threads->warps);
   uint64_t first =
       lane_of(rn_warp_data(r, first_warp, bytes), rn_lowest_bit(threads->lanes[first_warp]), bytes);
-  uint64_t scattered = 0, length = (HALF - 1) * step;
+  const uint64_t length = (HALF - 1) * step;
+  uint32_t scattered = 0;
   rn_pattern p = {.low = first, .high = first, .step = step};
   RN_EACH_BIT (warp, threads->warps) {
     for (unsigned side = 0; side < 2; side++) {
@@ -135,13 +132,20 @@ LOOP void find_pattern_as(const rn_register *r, const rn_mask *threads, rn_patte
       } else if (whole && start - end == length && follows(addresses, ramp, -1, bytes)) {
         p.descending |= half;
       } else {
-        scattered |= bits ? half : 0;
+        scattered |= bits ? 1U << warp : 0;
         continue;
       }
       include_span(&p, RN_MIN(start, end), RN_MAX(start, end), (uint32_t)(start ^ first));
     }
+    /* A whole first warp with no run in it shows that looking for more is not worth while. */
+    if (warp == first_warp && threads->lanes[warp] == RN_ALL_LANES &&
+        !(p.ascending | p.same | p.descending)) {
+      scattered = threads->warps;
+      break;
+    }
   }
-  if (scattered) include_scattered(r, threads, scattered, first, &p, bytes);
+  if (scattered && bytes == 8) include_scattered_64(r, threads, scattered, first, &p);
+  if (scattered && bytes == 4) include_scattered_32(r, threads, scattered, (uint32_t)first, &p);
   const uint64_t whole = p.ascending | p.same | p.descending;
   if (!scattered && (unsigned)__builtin_popcountll(whole) == 2 * rn_bit_count(threads->warps))
     p.shape = whole == p.ascending ? RN_ASCENDING : whole == p.same ? RN_ALL_SAME : RN_MIXED;

@@ -52,6 +52,9 @@ typedef struct rn_vectors {
                        rn_pattern *pattern);
   void (*load)(const rn_access_batch *batch, char *lanes);
   void (*store)(const rn_access_batch *batch, const rn_register *values);
+  /* The same for RN_B32, whatever the batch's `type`. */
+  void (*load_words)(const rn_access_batch *batch, char *lanes);
+  void (*store_words)(const rn_access_batch *batch, const rn_register *values);
   /* These move a whole PTX vector of 8 or 16 bytes, where the addresses of whole warps ascend. */
   void (*load_rows)(const rn_access_batch *batch, const rn_register *parts, unsigned count);
   void (*store_rows)(const rn_access_batch *batch, const rn_register *parts, unsigned count);

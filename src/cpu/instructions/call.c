@@ -58,7 +58,8 @@ void rn_emit_prologue(rn_decoder *d) {
 
 void rn_emit_return(rn_decoder *d) {
   exchange_all(d, d->symbol->function.results, false);
-  rn_emit(d, (rn_op){.run = rn_in_kernel(d) ? rn_op_exit : rn_op_return, .flags = RN_OP_ENDS});
+  rn_emit(d, rn_in_kernel(d) ? (rn_op){.run = rn_op_exit, .flags = RN_OP_ENDS | RN_OP_EXITS}
+                             : (rn_op){.run = rn_op_return, .flags = RN_OP_ENDS});
 }
 
 static bool decode_ret(rn_decoder *d) {

@@ -75,7 +75,7 @@ static bool decode_brx(rn_decoder *d) {
 }
 
 static bool decode_exit(rn_decoder *d) {
-  rn_emit(d, (rn_op){.run = rn_op_exit, .flags = RN_OP_ENDS});
+  rn_emit(d, (rn_op){.run = rn_op_exit, .flags = RN_OP_ENDS | RN_OP_EXITS});
   return true;
 }
 

@@ -48,19 +48,16 @@ static bool integer_from_integer(rn_decoder *d, rn_type to, rn_type from) {
   return true;
 }
 
-/* Adding `large`, from which on every number is whole, rounds to nearest. */
-#define INTEGRAL(T, large, magnitude, with_sign)                                                   \
+#define INTEGRAL(T, suffix)                                                                        \
   RN_INLINE T integral_##T(T x, u32 mode) {                                                        \
     const u32 rounding = mode & RN_ROUNDING;                                                       \
-    const T down = rounding == RN_DOWNWARD, up = rounding == RN_UPWARD;                            \
-    const T inward = rounding == RN_TO_ZERO;                                                       \
-    T size = magnitude(x), whole = (size + (large)) - (large);                                     \
-    T shrink = inward + (x < 0 ? up : down), grow = x < 0 ? down : up;                             \
-    whole += (whole < size ? grow : 0) - (whole > size ? shrink : 0);                              \
-    return size < (large) ? with_sign(whole, x) : x;                                               \
+    const T down = floor##suffix(x), up = ceil##suffix(x), nearest = rint##suffix(x);              \
+    const bool goes_down = (rounding == RN_DOWNWARD) | ((rounding == RN_TO_ZERO) & (x > 0));       \
+    const T directed = goes_down ? down : up;                                                      \
+    return rounding == RN_TO_NEAREST ? nearest : directed;                                         \
   }
-INTEGRAL(f32, 0x1p23F, fabsf, copysignf)
-INTEGRAL(f64, 0x1p52, fabs, copysign)
+INTEGRAL(f32, f)
+INTEGRAL(f64, )
 
 RN_FAST1(round_f32, f32, f32, rn_canonical(integral_f32(rn_flushed(a, mode), mode)))
 RN_FAST1(round_f64, f64, f64, rn_f64_result(integral_f64(a, mode), a, 0, 0))

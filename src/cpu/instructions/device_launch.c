@@ -1,10 +1,10 @@
-/* The device runtime's functions that queue work, and its streams and events. execute/nested.h says
- * why those are no more than handles. */
+#include "cpu/instructions/device_launch.h"
+
 #include "cpu/execute/access.h"
 #include "cpu/execute/frames.h"
 #include "cpu/execute/nested.h"
 #include "cpu/execute/run.h"
-#include "cpu/instructions/device_runtime.h"
+#include "cpu/instructions/runtime_call.h"
 
 /* The streams that a kernel need not create. */
 enum { BLOCK_STREAM, LEGACY_STREAM, THREAD_STREAM, TAIL_STREAM, FIRE_AND_FORGET_STREAM };

@@ -1,8 +1,9 @@
-/* The device runtime's functions for the group of all the threads of a cooperative grid. */
+#include "cpu/instructions/grid_group.h"
+
 #include "cpu/execute/fault.h"
 #include "cpu/execute/observer.h"
 #include "cpu/execute/registers.h"
-#include "cpu/instructions/device_runtime.h"
+#include "cpu/instructions/runtime_call.h"
 
 #define GRID_SCOPE 1
 

@@ -184,6 +184,29 @@ static const rn_op *op_store(rn_block *block, const rn_op *op) {
   return op + 1;
 }
 
+/* One weak 32-bit word for each thread is most of what kernels load and store. */
+static const rn_op *op_load_word(rn_block *block, const rn_op *op) {
+  const rn_memory_access access = {
+      rn_mode_of(op).space, RN_READS, (uint64_t)op->offset, 4, 4, NULL};
+  rn_access_batch batch;
+  if (!rn_resolve_batch(block, op, &access, &batch)) return rn_run_steps(block, op, load_one);
+  const uint32_t varying = batch.threads == &rn_first_warp ? 0 : RN_VARYING;
+  rn_register *result = &block->registers[op->values[0]];
+  char *lanes = rn_begin_write(block, result, varying);
+  block->vectors->load_words(&batch, lanes);
+  rn_end_write(block, result, lanes, varying);
+  return op + 1;
+}
+
+static const rn_op *op_store_word(rn_block *block, const rn_op *op) {
+  const rn_memory_access access = {
+      rn_mode_of(op).space, RN_WRITES, (uint64_t)op->offset, 4, 4, NULL};
+  rn_access_batch batch;
+  if (!rn_resolve_batch(block, op, &access, &batch)) return rn_run_steps(block, op, store_one);
+  block->vectors->store_words(&batch, &block->registers[op->values[1]]);
+  return op + 1;
+}
+
 static const rn_op *op_kernel_param(rn_block *block, const rn_op *op) {
   return rn_broadcast(block, op,
                       element((const char *)block->run->launch->params + op->offset, op->mode));
@@ -201,7 +224,9 @@ static void emit_access(rn_decoder *d, bool is_load, rn_memory_mode mode, rn_ord
                         rn_address address, rn_value *values) {
   mode.type = (uint8_t)storage_of(mode.type);
   values[is_load ? mode.elements : 0] = address.base;
-  rn_emit(d, (rn_op){.run = is_load ? op_load : op_store,
+  bool is_word = mode.type == RN_B32 && mode.elements == 1 && !rn_is_strong(ordering);
+  rn_op_fn *load = is_word ? op_load_word : op_load, *store = is_word ? op_store_word : op_store;
+  rn_emit(d, (rn_op){.run = is_load ? load : store,
                      .values = values,
                      .count = mode.elements + 1,
                      .results = is_load ? mode.elements : 0,

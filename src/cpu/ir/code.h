@@ -74,6 +74,7 @@ enum {
   RN_OP_LABEL = 1 << 6,           /* marks the label `offset`, during translation */
   RN_OP_OPTIONAL_RESULT = 1 << 7, /* its one result is left out if nothing reads it */
   RN_OP_OPTIONAL_TAIL = 1 << 8,   /* so are its last results, but for the first */
+  RN_OP_EXITS = 1 << 9,           /* it ends its threads, and does nothing else */
 };
 
 /* The semantics and scopes of the PTX memory model. */
