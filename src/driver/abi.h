@@ -116,7 +116,8 @@ typedef struct rn_cu_copy_side {
   int memory_type;
   void *host;
   rn_cu_address address;
-  void *array, *unused;
+  void *array;
+  rn_cu_context context; /* of a copy between peers; otherwise NULL */
   size_t pitch, height;
 } rn_cu_copy_side;
 
@@ -153,33 +154,6 @@ typedef struct rn_cu_external_range {
   unsigned long long offset, size;
   unsigned flags, unused[16];
 } rn_cu_external_range;
-
-typedef struct rn_cu_array_shape {
-  size_t width, height, depth;
-  int format;
-  unsigned channels, flags;
-} rn_cu_array_shape;
-
-/* What a texture or a surface reads. For linear memory in one dimension, `width` is in bytes. */
-typedef struct rn_cu_texture_source {
-  int type;
-  union {
-    rn_cu_array array;
-    rn_cu_address address;
-  };
-  int format;
-  unsigned channels;
-  size_t width, height, pitch;
-  int unused[22];
-  unsigned flags;
-} rn_cu_texture_source;
-
-typedef struct rn_cu_sampling {
-  int address_modes[3], filter;
-  unsigned flags, unused[5];
-  float border[4];
-  int unused_tail[12];
-} rn_cu_sampling;
 
 typedef struct rn_cu_tensor_map {
   __attribute__((aligned(128))) uint64_t words[16];

@@ -21,6 +21,7 @@ using PFN_cuProfilerStop_v4000 = CUresult (*)();
 #include <rein/texture.h>
 
 #include "driver/abi.h"
+#include "driver/abi_texture.h"
 #include "driver/api.h"
 
 namespace {
@@ -118,6 +119,16 @@ void check_memory_constants() {
   SAME(RN_CU_HOST_LOCATION, CU_DEVICE_CPU)
   SAME(REIN_ARRAY_LAYERED, CUDA_ARRAY3D_LAYERED)
   SAME(REIN_ARRAY_SURFACE, CUDA_ARRAY3D_SURFACE_LDST)
+#define ARRAY_FLAG(name) SAME(RN_CU_ARRAY_##name, CUDA_ARRAY3D_##name)
+  ARRAY_FLAG(LAYERED)
+  ARRAY_FLAG(SURFACE_LDST)
+  ARRAY_FLAG(CUBEMAP)
+  ARRAY_FLAG(TEXTURE_GATHER)
+  ARRAY_FLAG(DEPTH_TEXTURE)
+  ARRAY_FLAG(COLOR_ATTACHMENT)
+  ARRAY_FLAG(SPARSE)
+  ARRAY_FLAG(DEFERRED_MAPPING)
+  ARRAY_FLAG(VIDEO_ENCODE_DECODE)
   SAME(REIN_IMPORT_DEDICATED, CUDA_EXTERNAL_MEMORY_DEDICATED)
   SAME(RN_CU_EXTERNAL_MEMORY_DEDICATED, CUDA_EXTERNAL_MEMORY_DEDICATED)
   const int swizzles[] = {CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_SWIZZLE_32B,
@@ -215,7 +226,27 @@ void check_memory_structs() {
          FIELD(height, res.pitch2D.height) FIELD(pitch, res.pitch2D.pitchInBytes))
   STRUCT(rn_cu_sampling, CUDA_TEXTURE_DESC,
          FIELD(address_modes, addressMode) FIELD(filter, filterMode) FIELD(flags, flags)
-         FIELD(border, borderColor))
+         FIELD(anisotropy, maxAnisotropy) FIELD(level_filter, mipmapFilterMode)
+         FIELD(level_bias, mipmapLevelBias) FIELD(least_level, minMipmapLevelClamp)
+         FIELD(greatest_level, maxMipmapLevelClamp) FIELD(border, borderColor))
+  STRUCT(rn_cu_array_shape_2d, CUDA_ARRAY_DESCRIPTOR,
+         FIELD(width, Width) FIELD(height, Height) FIELD(format, Format)
+         FIELD(channels, NumChannels))
+  STRUCT(rn_cu_texture_view, CUDA_RESOURCE_VIEW_DESC,
+         FIELD(format, format) FIELD(width, width) FIELD(height, height) FIELD(depth, depth)
+         FIELD(first_level, firstMipmapLevel) FIELD(last_level, lastMipmapLevel)
+         FIELD(first_layer, firstLayer) FIELD(last_layer, lastLayer))
+  STRUCT(rn_cu_copy_3d, CUDA_MEMCPY3D_PEER,
+         COPY_SIDE(from, src) COPY_SIDE(to, dst)
+         FIELD(from.context, srcContext) FIELD(to.context, dstContext))
+  STRUCT(rn_cu_copy_attributes, CUmemcpyAttributes,
+         FIELD(source_order, srcAccessOrder) FIELD(flags, flags))
+  STRUCT(rn_cu_batched_copy, CUDA_MEMCPY3D_BATCH_OP,
+         FIELD(from.type, src.type) FIELD(from.address, src.op.ptr.ptr)
+         FIELD(from.row_length, src.op.ptr.rowLength) FIELD(from.height, src.op.ptr.layerHeight)
+         FIELD(from.array, src.op.array.array) FIELD(from.offset, src.op.array.offset)
+         FIELD(to, dst) FIELD(extent, extent) FIELD(source_order, srcAccessOrder)
+         FIELD(flags, flags))
   STRUCT(rn_cu_tensor_map, CUtensorMap, FIELD(words, opaque))
 }
 // clang-format on
