@@ -1,7 +1,7 @@
 # The engine's lane loops must vectorise, read one register as several types, and round exactly as
 # written.
 file(GLOB engine_sources CONFIGURE_DEPENDS cpu/engine.c cpu/ir/*.c cpu/translate/*.c cpu/execute/*.c
-  cpu/instructions/*.c cpu/sanitize/*.c)
+  cpu/texture/*.c cpu/instructions/*.c cpu/sanitize/*.c)
 set(engine_flags -ftree-vectorize -fno-strict-aliasing -ffp-contract=off -fno-math-errno
   -fno-trapping-math)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
