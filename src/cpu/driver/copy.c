@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "cpu/driver/array.h"
 #include "cpu/driver/capture.h"
 #include "cpu/driver/stream.h"
 #include "cpu/driver/virtual_memory.h"
@@ -54,22 +55,47 @@ static bool advance(uint64_t *total, uint64_t count, uint64_t step) {
          !__builtin_add_overflow(*total, product, total);
 }
 
+static bool lies_within(uint64_t start, uint64_t size, uint64_t limit) {
+  return start <= limit && size <= limit - start;
+}
+
 static rein_status check_layout(const rn_cu_copy_3d *copy, const rn_cu_copy_side *end) {
   int type = end->memory_type;
-  if (type == RN_CU_MEMORYTYPE_ARRAY)
-    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device copies linear memory alone");
   RN_SW_CHECK(type == RN_CU_MEMORYTYPE_HOST || type == RN_CU_MEMORYTYPE_DEVICE ||
                   type == RN_CU_MEMORYTYPE_UNIFIED,
               "there is no memory type %d", type);
-  RN_SW_CHECK((copy->height == 1 && copy->depth == 1) || end->pitch >= copy->width_bytes,
-              "rows of %zu bytes do not fit in a pitch of %zu", copy->width_bytes, end->pitch);
+  RN_SW_CHECK((copy->height == 1 && copy->depth == 1) ||
+                  lies_within(end->x_bytes, copy->width_bytes, end->pitch),
+              "rows of %zu bytes at %zu do not fit in a pitch of %zu", copy->width_bytes,
+              end->x_bytes, end->pitch);
   RN_SW_CHECK(copy->depth == 1 || end->height >= copy->height,
               "%zu rows do not fit in a slice of %zu", copy->height, end->height);
   return REIN_OK;
 }
 
-static rein_status read_side(const rn_cu_copy_3d *copy, const rn_cu_copy_side *end, bool written,
+/* Describes a box of an array as the device memory that it is. */
+static rein_status unwrap_array(const rn_cu_copy_3d *copy, rn_cu_copy_side *end) {
+  const rn_sw_array *array;
+  REIN_TRY(rn_sw_find_array(end->array, false, &array));
+  rn_texture_level level = rn_level_of(&array->layout, 0);
+  RN_SW_CHECK(lies_within(end->x_bytes, copy->width_bytes, level.pitch) &&
+                  lies_within(end->y, copy->height, level.size[1]) &&
+                  lies_within(end->z, copy->depth, level.size[2]),
+              "%zu bytes x %zu x %zu at (%zu,%zu,%zu) do not fit an array of %" PRIu64
+              " bytes x %u x %u",
+              copy->width_bytes, copy->height, copy->depth, end->x_bytes, end->y, end->z,
+              level.pitch, level.size[1], level.size[2]);
+  end->memory_type = RN_CU_MEMORYTYPE_DEVICE;
+  end->address = level.address;
+  end->pitch = level.pitch;
+  end->height = level.size[1];
+  return REIN_OK;
+}
+
+static rein_status read_side(const rn_cu_copy_3d *copy, rn_cu_copy_side given, bool written,
                              rn_sw_copy_end *side) {
+  if (given.memory_type == RN_CU_MEMORYTYPE_ARRAY) REIN_TRY(unwrap_array(copy, &given));
+  const rn_cu_copy_side *end = &given;
   REIN_TRY(check_layout(copy, end));
   bool on_host = end->memory_type == RN_CU_MEMORYTYPE_HOST;
   uint64_t base = on_host ? (uintptr_t)end->host : end->address;
@@ -142,8 +168,8 @@ rein_status rn_sw_copy_command(const rn_cu_copy_3d *copy, rn_sw_command *command
   *command = (rn_sw_command){
       .type = &copy_type,
       .copy = {.width = copy->width_bytes, .rows = copy->height, .slices = copy->depth}};
-  REIN_TRY(read_side(copy, &copy->to, true, &command->copy.to));
-  return read_side(copy, &copy->from, false, &command->copy.from);
+  REIN_TRY(read_side(copy, copy->to, true, &command->copy.to));
+  return read_side(copy, copy->from, false, &command->copy.from);
 }
 
 /* The driver is done with pageable memory by the time that the call returns. */
@@ -289,4 +315,19 @@ rein_status rn_sw_cuMemsetD16Async(rn_cu_address to, unsigned short value, size_
 rein_status rn_sw_cuMemsetD32Async(rn_cu_address to, unsigned value, size_t count,
                                    rn_cu_stream stream) {
   return submit_fill(&(rn_cu_fill_node){to, 0, value, sizeof value, count, 1}, stream);
+}
+
+rein_status rn_sw_cuMemsetD2D8Async(rn_cu_address to, size_t pitch, unsigned char value,
+                                    size_t width, size_t height, rn_cu_stream stream) {
+  return submit_fill(&(rn_cu_fill_node){to, pitch, value, sizeof value, width, height}, stream);
+}
+
+rein_status rn_sw_cuMemsetD2D16Async(rn_cu_address to, size_t pitch, unsigned short value,
+                                     size_t width, size_t height, rn_cu_stream stream) {
+  return submit_fill(&(rn_cu_fill_node){to, pitch, value, sizeof value, width, height}, stream);
+}
+
+rein_status rn_sw_cuMemsetD2D32Async(rn_cu_address to, size_t pitch, unsigned value, size_t width,
+                                     size_t height, rn_cu_stream stream) {
+  return submit_fill(&(rn_cu_fill_node){to, pitch, value, sizeof value, width, height}, stream);
 }

@@ -9,6 +9,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "cpu/driver/texture_limits.h"
 #include "cpu/engine.h"
 #include "cpu/memory/address_space.h"
 #include "trace/trace.h"
@@ -57,7 +58,7 @@ static uint32_t model_attribute(int attribute) {
   case REIN_DEVICE_MAX_REGISTERS_PER_MULTIPROCESSOR: return model->multiprocessor.registers;
   case REIN_DEVICE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return model->block.shared_bytes_opt_in;
   case REIN_DEVICE_MAX_BLOCKS_PER_MULTIPROCESSOR: return model->multiprocessor.blocks;
-  default: return features[attribute];
+  default: return features[attribute] | rn_sw_texture_attribute(attribute);
   }
 }
 

@@ -45,3 +45,22 @@ rein_status rn_sw_cuMemsetD16(rn_cu_address to, unsigned short value, size_t cou
 rein_status rn_sw_cuMemsetD32(rn_cu_address to, unsigned value, size_t count) {
   return then_wait(rn_sw_cuMemsetD32Async(to, value, count, NULL));
 }
+
+rein_status rn_sw_cuMemcpy2DUnaligned(const rn_cu_copy_2d *copy) {
+  return rn_sw_cuMemcpy2D(copy);
+}
+
+rein_status rn_sw_cuMemsetD2D8(rn_cu_address to, size_t pitch, unsigned char value, size_t width,
+                               size_t height) {
+  return then_wait(rn_sw_cuMemsetD2D8Async(to, pitch, value, width, height, NULL));
+}
+
+rein_status rn_sw_cuMemsetD2D16(rn_cu_address to, size_t pitch, unsigned short value, size_t width,
+                                size_t height) {
+  return then_wait(rn_sw_cuMemsetD2D16Async(to, pitch, value, width, height, NULL));
+}
+
+rein_status rn_sw_cuMemsetD2D32(rn_cu_address to, size_t pitch, unsigned value, size_t width,
+                                size_t height) {
+  return then_wait(rn_sw_cuMemsetD2D32Async(to, pitch, value, width, height, NULL));
+}

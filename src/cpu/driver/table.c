@@ -13,8 +13,7 @@ static const rn_driver table = {
                      .shares_host_memory = true,
                      .recovers_by_reset = true,
                      .traces_itself = true,
-                     .lacks = RN_FEATURE_BIT(REIN_FEATURE_TEXTURES) |
-                              RN_FEATURE_BIT(REIN_FEATURE_SHARING) |
+                     .lacks = RN_FEATURE_BIT(REIN_FEATURE_SHARING) |
                               RN_FEATURE_BIT(REIN_FEATURE_GREEN_CONTEXTS)},
 };
 
