@@ -197,16 +197,7 @@ typedef struct rn_cu_host_node {
   void *user;
 } rn_cu_host_node;
 
-/* The driver's general node record, as a conditional node fills it. */
-typedef struct rn_cu_conditional_node {
-  int node_type, unused[3];
-  uint64_t condition;
-  int type;
-  unsigned body_count;
-  rn_cu_graph *bodies; /* set by the driver */
-  rn_cu_context context;
-  uint64_t unused_tail[26];
-} rn_cu_conditional_node;
+#include "driver/abi_graph.h"
 
 /* The kind of a graph's edge. An ordinary dependency is all zeros. */
 typedef struct rn_cu_edge {

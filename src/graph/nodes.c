@@ -294,14 +294,12 @@ static rein_status add_with_body(addition *adding, int type, uint64_t condition,
                    "the condition is not an unused one of %s; each node needs its own from "
                    "rein_graph_create_condition",
                    RN_NAME(adding->graph));
-  rn_cu_conditional_node conditional = {.node_type = RN_CU_GRAPH_NODE_TYPE_CONDITIONAL,
-                                        .condition = condition,
-                                        .type = type,
-                                        .body_count = 1,
-                                        .context = adding->context->raw};
-  REIN_TRY(ADD(adding, cuGraphAddNode, adding->count, &conditional));
+  rn_cu_node_params params = {.type = RN_CU_GRAPH_NODE_TYPE_CONDITIONAL};
+  params.conditional = (rn_cu_conditional_node){
+      .condition = condition, .type = type, .body_count = 1, .context = adding->context->raw};
+  REIN_TRY(ADD(adding, cuGraphAddNode, adding->count, &params));
   unused->value = NULL;
-  body->raw = conditional.bodies[0];
+  body->raw = params.conditional.bodies[0];
   return REIN_OK;
 }
 

@@ -6,6 +6,11 @@
 #include <cuda.h>
 #include <cudaTypedefs.h>
 
+// The header declares these only for NVIDIA's own build.
+using PFN_cuStreamBeginCapture_v10000 = CUresult (*)(CUstream);
+using PFN_cuGraphInstantiate_v10000 = CUresult (*)(CUgraphExec *, CUgraph, CUgraphNode *, char *,
+                                                   size_t);
+
 #include <rein/device.h>
 #include <rein/function.h>
 #include <rein/graph.h>
@@ -78,6 +83,7 @@ void check_entries() {
   SIGNATURE(PFN_##name##_v##version, __VA_ARGS__)
 #define RN_LOADED_REVISED(name, revision, version, symbols, ...)                                   \
   SIGNATURE(PFN_##name##_v##version, __VA_ARGS__)
+#define RN_EARLIER(name, version, symbols, ...) SIGNATURE(PFN_##name##_v##version, __VA_ARGS__)
 #define RN_WITH_GET_PROC_ADDRESS
 #include "driver/api.def"
 }
@@ -85,6 +91,7 @@ void check_entries() {
 void check_constants() {
 #define RN_CONSTANT(name, value) SAME(RN_CU_##name, CU_##name)
 #include "driver/constants.def"
+#include "driver/constants_graph.def"
 #define DEVICE_ATTRIBUTE(name, ...) SAME(REIN_DEVICE_##name, CU_DEVICE_ATTRIBUTE_##name)
   REIN_DEVICE_ATTRIBUTES(DEVICE_ATTRIBUTE)
 #define FUNCTION_ATTRIBUTE(name, ...) SAME(REIN_FUNCTION_##name, CU_FUNC_ATTRIBUTE_##name)
@@ -94,6 +101,15 @@ void check_constants() {
 #define LIMIT(name, ...) SAME(REIN_LIMIT_##name, CU_LIMIT_##name)
   REIN_LIMITS(LIMIT)
   SAME(RN_CU_USE_NODE_PRIORITY, CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY)
+  SAME(RN_CU_AUTO_FREE_ON_LAUNCH, CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH)
+  SAME(RN_CU_UPLOAD, CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD)
+  SAME(RN_CU_DEVICE_LAUNCH, CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+  SAME(RN_CU_INSTANTIATE_SUCCESS, CUDA_GRAPH_INSTANTIATE_SUCCESS)
+  SAME(RN_CU_INSTANTIATE_ERROR, CUDA_GRAPH_INSTANTIATE_ERROR)
+  SAME(RN_CU_INSTANTIATE_INVALID_STRUCTURE, CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE)
+  SAME(RN_CU_INSTANTIATE_CONDITIONAL_HANDLE_UNUSED,
+       CUDA_GRAPH_INSTANTIATE_CONDITIONAL_HANDLE_UNUSED)
+  SAME(RN_CU_NO_LOCATION, CU_DEVICE_INVALID)
   SAME(RN_CU_STREAM_LEGACY, CU_STREAM_LEGACY)
   SAME(RN_CU_STREAM_PER_THREAD, CU_STREAM_PER_THREAD)
   SAME(RN_CU_LAUNCH_PARAM_END, CU_LAUNCH_PARAM_END)
@@ -182,12 +198,44 @@ void check_structs() {
          FIELD(to, dst) FIELD(pitch, pitch) FIELD(value, value) FIELD(element_size, elementSize)
          FIELD(width, width) FIELD(height, height))
   STRUCT(rn_cu_host_node, CUDA_HOST_NODE_PARAMS, FIELD(function, fn) FIELD(user, userData))
-  STRUCT(rn_cu_conditional_node, CUgraphNodeParams,
-         FIELD(node_type, type) FIELD(condition, conditional.handle) FIELD(type, conditional.type)
-         FIELD(body_count, conditional.size) FIELD(bodies, conditional.phGraph_out)
-         FIELD(context, conditional.ctx))
   STRUCT(rn_cu_update_result, CUgraphExecUpdateResultInfo,
          FIELD(result, result) FIELD(node, errorNode) FIELD(from_node, errorFromNode))
+}
+
+void check_graph_structs() {
+  STRUCT(rn_cu_pool_properties, CUmemPoolProps,
+         FIELD(type, allocType) FIELD(export_types, handleTypes) FIELD(location, location)
+         FIELD(most_bytes, maxSize) FIELD(usage, usage))
+  STRUCT(rn_cu_attribute_value, CUlaunchAttributeValue,
+         FIELD(number, priority) FIELD(domains, memSyncDomainMap)
+         FIELD(window.base, accessPolicyWindow.base_ptr)
+         FIELD(window.size, accessPolicyWindow.num_bytes)
+         FIELD(window.hit_ratio, accessPolicyWindow.hitRatio)
+         FIELD(window.hit, accessPolicyWindow.hitProp)
+         FIELD(window.miss, accessPolicyWindow.missProp))
+  STRUCT(rn_cu_memory_operation, CUstreamBatchMemOpParams,
+         FIELD(type, operation) FIELD(address, waitValue.address) FIELD(value32, waitValue.value)
+         FIELD(value, writeValue.value64) FIELD(flags, writeValue.flags))
+  STRUCT(rn_cu_batch_node, CUDA_BATCH_MEM_OP_NODE_PARAMS,
+         FIELD(context, ctx) FIELD(count, count) FIELD(operations, paramArray) FIELD(flags, flags))
+  STRUCT(rn_cu_kernel_node_v1, CUDA_KERNEL_NODE_PARAMS_v1,
+         SHAPE FIELD(function, func) FIELD(params, kernelParams) FIELD(extra, extra))
+  STRUCT(rn_cu_allocation_node, CUDA_MEM_ALLOC_NODE_PARAMS,
+         FIELD(properties, poolProps) FIELD(access, accessDescs)
+         FIELD(access_count, accessDescCount) FIELD(size, bytesize) FIELD(address, dptr))
+  STRUCT(rn_cu_conditional_node, CUDA_CONDITIONAL_NODE_PARAMS,
+         FIELD(condition, handle) FIELD(type, type) FIELD(body_count, size)
+         FIELD(bodies, phGraph_out) FIELD(context, ctx))
+  STRUCT(rn_cu_node_params, CUgraphNodeParams,
+         FIELD(type, type) FIELD(kernel, kernel) FIELD(host, host) FIELD(allocation, alloc)
+         FIELD(copy.context, memcpy.copyCtx) FIELD(copy.params, memcpy.copyParams)
+         FIELD(fill.params.to, memset.dst) FIELD(fill.context, memset.ctx)
+         FIELD(child.graph, graph.graph) FIELD(child.ownership, graph.ownership)
+         FIELD(event, eventWait.event) FIELD(event, eventRecord.event) FIELD(freed, free.dptr)
+         FIELD(batch, memOp) FIELD(conditional, conditional))
+  STRUCT(rn_cu_instantiation, CUDA_GRAPH_INSTANTIATE_PARAMS,
+         FIELD(flags, flags) FIELD(upload_stream, hUploadStream) FIELD(error_node, hErrNode_out)
+         FIELD(result, result_out))
 }
 
 void check_memory_structs() {
@@ -220,6 +268,7 @@ int main() {
   check_entries();
   check_constants();
   check_structs();
+  check_graph_structs();
   check_memory_constants();
   check_memory_structs();
   std::printf("%d of %d checks hold against CUDA %d\n", checks - failures, checks, CUDA_VERSION);

@@ -39,7 +39,9 @@ RN_COLD static void log_failure(const char *entry, rein_status status) {
 #define ALIAS(symbol, name, stream)                                                                \
   REIN_API __typeof__(stream##_##name) symbol __attribute__((alias(#stream "_" #name)));
 #define EXPORT(name, word) SPELL_##word(ALIAS, name)
-#define RN_ENTRY(name, version, symbols, ...)                                                      \
+#define EARLIER_ALIAS(symbol, name, stream) ALIAS(symbol, name##_v1, stream)
+#define EXPORT_EARLIER(name, word) SPELL_##word(EARLIER_ALIAS, name)
+#define FUNCTIONS(name, ...)                                                                       \
   static rein_status legacy_##name RN_API_PARAMETERS(__VA_ARGS__) {                                \
     rein_status outcome_ = rn_sw_##name RN_API_ARGUMENTS(__VA_ARGS__);                             \
     if (RN_UNLIKELY(outcome_ != REIN_OK)) log_failure(#name, outcome_);                            \
@@ -50,8 +52,11 @@ RN_COLD static void log_failure(const char *entry, rein_status status) {
     rein_status outcome_ = legacy_##name RN_API_ARGUMENTS(__VA_ARGS__);                            \
     rn_sw_null_is_per_thread = false;                                                              \
     return outcome_;                                                                               \
-  }                                                                                                \
-  RN_API_EACH(EXPORT, name, LIST symbols)
+  }
+#define RN_ENTRY(name, version, symbols, ...)                                                      \
+  FUNCTIONS(name, __VA_ARGS__) RN_API_EACH(EXPORT, name, LIST symbols)
+#define RN_EARLIER(name, version, symbols, ...)                                                    \
+  FUNCTIONS(name##_v1, __VA_ARGS__) RN_API_EACH(EXPORT_EARLIER, name, LIST symbols)
 
 /* The caller removes its own arguments on every supported system, so a refusal can ignore them. */
 #define REFUSAL(symbol, name, stream)                                                              \
