@@ -1,6 +1,6 @@
 #include "cpu/driver/capture.h"
 
-#include "cpu/driver/graph.h"
+#include "cpu/driver/graph_memory.h"
 
 struct rn_sw_capture {
   rn_sw_object object; /* `sibling` is in `open_captures` */
@@ -9,8 +9,8 @@ struct rn_sw_capture {
   const void *thread;
   rn_sw_stream *origin; /* NULL once it has ended */
   rn_link streams;
-  rn_sw_graph *graph;
-  bool invalidated;
+  rn_sw_graph *graph; /* a reference */
+  bool made_graph, invalidated;
 };
 
 static const rn_sw_class capture_class = {.name = "capture"};
@@ -127,9 +127,20 @@ rein_status rn_sw_capture_wait(rn_sw_stream *stream, const rn_sw_capture_point *
     own->invalidated = true;
     return rn_sw_capture_invalidate(capture, REIN_ERROR_STREAM_CAPTURE_MERGE);
   }
+  if (!own)
+    stream->capture_point.count = 0; /* A capture that failed to begin may have left nodes. */
   REIN_TRY(merge(&stream->capture_point, recorded));
   if (!own) rn_list_append(&capture->streams, &stream->capturing);
   return REIN_OK;
+}
+
+static rn_sw_place place_after(const rn_sw_capture_point *point) {
+  return (rn_sw_place){point->capture->graph, point->nodes, point->count, NULL};
+}
+
+static void move_to(rn_sw_capture_point *point, const rn_sw_node *node) {
+  point->nodes[0] = rn_sw_handle(node); /* A capturing stream always has room for one. */
+  point->count = 1;
 }
 
 rein_status rn_sw_capture_command(rn_sw_stream *stream, const rn_sw_command *command) {
@@ -138,11 +149,49 @@ rein_status rn_sw_capture_command(rn_sw_stream *stream, const rn_sw_command *com
     rn_free(command->data);
     return check_valid(point->capture);
   }
-  rn_sw_node *node;
-  REIN_TRY(rn_sw_graph_add(point->capture->graph, point->nodes, point->count, command, &node));
-  point->nodes[0] = rn_sw_handle(node); /* A capturing stream always has room for one. */
-  point->count = 1;
+  rn_sw_place place = place_after(point);
+  REIN_TRY(rn_sw_graph_add(&place, command));
+  move_to(point, place.node);
+  if (!RN_SW_IS(command, KERNEL)) return REIN_OK;
+  place.node->attributes = stream->attributes;
+  if (!command->kernel.priority) place.node->command.kernel.priority = stream->priority;
   return REIN_OK;
+}
+
+rein_status rn_sw_capture_memory_node(rn_sw_stream *stream, rn_cu_node_params *params) {
+  rn_sw_capture_point *point = &stream->capture_point;
+  REIN_TRY(check_valid(point->capture));
+  rn_sw_place place = place_after(point);
+  REIN_TRY(rn_sw_add_memory_node(&place, params));
+  move_to(point, place.node);
+  return REIN_OK;
+}
+
+/* `after` may lie in the point's own list, as cuStreamGetCaptureInfo gives that out. */
+static rein_status follow(rn_sw_capture_point *point, const rn_sw_graph *graph,
+                          const rn_cu_node *after, size_t count, bool instead) {
+  if (count) RN_SW_REQUIRE(after);
+  for (size_t i = 0; i < count; i++) {
+    RN_SW_NODE(node, after[i]);
+    RN_SW_CHECK(node->graph == graph, "the node is not in the graph that is being captured");
+  }
+  rn_sw_capture_point next = {.capture = point->capture};
+  if (!reserve_nodes(&next, point->count + count + 1)) return rn_sw_fail_memory();
+  for (size_t i = 0; !instead && i < point->count; i++)
+    next.nodes[next.count++] = point->nodes[i];
+  for (size_t i = 0; i < count; i++)
+    if (!depends_on(&next, after[i])) next.nodes[next.count++] = after[i];
+  rn_free(point->nodes);
+  *point = next;
+  return REIN_OK;
+}
+
+rein_status rn_sw_capture_follow(rn_sw_stream *stream, const rn_cu_node *after, size_t count,
+                                 bool instead) {
+  const rn_sw_capture *capture = stream->capture_point.capture;
+  if (!capture) return RN_SW_FAIL(REIN_ERROR_ILLEGAL_STATE, "the stream is not capturing");
+  REIN_TRY(check_valid(capture));
+  return follow(&stream->capture_point, capture->graph, after, count, instead);
 }
 
 static void detach(rn_sw_stream *stream) {
@@ -150,23 +199,23 @@ static void detach(rn_sw_stream *stream) {
   rn_sw_capture_point_clear(&stream->capture_point);
 }
 
-/* Returns its graph, whose handle is now the caller's. */
-static rn_sw_graph *end_capture(rn_sw_capture *capture) {
-  rn_sw_graph *graph = capture->graph;
-  graph->borrowed = false;
+/* A graph that the capture made ends with it, unless the caller `takes` it. */
+static void end_capture(rn_sw_capture *capture, bool takes) {
+  capture->graph->captures--;
+  if (capture->made_graph && !takes) rn_sw_close_handle(capture->graph);
+  rn_sw_release(capture->graph);
   capture->origin = NULL;
   RN_LIST_EACH (rn_sw_stream, stream, &capture->streams, capturing) {
     detach(stream);
   }
   rn_list_remove(&capture->object.sibling);
   rn_sw_release(capture);
-  return graph;
 }
 
 void rn_sw_capture_leave(rn_sw_stream *stream) {
   rn_sw_capture *capture = stream->capture_point.capture;
   if (capture && capture->origin == stream)
-    rn_sw_close_handle(end_capture(capture));
+    end_capture(capture, false);
   else
     detach(stream);
 }
@@ -186,21 +235,23 @@ rein_status rn_sw_cuThreadExchangeStreamCaptureMode(int *mode) {
   return REIN_OK;
 }
 
-rein_status rn_sw_capture_begin(rn_sw_stream *origin, int mode) {
+rein_status rn_sw_capture_begin(rn_sw_stream *origin, int mode, rn_sw_graph *graph,
+                                const rn_cu_node *after, size_t count) {
   static uint64_t serials;
   REIN_TRY(check_mode(mode));
   if (origin == origin->context->legacy)
     return RN_SW_FAIL(REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the NULL stream cannot be captured");
   if (origin->capture_point.capture)
     return RN_SW_FAIL(REIN_ERROR_ILLEGAL_STATE, "the stream is capturing already");
-  if (!reserve_nodes(&origin->capture_point, 1)) return rn_sw_fail_memory();
+  REIN_TRY(follow(&origin->capture_point, graph, after, count, true));
   RN_SW_NEW(rn_sw_capture, capture, &capture_class);
-  capture->graph = rn_sw_graph_new();
+  capture->graph = rn_sw_retain(graph ? graph : rn_sw_graph_new());
   if (!capture->graph) {
     rn_sw_release(capture);
     return rn_sw_fail_memory();
   }
-  capture->graph->borrowed = true;
+  capture->graph->captures++;
+  capture->made_graph = !graph;
   capture->serial = ++serials;
   capture->mode = mode;
   capture->thread = &thread_mode;
@@ -238,11 +289,9 @@ rein_status rn_sw_capture_end(rn_sw_stream *origin, rn_cu_graph *graph) {
   if (capture->origin != origin)
     return rn_sw_capture_invalidate(capture, REIN_ERROR_STREAM_CAPTURE_UNMATCHED);
   rein_status status = check_end(capture);
-  rn_sw_graph *made = end_capture(capture);
-  if (status == REIN_OK && graph)
-    *graph = rn_sw_handle(made);
-  else
-    rn_sw_close_handle(made);
+  bool takes = status == REIN_OK && graph;
+  if (takes) *graph = rn_sw_handle(capture->graph);
+  end_capture(capture, takes);
   return status;
 }
 

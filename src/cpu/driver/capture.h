@@ -3,13 +3,15 @@
 #ifndef RN_CPU_DRIVER_CAPTURE_H
 #define RN_CPU_DRIVER_CAPTURE_H
 
+#include "cpu/driver/graph.h"
 #include "cpu/driver/queue.h"
 
 typedef struct rn_sw_capture rn_sw_capture;
 
 /* The work of cuStreamBeginCapture, cuStreamEndCapture and cuStreamGetCaptureInfo. `id` and `graph`
- * may be NULL. */
-rein_status rn_sw_capture_begin(rn_sw_stream *origin, int mode);
+ * may be NULL. A capture without a graph makes its own. */
+rein_status rn_sw_capture_begin(rn_sw_stream *origin, int mode, rn_sw_graph *graph,
+                                const rn_cu_node *after, size_t count);
 rein_status rn_sw_capture_end(rn_sw_stream *origin, rn_cu_graph *graph);
 rein_status rn_sw_capture_query(const rn_sw_stream *stream, int *status, uint64_t *id,
                                 rn_cu_graph *graph);
@@ -34,6 +36,13 @@ rein_status rn_sw_capture_invalidate(rn_sw_capture *capture, rein_status status)
 
 /* Adds a node after the stream's capture point, taking the command's data, on failure too. */
 rein_status rn_sw_capture_command(rn_sw_stream *stream, const rn_sw_command *command);
+
+/* The same, for an allocation or a free. */
+rein_status rn_sw_capture_memory_node(rn_sw_stream *stream, rn_cu_node_params *params);
+
+/* The stream's later work follows `after`: as well as its capture point, or `instead` of that. */
+rein_status rn_sw_capture_follow(rn_sw_stream *stream, const rn_cu_node *after, size_t count,
+                                 bool instead);
 
 /* Records an event: copies the stream's capture point into `recorded`, which is empty. */
 rein_status rn_sw_capture_record(const rn_sw_stream *stream, rn_sw_capture_point *recorded);

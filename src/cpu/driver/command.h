@@ -22,7 +22,7 @@ typedef struct rn_sw_run {
   uint64_t queued_in;          /* the address space's generation when it was queued */
   uint64_t heap_bytes;
   rn_trace_stream stream;
-  struct rn_sw_fence **records; /* of a graph: the fence of each event that it has yet to record */
+  struct rn_sw_fence **records; /* of a graph: the fence of each event node that is yet to run */
   rn_cu_detail fault;           /* receives the cause of a failure */
 } rn_sw_run;
 
@@ -85,7 +85,7 @@ struct rn_sw_command {
     } host;
     struct {
       uint64_t condition; /* the address of its value */
-      bool loops;
+      int type;           /* an RN_CU_GRAPH_COND_TYPE */
     } conditional;
     uint64_t freed;
     rn_cu_event event;

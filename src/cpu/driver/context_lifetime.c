@@ -1,5 +1,6 @@
 /* Making and ending contexts, the primary ones included, and the flags that they are made with. */
 #include "base/process.h"
+#include "cpu/driver/allocation.h"
 #include "cpu/driver/stream.h"
 #include "cpu/engine.h"
 #include "cpu/memory/address_space.h"
@@ -57,7 +58,7 @@ static void destroy(rn_sw_context *context) {
     rn_sw_await_progress();
   rn_sw_close_handles(&context->per_thread_streams);
   rn_sw_close_handles(&context->owned);
-  rn_cpu_memory_free_owned(context, rn_cpu_mark_written);
+  rn_cpu_memory_free_owned(context, rn_sw_allocation_end);
   rn_sw_release(context->legacy);
   rn_sw_release(context->barrier);
   context->legacy = context->barrier = NULL;

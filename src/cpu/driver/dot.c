@@ -17,10 +17,11 @@ static void print_snapshot(FILE *file, const rn_sw_snapshot *snapshot, size_t *n
     fputs("\"];\n", file);
     for (size_t j = 0; j < step->after_count; j++)
       fprintf(file, "n%zu -> n%zu;\n", first + step->after[j], first + i);
-    if (!step->inner) continue;
-    fprintf(file, "subgraph cluster_%zu {\nlabel=\"inside node %zu\";\n", first + i, i);
-    print_snapshot(file, step->inner, names_used);
-    fputs("}\n", file);
+    for (size_t j = 0; j < step->inner_count; j++) {
+      fprintf(file, "subgraph cluster_%zu_%zu {\nlabel=\"inside node %zu\";\n", first + i, j, i);
+      print_snapshot(file, step->inner[j], names_used);
+      fputs("}\n", file);
+    }
   }
 }
 

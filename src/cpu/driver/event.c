@@ -1,6 +1,7 @@
 #include "cpu/driver/event.h"
 
 #include "cpu/driver/capture.h"
+#include "cpu/driver/pool.h"
 #include "cpu/driver/stream.h"
 
 typedef struct sw_event {
@@ -104,10 +105,39 @@ rein_status rn_sw_record_command(rn_cu_event event, rn_sw_command *command) {
   return REIN_OK;
 }
 
-void rn_sw_record_launched(const rn_sw_command *command, rn_sw_fence *fence) {
+static rein_status check_awaitable(const rn_sw_command *command, const rn_sw_context *context) {
+  (void)context;
+  EVENT(self, command->event);
+  return REIN_OK;
+}
+
+static rein_status run_wait(const rn_sw_command *command, rn_sw_run *run) {
+  (void)command;
+  RN_LOCKED(&rn_sw_mutex);
+  const rn_sw_fence *fence = *run->records++;
+  while (fence && !fence->passed && !*run->cancelled)
+    rn_sw_await_progress();
+  return REIN_OK;
+}
+
+static const rn_sw_command_type wait_type = {.name = "event wait",
+                                             .node_type = RN_CU_GRAPH_NODE_TYPE_WAIT_EVENT,
+                                             .check = check_awaitable,
+                                             .run = run_wait};
+
+rein_status rn_sw_wait_command(rn_cu_event event, rn_sw_command *command) {
+  EVENT(self, event);
+  *command = (rn_sw_command){.type = &wait_type, .event = event};
+  return REIN_OK;
+}
+
+rn_sw_fence *rn_sw_event_launched(const rn_sw_command *command, rn_sw_fence *fence) {
   sw_event *event = rn_sw_find(command->event, &event_class);
-  forget_record(&event->object);
-  event->fence = rn_sw_retain(fence);
+  if (RN_SW_IS(command, EVENT_RECORD)) {
+    forget_record(&event->object);
+    event->fence = rn_sw_retain(fence);
+  }
+  return rn_sw_retain(event->fence);
 }
 
 rein_status rn_sw_cuEventRecordWithFlags(rn_cu_event event, rn_cu_stream stream, unsigned flags) {
@@ -134,11 +164,29 @@ static bool pending(const sw_event *event) {
   return event->fence && !event->fence->passed;
 }
 
+rein_status rn_sw_cuCtxWaitEvent(rn_cu_context context, rn_cu_event event) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(whole, context);
+  EVENT(self, event);
+  REIN_TRY(rn_sw_check_no_capture_in(whole));
+  if (self->capture_point.capture)
+    return rn_sw_capture_invalidate(self->capture_point.capture,
+                                    REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  return pending(self) ? rn_sw_context_wait_for(whole, self->fence) : REIN_OK;
+}
+
+static rein_status capture_external_wait(rn_sw_stream *stream, rn_cu_event event) {
+  if (!stream->capture_point.capture)
+    return RN_SW_FAIL(REIN_ERROR_ILLEGAL_STATE, "an external wait needs a capturing stream");
+  return rn_sw_capture_command(stream, &(rn_sw_command){.type = &wait_type, .event = event});
+}
+
 rein_status rn_sw_cuStreamWaitEvent(rn_cu_stream stream, rn_cu_event event, unsigned flags) {
   RN_SW_ENTER();
   RN_SW_STREAM(queue, stream);
   EVENT(self, event);
-  REIN_TRY(rn_sw_check_flags(flags, 0));
+  REIN_TRY(rn_sw_check_flags(flags, RN_CU_EVENT_WAIT_EXTERNAL));
+  if (flags) return capture_external_wait(queue, event);
   if (self->capture_point.capture) return rn_sw_capture_wait(queue, &self->capture_point);
   if (queue->capture_point.capture)
     return self->fence ? rn_sw_capture_invalidate(queue->capture_point.capture,
@@ -168,6 +216,7 @@ rein_status rn_sw_cuEventSynchronize(rn_cu_event event) {
   RN_SW_ENTER();
   EVENT(self, event);
   REIN_TRY(check_observable(self));
+  rn_sw_pools_release();
   rn_sw_fence *fence = rn_sw_retain(self->fence);
   rn_sw_context *context = rn_sw_retain(self->context);
   while (fence && !fence->passed)

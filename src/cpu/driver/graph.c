@@ -9,16 +9,53 @@ bool rn_sw_references_add(rn_sw_references *retained, void *object) {
   return true;
 }
 
+bool rn_sw_references_add_all(rn_sw_references *retained, const rn_sw_references *others) {
+  for (size_t i = 0; i < others->count; i++)
+    if (!rn_sw_references_add(retained, others->items[i])) return false;
+  return true;
+}
+
 void rn_sw_references_clear(rn_sw_references *retained) {
   for (size_t i = 0; i < retained->count; i++)
     rn_sw_release(retained->items[i]);
   rn_free(retained->items);
 }
 
+rein_status rn_sw_bodies_reserve(rn_sw_bodies *bodies, size_t count) {
+  *bodies = (rn_sw_bodies){rn_alloc_array(count, sizeof(void *)),
+                           rn_alloc_array(count, sizeof(void *)), count};
+  if (bodies->graphs && bodies->handles) return REIN_OK;
+  bodies->count = 0;
+  rn_sw_bodies_clear(bodies);
+  return rn_sw_fail_memory();
+}
+
+/* A capture can keep a body alive after its node. */
+void rn_sw_bodies_clear(rn_sw_bodies *bodies) {
+  for (size_t i = 0; i < bodies->count && bodies->graphs[i]; i++) {
+    bodies->graphs[i]->owner = NULL;
+    rn_sw_close_handle(bodies->graphs[i]);
+  }
+  rn_free(bodies->graphs);
+  rn_free(bodies->handles);
+  *bodies = (rn_sw_bodies){0};
+}
+
+void rn_sw_node_adopt(rn_sw_node *node, rn_sw_bodies *given) {
+  rn_sw_bodies_clear(&node->bodies);
+  rn_sw_bodies bodies = node->bodies = *given;
+  *given = (rn_sw_bodies){0};
+  for (size_t i = 0; i < bodies.count; i++) {
+    bodies.graphs[i]->owner = node;
+    bodies.handles[i] = rn_sw_handle(bodies.graphs[i]);
+    node->graph->has_memory |= bodies.graphs[i]->has_memory;
+  }
+}
+
 static void destroy_node(rn_sw_object *object) {
   rn_sw_node *node = (rn_sw_node *)object;
-  if (node->body) rn_sw_close_handle(node->body);
-  rn_sw_release(node->child);
+  rn_sw_bodies_clear(&node->bodies);
+  rn_free(node->arguments);
   rn_free(node->command.data);
   rn_free(node->after);
 }
@@ -47,33 +84,23 @@ rn_sw_graph *rn_sw_graph_new(void) {
   return graph;
 }
 
-static rein_status add_edge(rn_cu_node from, rn_sw_node *to) {
-  RN_SW_NODE(first, from);
-  RN_SW_CHECK(first->graph == to->graph, "the nodes are in different graphs");
-  RN_SW_CHECK(first != to, "a node cannot follow itself");
-  for (size_t i = 0; first->dependents && i < to->after_count; i++)
-    RN_SW_CHECK(to->after[i] != first, "the dependency exists already");
-  if (!rn_reserve(&to->after, &to->after_capacity, to->after_count + 1, sizeof(void *)))
-    return rn_sw_fail_memory();
-  to->after[to->after_count++] = first;
-  first->dependents++;
+rein_status rn_sw_check_independent(const rn_sw_graph *graph) {
+  RN_SW_CHECK(!graph->owner && !graph->captures, "the graph belongs to a capture or to a node");
   return REIN_OK;
 }
 
-static void remove_last_edge(rn_sw_node *to) {
-  to->after[--to->after_count]->dependents--;
-}
-
-static void remove_edges_into(rn_sw_node *to) {
-  while (to->after_count)
-    remove_last_edge(to);
+rein_status rn_sw_check_depth(const rn_sw_graph *graph, unsigned levels) {
+  for (; graph->owner; graph = graph->owner->graph)
+    levels++;
+  RN_SW_CHECK(levels <= RN_SW_NESTING_LIMIT, "graphs nest at most %d deep", RN_SW_NESTING_LIMIT);
+  return REIN_OK;
 }
 
 static rein_status attach(rn_sw_node *node, const rn_cu_node *after, size_t count) {
   rn_sw_graph *graph = node->graph;
   if (count) RN_SW_REQUIRE(after);
   for (size_t i = 0; i < count; i++)
-    REIN_TRY(add_edge(after[i], node));
+    REIN_TRY(rn_sw_add_edge(after[i], node));
   if (!rn_reserve(&graph->nodes, &graph->capacity, graph->count + 1, sizeof(void *)))
     return rn_sw_fail_memory();
   node->index = graph->count;
@@ -82,18 +109,17 @@ static rein_status attach(rn_sw_node *node, const rn_cu_node *after, size_t coun
   return REIN_OK;
 }
 
-rein_status rn_sw_graph_add(rn_sw_graph *graph, const rn_cu_node *after, size_t count,
-                            const rn_sw_command *command, rn_sw_node **node) {
-  rn_sw_node *made = *node = rn_sw_new(&rn_sw_node_class, sizeof *made);
+rein_status rn_sw_graph_add(rn_sw_place *place, const rn_sw_command *command) {
+  rn_sw_node *made = place->node = rn_sw_new(&rn_sw_node_class, sizeof *made);
   if (!made) {
     rn_free(command->data);
     return rn_sw_fail_memory();
   }
-  made->graph = graph;
+  made->graph = place->graph;
   made->command = *command;
-  rein_status status = attach(made, after, count);
+  rein_status status = attach(made, place->after, place->count);
   if (status == REIN_OK) return REIN_OK;
-  remove_edges_into(made);
+  rn_sw_remove_edges(made);
   rn_sw_release(made);
   return status;
 }
@@ -109,97 +135,18 @@ rein_status rn_sw_cuGraphCreate(rn_cu_graph *graph, unsigned flags) {
 rein_status rn_sw_cuGraphDestroy(rn_cu_graph graph) {
   RN_SW_ENTER();
   RN_SW_GRAPH(self, graph);
-  RN_SW_CHECK(!self->borrowed, "the graph belongs to a capture or to a node");
+  REIN_TRY(rn_sw_check_independent(self));
   rn_sw_close_handle(self);
   return REIN_OK;
-}
-
-rein_status rn_sw_cuGraphAddDependencies(rn_cu_graph graph, const rn_cu_node *from,
-                                         const rn_cu_node *to, size_t count) {
-  RN_SW_ENTER();
-  RN_SW_GRAPH(self, graph);
-  RN_SW_CHECK(!count || (from && to), "a list of nodes is NULL");
-  for (size_t i = 0; i < count; i++) {
-    rn_sw_node *last = rn_sw_find(to[i], &rn_sw_node_class);
-    rein_status status = last && last->graph == self
-                             ? add_edge(from[i], last)
-                             : RN_SW_FAIL(REIN_ERROR_INVALID_VALUE, "the node is not in the graph");
-    if (status == REIN_OK) continue;
-    while (i--)
-      remove_last_edge(rn_sw_find(to[i], &rn_sw_node_class));
-    return status;
-  }
-  return REIN_OK;
-}
-
-rein_status rn_sw_check_edges(const rn_cu_edge *edges, size_t count) {
-  static const rn_cu_edge ordinary;
-  for (size_t i = 0; edges && i < count; i++)
-    if (memcmp(&edges[i], &ordinary, sizeof ordinary) != 0)
-      return RN_SW_LACKS("programmatic dependencies");
-  return REIN_OK;
-}
-
-rein_status rn_sw_cuGraphAddDependencies_v2(rn_cu_graph graph, const rn_cu_node *from,
-                                            const rn_cu_node *to, const rn_cu_edge *edges,
-                                            size_t count) {
-  REIN_TRY(rn_sw_check_edges(edges, count));
-  return rn_sw_cuGraphAddDependencies(graph, from, to, count);
-}
-
-rein_status rn_sw_cuGraphGetNodes(rn_cu_graph graph, rn_cu_node *nodes, size_t *count) {
-  RN_SW_ENTER();
-  RN_SW_GRAPH(self, graph);
-  RN_SW_REQUIRE(count);
-  for (size_t i = 0; nodes && i < *count; i++)
-    nodes[i] = i < self->count ? rn_sw_handle(self->nodes[i]) : NULL;
-  *count = nodes ? RN_MIN(*count, self->count) : self->count;
-  return REIN_OK;
-}
-
-rein_status rn_sw_cuGraphGetEdges(rn_cu_graph graph, rn_cu_node *from, rn_cu_node *to,
-                                  size_t *count) {
-  RN_SW_ENTER();
-  RN_SW_GRAPH(self, graph);
-  RN_SW_REQUIRE(count);
-  RN_SW_CHECK(!from == !to, "only one of the two lists is NULL");
-  size_t room = from ? *count : 0, edges = 0;
-  for (size_t i = 0; i < self->count; i++) {
-    const rn_sw_node *node = self->nodes[i];
-    for (size_t j = 0; j < node->after_count; j++, edges++) {
-      if (edges >= room) continue;
-      from[edges] = rn_sw_handle(node->after[j]);
-      to[edges] = rn_sw_handle(node);
-    }
-  }
-  for (size_t i = edges; i < room; i++)
-    from[i] = to[i] = NULL;
-  *count = from ? RN_MIN(room, edges) : edges;
-  return REIN_OK;
-}
-
-rein_status rn_sw_cuGraphGetEdges_v2(rn_cu_graph graph, rn_cu_node *from, rn_cu_node *to,
-                                     rn_cu_edge *edges, size_t *count) {
-  RN_SW_CHECK(from || !edges, "the kinds of edges are given only with their nodes");
-  REIN_TRY(rn_sw_cuGraphGetEdges(graph, from, to, count));
-  if (edges) memset(edges, 0, *count * sizeof *edges);
-  return REIN_OK;
-}
-
-static void remove_edge(rn_sw_node *from, rn_sw_node *to) {
-  size_t kept = 0;
-  for (size_t i = 0; i < to->after_count; i++)
-    if (to->after[i] != from) to->after[kept++] = to->after[i];
-  to->after_count = kept;
 }
 
 rein_status rn_sw_cuGraphDestroyNode(rn_cu_node node) {
   RN_SW_ENTER();
   RN_SW_NODE(self, node);
   rn_sw_graph *graph = self->graph;
-  remove_edges_into(self);
-  for (size_t i = 0; self->dependents && i < graph->count; i++)
-    remove_edge(self, graph->nodes[i]);
+  if (graph->has_memory)
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "a graph with memory nodes cannot lose a node");
+  rn_sw_remove_edges(self);
   graph->count--;
   for (size_t i = self->index; i < graph->count; i++) {
     graph->nodes[i] = graph->nodes[i + 1];
@@ -207,4 +154,75 @@ rein_status rn_sw_cuGraphDestroyNode(rn_cu_node node) {
   }
   rn_sw_close_handle(self);
   return REIN_OK;
+}
+
+static rein_status clone_node(rn_sw_graph *clone, const rn_sw_node *original) {
+  if (RN_SW_IS(&original->command, CONDITIONAL))
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED,
+                      "a graph with conditional nodes cannot be copied, as a clone or as a child");
+  rn_sw_command command = original->command;
+  if (command.data && !(command.data = rn_memdup(command.data, command.data_size)))
+    return rn_sw_fail_memory();
+  rn_sw_place place = {.graph = clone};
+  REIN_TRY(rn_sw_graph_add(&place, &command));
+  place.node->original = rn_sw_handle(original);
+  place.node->given = original->given;
+  place.node->attributes = original->attributes;
+  if (!original->bodies.count) return REIN_OK;
+  RN_AT_EXIT(rn_sw_bodies_clear) rn_sw_bodies child = {0};
+  REIN_TRY(rn_sw_bodies_reserve(&child, 1));
+  REIN_TRY(rn_sw_graph_clone(original->bodies.graphs[0], child.graphs));
+  rn_sw_node_adopt(place.node, &child);
+  return REIN_OK;
+}
+
+static rein_status fill_clone(rn_sw_graph *clone, const rn_sw_graph *graph) {
+  if (!rn_sw_references_add_all(&clone->retained, &graph->retained)) return rn_sw_fail_memory();
+  for (size_t i = 0; i < graph->count; i++)
+    REIN_TRY(clone_node(clone, graph->nodes[i]));
+  for (size_t i = 0; i < graph->count; i++) {
+    const rn_sw_node *node = graph->nodes[i];
+    for (size_t j = 0; j < node->after_count; j++)
+      REIN_TRY(rn_sw_add_edge(rn_sw_handle(clone->nodes[node->after[j]->index]), clone->nodes[i]));
+  }
+  return REIN_OK;
+}
+
+rein_status rn_sw_graph_clone(const rn_sw_graph *graph, rn_sw_graph **clone) {
+  if (graph->has_memory)
+    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED,
+                      "a graph with memory nodes cannot be copied, as a clone or as a child");
+  rn_sw_graph *made = rn_sw_graph_new();
+  if (!made) return rn_sw_fail_memory();
+  rein_status status = fill_clone(made, graph);
+  if (status == REIN_OK)
+    *clone = made;
+  else
+    rn_sw_close_handle(made);
+  return status;
+}
+
+rein_status rn_sw_cuGraphClone(rn_cu_graph *clone, rn_cu_graph graph) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(clone);
+  RN_SW_GRAPH(self, graph);
+  rn_sw_graph *made;
+  REIN_TRY(rn_sw_graph_clone(self, &made));
+  *clone = rn_sw_handle(made);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuGraphNodeFindInClone(rn_cu_node *found, rn_cu_node node, rn_cu_graph clone) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(found);
+  RN_SW_NODE(original, node);
+  RN_SW_GRAPH(self, clone);
+  for (size_t i = 0; i < self->count; i++) {
+    /* It has the same index, unless a node was destroyed since. */
+    const rn_sw_node *candidate = self->nodes[(original->index + i) % self->count];
+    if (candidate->original != node) continue;
+    *found = rn_sw_handle(candidate);
+    return REIN_OK;
+  }
+  return RN_SW_FAIL(REIN_ERROR_INVALID_VALUE, "the graph has no clone of the node");
 }

@@ -4,11 +4,9 @@
 
 #include "base/process.h"
 #include "cpu/driver/capture.h"
-#include "cpu/driver/virtual_memory.h"
 #include "cpu/memory/address_space.h"
 
 #define PITCH_STEP 512
-#define NO_DEVICE_ORDINAL (-2)
 
 rein_status rn_sw_cuMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
   RN_SW_ENTER();
@@ -22,18 +20,29 @@ rein_status rn_sw_allocate(const void *owner, rn_cpu_memory_kind kind, size_t si
                            rn_cu_address *address) {
   *address = rn_cpu_memory_allocate(owner, kind, size, 256);
   if (!*address) return rn_sw_fail_memory();
+  /* A module's variable that was here may have left a record. */
+  if (rn_sw_allocation_find(*address)) rn_sw_allocation_end(*address, size);
   if (kind == RN_CPU_MEMORY_DEVICE) rn_cpu_mark_unwritten(*address, size);
   return REIN_OK;
 }
 
-static void free_now(uint64_t base) {
+rein_status rn_sw_allocate_recorded(const void *owner, rn_cpu_memory_kind kind, size_t size,
+                                    rn_cu_address *address, rn_sw_allocation **record) {
+  REIN_TRY(rn_sw_allocate(owner, kind, size, address));
+  if ((*record = rn_sw_allocation_record(*address))) return REIN_OK;
+  rn_sw_free_now(*address);
+  *address = 0;
+  return rn_sw_fail_memory();
+}
+
+void rn_sw_free_now(uint64_t base) {
   rn_cpu_region region;
-  if (rn_cpu_memory_nearest(base, &region)) rn_cpu_mark_written(region.base, region.size);
+  if (rn_cpu_memory_nearest(base, &region)) rn_sw_allocation_end(region.base, region.size);
   rn_cpu_memory_free(base);
 }
 
 static void finish_free(const rn_sw_command *command) {
-  free_now(command->freed);
+  rn_sw_free_now(command->freed);
 }
 
 static const rn_sw_command_type free_type = {
@@ -85,7 +94,11 @@ rein_status rn_sw_cuMemHostAlloc(void **host, size_t size, unsigned flags) {
   REIN_TRY(rn_sw_check_capture_mode());
   if (size > rn_host_memory()) return rn_sw_fail_memory();
   rn_cu_address address = 0;
-  if (size) REIN_TRY(rn_sw_allocate(context, RN_CPU_MEMORY_PINNED, size, &address));
+  if (size) {
+    rn_sw_allocation *record;
+    REIN_TRY(rn_sw_allocate_recorded(context, RN_CPU_MEMORY_PINNED, size, &address, &record));
+    record->host_flags = flags;
+  }
   *host = (void *)address;
   return REIN_OK;
 }
@@ -94,30 +107,47 @@ rein_status rn_sw_cuMemAllocHost(void **host, size_t size) {
   return rn_sw_cuMemHostAlloc(host, size, 0);
 }
 
+static bool has_owner(uint64_t base) {
+  const rn_sw_allocation *record = rn_sw_allocation_find(base);
+  return record && record->owner;
+}
+
+/* A pool's memory is freed as device memory is, even if it is on the host. */
+static bool is_freed_as(const rn_cpu_region *region, bool pinned) {
+  if (has_owner(region->base)) return !pinned;
+  return pinned ? region->kind == RN_CPU_MEMORY_PINNED
+                : region->kind == RN_CPU_MEMORY_DEVICE || region->kind == RN_CPU_MEMORY_MANAGED;
+}
+
 static rein_status find_allocation(uint64_t address, bool pinned, rn_cpu_region *region) {
   RN_SW_CHECK(
-      rn_cpu_memory_find(address, region) && region->base == address &&
-          (pinned ? region->kind == RN_CPU_MEMORY_PINNED
-                  : region->kind == RN_CPU_MEMORY_DEVICE || region->kind == RN_CPU_MEMORY_MANAGED),
+      rn_cpu_memory_find(address, region) && region->base == address && is_freed_as(region, pinned),
       "0x%" PRIx64 " is not the start of a %s allocation", address, pinned ? "pinned" : "device");
   return REIN_OK;
 }
 
-static rein_status free_in_order(rn_sw_stream *stream, uint64_t address) {
+static rein_status free_in_order(rn_sw_stream *stream, const rn_cpu_region *region) {
+  rn_sw_allocation *record = rn_sw_allocation_find(region->base);
+  if (record && record->owner) {
+    bool kept;
+    REIN_TRY(record->give_back(record->owner, region->size, stream, &kept));
+    if (kept) return REIN_OK;
+    record->owner = NULL;
+  }
   if (!rn_sw_stream_idle(stream)) {
-    rn_cpu_memory_announce_free(address);
-    rn_sw_work work = {.command = {.type = &free_type, .freed = address}};
+    rn_cpu_memory_announce_free(region->base);
+    rn_sw_work work = {.command = {.type = &free_type, .freed = region->base}};
     if (rn_sw_enqueue(stream, &work) == REIN_OK) return REIN_OK;
     (void)rn_sw_stream_wait(stream);
   }
-  free_now(address);
+  rn_sw_free_now(region->base);
   return REIN_OK;
 }
 
 rein_status rn_sw_free_behind(rn_sw_stream *stream, uint64_t address) {
   rn_cpu_region region;
   REIN_TRY(find_allocation(address, false, &region));
-  return free_in_order(stream, address);
+  return free_in_order(stream, &region);
 }
 
 /* Queued work may still use the memory. A GPU's driver waits for it; this one frees behind it. */
@@ -128,7 +158,7 @@ static rein_status free_allocation(uint64_t address, bool pinned) {
   rn_cpu_region region;
   REIN_TRY(find_allocation(address, pinned, &region));
   const rn_sw_context *owner = region.owner ? region.owner : current;
-  return free_in_order(owner->barrier, address);
+  return free_in_order(owner->barrier, &region);
 }
 
 rein_status rn_sw_cuMemFree(rn_cu_address address) {
@@ -170,73 +200,6 @@ rein_status rn_sw_cuMemHostUnregister(void *host) {
     return RN_SW_FAIL(REIN_ERROR_HOST_MEMORY_NOT_REGISTERED, "%p is not registered", host);
   RN_SW_CHECK(region.base == (uintptr_t)host, "%p is not the start of the registered range", host);
   rein_status status = rn_sw_stream_wait(((const rn_sw_context *)region.owner)->barrier);
-  if (status != REIN_ERROR_CONTEXT_IS_DESTROYED) rn_cpu_memory_free(region.base);
+  if (status != REIN_ERROR_CONTEXT_IS_DESTROYED) rn_sw_free_now(region.base);
   return status;
-}
-
-static bool is_host_memory(const rn_cpu_region *region) {
-  return region->kind == RN_CPU_MEMORY_PINNED || region->kind == RN_CPU_MEMORY_REGISTERED;
-}
-
-rein_status rn_sw_cuMemHostGetDevicePointer(rn_cu_address *address, void *host, unsigned flags) {
-  RN_SW_ENTER();
-  RN_SW_CONTEXT(context, NULL);
-  RN_SW_REQUIRE(address);
-  REIN_TRY(rn_sw_check_flags(flags, 0));
-  rn_cpu_region region;
-  RN_SW_CHECK(rn_cpu_memory_find((uintptr_t)host, &region) && is_host_memory(&region),
-              "%p is not pinned", host);
-  *address = (uintptr_t)host;
-  return REIN_OK;
-}
-
-/* `region` is empty for an address that the device does not know. */
-static rein_status pointer_attribute(const rn_cpu_region *region, uint64_t address, int attribute,
-                                     void *value) {
-  RN_SW_REQUIRE(value);
-  bool known = region->size, managed = region->kind == RN_CPU_MEMORY_MANAGED;
-  const rn_sw_context *owner = region->owner;
-  unsigned type = is_host_memory(region) ? RN_CU_MEMORYTYPE_HOST : RN_CU_MEMORYTYPE_DEVICE;
-  switch (attribute) {
-  case RN_CU_POINTER_ATTRIBUTE_CONTEXT:
-    *(rn_cu_context *)value = owner ? owner->handle : NULL;
-    break;
-  case RN_CU_POINTER_ATTRIBUTE_MEMORY_TYPE: *(unsigned *)value = known ? type : 0; break;
-  case RN_CU_POINTER_ATTRIBUTE_DEVICE_POINTER: *(rn_cu_address *)value = known ? address : 0; break;
-  case RN_CU_POINTER_ATTRIBUTE_HOST_POINTER:
-    *(void **)value = !known || managed || is_host_memory(region) ? (void *)address : NULL;
-    break;
-  case RN_CU_POINTER_ATTRIBUTE_IS_MANAGED: *(unsigned *)value = managed; break;
-  case RN_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
-    *(int *)value = owner ? owner->device : known ? region->device : NO_DEVICE_ORDINAL;
-    break;
-  case RN_CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: *(rn_cu_address *)value = region->base; break;
-  case RN_CU_POINTER_ATTRIBUTE_RANGE_SIZE: *(size_t *)value = region->size; break;
-  default:
-    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device lacks pointer attribute %d",
-                      attribute);
-  }
-  return REIN_OK;
-}
-
-rein_status rn_sw_cuPointerGetAttributes(unsigned count, int *attributes, void **values,
-                                         rn_cu_address address) {
-  RN_SW_ENTER();
-  RN_SW_REQUIRE(attributes);
-  RN_SW_REQUIRE(values);
-  rn_cpu_region region = {0};
-  if (rn_cpu_memory_find(address, &region) && region.kind == RN_CPU_MEMORY_MAPPED)
-    rn_sw_find_reservation(address, &region);
-  for (unsigned i = 0; i < count; i++)
-    REIN_TRY(pointer_attribute(&region, address, attributes[i], values[i]));
-  return REIN_OK;
-}
-
-/* Unlike cuPointerGetAttributes, this fails for an address that the device does not know. */
-rein_status rn_sw_cuPointerGetAttribute(void *value, int attribute, rn_cu_address address) {
-  unsigned type;
-  int attributes[] = {RN_CU_POINTER_ATTRIBUTE_MEMORY_TYPE, attribute};
-  REIN_TRY(rn_sw_cuPointerGetAttributes(2, attributes, (void *[]){&type, value}, address));
-  RN_SW_CHECK(type, "0x%llx is in no allocation", address);
-  return REIN_OK;
 }

@@ -42,6 +42,36 @@ rein_status rn_sw_cuCtxEnablePeerAccess(rn_cu_context peer, unsigned flags) {
                     RN_COUNT(self->peers));
 }
 
+rein_status rn_sw_cuCtxDisablePeerAccess(rn_cu_context peer) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(self, NULL);
+  if (!peer) return RN_SW_FAIL(REIN_ERROR_INVALID_CONTEXT, "the peer is NULL");
+  RN_SW_CONTEXT(other, peer);
+  if (!has_peer(self, other))
+    return RN_SW_FAIL(REIN_ERROR_PEER_ACCESS_NOT_ENABLED, "the peer is not enabled");
+  for (size_t i = 0; i < RN_COUNT(self->peers); i++)
+    if (self->peers[i] == other->serial) self->peers[i] = 0;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuDeviceGetP2PAttribute(int *value, int attribute, rn_cu_device from,
+                                          rn_cu_device to) {
+  static const int answers[] = {[RN_CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK] = 0,
+                                [RN_CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED] = 1,
+                                [RN_CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED] = 1,
+                                [RN_CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED] = 1,
+                                [RN_CU_DEVICE_P2P_ATTRIBUTE_ONLY_PARTIAL_NATIVE_ATOMIC_SUPPORTED] =
+                                    0};
+  RN_SW_REQUIRE(value);
+  int distinct;
+  REIN_TRY(rn_sw_cuDeviceCanAccessPeer(&distinct, from, to));
+  if (!distinct) return RN_SW_FAIL(REIN_ERROR_INVALID_DEVICE, "a device is not its own peer");
+  RN_SW_CHECK(attribute && (size_t)attribute < RN_COUNT(answers), "there is no attribute %d",
+              attribute);
+  *value = answers[attribute];
+  return REIN_OK;
+}
+
 static rein_status check_context(rn_cu_context handle) {
   RN_SW_ENTER();
   RN_SW_CONTEXT(context, handle);

@@ -6,6 +6,7 @@
 #ifndef RN_CPU_DRIVER_QUEUE_H
 #define RN_CPU_DRIVER_QUEUE_H
 
+#include "cpu/driver/attributes.h"
 #include "cpu/driver/command.h"
 
 /* A point in a stream, which is passed when the work that signals it is done. */
@@ -32,6 +33,7 @@ struct rn_sw_stream {
   rn_sw_context *context;
   unsigned flags;
   int priority;
+  rn_sw_attributes attributes;
   uint32_t serial;    /* for cuStreamGetId */
   const void *thread; /* whose per-thread stream it is, or NULL */
 

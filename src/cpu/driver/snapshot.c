@@ -5,7 +5,9 @@ static void destroy_snapshot(rn_sw_object *object) {
   for (size_t i = 0; i < snapshot->count; i++) {
     rn_free(snapshot->steps[i].command.data);
     rn_free(snapshot->steps[i].after);
-    rn_sw_release(snapshot->steps[i].inner);
+    for (size_t j = 0; j < snapshot->steps[i].inner_count; j++)
+      rn_sw_release(snapshot->steps[i].inner[j]);
+    rn_free(snapshot->steps[i].inner);
   }
   rn_free(snapshot->steps);
   rn_free(snapshot->order);
@@ -20,46 +22,54 @@ static rein_status allocate(rn_sw_snapshot *snapshot, size_t count,
   snapshot->order = rn_alloc_array(count + 1, sizeof *snapshot->order);
   if (!snapshot->steps || !snapshot->order) return rn_sw_fail_memory();
   snapshot->count = count;
-  for (size_t i = 0; i < retained->count; i++)
-    if (!rn_sw_references_add(&snapshot->retained, retained->items[i])) return rn_sw_fail_memory();
-  return REIN_OK;
+  return rn_sw_references_add_all(&snapshot->retained, retained) ? REIN_OK : rn_sw_fail_memory();
 }
 
-/* Makes a deep copy of `model`, except that the caller fills in `after`. */
+/* Makes a deep copy of `model`, except that the caller fills in `after` and adds to `inner`. */
 static rein_status set_step(rn_sw_snapshot *snapshot, size_t index, const rn_sw_step *model) {
   rn_sw_step *step = &snapshot->steps[index];
   const rn_sw_command *command = &model->command;
   *step = *model;
   step->command.data = command->data ? rn_memdup(command->data, command->data_size) : NULL;
   step->after = rn_alloc_array(model->after_count + 1, sizeof *step->after);
-  const rn_sw_snapshot *inner = rn_sw_retain(model->inner);
-  if (!step->after || (command->data && !step->command.data)) return rn_sw_fail_memory();
+  step->inner = model->inner_count ? rn_alloc_array(model->inner_count, sizeof(void *)) : NULL;
+  step->inner_count = 0;
+  if (!step->after || (command->data && !step->command.data) ||
+      (model->inner_count && !step->inner))
+    return rn_sw_fail_memory();
 
   snapshot->has_conditional |= RN_SW_IS(command, CONDITIONAL);
   snapshot->has_host |= RN_SW_IS(command, HOST);
-  snapshot->record_count += RN_SW_IS(command, EVENT_RECORD);
-  if (!inner) return REIN_OK;
-  RN_SW_CHECK(inner->depth < RN_SW_NESTING_LIMIT, "graphs nest at most %d deep",
-              RN_SW_NESTING_LIMIT);
-  snapshot->depth = RN_MAX(snapshot->depth, inner->depth + 1);
-  snapshot->cyclic |= inner->cyclic;
-  snapshot->has_host |= inner->has_host;
-  snapshot->record_count += inner->record_count;
+  snapshot->has_memory |= RN_SW_IS(command, MEM_ALLOC) || RN_SW_IS(command, MEM_FREE);
+  snapshot->event_count += RN_SW_IS(command, EVENT_RECORD) || RN_SW_IS(command, WAIT_EVENT);
   return REIN_OK;
 }
 
+/* Takes over a reference to `inner`. */
+static void add_inner(rn_sw_snapshot *snapshot, rn_sw_step *step, rn_sw_snapshot *inner) {
+  step->inner[step->inner_count++] = inner;
+  snapshot->cyclic |= inner->cyclic;
+  snapshot->has_conditional |= inner->has_conditional;
+  snapshot->has_host |= inner->has_host;
+  snapshot->has_memory |= inner->has_memory;
+  snapshot->event_count += inner->event_count;
+}
+
 static rein_status add_step(rn_sw_snapshot *snapshot, const rn_sw_node *node) {
-  rn_sw_snapshot *body = NULL;
-  if (node->body) REIN_TRY(rn_sw_snapshot_make(node->body, &body));
-  rein_status status = set_step(snapshot, node->index,
-                                &(rn_sw_step){.command = node->command,
-                                              .origin = rn_sw_handle(node),
-                                              .inner = body ? body : node->child,
-                                              .after_count = node->after_count});
-  rn_sw_release(body);
-  for (size_t i = 0; status == REIN_OK && i < node->after_count; i++)
-    snapshot->steps[node->index].after[i] = node->after[i]->index;
-  return status;
+  REIN_TRY(set_step(snapshot, node->index,
+                    &(rn_sw_step){.command = node->command,
+                                  .origin = rn_sw_handle(node),
+                                  .inner_count = node->bodies.count,
+                                  .after_count = node->after_count}));
+  rn_sw_step *step = &snapshot->steps[node->index];
+  for (size_t i = 0; i < node->after_count; i++)
+    step->after[i] = node->after[i]->index;
+  for (size_t i = 0; i < node->bodies.count; i++) {
+    rn_sw_snapshot *inner;
+    REIN_TRY(rn_sw_snapshot_make(node->bodies.graphs[i], &inner));
+    add_inner(snapshot, step, inner);
+  }
+  return REIN_OK;
 }
 
 /* Fills `order` from the back: a step is placed once all of its dependents are. */
@@ -104,6 +114,8 @@ static rein_status fill_from_snapshot(rn_sw_snapshot *snapshot, const rn_sw_snap
     const rn_sw_step *step = &model->steps[i];
     REIN_TRY(set_step(snapshot, i, step));
     memcpy(snapshot->steps[i].after, step->after, step->after_count * sizeof *step->after);
+    for (size_t j = 0; j < step->inner_count; j++)
+      add_inner(snapshot, &snapshot->steps[i], rn_sw_retain(step->inner[j]));
     snapshot->order[i] = model->order[i];
   }
   return REIN_OK;

@@ -1,5 +1,5 @@
 /* A copy of a graph at one moment, with its nodes sorted for running. An executable graph is one,
- * and so is the inside of a child graph node. */
+ * and so is each graph inside it. */
 #ifndef RN_CPU_DRIVER_SNAPSHOT_H
 #define RN_CPU_DRIVER_SNAPSHOT_H
 
@@ -9,7 +9,8 @@
 typedef struct rn_sw_step {
   rn_sw_command command;
   rn_cu_node origin;
-  rn_sw_snapshot *inner;      /* the child or the body */
+  rn_sw_snapshot **inner; /* the child or the bodies */
+  size_t inner_count;
   size_t *after, after_count; /* indices of the steps that it depends on */
   bool disabled;
 } rn_sw_step;
@@ -21,9 +22,8 @@ struct rn_sw_snapshot {
   size_t count;
   size_t *order; /* their indices, in the order that they run */
   rn_sw_references retained;
-  unsigned depth;                         /* of the snapshots that are nested in it */
-  size_t record_count;                    /* of event nodes, likewise */
-  bool cyclic, has_conditional, has_host; /* here or in any inner snapshot */
+  size_t event_count; /* of event nodes, here and in inner snapshots */
+  bool cyclic, has_conditional, has_host, has_memory; /* likewise */
 };
 
 rein_status rn_sw_snapshot_make(const rn_sw_graph *graph, rn_sw_snapshot **snapshot);

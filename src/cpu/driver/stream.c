@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "cpu/driver/capture.h"
+#include "cpu/driver/pool.h"
 
 _Thread_local bool rn_sw_null_is_per_thread;
 
@@ -27,6 +28,31 @@ rn_sw_stream *rn_sw_stream_new(rn_sw_context *context, unsigned flags) {
   rn_list_init(&stream->scheduled);
   rn_list_init(&stream->capturing);
   return stream;
+}
+
+static rein_status wait_for(rn_sw_stream *stream, rn_sw_fence *fence) {
+  return rn_sw_enqueue(stream, &(rn_sw_work){.command = RN_SW_EMPTY_COMMAND, .after = fence});
+}
+
+/* The barrier stream keeps the wait, for streams that are made before the fence is passed. */
+rein_status rn_sw_context_wait_for(rn_sw_context *context, rn_sw_fence *fence) {
+  REIN_TRY(wait_for(context->barrier, fence));
+  RN_LIST_EACH (rn_sw_object, object, &context->owned, sibling) {
+    if (object->type == &stream_class) REIN_TRY(wait_for((rn_sw_stream *)object, fence));
+  }
+  /* Per-thread streams are blocking ones, and so follow this. */
+  return wait_for(context->legacy, fence);
+}
+
+static rein_status inherit_waits(rn_sw_stream *stream) {
+  RN_LIST_EACH (rn_sw_work, work, &stream->context->barrier->work, in_stream) {
+    if (work->after && !work->after->passed) REIN_TRY(wait_for(stream, work->after));
+  }
+  return REIN_OK;
+}
+
+static int clamp_priority(int priority) {
+  return RN_MIN(RN_MAX(priority, RN_SW_GREATEST_PRIORITY), RN_SW_LEAST_PRIORITY);
 }
 
 static rn_sw_stream *stream_of_thread(const rn_sw_context *context, const void *thread) {
@@ -87,9 +113,13 @@ rein_status rn_sw_cuStreamCreateWithPriority(rn_cu_stream *stream, unsigned flag
   REIN_TRY(rn_sw_check_flags(flags, RN_CU_STREAM_NON_BLOCKING));
   rn_sw_stream *self = rn_sw_stream_new(context, flags);
   if (!self) return rn_sw_fail_memory();
-  self->priority = RN_MIN(RN_MAX(priority, RN_SW_GREATEST_PRIORITY), RN_SW_LEAST_PRIORITY);
-  *stream = rn_sw_open_handle(self, &context->owned);
-  return REIN_OK;
+  self->priority = clamp_priority(priority);
+  rein_status status = inherit_waits(self);
+  if (status == REIN_OK)
+    *stream = rn_sw_open_handle(self, &context->owned);
+  else
+    rn_sw_release(self);
+  return status;
 }
 
 rein_status rn_sw_cuStreamCreate(rn_cu_stream *stream, unsigned flags) {
@@ -157,6 +187,49 @@ rein_status rn_sw_cuStreamGetId(rn_cu_stream stream, unsigned long long *id) {
   return REIN_OK;
 }
 
+static rein_status check_stream_attribute(int attribute) {
+  RN_SW_CHECK(attribute == RN_CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW ||
+                  attribute == RN_CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY ||
+                  (attribute >= RN_CU_LAUNCH_ATTRIBUTE_PRIORITY &&
+                   attribute <= RN_CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN),
+              "a stream has no attribute %d", attribute);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuStreamGetAttribute(rn_cu_stream stream, int attribute,
+                                       rn_cu_attribute_value *value) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(self, stream);
+  RN_SW_REQUIRE(value);
+  REIN_TRY(check_stream_attribute(attribute));
+  if (attribute != RN_CU_LAUNCH_ATTRIBUTE_PRIORITY)
+    return rn_sw_attributes_get(&self->attributes, attribute, value);
+  value->number = self->priority;
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuStreamSetAttribute(rn_cu_stream stream, int attribute,
+                                       const rn_cu_attribute_value *value) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(self, stream);
+  RN_SW_REQUIRE(value);
+  REIN_TRY(check_stream_attribute(attribute));
+  if (attribute != RN_CU_LAUNCH_ATTRIBUTE_PRIORITY)
+    return rn_sw_attributes_set(&self->attributes, attribute, value);
+  self->priority = clamp_priority(value->number);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuStreamCopyAttributes(rn_cu_stream to, rn_cu_stream from) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(target, to);
+  RN_SW_STREAM(source, from);
+  RN_SW_CHECK(target->context == source->context, "the streams belong to different contexts");
+  target->attributes = source->attributes;
+  target->priority = source->priority;
+  return REIN_OK;
+}
+
 /* It cannot block, and NVIDIA's driver answers it inside a host function. */
 rein_status rn_sw_cuStreamQuery(rn_cu_stream stream) {
   if (rn_process_forked()) return rn_sw_check_thread();
@@ -173,6 +246,7 @@ rein_status rn_sw_cuStreamSynchronize(rn_cu_stream stream) {
   RN_SW_STREAM(self, stream);
   REIN_TRY(rn_sw_check_not_capturing(self));
   REIN_TRY(rn_sw_check_capture_mode());
+  rn_sw_pools_release();
   return rn_sw_stream_wait(self);
 }
 
@@ -181,6 +255,7 @@ rein_status rn_sw_cuCtxSynchronize_v2(rn_cu_context context) {
   RN_SW_ENTER();
   RN_SW_CONTEXT(self, context);
   REIN_TRY(rn_sw_check_no_capture_in(self));
+  rn_sw_pools_release();
   return rn_sw_stream_wait(self->barrier);
 }
 
@@ -191,7 +266,36 @@ rein_status rn_sw_cuCtxSynchronize(void) {
 rein_status rn_sw_cuStreamBeginCapture(rn_cu_stream stream, int mode) {
   RN_SW_ENTER();
   RN_SW_STREAM(self, stream);
-  return rn_sw_capture_begin(self, mode);
+  return rn_sw_capture_begin(self, mode, NULL, NULL, 0);
+}
+
+rein_status rn_sw_cuStreamBeginCapture_v1(rn_cu_stream stream) {
+  return rn_sw_cuStreamBeginCapture(stream, RN_CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
+
+rein_status rn_sw_cuStreamBeginCaptureToGraph(rn_cu_stream stream, rn_cu_graph graph,
+                                              const rn_cu_node *after, const rn_cu_edge *edges,
+                                              size_t count, int mode) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(self, stream);
+  RN_SW_GRAPH(target, graph);
+  REIN_TRY(rn_sw_check_edges(edges, count));
+  return rn_sw_capture_begin(self, mode, target, after, count);
+}
+
+rein_status rn_sw_cuStreamUpdateCaptureDependencies_v2(rn_cu_stream stream, rn_cu_node *after,
+                                                       const rn_cu_edge *edges, size_t count,
+                                                       unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_STREAM(self, stream);
+  REIN_TRY(rn_sw_check_flags(flags, RN_CU_STREAM_SET_CAPTURE_DEPENDENCIES));
+  REIN_TRY(rn_sw_check_edges(edges, count));
+  return rn_sw_capture_follow(self, after, count, flags);
+}
+
+rein_status rn_sw_cuStreamUpdateCaptureDependencies(rn_cu_stream stream, rn_cu_node *after,
+                                                    size_t count, unsigned flags) {
+  return rn_sw_cuStreamUpdateCaptureDependencies_v2(stream, after, NULL, count, flags);
 }
 
 rein_status rn_sw_cuStreamEndCapture(rn_cu_stream stream, rn_cu_graph *graph) {
@@ -229,4 +333,8 @@ rein_status rn_sw_cuStreamGetCaptureInfo_v3(rn_cu_stream stream, int *status, ui
 
 rein_status rn_sw_cuStreamIsCapturing(rn_cu_stream stream, int *status) {
   return rn_sw_cuStreamGetCaptureInfo(stream, status, NULL, NULL, NULL, NULL);
+}
+
+rein_status rn_sw_cuStreamGetCaptureInfo_v1(rn_cu_stream stream, int *status, uint64_t *id) {
+  return rn_sw_cuStreamGetCaptureInfo(stream, status, id, NULL, NULL, NULL);
 }

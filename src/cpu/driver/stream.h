@@ -20,4 +20,7 @@ rein_status rn_sw_stream_find(rn_cu_stream handle, rn_sw_stream **stream);
  * on failure too. */
 rein_status rn_sw_submit(rn_sw_stream *stream, const rn_sw_command *command);
 
+/* Has all of the context's later work wait for `fence`. */
+rein_status rn_sw_context_wait_for(rn_sw_context *context, rn_sw_fence *fence);
+
 #endif

@@ -10,10 +10,11 @@ typedef struct user_object {
   rn_sw_work *destructor; /* made ahead, so that the last release cannot fail */
 } user_object;
 
-/* A graph's hold on a user object, which the graph shares with its snapshots. */
+/* A graph's hold on a user object, which the graph shares with its snapshots and clones. */
 typedef struct graph_reference {
   rn_sw_object object;
   user_object *target;
+  uint64_t count;
 } graph_reference;
 
 static void destroy_if_unused(user_object *self) {
@@ -59,6 +60,14 @@ static rein_status check_count(unsigned count, uint64_t most) {
   return REIN_OK;
 }
 
+rein_status rn_sw_cuUserObjectRetain(rn_cu_user_object object, unsigned count) {
+  RN_SW_ENTER();
+  RN_SW_FIND(user_object, self, object, &user_class);
+  REIN_TRY(check_count(count, INT32_MAX));
+  self->callers += count;
+  return REIN_OK;
+}
+
 rein_status rn_sw_cuUserObjectRelease(rn_cu_user_object object, unsigned count) {
   RN_SW_ENTER();
   RN_SW_FIND(user_object, self, object, &user_class);
@@ -68,6 +77,16 @@ rein_status rn_sw_cuUserObjectRelease(rn_cu_user_object object, unsigned count) 
   return REIN_OK;
 }
 
+static rein_status add_reference(rn_sw_graph *holder, user_object *target, uint64_t count) {
+  RN_SW_NEW(graph_reference, reference, &graph_reference_class);
+  reference->target = target;
+  reference->count = count;
+  target->graphs++;
+  bool held = rn_sw_references_add(&holder->retained, reference);
+  rn_sw_release(reference);
+  return held ? REIN_OK : rn_sw_fail_memory();
+}
+
 rein_status rn_sw_cuGraphRetainUserObject(rn_cu_graph graph, rn_cu_user_object object,
                                           unsigned count, unsigned flags) {
   RN_SW_ENTER();
@@ -75,11 +94,34 @@ rein_status rn_sw_cuGraphRetainUserObject(rn_cu_graph graph, rn_cu_user_object o
   RN_SW_FIND(user_object, self, object, &user_class);
   REIN_TRY(rn_sw_check_flags(flags, RN_CU_GRAPH_USER_OBJECT_MOVE));
   REIN_TRY(check_count(count, flags ? self->callers : UINT64_MAX));
-  RN_SW_NEW(graph_reference, reference, &graph_reference_class);
-  reference->target = self;
-  self->graphs++;
-  bool held = rn_sw_references_add(&holder->retained, reference);
-  if (held && flags) self->callers -= count;
-  rn_sw_release(reference);
-  return held ? REIN_OK : rn_sw_fail_memory();
+  REIN_TRY(add_reference(holder, self, count));
+  if (flags) self->callers -= count;
+  return REIN_OK;
+}
+
+static uint64_t references_in(const rn_sw_object *held, const user_object *target) {
+  const graph_reference *reference = (const graph_reference *)held;
+  return held->type == &graph_reference_class && reference->target == target ? reference->count : 0;
+}
+
+/* Others share the graph's holds, so one for what is left takes the place of them all. */
+rein_status rn_sw_cuGraphReleaseUserObject(rn_cu_graph graph, rn_cu_user_object object,
+                                           unsigned count) {
+  RN_SW_ENTER();
+  RN_SW_GRAPH(holder, graph);
+  RN_SW_FIND(user_object, self, object, &user_class);
+  rn_sw_references *retained = &holder->retained;
+  size_t earlier = retained->count;
+  uint64_t total = 0;
+  for (size_t i = 0; i < earlier; i++)
+    total += references_in(retained->items[i], self);
+  RN_SW_CHECK(count && count <= total, "the graph does not have %u references", count);
+  if (count < total) REIN_TRY(add_reference(holder, self, total - count));
+  for (size_t i = earlier; i--;) {
+    rn_sw_object *held = retained->items[i];
+    if (!references_in(held, self)) continue;
+    retained->items[i] = retained->items[--retained->count];
+    rn_sw_release(held);
+  }
+  return REIN_OK;
 }

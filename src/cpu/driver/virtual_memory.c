@@ -4,6 +4,7 @@
 
 #include "base/page_store.h"
 #include "base/pages.h"
+#include "cpu/driver/allocation.h"
 #include "cpu/driver/context.h"
 #include "cpu/memory/address_space.h"
 
@@ -11,7 +12,8 @@
 #define LARGEST_RESERVATION (UINT64_C(1) << 44)
 
 typedef struct physical {
-  rn_sw_object object;
+  rn_sw_object object; /* it keeps its handle for as long as it is held or mapped */
+  size_t holds, mappings;
   rn_stored_pages pages;
   rn_cu_device device;
   bool was_mapped;
@@ -19,7 +21,7 @@ typedef struct physical {
 
 /* One GRANULE of a reservation, the unit in which memory is mapped. */
 typedef struct granule {
-  physical *memory; /* a reference, or NULL where nothing is mapped */
+  physical *memory; /* NULL where nothing is mapped */
   int access;       /* the widest of `granted`, since kernels are not told apart by device */
   unsigned char granted[RN_SW_MOST_DEVICES];
   bool continues; /* it is part of the same mapping as the granule before */
@@ -49,6 +51,14 @@ static void destroy_physical(rn_sw_object *object) {
 static const rn_sw_class physical_class = {.name = "physical allocation",
                                            .bad_handle = REIN_ERROR_INVALID_VALUE,
                                            .destroy = destroy_physical};
+
+static void close_if_unused(physical *memory) {
+  if (!memory->holds && !memory->mappings) rn_sw_close_handle(memory);
+}
+
+#define PHYSICAL(name, handle)                                                                     \
+  RN_SW_FIND(physical, name, handle, &physical_class);                                             \
+  if (!name->holds) return rn_sw_fail_handle(&physical_class)
 
 static reservation *reservation_at(uint64_t address) {
   RN_LIST_EACH (reservation, range, &reservations, link) {
@@ -159,6 +169,13 @@ static bool find_mapping(uint64_t address, span *mapping) {
   return range->granules[mapping->first].memory != NULL;
 }
 
+bool rn_sw_find_mapping(uint64_t address, rn_cpu_region *range) {
+  span mapping;
+  if (!find_mapping(address, &mapping)) return false;
+  *range = region_of(mapping.range, mapping.first, mapping.end, 0);
+  return true;
+}
+
 static rein_status grant(span part, rn_cu_access access) {
   granule *granules = part.range->granules;
   while (part.first < part.end) {
@@ -234,6 +251,7 @@ rein_status rn_sw_cuMemCreate(rn_cu_physical *memory, size_t size,
     return rn_sw_fail_memory();
   }
   self->device = properties->location.id;
+  self->holds = 1;
   rn_sw_physical_bytes += size;
   *memory = (uintptr_t)rn_sw_open_handle(self, NULL);
   return REIN_OK;
@@ -241,15 +259,38 @@ rein_status rn_sw_cuMemCreate(rn_cu_physical *memory, size_t size,
 
 rein_status rn_sw_cuMemRelease(rn_cu_physical memory) {
   RN_SW_ENTER();
-  RN_SW_FIND(physical, self, memory, &physical_class);
-  rn_sw_close_handle(self);
+  PHYSICAL(self, memory);
+  self->holds--;
+  close_if_unused(self);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuMemRetainAllocationHandle(rn_cu_physical *memory, void *address) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(memory);
+  span mapping;
+  RN_SW_CHECK(find_mapping((uintptr_t)address, &mapping), "%p is not mapped by cuMemMap", address);
+  physical *self = mapping.range->granules[mapping.first].memory;
+  self->holds++;
+  *memory = (uintptr_t)rn_sw_handle(self);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuMemGetAllocationPropertiesFromHandle(rn_cu_physical_properties *properties,
+                                                         rn_cu_physical memory) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(properties);
+  PHYSICAL(self, memory);
+  *properties =
+      (rn_cu_physical_properties){.type = RN_CU_MEM_ALLOCATION_TYPE_PINNED,
+                                  .location = {RN_CU_MEM_LOCATION_TYPE_DEVICE, self->device}};
   return REIN_OK;
 }
 
 rein_status rn_sw_cuMemMap(rn_cu_address address, size_t size, size_t offset, rn_cu_physical memory,
                            unsigned long long flags) {
   RN_SW_ENTER();
-  RN_SW_FIND(physical, source, memory, &physical_class);
+  PHYSICAL(source, memory);
   REIN_TRY(rn_sw_check_flags(flags, 0));
   span part;
   REIN_TRY(find_span(address, size, &part));
@@ -260,9 +301,9 @@ rein_status rn_sw_cuMemMap(rn_cu_address address, size_t size, size_t offset, rn
     return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "on this system, memory can be mapped only once");
   if (!rn_page_store_map(source->pages, (void *)address)) return rn_sw_fail_memory();
   source->was_mapped = true;
+  source->mappings++;
   for (size_t i = part.first; i < part.end; i++)
-    part.range->granules[i] =
-        (granule){.memory = rn_sw_retain(source), .continues = i > part.first};
+    part.range->granules[i] = (granule){.memory = source, .continues = i > part.first};
   return REIN_OK;
 }
 
@@ -272,10 +313,15 @@ rein_status rn_sw_cuMemUnmap(rn_cu_address address, size_t size) {
   REIN_TRY(find_mapped_span(address, size, &part));
   REIN_TRY(set_access(part, RN_CU_MEM_ACCESS_FLAGS_PROT_NONE));
   /* Blank pages take its place, in case a running kernel has not noticed. If the system refuses,
-   * the old ones work_on_ready_streams as well. */
+   * the old ones serve as well. */
   (void)rn_pages_blank((void *)address, size);
   for (size_t i = part.first; i < part.end; i++) {
-    rn_sw_release(part.range->granules[i].memory);
+    physical *memory = part.range->granules[i].memory;
+    if (!part.range->granules[i].continues) {
+      rn_sw_allocation_end(part.range->base + i * GRANULE, memory->pages.size);
+      memory->mappings--;
+      close_if_unused(memory);
+    }
     part.range->granules[i] = (granule){0};
   }
   return REIN_OK;
@@ -322,11 +368,8 @@ rein_status rn_sw_cuMemGetAccess(unsigned long long *access, const rn_cu_locatio
 rein_status rn_sw_cuMemGetAddressRange(rn_cu_address *base, size_t *size, rn_cu_address address) {
   RN_SW_ENTER();
   RN_SW_CONTEXT(context, NULL);
-  span mapping;
   rn_cpu_region region;
-  if (find_mapping(address, &mapping))
-    region = region_of(mapping.range, mapping.first, mapping.end, 0);
-  else if (!rn_cpu_memory_find(address, &region))
+  if (!rn_sw_find_mapping(address, &region) && !rn_cpu_memory_find(address, &region))
     return RN_SW_FAIL(REIN_ERROR_NOT_FOUND, "0x%llx is in no allocation", address);
   if (base) *base = region.base;
   if (size) *size = region.size;

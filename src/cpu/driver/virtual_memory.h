@@ -8,4 +8,7 @@
  * and its device where memory is mapped. */
 bool rn_sw_find_reservation(uint64_t address, rn_cpu_region *range);
 
+/* The same, for the range of one call to cuMemMap. */
+bool rn_sw_find_mapping(uint64_t address, rn_cpu_region *range);
+
 #endif

@@ -3,35 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "cpu/driver/raw.h"
-
-/* One thread of add(word, amount). */
-#define ADD(add, word, amount)                                                                     \
-  (&(rn_cu_kernel_node){.function = (add),                                                         \
-                        .grid = {1, 1, 1},                                                         \
-                        .block = {1, 1, 1},                                                        \
-                        .params = (void *[]){&(word), &(unsigned){amount}}})
-
-static rn_cu_graph new_graph(void) {
-  rn_cu_graph graph = NULL;
-  succeeds(cuGraphCreate(&graph, 0));
-  return graph;
-}
-
-static void run_once_and_destroy(rn_cu_graph graph) {
-  rn_cu_executable executable = NULL;
-  succeeds(cuGraphInstantiateWithFlags(&executable, graph, 0));
-  succeeds(cuGraphLaunch(executable, stream));
-  succeeds(cuStreamSynchronize(stream));
-  succeeds(cuGraphExecDestroy(executable));
-  succeeds(cuGraphDestroy(graph));
-}
-
-static int type_of(rn_cu_node node) {
-  int type = -1;
-  succeeds(cuGraphNodeGetType(node, &type));
-  return type;
-}
+#include "cpu/driver/graphs.h"
 
 static void double_word(void *word) {
   *(unsigned *)word *= 2;
@@ -177,12 +149,11 @@ static void an_executable_graph_is_changed_in_place(void **state) {
   succeeds(cuModuleUnload(module));
 }
 
-static rn_cu_conditional_node new_if(rn_cu_graph graph, unsigned holds) {
-  rn_cu_conditional_node made = {.node_type = RN_CU_GRAPH_NODE_TYPE_CONDITIONAL,
-                                 .type = RN_CU_GRAPH_COND_TYPE_IF,
-                                 .body_count = 1,
-                                 .context = primary};
-  succeeds(cuGraphConditionalHandleCreate(&made.condition, graph, primary, holds,
+static rn_cu_node_params conditional(rn_cu_graph graph, int type, unsigned bodies, unsigned value) {
+  rn_cu_node_params made = {.type = RN_CU_GRAPH_NODE_TYPE_CONDITIONAL};
+  made.conditional =
+      (rn_cu_conditional_node){.type = type, .body_count = bodies, .context = primary};
+  succeeds(cuGraphConditionalHandleCreate(&made.conditional.condition, graph, primary, value,
                                           RN_CU_GRAPH_COND_ASSIGN_DEFAULT));
   return made;
 }
@@ -194,14 +165,52 @@ static void a_body_runs_only_if_its_condition_holds(void **state) {
   rn_cu_function add = load_kernel("add", &module);
   rn_cu_address word = new_words(1);
   rn_cu_graph graph = new_graph();
-  rn_cu_conditional_node never = new_if(graph, 0), always = new_if(graph, 1);
+  rn_cu_node_params never = conditional(graph, RN_CU_GRAPH_COND_TYPE_IF, 1, 0);
+  rn_cu_node_params always = conditional(graph, RN_CU_GRAPH_COND_TYPE_IF, 1, 1);
   rn_cu_node first, second, inner;
   assert_int_equal(cu->cuGraphAddNode(&first, graph, NULL, 0, &never), REIN_OK);
   assert_int_equal(cu->cuGraphAddNode_v2(&second, graph, &first, NULL, 1, &always), REIN_OK);
-  succeeds(cuGraphAddKernelNode(&inner, never.bodies[0], NULL, 0, ADD(add, word, 1)));
-  succeeds(cuGraphAddKernelNode(&inner, always.bodies[0], NULL, 0, ADD(add, word, 10)));
+  succeeds(cuGraphAddKernelNode(&inner, never.conditional.bodies[0], NULL, 0, ADD(add, word, 1)));
+  succeeds(cuGraphAddKernelNode(&inner, always.conditional.bodies[0], NULL, 0, ADD(add, word, 10)));
+  answers(cuGraphClone(&(rn_cu_graph){0}, graph), NOT_SUPPORTED);
   run_once_and_destroy(graph);
   expect_equal(read_word(word), 10);
+  succeeds(cuModuleUnload(module));
+}
+
+/* Body i adds i + 1, and is filled by a capture. */
+static unsigned sum_of_bodies(rn_cu_function add, int type, unsigned bodies, unsigned value) {
+  rn_cu_address word = new_words(1);
+  rn_cu_graph graph = new_graph(), ended = NULL;
+  rn_cu_node_params params = conditional(graph, type, bodies, value);
+  assert_int_equal(cu->cuGraphAddNode(&(rn_cu_node){0}, graph, NULL, 0, &params), REIN_OK);
+  for (unsigned i = 0; i < bodies; i++) {
+    succeeds(cuStreamBeginCaptureToGraph(stream, params.conditional.bodies[i], NULL, NULL, 0, 0));
+    expect_equal(launch_add(add, stream, word, i + 1), REIN_OK);
+    succeeds(cuStreamEndCapture(stream, i ? NULL : &ended));
+  }
+  expect_equal(ended, params.conditional.bodies[0]);
+  run_once_and_destroy(graph);
+  return read_word(word);
+}
+
+static void a_condition_chooses_among_bodies(void **state) {
+  (void)state;
+  SKIP_WITHOUT(cuStreamGetDevice); /* It came with else and switch, in CUDA 12.8. */
+  rn_cu_module module;
+  rn_cu_function add = load_kernel("add", &module);
+  expect_equal(sum_of_bodies(add, RN_CU_GRAPH_COND_TYPE_IF, 2, 7), 1);
+  expect_equal(sum_of_bodies(add, RN_CU_GRAPH_COND_TYPE_IF, 2, 0), 2);
+  for (unsigned value = 0; value < 4; value++)
+    expect_equal(sum_of_bodies(add, RN_CU_GRAPH_COND_TYPE_SWITCH, 3, value),
+                 value < 3 ? value + 1 : 0);
+  rn_cu_graph graph = new_graph();
+  rn_cu_node_params params = conditional(graph, RN_CU_GRAPH_COND_TYPE_WHILE, 2, 0);
+  answers(cuGraphAddNode(&(rn_cu_node){0}, graph, NULL, 0, &params), INVALID_VALUE);
+  rn_cu_instantiation how = {0};
+  answers(cuGraphInstantiateWithParams(&(rn_cu_executable){0}, graph, &how), INVALID_VALUE);
+  expect_equal(how.result, RN_CU_INSTANTIATE_CONDITIONAL_HANDLE_UNUSED);
+  succeeds(cuGraphDestroy(graph));
   succeeds(cuModuleUnload(module));
 }
 
@@ -213,6 +222,7 @@ int main(void) {
       RAW_TEST(an_executable_graph_is_changed_in_place),
       RAW_TEST(its_fills_and_copies_are_changed_in_place),
       RAW_TEST(a_body_runs_only_if_its_condition_holds),
+      RAW_TEST(a_condition_chooses_among_bodies),
   };
   return RUN_RAW_TESTS(tests);
 }

@@ -178,7 +178,7 @@ int main(int argc, char **argv) {
     OK(cuLaunchKernel(store, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&(CUdeviceptr){0}, &argc},
                       NULL));
     return cuCtxSynchronize() == CUDA_ERROR_ILLEGAL_ADDRESS &&
-                   cuMemPoolTrimTo(NULL, 0) == CUDA_ERROR_NOT_SUPPORTED
+                   cuMulticastCreate(NULL, NULL) == CUDA_ERROR_NOT_SUPPORTED
                ? 7
                : 1;
   }

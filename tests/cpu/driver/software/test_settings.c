@@ -36,11 +36,10 @@ static void options_that_would_be_ignored_are_refused(void **state) {
   rn_cu_node nodes[2];
   uint64_t bytes = 0;
   expect_refusal(cu->cuCtxCreate_v3(&context, &bytes, 1, 0, 0), "affinity");
-  succeeds(cuDeviceGetDefaultMemPool(&pool, 0));
-  expect_refusal(cu->cuMemPoolGetAttribute(pool, RN_CU_MEMPOOL_ATTR_USED_MEM_HIGH, &bytes),
-                 "statistics");
-  expect_refusal(cu->cuMemPoolSetAttribute(pool, RN_CU_MEMPOOL_ATTR_USED_MEM_HIGH, &bytes),
-                 "statistics");
+  rn_cu_pool_properties shared = {.type = RN_CU_MEM_ALLOCATION_TYPE_PINNED,
+                                  .export_types = 1,
+                                  .location = {RN_CU_MEM_LOCATION_TYPE_DEVICE, 0}};
+  expect_refusal(cu->cuMemPoolCreate(&pool, &shared), "other processes");
   rn_cu_physical_properties for_rdma = {.type = RN_CU_MEM_ALLOCATION_TYPE_PINNED,
                                         .location = {RN_CU_MEM_LOCATION_TYPE_DEVICE, 0},
                                         .rdma_capable = 1};
