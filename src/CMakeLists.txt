@@ -62,4 +62,8 @@ endif()
 if(LINUX AND REIN_CPU_DEVICE AND REIN_BUILD_PROGRAMS)
   add_subdirectory(shims/libcuda)
   add_subdirectory(shims/hooks)
+  # A sanitized library cannot be linked into a program that is not.
+  if(NOT REIN_SANITIZE)
+    add_subdirectory(shims/libcudart)
+  endif()
 endif()

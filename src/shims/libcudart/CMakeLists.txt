@@ -1,0 +1,31 @@
+# rein's CUDA runtime, shared and static for each major version of CUDA, beside the drop-in.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+set(folder ${PROJECT_BINARY_DIR}/drop-in)
+add_custom_target(rein_runtimes)
+foreach(version 12090 13000)
+  math(EXPR major "${version} / 1000")
+  set(shared rein_runtime_${major})
+  set(static rein_runtime_${major}_static)
+  add_library(${shared} SHARED ${sources})
+  add_library(${static} STATIC ${sources})
+  foreach(library ${shared} ${static})
+    target_include_directories(${library} PRIVATE ../.. ${PROJECT_SOURCE_DIR}/include)
+    target_compile_definitions(${library} PRIVATE RN_RT_VERSION=${version})
+    set_target_properties(${library} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden
+      LIBRARY_OUTPUT_DIRECTORY ${folder} ARCHIVE_OUTPUT_DIRECTORY ${folder})
+    add_dependencies(rein_runtimes ${library})
+  endforeach()
+
+  set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports_${major}.map)
+  configure_file(exports.map.in ${exports} @ONLY)
+  target_link_libraries(${shared} PRIVATE ${CMAKE_DL_LIBS} -pthread)
+  target_link_options(${shared} PRIVATE -Wl,-z,nodelete -Wl,-Bsymbolic -Wl,--version-script=${exports})
+  # The version is a part of the name, as libcudart.so could stand for only one of them.
+  set_target_properties(${shared} PROPERTIES OUTPUT_NAME cudart SUFFIX .so.${major} LINK_DEPENDS ${exports})
+
+  target_compile_definitions(${static} PRIVATE RN_RT_STATIC)
+  set_target_properties(${static} PROPERTIES OUTPUT_NAME cudart${major}_static EXPORT_COMPILE_COMMANDS OFF)
+  if(REIN_INSTALL)
+    install(TARGETS ${shared} ${static} DESTINATION ${CMAKE_INSTALL_LIBDIR}/rein/drop-in)
+  endif()
+endforeach()
