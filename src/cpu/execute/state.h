@@ -13,12 +13,13 @@
 
 #define RN_BARRIERS 16
 #define RN_CACHED_REGIONS 8
-#define RN_MAX_OBSERVERS 4
+#define RN_MAX_OBSERVERS 8
 
 /* Those that watch a launch; see observer.h. */
 typedef struct rn_observers {
   const struct rn_observer *items[RN_MAX_OBSERVERS];
   unsigned count;
+  uint32_t checks; /* a bit for each check that they are to make */
 } rn_observers;
 
 /* What a launch from the host shares with all the grids that descend from it; see nested.h. */

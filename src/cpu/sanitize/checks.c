@@ -8,54 +8,72 @@
 
 #define VARIABLE "REIN_CPU_CHECK"
 
-enum { RACES, UNINITIALIZED, CHECK_COUNT };
-_Static_assert(CHECK_COUNT <= RN_MAX_OBSERVERS, "every check can be on at once");
+_Static_assert(RN_CHECK_COUNT <= RN_MAX_OBSERVERS, "every check can be on at once");
 
-/* An access that is wrong in two ways is reported by the earlier check. */
 static const struct {
-  const char *name, *other_spelling;
+  const char *name;
   const rn_observer *observer;
-} checks[CHECK_COUNT] = {
-    [RACES] = {"races", "", &rn_race_check},
-    [UNINITIALIZED] = {"uninitialized", "uninitialised", &rn_uninitialized_check},
+} checks[RN_CHECK_COUNT] = {
+#define RN_CHECK(id, name, status, observer) {name, observer},
+#include "cpu/sanitize/checks.def"
+#undef RN_CHECK
 };
 
 static bool is_word(const char *text, size_t size, const char *word) {
   return strlen(word) == size && memcmp(text, word, size) == 0;
 }
 
-/* Sets a bit for each check that is named. Returns false at a word that names none. */
+/* A bit for each check that the word names. */
+static uint32_t checks_named(const char *text, size_t size) {
+  if (is_word(text, size, "all")) return (1U << RN_CHECK_COUNT) - 1;
+  if (is_word(text, size, "uninitialised")) return 1U << RN_CHECK_UNINITIALIZED;
+  for (unsigned i = 0; i < RN_CHECK_COUNT; i++)
+    if (is_word(text, size, checks[i].name)) return 1U << i;
+  return 0;
+}
+
+/* Returns false at a word that names no check. */
 static bool read_checks(uint32_t *chosen) {
   *chosen = 0;
   for (const char *text = rn_env(VARIABLE); text && *(text += strspn(text, ", "));) {
     size_t size = strcspn(text, ", ");
-    unsigned i = 0;
-    while (i < CHECK_COUNT && !is_word(text, size, checks[i].name) &&
-           !is_word(text, size, checks[i].other_spelling))
-      i++;
-    if (i == CHECK_COUNT) return false;
-    *chosen |= 1U << i;
+    uint32_t named = checks_named(text, size);
+    if (!named) return false;
+    *chosen |= named;
     text += size;
   }
   return true;
 }
 
+static void add_once(rn_observers *observers, const rn_observer *observer) {
+  for (unsigned i = 0; i < observers->count; i++)
+    if (observers->items[i] == observer) return;
+  observers->items[observers->count++] = observer;
+}
+
 bool rn_choose_checks(rn_observers *observers, char *problem, size_t capacity) {
-  uint32_t chosen;
-  if (!read_checks(&chosen)) {
+  *observers = (rn_observers){0};
+  if (!read_checks(&observers->checks)) {
+#define RN_CHECK(id, name, status, observer) " " name
+    static const char names[] =
+#include "cpu/sanitize/checks.def"
+        ;
+#undef RN_CHECK
     rn_format(problem, capacity,
-              VARIABLE
-              " is \"%.100s\"; set it to races, uninitialized, or both with a comma between",
-              rn_env(VARIABLE));
+              VARIABLE " is \"%.100s\"; set it to all, or to some of these with commas between:%s",
+              rn_env(VARIABLE), names);
     return false;
   }
-  *observers = (rn_observers){0};
-  RN_EACH_BIT (i, chosen)
-    observers->items[observers->count++] = checks[i].observer;
+  RN_EACH_BIT (i, observers->checks)
+    if (checks[i].observer) add_once(observers, checks[i].observer);
   return true;
 }
 
-void rn_cpu_mark_unwritten(uint64_t base, uint64_t size) {
+bool rn_check_is_on(rn_check check) {
   uint32_t chosen;
-  rn_note_allocation(base, size, read_checks(&chosen) && chosen >> UNINITIALIZED & 1);
+  return read_checks(&chosen) && chosen >> check & 1;
+}
+
+void rn_cpu_mark_unwritten(uint64_t base, uint64_t size) {
+  rn_note_allocation(base, size, rn_check_is_on(RN_CHECK_UNINITIALIZED));
 }

@@ -6,11 +6,21 @@
 #include <stddef.h>
 #include <stdint.h>
 
+typedef enum rn_check {
+#define RN_CHECK(id, name, status, observer) RN_CHECK_##id,
+#include "cpu/sanitize/checks.def"
+#undef RN_CHECK
+  RN_CHECK_COUNT
+} rn_check;
+
 struct rn_observers;
 
-/* Gives the observers of the checks that are on. For a bad value it records no error, but returns
- * false with the reason in `problem`. */
+/* Gives the observers of the checks that are on, and a bit for each check in their `checks`. For a
+ * bad value it records no error, but returns false with the reason in `problem`. */
 bool rn_choose_checks(struct rn_observers *observers, char *problem, size_t capacity);
+
+/* Reads the environment, so an observer asks rn_run_checks() instead. */
+bool rn_check_is_on(rn_check check);
 
 /* The driver calls this for new device memory. If reads are checked, it counts as unwritten until a
  * kernel writes it or rn_cpu_mark_written() is called. */

@@ -1,0 +1,8 @@
+if(NOT TARGET rein_runtimes)
+  return()
+endif()
+file(GLOB programs CONFIGURE_DEPENDS *.cu)
+foreach(source ${programs})
+  get_filename_component(name ${source} NAME_WE)
+  rein_add_test(cpu_pairs.${name} sh ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:rein_cli> ${source})
+endforeach()
