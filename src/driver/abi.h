@@ -185,7 +185,7 @@ typedef struct rn_cu_update_result {
 
 /* Not part of CUDA: what a back end knows of a failure beyond its status. */
 typedef struct rn_cu_detail {
-  char text[640];
+  char text[880];
   rn_cu_address address; /* the address at fault, or 0 */
   rn_cu_address region;  /* the base of the allocation that `text` speaks of, or 0 */
 } rn_cu_detail;

@@ -5,6 +5,7 @@
 #include <rein/feature.h>
 
 #include "driver/abi.h"
+#include "driver/argument.h"
 #include "driver/abi_texture.h"
 #include "driver/api.h"
 
@@ -43,6 +44,11 @@ typedef struct rn_driver {
   /* Optional. Explains the `status` that the thread's latest call returned: the kernel fault that
    * broke `context`, which may be NULL, or else the call's own cause. False if it cannot. */
   bool (*detail)(rn_cu_context context, rein_status status, rn_cu_detail *detail);
+
+  /* Optional, both or neither. While a back end wants it, each launch is preceded by a description
+   * of its buffers, which holds for the calling thread until one with a `count` of 0. */
+  bool (*wants_buffers)(void);
+  void (*describe_buffers)(const rn_cu_argument *buffers, uint32_t count);
 
   rn_capabilities capabilities;
 } rn_driver;

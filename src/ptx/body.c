@@ -11,12 +11,14 @@ typedef struct body {
   rn_ptx_symbol **next_variable;
   rn_ptx_instruction *instructions;
   size_t count, capacity;
-  uint32_t source_file, source_line;
+  uint32_t location;
+  rn_map latest; /* from a file, line and column to the last location that had them */
 } body;
 
 static void free_body(body *b) {
   rn_scopes_free(&b->scopes);
   rn_free(b->instructions);
+  rn_map_free(&b->latest);
 }
 
 static rein_status bind_variable(body *b, const rn_ptx_symbol *symbol) {
@@ -86,7 +88,7 @@ static rein_status parse_declaration(body *b) {
   return rn_lexer_expect(&parser->lexer, ";");
 }
 
-static rein_status parse_location(body *b, rn_ptx_mention *place) {
+static rein_status parse_location(body *b, rn_ptx_location *place) {
   rn_lexer *lexer = &b->scopes.parser->lexer;
   uint32_t *fields[] = {&place->file, &place->line, &place->column};
   for (size_t i = 0; i < RN_COUNT(fields); i++) {
@@ -97,23 +99,44 @@ static rein_status parse_location(body *b, rn_ptx_mention *place) {
   return REIN_OK;
 }
 
+#define POSITION_BYTES offsetof(rn_ptx_location, caller)
+
+static rein_status add_location(body *b, rn_ptx_location location, uint32_t *number) {
+  rn_ptx_module *module = b->scopes.parser->module;
+  *number = (uint32_t)module->location_count + 1;
+  const char *key = rn_arena_copy(&module->arena, &location, POSITION_BYTES);
+  void **latest = key ? rn_map_place(&b->latest, key, POSITION_BYTES) : NULL;
+  if (!latest || !RN_RESERVE(module->locations, module->location_capacity, *number + 1))
+    return rn_fail_memory();
+  *latest = (void *)(uintptr_t)*number;
+  module->locations[++module->location_count] = location;
+  return REIN_OK;
+}
+
+/* The caller's own caller is the one that it was last given. */
+static rein_status parse_caller(body *b, uint32_t *number) {
+  rn_ptx_location caller = {0};
+  REIN_TRY(parse_location(b, &caller));
+  *number = (uint32_t)(uintptr_t)rn_map_get(&b->latest, (const char *)&caller, POSITION_BYTES);
+  return *number ? REIN_OK : add_location(b, caller, number);
+}
+
 /* .loc FILE LINE COLUMN [, function_name LABEL [+ N], inlined_at FILE LINE COLUMN] */
-static rein_status parse_loc(body *b, rn_ptx_mention *place) {
+static rein_status parse_loc(body *b, uint32_t *number) {
   rn_lexer *lexer = &b->scopes.parser->lexer;
-  REIN_TRY(parse_location(b, place));
+  rn_ptx_location location = {0};
+  REIN_TRY(parse_location(b, &location));
   while (rn_lexer_accept(lexer, ",")) {
     if (rn_lexer_accept(lexer, "inlined_at")) {
-      REIN_TRY(parse_location(b, &(rn_ptx_mention){0}));
+      REIN_TRY(parse_caller(b, &location.caller));
       continue;
     }
     REIN_TRY(rn_lexer_expect(lexer, "function_name"));
     rn_lexer_take(lexer);
     if (rn_lexer_accept(lexer, "+")) rn_lexer_take(lexer);
   }
-  if (place->line) {
-    b->source_file = place->file;
-    b->source_line = place->line;
-  }
+  REIN_TRY(add_location(b, location, number));
+  if (location.line) b->location = *number;
   return REIN_OK;
 }
 
@@ -129,7 +152,7 @@ static rein_status parse_directive(body *b) {
     return rn_parse_prototype(parser, external ? RN_LINKAGE_UNDEFINED : RN_LINKAGE_PRIVATE);
   if (external || rn_parser_space(parser)) return parse_declaration(b);
   if (rn_lexer_accept(lexer, ".loc"))
-    REIN_TRY(parse_loc(b, &place));
+    REIN_TRY(parse_loc(b, &place.location));
   else if (rn_lexer_accept(lexer, ".file"))
     REIN_TRY(rn_parse_file(parser));
   else
@@ -193,7 +216,7 @@ static rein_status parse_name(rn_parser *parser, rn_token opcode, const char **n
 static rein_status parse_instruction_or_label(body *b) {
   rn_parser *parser = b->scopes.parser;
   rn_lexer *lexer = &parser->lexer;
-  rn_ptx_instruction instruction = {.source_file = b->source_file, .source_line = b->source_line};
+  rn_ptx_instruction instruction = {.location = b->location};
   if (rn_lexer_accept(lexer, "@")) REIN_TRY(parse_guard(b, &instruction));
   if (lexer->token.kind != RN_TOKEN_NAME) return rn_lexer_fail(lexer, "an instruction or `}`");
   rn_token opcode = rn_lexer_take(lexer);

@@ -29,6 +29,7 @@ typedef struct linker {
   rn_map names; /* of the output, to entries */
   rn_arena arena;
   rn_text *out;
+  bool has_inlining;
 } linker;
 
 static void free_linker(linker *l) {
@@ -160,15 +161,31 @@ static const rn_ptx_mention *first_mention(const rn_ptx_module *module, const ch
   for (const rn_ptx_mention *m = first_mention(module, start);                                     \
        m < (module)->mentions + (module)->mention_count && m->at < (end); m++)
 
+/* An input's names of inlined functions are left behind, so they all get this empty one. */
+#define NO_NAME "$L__inlined"
+
+static uintptr_t file_of(const unit *u, const rn_ptx_location *at) {
+  return (uintptr_t)rn_map_get(&u->files, (const char *)&at->file, sizeof at->file);
+}
+
+static void write_location(linker *l, const unit *u, const rn_ptx_location *at) {
+  if (!at->line || !file_of(u, at)) return;
+  rn_text_printf(l->out, ".loc %" PRIuPTR " %u %u", file_of(u, at), at->line, at->column);
+  const rn_ptx_location *caller = &u->module.locations[at->caller];
+  if (!at->caller || !caller->line || !file_of(u, caller)) return;
+  rn_text_printf(l->out, ", function_name " NO_NAME ", inlined_at %" PRIuPTR " %u %u",
+                 file_of(u, caller), caller->line, caller->column);
+  l->has_inlining = true;
+}
+
 static void copy_text(linker *l, const unit *u, const char *start, const char *end) {
   EACH_MENTION (m, &u->module, start, end) {
     rn_text_append(l->out, start, (size_t)(m->at - start));
     start = m->at + m->size;
-    uintptr_t file = (uintptr_t)rn_map_get(&u->files, (const char *)&m->file, sizeof m->file);
     if (m->symbol)
       rn_text_printf(l->out, "%s", u->entries[m->symbol->id].chosen->name);
-    else if (file && m->line)
-      rn_text_printf(l->out, ".loc %" PRIuPTR " %u %u", file, m->line, m->column);
+    else if (m->location)
+      write_location(l, u, &u->module.locations[m->location]);
   }
   rn_text_append(l->out, start, (size_t)(end - start));
 }
@@ -294,5 +311,6 @@ rein_status rn_ptx_link(const rn_ptx_input *inputs, size_t count, rn_text *linke
   REIN_TRY(write_header(&l));
   for (size_t i = 0; i < RN_COUNT(steps); i++)
     REIN_TRY(for_each_symbol(&l, steps[i]));
+  if (l.has_inlining) rn_text_printf(linked, ".section .debug_str\n{\n" NO_NAME ":\n.b8 0\n}\n");
   return linked->failed ? rn_fail_memory() : REIN_OK;
 }

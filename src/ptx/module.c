@@ -181,6 +181,7 @@ void rn_ptx_module_free(rn_ptx_module *module) {
   rn_arena_free(&module->arena);
   rn_map_free(&module->names);
   rn_free(module->files);
+  rn_free(module->locations);
   rn_free(module->mentions);
   *module = (rn_ptx_module){0};
 }

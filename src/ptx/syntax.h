@@ -78,7 +78,7 @@ typedef struct rn_ptx_instruction {
   const char *name; /* the opcode and its modifiers, such as "mad.lo.s32" */
   const char *at;
   uint32_t line;
-  uint32_t source_file, source_line; /* from .loc, or 0 */
+  uint32_t location; /* among the module's, or 0 */
   uint32_t operand_count;
   rn_ptx_operand *operands;
   rn_ptx_operand *guard; /* or NULL */
@@ -123,11 +123,17 @@ typedef struct rn_ptx_file {
   const char *quoted_path;
 } rn_ptx_file;
 
+/* A .loc directive. They are numbered from 1, and a caller comes before what is inlined in it. */
+typedef struct rn_ptx_location {
+  uint32_t file, line, column;
+  uint32_t caller; /* where this is inlined, or 0 */
+} rn_ptx_location;
+
 /* A place in the text that a linker may have to change: a module-level symbol's name, or with no
- * `symbol`, a .loc directive, or with no `line` either, a .file directive in a body. */
+ * `symbol`, a .loc directive, or with no `location` either, a .file directive in a body. */
 typedef struct rn_ptx_mention {
   const char *at;
-  uint32_t size, file, line, column;
+  uint32_t size, location;
   const rn_ptx_symbol *symbol;
 } rn_ptx_mention;
 
@@ -141,6 +147,8 @@ typedef struct rn_ptx_module {
   uint32_t symbol_count;
   rn_ptx_file *files;
   size_t file_count, file_capacity;
+  rn_ptx_location *locations; /* the first is unused */
+  size_t location_count, location_capacity;
   rn_ptx_mention *mentions; /* in the order of the text */
   size_t mention_count, mention_capacity;
 } rn_ptx_module;

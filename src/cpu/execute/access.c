@@ -1,6 +1,6 @@
 #include "cpu/execute/access.h"
 
-#include <inttypes.h>
+#include "cpu/execute/place.h"
 
 #define MAX_PREFETCH_BYTES 4096
 
@@ -66,54 +66,15 @@ RN_INLINE bool holds(const extent *e, uint64_t address, uint64_t span, uint32_t 
   return offset < e->size && span < e->size - offset && size <= e->size - offset - span;
 }
 
-static const char *verb_of(const rn_memory_access *access) {
-  if (!(access->kind & RN_WRITES)) return "read";
-  return access->kind & RN_READS ? "atomic update" : "write";
-}
-
-static void describe_region(const rn_block *block, const rn_cpu_region *region, char *text,
-                            size_t capacity) {
-  const rn_cpu_program *program = block->run->kernel->program;
-  for (uint32_t id = 0; id < program->entity_count; id++) {
-    const rn_entity *entity = &program->entities[id];
-    if (entity->name && entity->address == region->base && !region->freed) {
-      rn_format(text, capacity, "the %" PRIu64 "-byte variable `%.80s`", region->size,
-                entity->name);
-      return;
-    }
-  }
-  rn_format(text, capacity, "%s %" PRIu64 "-byte %s", region->freed ? "a released" : "a",
-            region->size, region->kind == RN_CPU_MEMORY_HEAP ? "block from malloc" : "buffer");
-}
-
 void rn_fault_access(rn_block *block, rn_fault_info info, const rn_memory_access *access,
                      const char *problem) {
   uint64_t address = access->address;
   extent e = extent_of(block, access->space, &address);
-  rn_cpu_region region;
-  char place[200];
+  rn_place place = rn_place_in_block(block, info.op, e.space, address);
   info.address = e.space == RN_SPACE_GLOBAL ? address : 0;
-  if (e.space != RN_SPACE_GLOBAL) {
-    rn_format(place, sizeof place, "offset %d of the %" PRIu64 " bytes of %s memory",
-              (int32_t)(address - e.start), e.size,
-              e.space == RN_SPACE_PARAM ? "parameter" : rn_space_names[e.space]);
-  } else if (rn_cpu_memory_nearest_as_of(block->run->launch->queued_in, address, &region)) {
-    char name[140];
-    describe_region(block, &region, name, sizeof name);
-    rn_format(place, sizeof place, "offset %" PRId64 " of %s", (int64_t)(address - region.base),
-              name);
-    info.region = region.base;
-    if (region.freed && address - region.base < region.size) problem = "use after release:";
-  } else {
-    bool windowed =
-        rn_in_window(address, RN_SHARED_WINDOW) || rn_in_window(address, RN_LOCAL_WINDOW);
-    rn_format(place, sizeof place, "address 0x%" PRIx64 ", which is %s", address,
-              windowed         ? "not in global memory"
-              : address < 4096 ? "a null pointer"
-                               : "in no buffer of this device");
-  }
-  rn_fault(block, info, "%s %s of %u byte%s at %s", problem, verb_of(access), access->size,
-           access->size == 1 ? "" : "s", place);
+  info.region = place.region;
+  rn_fault(block, info, "%s %s of %u byte%s at %s", place.is_released ? "use after release:" : problem,
+           rn_action_of(access->kind), access->size, access->size == 1 ? "" : "s", place.text);
 }
 
 RN_INLINE char *host_address(const rn_block *block, const extent *e, uint32_t thread,
@@ -260,16 +221,6 @@ bool rn_resolve_batch(rn_block *block, const rn_op *op, const rn_memory_access *
 }
 
 const rn_op *rn_op_shared_address(rn_block *block, const rn_op *op) {
-  const rn_kernel *kernel = block->run->kernel;
-  size_t low = 0, high = kernel->shared_count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (kernel->shared[middle].id == op->mode)
-      return rn_broadcast(block, op, kernel->shared[middle].address);
-    if (kernel->shared[middle].id < op->mode)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return rn_broadcast(block, op, kernel->dynamic_shared_start);
+  return rn_broadcast(block, op,
+                      rn_shared_start(block->run, rn_shared_index(block->run->kernel, op->mode)));
 }

@@ -20,8 +20,13 @@ RN_COLD void rn_fault_memory(rn_block *block, const rn_op *op);
 
 /* Such as "thread (1,0,0) at PTX line 12 (saxpy.cu:3)". */
 typedef struct rn_thread_location {
-  char text[256];
+  char text[336];
 } rn_thread_location;
 rn_thread_location rn_locate_thread(const rn_run *run, uint32_t thread, rn_site site);
+rn_thread_location rn_locate_site(const rn_cpu_program *program, const uint32_t thread[3],
+                                  rn_site site);
+
+/* "read", "write" or "atomic update", for RN_READS and the like. */
+const char *rn_action_of(unsigned kind);
 
 #endif

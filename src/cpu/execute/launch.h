@@ -7,6 +7,7 @@
 #include <rein/status.h>
 
 #include "cpu/ir/program.h"
+#include "driver/argument.h"
 
 /* A context's limits, numbered as the driver and the runtime number them. */
 enum {
@@ -35,12 +36,21 @@ typedef struct rn_cpu_launch {
   const atomic_bool *cancelled;  /* once set, the kernel stops soon */
   const rn_cpu_context *context; /* or NULL where there is no driver */
   uint64_t queued_in;            /* the address space's generation when it was queued */
+  const rn_cu_argument *buffers; /* those of its arguments that the caller has described */
+  uint32_t buffer_count;
 } rn_cpu_launch;
 
 typedef struct rn_cpu_fault {
-  char text[640];   /* what went wrong, with kernel, block, thread and line */
+  char text[880];   /* what went wrong, with kernel, block, thread and line */
   uint64_t address; /* the address at fault, or 0 */
   uint64_t region;  /* the base of the region that `text` speaks of, or 0 */
+
+  /* The thread at fault, if there is an `op`. Only the launch's kernel and sizes are still valid. */
+  const struct rn_op *op;
+  rn_cpu_launch launch;
+  uint64_t block;
+  uint32_t thread;
+  bool is_finding; /* a check has reported it already */
 } rn_cpu_fault;
 
 #endif

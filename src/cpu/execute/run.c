@@ -16,6 +16,7 @@
 #define MAX_IDLE_ROUNDS                                                                            \
   16                      /* rounds in which its blocks only wait, before a worker starts another */
 #define CLOCK_INTERVAL 16 /* blocks between two looks at the time limit */
+#define MAX_GAP_BYTES (64 * RN_KIB) /* between all the shared variables of a kernel */
 
 typedef struct worker {
   rn_run *run;
@@ -154,6 +155,11 @@ static void derive_sizes(rn_run *run) {
   run->shared_end = launch->dynamic_shared_bytes
                         ? run->kernel->dynamic_shared_start + launch->dynamic_shared_bytes
                         : RN_SHARED_START + launch->kernel->static_shared_bytes;
+  uint64_t gaps = (uint64_t)run->kernel->shared_count * run->kernel->shared_gap;
+  if (run->nest->observers.separates_arrays && gaps <= MAX_GAP_BYTES) {
+    run->shared_gap = run->kernel->shared_gap;
+    run->shared_end += (uint32_t)gaps;
+  }
   run->reserved_bytes = run->kernel->program->reserves_shared ? RN_RESERVED_BYTES : 0;
 }
 

@@ -13,13 +13,14 @@
 
 #define RN_BARRIERS 16
 #define RN_CACHED_REGIONS 8
-#define RN_MAX_OBSERVERS 8
+#define RN_MAX_OBSERVERS 12
 
 /* Those that watch a launch; see observer.h. */
 typedef struct rn_observers {
   const struct rn_observer *items[RN_MAX_OBSERVERS];
   unsigned count;
   uint32_t checks; /* a bit for each check that they are to make */
+  bool separates_arrays; /* gaps are to lie between shared variables */
 } rn_observers;
 
 /* What a launch from the host shares with all the grids that descend from it; see nested.h. */
@@ -45,6 +46,7 @@ typedef struct rn_run {
   uint32_t thread_count, warp_count;
   rn_mask threads;
   uint32_t shared_end;     /* the address after the last byte of shared memory */
+  uint32_t shared_gap;     /* between two shared variables */
   uint32_t reserved_bytes; /* RN_RESERVED_BYTES if the program uses them, or 0 */
   uint64_t grid_workspace; /* for a cooperative launch */
 
@@ -64,6 +66,14 @@ typedef struct rn_run {
 
 static inline size_t rn_shared_bytes(const rn_run *run) {
   return run->reserved_bytes + run->shared_end - RN_SHARED_START;
+}
+
+/* The address of the kernel's shared variable number `index`. After the last comes dynamic memory.
+ */
+static inline uint32_t rn_shared_start(const rn_run *run, uint32_t index) {
+  const rn_kernel *kernel = run->kernel;
+  return index * run->shared_gap + (index < kernel->shared_count ? kernel->shared[index].address
+                                                                 : kernel->dynamic_shared_start);
 }
 
 /* One call of a function, by the threads that made it together. */

@@ -113,7 +113,9 @@ static inline bool rn_is_strong(rn_ordering ordering) {
 
 /* Where an op came from. */
 typedef struct rn_site {
-  uint32_t line, source_file, source_line;
+  uint32_t line;     /* of the PTX */
+  uint32_t location; /* among the program's, or 0 */
+  uint32_t origins;  /* bits for the function's origins; its address comes from one of them */
 } rn_site;
 
 #define RN_MAX_SOURCES 4   /* of an rn_lanes_fn */
@@ -173,6 +175,12 @@ typedef struct rn_system_call {
   rn_mask (*wait)(rn_block *block, const rn_op *op, const rn_mask *threads);
 } rn_system_call;
 
+/* What an address can be computed from: a shared variable, or a parameter of a kernel. */
+typedef struct rn_origin {
+  bool is_shared;
+  uint32_t which; /* the variable's id, or the parameter's offset */
+} rn_origin;
+
 typedef struct rn_ir_function {
   const char *name;
   const rn_op *ops;
@@ -183,6 +191,7 @@ typedef struct rn_ir_function {
   uint32_t words;                          /* of 4 bytes, that one thread's registers take */
   uint32_t frame_bytes, frame_alignment;
   rn_signature signature;
+  const rn_origin *origins;
   const rn_system_call *system; /* in place of ops */
   const char *unsupported;      /* as in rn_cpu_kernel */
   bool reaches_shared;          /* it, or a function that it may call, names shared memory */
@@ -202,10 +211,12 @@ typedef struct rn_entity {
   struct rn_kernel *kernel;
 } rn_entity;
 
-typedef struct rn_source_file {
-  uint32_t index;
-  const char *path;
-} rn_source_file;
+/* A line of source code. */
+typedef struct rn_location {
+  const char *path; /* or NULL if it is not known */
+  uint32_t line;
+  uint32_t caller; /* the earlier location at which this one is inlined, or 0 */
+} rn_location;
 
 struct rn_cpu_program {
   const void *owner;
@@ -217,8 +228,7 @@ struct rn_cpu_program {
   int target;            /* 80 for `.target sm_80` */
   uint32_t stack_start;  /* the local address after its module-level local variables */
   bool reserves_shared;  /* it names the driver's reserved part of shared memory */
-  rn_source_file *files;
-  size_t file_count;
+  rn_location *locations;
   rn_vector_set vector_set;     /* that its ops use */
   _Atomic uint64_t error_texts; /* the address of the device runtime's strings, or 0 */
   _Atomic int64_t heap_used;    /* bytes that its kernels hold from malloc */
@@ -235,6 +245,7 @@ typedef struct rn_kernel {
   rn_shared_variable *shared; /* the static ones, in order of id */
   uint32_t shared_count;
   uint32_t dynamic_shared_start;
+  uint32_t shared_gap; /* can go between them, and keeps each aligned */
 } rn_kernel;
 
 #endif

@@ -3,6 +3,11 @@
 #include <string.h>
 
 #include "base/process.h"
+#include "cpu/sanitize/async_copies.h"
+#include "cpu/sanitize/bounds.h"
+#include "cpu/sanitize/journal.h"
+#include "cpu/sanitize/leaks.h"
+#include "cpu/sanitize/meetings.h"
 #include "cpu/sanitize/races.h"
 #include "cpu/sanitize/uninitialized.h"
 
@@ -18,6 +23,10 @@ static const struct {
 #include "cpu/sanitize/checks.def"
 #undef RN_CHECK
 };
+
+const char *rn_check_name(rn_check check) {
+  return checks[check].name;
+}
 
 static bool is_word(const char *text, size_t size, const char *word) {
   return strlen(word) == size && memcmp(text, word, size) == 0;
@@ -60,13 +69,14 @@ bool rn_choose_checks(rn_observers *observers, char *problem, size_t capacity) {
         ;
 #undef RN_CHECK
     rn_format(problem, capacity,
-              VARIABLE " is \"%.100s\"; set it to all, or to some of these with commas between:%s",
+              VARIABLE " is \"%.100s\"; set it to races, to all, or to any of these with commas between:%s",
               rn_env(VARIABLE), names);
     return false;
   }
   RN_EACH_BIT (i, observers->checks)
     if (checks[i].observer) add_once(observers, checks[i].observer);
-  return true;
+  observers->separates_arrays = observers->checks >> RN_CHECK_BOUNDS & 1;
+  return !observers->checks || rn_journal_open(problem, capacity);
 }
 
 bool rn_check_is_on(rn_check check) {
@@ -76,4 +86,11 @@ bool rn_check_is_on(rn_check check) {
 
 void rn_cpu_mark_unwritten(uint64_t base, uint64_t size) {
   rn_note_allocation(base, size, rn_check_is_on(RN_CHECK_UNINITIALIZED));
+}
+
+/* This runs after the program's own exit handlers and destructors, which may still free memory. */
+__attribute__((destructor(101))) static void finish(void) {
+  if (rn_process_forked()) return;
+  rn_report_leaks();
+  rn_journal_close();
 }

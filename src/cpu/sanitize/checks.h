@@ -13,6 +13,10 @@ typedef enum rn_check {
   RN_CHECK_COUNT
 } rn_check;
 
+/* The faults that are always reported go by this name, in the place of a check's. */
+#define RN_FAULT_NAME "fault"
+const char *rn_check_name(rn_check check);
+
 struct rn_observers;
 
 /* Gives the observers of the checks that are on, and a bit for each check in their `checks`. For a

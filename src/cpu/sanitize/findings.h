@@ -3,7 +3,10 @@
 #ifndef RN_CPU_SANITIZE_FINDINGS_H
 #define RN_CPU_SANITIZE_FINDINGS_H
 
+#include "base/key.h"
+#include "cpu/execute/fault.h"
 #include "cpu/execute/observer.h"
+#include "cpu/sanitize/account.h"
 #include "cpu/sanitize/checks.h"
 
 /* One thing that a thread, a copy or a fill did. */
@@ -37,9 +40,6 @@ static inline bool rn_run_checks(const rn_run *run, rn_check check) {
   return run->nest->observers.checks >> check & 1;
 }
 
-/* "read", "write" or "atomic update", for RN_READS and the like. */
-const char *rn_action_of(unsigned kind);
-
 /* What a thread of a launch did, with blocks and threads counted as in rn_block. */
 rn_deed rn_thread_deed(const rn_cpu_launch *launch, uint64_t block, uint32_t thread,
                        const rn_op *op, const char *action, uint32_t size);
@@ -53,5 +53,11 @@ RN_COLD bool rn_report_in_block(rn_block *block, const rn_finding *finding);
 
 /* The same outside a block: REIN_OK to go on, or else the status to fail with, and `fault`. */
 RN_COLD rein_status rn_report(const rn_finding *finding, rn_cpu_fault *fault);
+
+/* The same for deeds at the same lines of the same kernel, in whatever process. */
+rn_key rn_deed_key(const rn_deed *deed);
+
+/* `frame` is optional, and adds the calls that are not inlined. */
+void rn_witness_of(const rn_deed *deed, const rn_frame *frame, rn_witness *witness);
 
 #endif

@@ -104,7 +104,7 @@ void rn_emit(rn_decoder *d, rn_op op) {
   }
   if (op.count) memcpy(values, op.values, op.count * sizeof *values);
   op.values = values;
-  op.site = (rn_site){from->line, from->source_file, from->source_line};
+  op.site = (rn_site){from->line, from->location, d->origins};
   draft->ops[draft->op_count++] = op;
 }
 

@@ -4,6 +4,8 @@
 
 #include "base/alloc.h"
 
+#define LEAST_GAP 256
+
 /* The call graph, with shared variables as its leaves. */
 typedef struct graph {
   rn_loader *loader;
@@ -102,8 +104,10 @@ static rein_status lay_out_shared(graph *g, const rn_ptx_symbol *symbol, rn_kern
   kernel->shared = rn_arena_alloc(&g->loader->program->arena, (count + 1) * sizeof *kernel->shared);
   if (!kernel->shared) return rn_fail_memory();
   uint64_t end = RN_SHARED_START, dynamic_alignment = 16;
+  kernel->shared_gap = LEAST_GAP;
   for (size_t i = 0; i < count; i++) {
     const rn_entity *variable = &g->entities[g->queue[i]];
+    kernel->shared_gap = RN_MAX(kernel->shared_gap, variable->alignment);
     if (variable->dynamic) {
       dynamic_alignment = RN_MAX(dynamic_alignment, variable->alignment);
       continue;

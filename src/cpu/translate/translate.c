@@ -5,8 +5,10 @@
 #include "cpu/translate/allocate.h"
 #include "cpu/translate/decoder.h"
 #include "cpu/translate/kernels.h"
+#include "cpu/translate/locations.h"
 #include "cpu/translate/optimize.h"
 #include "cpu/translate/order.h"
+#include "cpu/translate/origins.h"
 #include "cpu/translate/variables.h"
 
 static bool split_name(rn_decoder *d) {
@@ -92,12 +94,14 @@ static rein_status translate_body(rn_decoder *d) {
   const rn_ptx_function *body = &d->symbol->function;
   const rn_ptx_instruction edge = {.name = "ret", .at = d->symbol->at, .line = d->symbol->line};
   bool *is_target = rn_arena_alloc(&d->loader->scratch, body->instruction_count + 1);
-  if (!is_target) return rn_fail_memory();
+  uint32_t *origins = rn_find_origins(d);
+  if (!is_target || !origins) return rn_fail_memory();
   mark_labels(body, is_target);
   begin(d, &edge);
   d->loader->instruction_set->emit_prologue(d);
   rn_finish_instruction(d);
   for (uint32_t i = 0; i <= body->instruction_count; i++) {
+    d->origins = origins[i];
     if (is_target[i]) rn_emit_label(d, i);
     if (i < body->instruction_count) REIN_TRY(translate_instruction(d, &body->instructions[i]));
   }
@@ -146,19 +150,6 @@ static void free_loader(rn_loader *loader) {
   rn_map_free(&loader->literals);
 }
 
-static rein_status keep_files(rn_cpu_program *program, const rn_ptx_module *module) {
-  program->files =
-      rn_arena_alloc(&program->arena, (module->file_count + 1) * sizeof *program->files);
-  if (!program->files) return rn_fail_memory();
-  for (size_t i = 0; i < module->file_count; i++) {
-    const char *quoted = module->files[i].quoted_path;
-    const char *path = rn_arena_copy(&program->arena, quoted + 1, strlen(quoted) - 2);
-    if (!path) return rn_fail_memory();
-    program->files[program->file_count++] = (rn_source_file){module->files[i].index, path};
-  }
-  return REIN_OK;
-}
-
 rein_status rn_translate(const rn_instruction_set *instruction_set, const void *owner,
                          const char *text, size_t size, rn_cpu_program **loaded) {
   *loaded = NULL;
@@ -171,7 +162,7 @@ rein_status rn_translate(const rn_instruction_set *instruction_set, const void *
   REIN_TRY(rn_choose_vector_set(&program->vector_set));
   REIN_TRY(rn_ptx_parse((rn_ptx_source){NULL, text, size}, RN_PTX_BODIES, &loader.module));
   program->target = module->target;
-  REIN_TRY(keep_files(program, module));
+  REIN_TRY(rn_keep_locations(program, module));
   program->entities = rn_alloc_array(module->symbol_count + 1, sizeof *program->entities);
   if (!program->entities) return rn_fail_memory();
   program->entity_count = module->symbol_count;

@@ -62,6 +62,7 @@ struct rn_decoder {
   rn_ptx_operand carry, stack_top; /* registers that PTX does not name */
 
   const rn_ptx_instruction *instruction;
+  uint32_t origins; /* as in rn_site */
   char words[256]; /* the opcode and then the modifiers, each ended by a NUL */
   const char *modifiers[RN_MAX_MODIFIERS];
   unsigned modifier_count;
