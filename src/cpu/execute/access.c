@@ -250,10 +250,28 @@ RN_INLINE bool resolve_batch(rn_block *block, const rn_op *op, rn_memory_access 
   return true;
 }
 
+/* What a strong read acquires depends on the value that it finds, so those go one by one. */
+static __attribute__((noinline)) bool resolve_observed(rn_block *block, const rn_op *op,
+                                                       const rn_memory_access *access,
+                                                       rn_access_batch *batch) {
+  if (block->observed_singly || (op->results && rn_is_strong(op->ordering)) ||
+      !resolve_batch(block, op, *access, access->space, batch))
+    return false;
+  const rn_pattern *pattern = batch->pattern;
+  uint64_t low = pattern->low + access->address;
+  rn_observe_batch(block, &(rn_batch_event){op, &block->active, *access,
+                                            extent_of(block, access->space, &low).space,
+                                            *batch->addresses, batch->bias, batch->thread_stride,
+                                            batch->bias + pattern->low,
+                                            batch->bias + pattern->high + access->size,
+                                            pattern->step == access->size ? pattern->ascending : 0});
+  return !block->faulted;
+}
+
 /* Shared memory gets code of its own, since its accesses are the most frequent and the cheapest. */
 bool rn_resolve_batch(rn_block *block, const rn_op *op, const rn_memory_access *access,
                       rn_access_batch *batch) {
-  if (RN_UNLIKELY(block->observed)) return false;
+  if (RN_UNLIKELY(block->observed)) return resolve_observed(block, op, access, batch);
   return access->space == RN_SPACE_SHARED
              ? resolve_batch(block, op, *access, RN_SPACE_SHARED, batch)
              : resolve_batch(block, op, *access, access->space, batch);

@@ -11,7 +11,7 @@
 void *rn_resolve(rn_block *block, const rn_op *op, uint32_t thread, rn_memory_access access);
 
 /* The fast way for accesses by any threads from `access.address` up to `span` bytes further on.
- * Returns NULL if any may be wrong, or if the block is observed, as rn_resolve_batch() does. */
+ * Returns NULL if any may be wrong, or if the block is observed. */
 char *rn_resolve_range(rn_block *block, rn_memory_access access, uint64_t span);
 
 /* The bytes from the access's address to the end of shared memory, of the stack or of a module's
@@ -26,8 +26,8 @@ void rn_report_strong_access(rn_block *block, const rn_op *op, uint32_t thread,
  * source plus `access->address`, and fills in all of `batch` but its type. When every warp reads
  * the same addresses, the batch's `threads` are just the first warp.
  *
- * It returns false if any access may be wrong, or if the block is observed. Each thread must then
- * go through rn_resolve(). */
+ * It returns false if any access may be wrong, or if an observer must see each by itself. Each
+ * thread must then go through rn_resolve(). */
 bool rn_resolve_batch(rn_block *block, const rn_op *op, const rn_memory_access *access,
                       rn_access_batch *batch);
 

@@ -36,6 +36,26 @@ typedef struct rn_access_event {
   const char *host; /* where the host keeps the bytes */
 } rn_access_event;
 
+/* The accesses that many threads make at one op, all aligned and within one buffer or state space.
+ * None of them is both strong and read into a register. */
+typedef struct rn_batch_event {
+  const rn_op *op;
+  const rn_mask *threads;
+  rn_memory_access access; /* each thread's, but for the address, which is added to its register */
+  rn_space space;
+  rn_register addresses;
+  uintptr_t bias;       /* added to a thread's register, it gives the host's address */
+  size_t thread_stride; /* in local memory, where that is thread 0's */
+  uintptr_t low, high;  /* the host's addresses of the first byte, and of the one after the last */
+  uint64_t ascending;   /* as in rn_pattern; it may have bits for other threads too */
+} rn_batch_event;
+
+#define RN_MAX_ACCESS_BYTES 32
+
+/* One thread's part of a batch. A store's bytes are put in `data`, if that is given. */
+rn_access_event rn_access_in_batch(const rn_block *block, const rn_batch_event *batch,
+                                   uint32_t thread, char data[RN_MAX_ACCESS_BYTES]);
+
 typedef enum rn_sync_kind {
   RN_SYNC_BLOCK_START,
   RN_SYNC_BLOCK_END,        /* every thread has exited; not after a fault */
@@ -77,12 +97,20 @@ typedef struct rn_storage_event {
 /* Any function but `attach` may be NULL. A fault in `before_access` prevents the access; after a
  * fault in any other, the block stops when its running group next waits or yields. */
 typedef struct rn_observer {
+  /* Makes what a grid's blocks share, which rn_grid_state() gives them; NULL if memory runs out. */
+  void *(*begin_grid)(const rn_run *run);
+  void (*end_grid)(void *grid_state);
+
   /* Makes the state that the others are given, or returns NULL if memory runs out. An rn_block runs
    * many of the grid's blocks, so the state must start afresh at each RN_SYNC_BLOCK_START. */
   void *(*attach)(const struct rn_observer *self, rn_block *block);
   void (*detach)(void *state);
 
   void (*before_access)(void *state, const rn_access_event *event);
+
+  /* Stands for `before_access` and `after_access` of many threads, and is many times faster. It is
+   * used only if every observer that has one of those has this too. */
+  void (*before_batch)(void *state, const rn_batch_event *event);
 
   /* Follows a strong ld or st, an atom or a red, whose value an acquire depends on. A
    * compare-and-swap that failed no longer has RN_WRITES. */
@@ -95,13 +123,17 @@ typedef struct rn_observer {
   void (*filled)(uint64_t address, uint64_t size);
 } rn_observer;
 
-/* Returns false if memory runs out. Detaching is safe after that too. */
+/* Beginning and attaching return false if memory runs out, and are undone even then. */
+bool rn_begin_observing(rn_run *run);
+void rn_end_observing(rn_run *run);
+void *rn_grid_state(const rn_run *run, const rn_observer *observer);
 bool rn_attach_observers(rn_block *block);
 void rn_detach_observers(rn_block *block);
 
 /* These tell each observer in turn, until one faults. Test `block->observed` first, so that a
  * launch with no observer does not pay for building the event. */
 void rn_observe_before_access(rn_block *block, const rn_access_event *event);
+void rn_observe_batch(rn_block *block, const rn_batch_event *event);
 void rn_observe_after_access(rn_block *block, const rn_access_event *event);
 void rn_observe_sync(rn_block *block, const rn_sync_event *event);
 void rn_observe_storage(rn_block *block, const rn_storage_event *event);

@@ -9,6 +9,7 @@
 #include "cpu/execute/block.h"
 #include "cpu/execute/fault.h"
 #include "cpu/execute/nested.h"
+#include "cpu/execute/observer.h"
 #include "cpu/execute/schedule.h"
 
 #define MAX_CLAIM 64        /* blocks that a worker takes from the grid at once */
@@ -182,10 +183,11 @@ static rein_status run_grid(rn_nest *nest, const rn_cpu_launch *launch, unsigned
   derive_sizes(&run);
   if (launch->kernel->unsupported)
     fail_launch(&run, REIN_ERROR_NOT_SUPPORTED, launch->kernel->unsupported);
-  else if (launch->cooperative && !add_workspace(&run))
+  else if ((launch->cooperative && !add_workspace(&run)) || !rn_begin_observing(&run))
     fail_launch(&run, REIN_ERROR_OUT_OF_MEMORY, "the host is out of memory");
   else if (run.workers && run.thread_count)
     rn_parallel(run.workers, work, &run);
+  rn_end_observing(&run);
   if (run.grid_workspace) rn_cpu_memory_free(run.grid_workspace);
   if (run.printed) fflush(stdout);
   rn_list_splice(&run.children, &run.tails);

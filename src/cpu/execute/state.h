@@ -47,6 +47,7 @@ typedef struct rn_run {
   uint32_t shared_end;     /* the address after the last byte of shared memory */
   uint32_t reserved_bytes; /* RN_RESERVED_BYTES if the program uses them, or 0 */
   uint64_t grid_workspace; /* for a cooperative launch */
+  void *observer_states[RN_MAX_OBSERVERS];
 
   _Alignas(RN_CACHE_LINE) _Atomic uint64_t next_block;
   _Alignas(RN_CACHE_LINE) _Atomic uint64_t failed_block; /* the lowest, or UINT64_MAX */
@@ -123,7 +124,8 @@ struct rn_block {
   bool whole_warps;  /* it has all of the frame's members in each of its warps */
 
   bool faulted;
-  bool observed; /* the launch has an observer */
+  bool observed;        /* the launch has an observer */
+  bool observed_singly; /* and one that takes no batches */
 
   /* Signs of whether the threads are working or waiting for others, for the schedulers. */
   bool polled;           /* since the last backward branch, a thread looked for another's write */

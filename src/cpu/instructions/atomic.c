@@ -112,6 +112,11 @@ static bool swap_failed(const update *u, uint64_t old) {
   return u->action == SWAP_IF_EQUAL && !is_expected(u, old);
 }
 
+static unsigned kind_of(const rn_op *op) {
+  bool reads = rn_mode_of(op).action != EXCHANGE || op->results;
+  return *(const unsigned *)op->detail | (reads ? RN_READS : 0);
+}
+
 /* An update that changes nothing, and whose result is used, is a poll: the thread is probably
  * waiting for another one's write. */
 static bool update_one(rn_step *step) {
@@ -119,9 +124,7 @@ static bool update_one(rn_step *step) {
   const rn_op *op = step->op;
   rn_memory_mode mode = rn_mode_of(op);
   bool unchanged = false;
-  unsigned kind =
-      *(const unsigned *)op->detail | (mode.action != EXCHANGE || op->results ? RN_READS : 0);
-  rn_memory_access access = rn_access_of(op, kind, step->in[0]);
+  rn_memory_access access = rn_access_of(op, kind_of(op), step->in[0]);
   const update u = {mode.action,
                     mode.type,
                     is_shared(mode, step->in[0]),
@@ -203,7 +206,7 @@ static void count_together(rn_block *block, const rn_op *op, const rn_access_bat
 
 static const rn_op *op_atomic(rn_block *block, const rn_op *op) {
   rn_memory_mode mode = rn_mode_of(op);
-  const rn_memory_access access = rn_access_of(op, RN_READS | RN_WRITES, 0);
+  const rn_memory_access access = rn_access_of(op, kind_of(op), 0);
   rn_access_batch batch;
   block->communicated |= op->results;
   if (!rn_resolve_batch(block, op, &access, &batch) || batch.thread_stride)

@@ -5,12 +5,10 @@
 #include "cpu/execute/observer.h"
 #include "cpu/translate/translation.h"
 
-#define MAX_ACCESS_BYTES 32
-
 typedef uint64_t pair __attribute__((vector_size(16)));
 
 typedef union bytes {
-  uint8_t u8[MAX_ACCESS_BYTES];
+  uint8_t u8[RN_MAX_ACCESS_BYTES];
   uint16_t u16;
   uint32_t u32;
   uint64_t u64;
@@ -279,7 +277,7 @@ static bool take_mode(rn_decoder *d, rn_memory_mode *mode, rn_ordering *ordering
   rn_take_cache_hints(d, 2);
   *mode = (rn_memory_mode){(uint8_t)rn_take_space(d), (uint8_t)type, (uint8_t)elements, 0};
   return rn_types[type].kind < RN_TYPE_PREDICATE && elements <= 8 &&
-         rn_types[type].bytes * elements <= MAX_ACCESS_BYTES;
+         rn_types[type].bytes * elements <= RN_MAX_ACCESS_BYTES;
 }
 
 static bool is_kernel_param(const rn_decoder *d, rn_memory_mode mode, rn_address address) {
