@@ -51,3 +51,18 @@ cli_status cli_enter_cpu_environment(void) {
   CLI_TRY(put_first("LD_PRELOAD", strchr(hooks, ' ') ? HOOKS : hooks));
   return setenv("REIN_LOG", "error", 0) == 0 ? CLI_DONE : cli_fail_memory();
 }
+
+/* The path becomes absolute, since a child may change its folder. */
+cli_status cli_enter_checks(const char *checks, const char *suppressions, bool keeps_going) {
+  static const char variable[] = "REIN_CPU_SUPPRESSIONS";
+  char path[PATH_MAX];
+  if (!suppressions) suppressions = getenv(variable);
+  if (suppressions && *suppressions) {
+    if (!realpath(suppressions, path) || access(path, R_OK) != 0)
+      return cli_fail("cannot read '%s': %s", suppressions, strerror(errno));
+    if (setenv(variable, path, 1) != 0) return cli_fail_memory();
+  }
+  bool failed = setenv("REIN_CPU_CHECK", checks, 1) != 0 ||
+                setenv("REIN_CPU_KEEP_GOING", keeps_going ? "1" : "0", 1) != 0;
+  return failed ? cli_fail_memory() : CLI_DONE;
+}

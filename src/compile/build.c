@@ -41,6 +41,7 @@ static rn_key options_key(const rn_build *build) {
   rn_key key = {0};
   rn_key_add(&key, fields, sizeof fields);
   if (jit->overlap_starts) rn_key_add_string(&key, "overlap starts");
+  if (build->implies_lines) rn_key_add_string(&key, "relative lines");
   /* Line tables hold absolute paths. */
   char folder[PATH_MAX];
   if (build->source_count && (jit->debug_info || jit->line_info) && getcwd(folder, sizeof folder))
@@ -176,6 +177,8 @@ rein_status rn_build_image(rn_context *context, const rein_jit_desc *jit, const 
   build.nvcc_criteria = rn_build_nvcc_criteria(&build);
   REIN_TRY(rn_build_trace_sources(&build));
   REIN_TRY(rn_build_look_for_nvjitlink(&build));
+  build.implies_lines = build.source_count && !build.consumer.runs_machine_code &&
+                        !jit->debug_info && !jit->line_info;
   build.options_key = options_key(&build);
 
   RN_AT_EXIT(rn_product_free) rn_product product = {0};

@@ -10,6 +10,7 @@
 #include "compile/source/declarations.h"
 #include "compile/source/dependencies.h"
 #include "compile/source/failure.h"
+#include "compile/source/file_names.h"
 #include "compile/source/nvcc.h"
 #include "compile/source/options.h"
 #include "compile/worker/pool.h"
@@ -112,7 +113,8 @@ static rein_status run(compilation *self, const rn_request *request, rn_product 
 
 static rein_status attempt(compilation *self, rn_dialect dialect, rn_product *product) {
   const rn_source_job *job = self->job;
-  bool has_line_tables = job->form.jit.debug_info || job->form.jit.line_info;
+  bool has_line_tables =
+      job->form.jit.debug_info || (job->form.jit.line_info && !job->implies_lines);
   self->dialect = dialect;
   rn_product_free(product);
   rn_overlay_free(&self->overlay);
@@ -299,6 +301,8 @@ rein_status rn_source_compile(const rn_source_job *job, rn_product *product) {
   compilation self = {
       .job = job, .source = job->includes->source, .began_ns = job->includes->began_ns};
   REIN_TRY(try_each_dialect(&self, product));
+  char here[PATH_MAX];
+  if (job->implies_lines && getcwd(here, sizeof here)) rn_make_files_relative(&product->code, here);
   REIN_TRY(add_hidden_c_params(&self, product));
   rn_text_append(&product->notes[RN_NOTE_DIALECTS], &(char){(char)self.dialect}, 1);
   record_dependencies(&self, &product->notes[RN_NOTE_DEPENDENCIES]);

@@ -9,8 +9,9 @@ typedef struct rn_source_job {
   rn_code_form form;
   const rn_tool *nvrtc; /* unused if the first dialect is nvcc */
   const rn_tool_criteria *nvcc_criteria;
-  rn_dialect first;  /* the ones before it are not tried */
-  size_t batch_size; /* how many sources are being compiled together */
+  rn_dialect first;   /* the ones before it are not tried */
+  size_t batch_size;  /* how many sources are being compiled together */
+  bool implies_lines; /* nobody asked for `line_info`, so it must not depend on the folder */
 } rn_source_job;
 
 /* Fills the empty `product`, which the caller frees, on failure too. Its dependencies say whether

@@ -79,6 +79,13 @@ static rein_status refuse_assembler_options(const rn_input *input) {
   return REIN_OK;
 }
 
+static bool chooses_debugging(const rn_strings *options) {
+  static const char *const names[] = {"G", "device-debug", "lineinfo", "generate-line-info"};
+  for (size_t i = 0; i < RN_COUNT(names); i++)
+    if (rn_options_have(options, names[i])) return true;
+  return false;
+}
+
 static rein_status compile(rn_build *build, size_t input, bool relocatable) {
   if (build->jit.overlap_starts) REIN_TRY(refuse_assembler_options(&build->inputs[input]));
   rn_input_state *state = &build->states[input];
@@ -86,13 +93,15 @@ static rein_status compile(rn_build *build, size_t input, bool relocatable) {
                    !build->consumer.runs_machine_code;
   rein_image_kind machine_code =
       build->jit.lto && relocatable ? REIN_IMAGE_LTO_IR : REIN_IMAGE_CUBIN;
-  const rn_source_job job = {
+  rn_source_job job = {
       .includes = &state->includes,
       .form = {build->jit, wants_ptx ? REIN_IMAGE_PTX : machine_code, relocatable, false, 0},
       .nvrtc = &build->nvrtc,
       .nvcc_criteria = &build->nvcc_criteria,
       .first = first_dialect(build, input),
       .batch_size = build->source_count};
+  job.implies_lines = build->implies_lines && !chooses_debugging(&build->inputs[input].options);
+  job.form.jit.line_info |= job.implies_lines;
   rn_product_free(&state->compiled);
   return rn_source_compile(&job, &state->compiled);
 }

@@ -5,9 +5,9 @@
 #include <rein/feature.h>
 
 #include "driver/abi.h"
-#include "driver/argument.h"
 #include "driver/abi_texture.h"
 #include "driver/api.h"
+#include "driver/argument.h"
 
 #define RN_OLDEST_DRIVER 12000
 #define RN_VERSION_PARTS(version) (version) / 1000, (version) % 1000 / 10
@@ -46,9 +46,10 @@ typedef struct rn_driver {
   bool (*detail)(rn_cu_context context, rein_status status, rn_cu_detail *detail);
 
   /* Optional, both or neither. While a back end wants it, each launch is preceded by a description
-   * of its buffers, which holds for the calling thread until one with a `count` of 0. */
+   * of its buffers, which holds for this thread's launches with those `params` until the next one.
+   */
   bool (*wants_buffers)(void);
-  void (*describe_buffers)(const rn_cu_argument *buffers, uint32_t count);
+  void (*describe_buffers)(void **params, const rn_cu_argument *buffers, uint32_t count);
 
   rn_capabilities capabilities;
 } rn_driver;

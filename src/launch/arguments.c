@@ -174,3 +174,20 @@ rein_status rn_arguments_bind(rn_arguments *arguments, const rn_function *functi
   }
   return REIN_OK;
 }
+
+uint32_t rn_arguments_describe(const rn_arguments *arguments, const rein_arg *args, size_t count,
+                               rn_cu_argument *buffers) {
+  uint32_t found = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    if (args[i].kind != REIN_ARG_BUFFER) continue;
+    const rn_buffer *buffer =
+        arguments->pins[(const uint64_t *)arguments->params[i] - arguments->addresses].object;
+    RN_AT_EXIT(rn_text_free) rn_text label = {0};
+    rn_object_append_label(&buffer->object, &label);
+    rn_cu_argument *to = &buffers[found++];
+    *to =
+        (rn_cu_argument){i, buffer->owner != &buffer->resource, buffer->address, buffer->size, ""};
+    rn_format(to->label, sizeof to->label, "%s", rn_text_string(&label));
+  }
+  return found;
+}

@@ -26,6 +26,10 @@ typedef struct rn_arguments {
 rein_status rn_arguments_bind(rn_arguments *arguments, const rn_function *function,
                               const rein_arg *args, size_t count);
 
+/* Describes the buffers among the `args` that were bound, and returns how many there are. */
+uint32_t rn_arguments_describe(const rn_arguments *arguments, const rein_arg *args, size_t count,
+                               rn_cu_argument *buffers);
+
 RN_INLINE void rn_arguments_unpin(rn_arguments *arguments) {
   for (size_t i = arguments->buffer_count; i > 0; i--)
     rn_unpin(&arguments->pins[i - 1]);

@@ -1,4 +1,5 @@
 /* Queueing a kernel on a stream. */
+#include "base/alloc.h"
 #include "launch/arguments.h"
 #include "launch/fit.h"
 #include "runtime/work.h"
@@ -94,12 +95,31 @@ RN_INLINE rein_status submit(rn_stream *stream, rn_function *function, const rei
   return REIN_OK;
 }
 
+/* For a device that checks the bounds of views, and names buffers in its reports. */
+RN_COLD static rein_status submit_described(rn_stream *stream, rn_function *function,
+                                            const rein_launch_desc *desc, const rein_arg *args,
+                                            rn_arguments *bound) {
+  rn_cu_argument *buffers = rn_alloc_array(bound->buffer_count, sizeof *buffers);
+  if (!buffers) return rn_fail_memory();
+  const rn_driver *driver = stream->context->driver;
+  driver->describe_buffers(bound->params, buffers,
+                           rn_arguments_describe(bound, args, function->param_count, buffers));
+  rein_status status =
+      submit(stream, function, desc, bound->params, bound->buffers, bound->buffer_count);
+  driver->describe_buffers(NULL, NULL, 0);
+  rn_free(buffers);
+  return status;
+}
+
 rein_status rein_launch(rein_stream stream, rein_function function, const rein_launch_desc *desc,
                         const rein_arg *args, size_t count) {
   RN_PIN(stream, queue, stream);
   RN_PIN(function, kernel, function);
   REIN_TRY(check_context(kernel, queue));
   RN_ARGUMENTS(bound, kernel, args, count);
+  const rn_driver *driver = queue->context->driver;
+  if (RN_UNLIKELY(driver->wants_buffers) && bound.buffer_count && driver->wants_buffers())
+    return submit_described(queue, kernel, desc, args, &bound);
   return submit(queue, kernel, desc, bound.params, bound.buffers, bound.buffer_count);
 }
 

@@ -30,7 +30,8 @@ static int match_module(struct dl_phdr_info *info, size_t size, void *user) {
   module *wanted = user;
   for (size_t i = 0; i < info->dlpi_phnum; i++) {
     const ElfW(Phdr) *part = &info->dlpi_phdr[i];
-    if (part->p_type != PT_LOAD || wanted->address - info->dlpi_addr - part->p_vaddr >= part->p_memsz)
+    if (part->p_type != PT_LOAD ||
+        wanted->address - info->dlpi_addr - part->p_vaddr >= part->p_memsz)
       continue;
     wanted->base = info->dlpi_addr;
     wanted->name = info->dlpi_name;
@@ -53,7 +54,9 @@ typedef struct listing {
 
 /* In a program that is linked statically, only their names tell rein's functions apart. */
 static bool is_library_call(const char *function) {
-  static const char *const starts[] = {"rn_", "rein_", "cudaMalloc", "cudaHostAlloc"};
+  static const char *const starts[] = {"rn_",        "rein_",         "cudaMalloc", "cudaHostAlloc",
+                                       "cudaMemcpy", "cudaMemset",    "cudaFree",   "cudaLaunch",
+                                       "__cuda",     "__device_stub_"};
   for (size_t i = 0; i < RN_COUNT(starts); i++)
     if (strstr(function, starts[i]) == function) return true;
   return strstr(function, " cudaMalloc") || strstr(function, " cudaHostAlloc");
@@ -75,7 +78,8 @@ static void add_line(listing *list, const char *function, const char *file, unsi
 
 /* addr2line answers with pairs of lines: a function, and then FILE:LINE. */
 static void add_answers(listing *list, char *answers, const char *path) {
-  for (char *function, *file; (function = strsep(&answers, "\n")) && (file = strsep(&answers, "\n"));) {
+  for (char *function, *file;
+       (function = strsep(&answers, "\n")) && (file = strsep(&answers, "\n"));) {
     char *colon = strrchr(file, ':');
     unsigned long line = colon ? strtoul(colon + 1, NULL, 10) : 0;
     if (line) *colon = '\0';
@@ -90,7 +94,8 @@ static void add_calls(listing *list, const module *in, void *const *returns, siz
   enum { OPTIONS = 3 };
   const char *words[OPTIONS + DEPTH + 1] = {"/usr/bin/addr2line", "-Cfie", path};
   for (size_t i = 0; i < count; i++) {
-    rn_format(offsets[i], sizeof offsets[i], "0x%zx", (size_t)((uintptr_t)returns[i] - 1 - in->base));
+    rn_format(offsets[i], sizeof offsets[i], "0x%zx",
+              (size_t)((uintptr_t)returns[i] - 1 - in->base));
     words[OPTIONS + i] = offsets[i];
   }
   RN_DIVERTED(attempt);

@@ -32,6 +32,7 @@ typedef struct rn_link_input {
 #define RN_NO_ORIGIN SIZE_MAX
 
 typedef struct rn_build {
+  bool implies_lines;  /* sources get line numbers unasked, for the CPU device's reports */
   rn_context *context; /* may be NULL */
   rein_jit_desc jit;
   rn_image_consumer consumer;

@@ -4,6 +4,7 @@
 
 #include "compile/common/diagnose.h"
 #include "compile/source/dependencies.h"
+#include "compile/source/file_names.h"
 #include "compile/source/nvcc_folder.h"
 #include "compile/source/options.h"
 #include "image/text.h"
@@ -254,6 +255,7 @@ rein_status rn_nvcc_compile(const rn_tool *nvcc, const rn_request *request, rn_p
   rn_ptx_make_ascii(&self.ptx);
   REIN_TRY(collect_names(&self, names));
   collect_files(&self, files);
+  if (self.form.output == REIN_IMAGE_PTX) rn_make_files_relative(&self.output, self.folder.path);
   product->code = self.output;
   self.output = (rn_bytes){0};
   return rn_product_check(product);

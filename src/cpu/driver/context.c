@@ -1,6 +1,7 @@
 #include "cpu/driver/context.h"
 
 #include "base/process.h"
+#include "cpu/engine.h"
 
 #define API_VERSION 3020
 #define STACK_DEPTH 256
@@ -45,6 +46,8 @@ rein_status rn_sw_context_status(const rn_sw_context *context) {
 
 void rn_sw_context_fail(rn_sw_context *context, rein_status status, const rn_cu_detail *fault) {
   if (context->failure) return;
+  /* From here on the program cannot free its memory, unless it is ending the context itself. */
+  if (status != REIN_ERROR_CONTEXT_IS_DESTROYED) rn_cpu_end_allocations(context, true);
   context->failure = status;
   context->fault = *fault;
   context->cancelled = true;

@@ -53,11 +53,13 @@ static rein_status create(rn_cu_device device, unsigned flags, rn_sw_context **c
 /* Failing the context cancels its work, and nothing is freed until that work has stopped. */
 static void destroy(rn_sw_context *context) {
   static const rn_cu_detail ended = {.text = "the context was reset or destroyed"};
+  const bool has_failed = context->failure;
   rn_sw_close_handle(rn_sw_retain(context));
   rn_sw_context_fail(context, REIN_ERROR_CONTEXT_IS_DESTROYED, &ended);
   rn_sw_advance();
   while (!rn_list_empty(&context->work) || context->loads)
     rn_sw_await_progress();
+  rn_cpu_end_allocations(context, has_failed);
   rn_sw_close_handles(&context->per_thread_streams);
   rn_sw_close_handles(&context->owned);
   rn_cpu_memory_free_owned(context, rn_sw_allocation_end);

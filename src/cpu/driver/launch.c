@@ -2,6 +2,7 @@
 
 #include <rein/device.h>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "cpu/driver/library.h"
 #include "cpu/driver/stream.h"
@@ -70,15 +71,38 @@ static rein_status check_loaded_in(const rn_sw_command *command, const rn_sw_con
                     function->kernel->name);
 }
 
+/* A kernel's `data` has its parameters, and then any descriptions of its buffers. */
+static size_t buffers_offset(const rn_cpu_kernel *kernel) {
+  return rn_align_up(kernel->param_bytes, _Alignof(rn_cu_argument));
+}
+
+static _Thread_local struct {
+  void **params;
+  const rn_cu_argument *buffers;
+  uint32_t count;
+} described;
+
+bool rn_sw_wants_buffers(void) {
+  return rn_env("REIN_CPU_CHECK");
+}
+
+void rn_sw_describe_buffers(void **params, const rn_cu_argument *buffers, uint32_t count) {
+  described.params = params;
+  described.buffers = buffers;
+  described.count = count;
+}
+
 static rein_status run_kernel(const rn_sw_command *command, rn_sw_run *run) {
   rn_cpu_launch launch = command->kernel.launch;
   launch.params = command->data;
+  launch.buffers = (const void *)((const char *)command->data + buffers_offset(launch.kernel));
   launch.cancelled = run->cancelled;
   launch.queued_in = run->queued_in;
   launch.context = &run->context;
   rn_cpu_fault fault = {.address = 0};
   rein_status status = rn_cpu_run(&launch, &fault);
   if (status == REIN_OK) return REIN_OK;
+  if (!*run->cancelled) rn_cpu_note_fault(&fault);
   rn_format(run->fault.text, sizeof run->fault.text, "%s", fault.text);
   run->fault.address = fault.address;
   run->fault.region = fault.region;
@@ -113,20 +137,24 @@ rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command 
   REIN_TRY(check_shape(function, kernel));
   RN_SW_CHECK(!kernel->params || !kernel->extra, "the arguments are given in two ways at once");
   const rn_cpu_kernel *code = function->kernel;
-  char *packed = rn_alloc(code->param_bytes + 1);
+  const uint32_t buffer_count = kernel->params == described.params ? described.count : 0;
+  const size_t buffer_bytes = buffer_count * sizeof *described.buffers;
+  char *packed = rn_alloc(buffers_offset(code) + buffer_bytes + 1);
   if (!packed) return rn_sw_fail_memory();
+  if (buffer_count) memcpy(packed + buffers_offset(code), described.buffers, buffer_bytes);
   rein_status status = kernel->extra ? read_extra(code, kernel->extra, packed)
                                      : gather_params(code, kernel->params, packed);
   if (status != REIN_OK) {
     rn_free(packed);
     return status;
   }
-  *command = (rn_sw_command){
-      .type = &kernel_type,
-      .data = packed,
-      .data_size = code->param_bytes,
-      .kernel = {.function = rn_sw_handle(function),
-                 .launch = {.kernel = code, .dynamic_shared_bytes = kernel->shared_bytes}}};
+  *command = (rn_sw_command){.type = &kernel_type,
+                             .data = packed,
+                             .data_size = buffers_offset(code) + buffer_bytes,
+                             .kernel = {.function = rn_sw_handle(function),
+                                        .launch = {.kernel = code,
+                                                   .dynamic_shared_bytes = kernel->shared_bytes,
+                                                   .buffer_count = buffer_count}}};
   memcpy(command->kernel.launch.grid, kernel->grid, sizeof kernel->grid);
   memcpy(command->kernel.launch.block, kernel->block, sizeof kernel->block);
   return REIN_OK;

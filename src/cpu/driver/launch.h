@@ -9,4 +9,8 @@ rein_status rn_sw_kernel_command(const rn_cu_kernel_node *kernel, rn_sw_command 
 
 rein_status rn_sw_set_launch_attribute(rn_sw_command *command, int attribute, const void *value);
 
+/* As in rn_driver. */
+bool rn_sw_wants_buffers(void);
+void rn_sw_describe_buffers(void **params, const rn_cu_argument *buffers, uint32_t count);
+
 #endif

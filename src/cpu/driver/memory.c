@@ -59,7 +59,9 @@ static rein_status allocate_on_device(rn_cpu_memory_kind kind, size_t size,
       !rn_list_empty(&context->barrier->work))
     REIN_TRY(rn_sw_stream_wait(context->barrier));
   REIN_TRY(rn_sw_check_room(size, context->memory_limit));
-  return rn_sw_allocate(context, kind, size, address);
+  REIN_TRY(rn_sw_allocate(context, kind, size, address));
+  rn_cpu_note_allocated(context, *address, size);
+  return REIN_OK;
 }
 
 rein_status rn_sw_cuMemAlloc(rn_cu_address *address, size_t size) {
@@ -98,6 +100,7 @@ rein_status rn_sw_cuMemHostAlloc(void **host, size_t size, unsigned flags) {
     rn_sw_allocation *record;
     REIN_TRY(rn_sw_allocate_recorded(context, RN_CPU_MEMORY_PINNED, size, &address, &record));
     record->host_flags = flags;
+    rn_cpu_note_allocated(context, address, size);
   }
   *host = (void *)address;
   return REIN_OK;
@@ -127,6 +130,7 @@ static rein_status find_allocation(uint64_t address, bool pinned, rn_cpu_region 
 }
 
 static rein_status free_in_order(rn_sw_stream *stream, const rn_cpu_region *region) {
+  rn_cpu_note_freed(region->base);
   rn_sw_allocation *record = rn_sw_allocation_find(region->base);
   if (record && record->owner) {
     bool kept;

@@ -264,6 +264,7 @@ static rein_status take(sw_pool *pool, size_t size, const rn_sw_context *context
   record->owner = rn_sw_retain(pool);
   record->give_back = give_back;
   rn_sw_usage_add(&pool->usage, size);
+  rn_cpu_note_allocated(context, *address, size);
   return REIN_OK;
 }
 

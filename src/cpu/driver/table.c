@@ -1,11 +1,14 @@
 #include "cpu/driver.h"
 #include "cpu/driver/context.h"
+#include "cpu/driver/launch.h"
 #include "cpu/engine.h"
 
 static const rn_driver table = {
 #define RN_ENTRY(name, ...) .name = rn_sw_##name,
 #include "driver/api.def"
     .detail = rn_sw_detail,
+    .wants_buffers = rn_sw_wants_buffers,
+    .describe_buffers = rn_sw_describe_buffers,
     .capabilities = {.driver_version = RN_SW_VERSION,
                      .ptx_version = RN_CPU_PTX_VERSION,
                      .checks_allocations = true,

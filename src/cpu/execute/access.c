@@ -73,8 +73,9 @@ void rn_fault_access(rn_block *block, rn_fault_info info, const rn_memory_access
   rn_place place = rn_place_in_block(block, info.op, e.space, address);
   info.address = e.space == RN_SPACE_GLOBAL ? address : 0;
   info.region = place.region;
-  rn_fault(block, info, "%s %s of %u byte%s at %s", place.is_released ? "use after release:" : problem,
-           rn_action_of(access->kind), access->size, access->size == 1 ? "" : "s", place.text);
+  rn_fault(block, info, "%s %s of %u byte%s at %s",
+           place.is_released ? "use after release:" : problem, rn_action_of(access->kind),
+           access->size, access->size == 1 ? "" : "s", place.text);
 }
 
 RN_INLINE char *host_address(const rn_block *block, const extent *e, uint32_t thread,
@@ -220,12 +221,12 @@ static __attribute__((noinline)) bool resolve_observed(rn_block *block, const rn
     return false;
   const rn_pattern *pattern = batch->pattern;
   uint64_t low = pattern->low + access->address;
-  rn_observe_batch(block, &(rn_batch_event){op, &block->active, *access,
-                                            extent_of(block, access->space, &low).space,
-                                            *batch->addresses, batch->bias, batch->thread_stride,
-                                            batch->bias + pattern->low,
-                                            batch->bias + pattern->high + access->size,
-                                            pattern->step == access->size ? pattern->ascending : 0});
+  rn_observe_batch(block,
+                   &(rn_batch_event){op, &block->active, *access,
+                                     extent_of(block, access->space, &low).space, *batch->addresses,
+                                     batch->bias, batch->thread_stride, batch->bias + pattern->low,
+                                     batch->bias + pattern->high + access->size,
+                                     pattern->step == access->size ? pattern->ascending : 0});
   return !block->faulted;
 }
 

@@ -7,12 +7,18 @@
 
 /* The `mode` of rn_op_barrier, whose sources are the barrier's number, its count of threads, and a
  * vote. */
-enum { RN_BARRIER_COUNTED = 1, RN_BARRIER_ARRIVE = 2, RN_BARRIER_VOTE = 4 };
+enum {
+  RN_BARRIER_COUNTED = 1,
+  RN_BARRIER_ARRIVE = 2,
+  RN_BARRIER_VOTE = 4,
+  RN_BARRIER_UNALIGNED = 8
+};
 rn_op_fn rn_op_barrier;
 
 /* With every thread here and none counted before, the default barrier has nothing to do. */
 static inline bool rn_barrier_is_idle(const rn_block *block, const rn_op *op) {
-  return !block->group_count && !op->mode && !op->values[0] && !block->barriers[0].warps;
+  return !block->group_count && !(op->mode & ~(uint32_t)RN_BARRIER_UNALIGNED) && !op->values[0] &&
+         !block->barriers[0].warps;
 }
 
 /* A tally has the votes in favour in its low bits, and all the votes cast from this bit up. */

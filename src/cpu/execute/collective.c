@@ -1,6 +1,7 @@
 #include "cpu/execute/collective.h"
 
 #include "cpu/execute/groups.h"
+#include "cpu/execute/observer.h"
 #include "cpu/execute/registers.h"
 
 static const rn_register *operand(const rn_group *group, unsigned index) {
@@ -56,12 +57,26 @@ static bool is_all_here(const rn_block *block, const rn_op *op) {
   return true;
 }
 
+/* Returns false after a fault. */
+__attribute__((noinline)) static bool observe_teams(rn_block *block, const rn_op *op) {
+  RN_EACH_BIT (warp, block->active.warps) {
+    const uint32_t *masks = masks_of(block->frame, op, warp);
+    for (uint32_t rest = block->active.lanes[warp], team; rest; rest &= ~team) {
+      const uint32_t mask = masks[rn_lowest_bit(rest)];
+      team = rn_lanes_holding(masks, rest, mask);
+      rn_observe_exchange(block, &(rn_exchange_event){op, warp, team, mask});
+    }
+  }
+  return !block->faulted;
+}
+
 const rn_op *rn_op_collective(rn_block *block, const rn_op *op) {
   if (!is_all_here(block, op)) {
     rn_park(block, block->frame, op, &block->active, RN_AT_COLLECTIVE);
     rn_settle_collectives(block, block->active.warps);
     return NULL;
   }
+  if (RN_UNLIKELY(block->observed) && !observe_teams(block, op)) return NULL;
   if (((const rn_collective *)op->detail)->permutes) {
     rn_compute(block, op, block->vectors->permute);
     return op + 1;
@@ -135,7 +150,9 @@ void rn_settle_collectives(rn_block *block, uint32_t warps) {
         meeting m = meeting_of(block, group, warp, rn_lowest_bit(rest));
         rn_mask_add_lanes(&seen, warp, m.lanes);
         if (m.mask & block->root->members.lanes[warp] & ~m.lanes) continue;
-        if (!run_meeting(block, &m, warp)) return;
+        if (block->observed)
+          rn_observe_exchange(block, &(rn_exchange_event){m.op, warp, m.lanes, m.mask});
+        if (block->faulted || !run_meeting(block, &m, warp)) return;
         rn_mask_add_lanes(&done, warp, m.lanes);
       }
     }

@@ -70,10 +70,18 @@ void rn_fault(rn_block *block, rn_fault_info info, const char *format, ...) {
   va_start(arguments, format);
   rn_vformat(cause, sizeof cause, format, arguments);
   va_end(arguments);
-  *run->fault = (rn_cpu_fault){.address = info.address, .region = info.region, .launch = *run->launch, .op = info.op, .block = block->index, .thread = info.thread};
-  rn_format(run->fault->text, sizeof run->fault->text, "kernel `%.120s`, block (%u,%u,%u), %s: %s",
-            RN_READABLE(run->kernel->described.name), block->id[0], block->id[1], block->id[2],
-            rn_locate_thread(run, info.thread, info.op->site).text, cause);
+  *run->fault = (rn_cpu_fault){.address = info.address,
+                               .region = info.region,
+                               .launch = *run->launch,
+                               .op = info.op,
+                               .block = block->index,
+                               .thread = info.thread};
+  rn_format(run->fault->text, sizeof run->fault->text,
+            "kernel `%.120s`, block (%u,%u,%u), %s: ", RN_READABLE(run->kernel->described.name),
+            block->id[0], block->id[1], block->id[2],
+            rn_locate_thread(run, info.thread, info.op->site).text);
+  size_t size = run->fault->cause_offset = (uint32_t)strlen(run->fault->text);
+  rn_format(run->fault->text + size, sizeof run->fault->text - size, "%s", cause);
 }
 
 void rn_fault_memory(rn_block *block, const rn_op *op) {

@@ -45,12 +45,14 @@ typedef struct rn_cpu_fault {
   uint64_t address; /* the address at fault, or 0 */
   uint64_t region;  /* the base of the region that `text` speaks of, or 0 */
 
-  /* The thread at fault, if there is an `op`. Only the launch's kernel and sizes are still valid. */
+  /* The thread at fault, if there is an `op`. Only the launch's kernel and sizes are still valid.
+   */
   const struct rn_op *op;
   rn_cpu_launch launch;
   uint64_t block;
   uint32_t thread;
-  bool is_finding; /* a check has reported it already */
+  uint32_t cause_offset; /* in `text`, after who it was */
+  bool is_finding;       /* a check has reported it already */
 } rn_cpu_fault;
 
 #endif

@@ -56,9 +56,8 @@ void rn_observe_before_access(rn_block *block, const rn_access_event *event) {
   TELL_EACH(block, before_access, event)
 }
 
-void rn_observe_batch(rn_block *block, const rn_batch_event *event) {
-  TELL_EACH(block, before_batch, event)
-}
+void rn_observe_batch(rn_block *block,
+                      const rn_batch_event *event){TELL_EACH(block, before_batch, event)}
 
 rn_access_event rn_access_in_batch(const rn_block *block, const rn_batch_event *batch,
                                    uint32_t thread, char data[RN_MAX_ACCESS_BYTES]) {
@@ -86,4 +85,13 @@ void rn_observe_sync(rn_block *block, const rn_sync_event *event) {
 
 void rn_observe_storage(rn_block *block, const rn_storage_event *event) {
   TELL_EACH(block, storage, event)
+}
+
+void rn_observe_copy(rn_block *block, const rn_copy_event *event) {
+  TELL_EACH(block, async_copy, event)
+}
+
+void rn_observe_exchange(rn_block *block, const rn_exchange_event *event) {
+  if (event->lanes == (event->mask & block->run->threads.lanes[event->warp])) return;
+  TELL_EACH(block, uneven_exchange, event)
 }

@@ -94,6 +94,28 @@ typedef struct rn_storage_event {
   uint64_t address, size;
 } rn_storage_event;
 
+typedef enum rn_copy_kind {
+  RN_COPY_START,  /* a cp.async, after its accesses */
+  RN_COPY_COMMIT, /* closes the thread's group of copies */
+  RN_COPY_WAIT,   /* for all but the last `size` of its groups */
+  RN_COPY_ARRIVE, /* the mbarrier at `address` is to hear of its copies, in that `phase` */
+} rn_copy_kind;
+
+typedef struct rn_copy_event {
+  rn_copy_kind kind;
+  const rn_op *op;
+  uint32_t thread;
+  uint32_t address, size; /* in shared memory */
+  char *host;
+  bool phase;
+} rn_copy_event;
+
+/* A collective whose `lanes` are not those of its `mask` that the block has. */
+typedef struct rn_exchange_event {
+  const rn_op *op;
+  uint32_t warp, lanes, mask;
+} rn_exchange_event;
+
 /* Any function but `attach` may be NULL. A fault in `before_access` prevents the access; after a
  * fault in any other, the block stops when its running group next waits or yields. */
 typedef struct rn_observer {
@@ -118,6 +140,8 @@ typedef struct rn_observer {
 
   void (*synchronize)(void *state, const rn_sync_event *event);
   void (*storage)(void *state, const rn_storage_event *event);
+  void (*async_copy)(void *state, const rn_copy_event *event);
+  void (*uneven_exchange)(void *state, const rn_exchange_event *event);
 
   /* A copy or a fill that a kernel queued has written these bytes. No block is running it. */
   void (*filled)(uint64_t address, uint64_t size);
@@ -137,5 +161,7 @@ void rn_observe_batch(rn_block *block, const rn_batch_event *event);
 void rn_observe_after_access(rn_block *block, const rn_access_event *event);
 void rn_observe_sync(rn_block *block, const rn_sync_event *event);
 void rn_observe_storage(rn_block *block, const rn_storage_event *event);
+void rn_observe_copy(rn_block *block, const rn_copy_event *event);
+void rn_observe_exchange(rn_block *block, const rn_exchange_event *event);
 
 #endif

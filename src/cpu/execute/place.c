@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/error.h"
 #include "cpu/execute/access.h"
 #include "ptx/cxx_name.h"
 
@@ -55,8 +56,9 @@ rn_place rn_global_place(const rn_cpu_program *program, uint64_t queued_in, uint
     if (program->entities[id].name && program->entities[id].address == region.base)
       name_variable(&place, program->entities[id].name);
   if (*place.name)
-    rn_format(place.text, sizeof place.text, "offset %" PRId64 " of the %" PRIu64 "-byte variable `%s`",
-              place.offset, place.size, place.name);
+    rn_format(place.text, sizeof place.text,
+              "offset %" PRId64 " of the %" PRIu64 "-byte variable `%s`", place.offset, place.size,
+              place.name);
   else
     rn_format(place.text, sizeof place.text, "offset %" PRId64 " of %s %" PRIu64 "-byte %s",
               place.offset, region.freed ? "a released" : "a", region.size,
@@ -90,14 +92,17 @@ static void add_array(rn_place *place, const rn_run *run, uint32_t index, uint64
   const rn_kernel *kernel = run->kernel;
   place->offset = (int32_t)(address - rn_shared_start(run, index));
   place->size = rn_shared_size(run, index);
-  if (index < kernel->shared_count) name_variable(place, kernel->program->entities[kernel->shared[index].id].name);
+  if (index < kernel->shared_count)
+    name_variable(place, kernel->program->entities[kernel->shared[index].id].name);
   size_t kept = run->shared_gap ? 0 : strlen(place->text);
   char *text = place->text + kept;
   if (*place->name)
-    rn_format(text, sizeof place->text - kept, "%soffset %" PRId64 " of the %" PRIu64 "-byte shared array `%s`",
-              kept ? ", or " : "", place->offset, place->size, place->name);
+    rn_format(text, sizeof place->text - kept,
+              "%soffset %" PRId64 " of the %" PRIu64 "-byte shared array `%s`", kept ? ", or " : "",
+              place->offset, place->size, place->name);
   else if (kernel->shared_count || !place->size)
-    rn_format(text, sizeof place->text - kept, "%soffset %" PRId64 " of the %" PRIu64 " bytes of dynamic shared memory",
+    rn_format(text, sizeof place->text - kept,
+              "%soffset %" PRId64 " of the %" PRIu64 " bytes of dynamic shared memory",
               kept ? ", or " : "", place->offset, place->size);
 }
 
@@ -115,8 +120,9 @@ rn_place rn_place_in_block(const rn_block *block, const rn_op *op, rn_space spac
     start = RN_RESERVED_START, end = start + RN_RESERVED_BYTES;
   }
   rn_place place = {.offset = (int32_t)(address - start), .size = end - start};
-  rn_format(place.text, sizeof place.text, "offset %" PRId64 " of the %" PRIu64 " bytes of %s memory",
-            place.offset, place.size, space == RN_SPACE_PARAM ? "parameter" : rn_space_names[space]);
+  rn_format(place.text, sizeof place.text,
+            "offset %" PRId64 " of the %" PRIu64 " bytes of %s memory", place.offset, place.size,
+            space == RN_SPACE_PARAM ? "parameter" : rn_space_names[space]);
   uint32_t array = space == RN_SPACE_SHARED ? meant_array(block, op, address) : UINT32_MAX;
   if (array != UINT32_MAX) add_array(&place, run, array, address);
   return place;

@@ -19,7 +19,7 @@
 typedef struct rn_observers {
   const struct rn_observer *items[RN_MAX_OBSERVERS];
   unsigned count;
-  uint32_t checks; /* a bit for each check that they are to make */
+  uint32_t checks;       /* a bit for each check that they are to make */
   bool separates_arrays; /* gaps are to lie between shared variables */
 } rn_observers;
 

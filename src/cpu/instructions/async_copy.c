@@ -1,4 +1,5 @@
-/* cp.async. Each copy is made at once, so there is never one to wait for. */
+/* cp.async. Each copy is made at once, so only the observers have a use for its groups and waits.
+ */
 #include "cpu/instructions/memory.h"
 
 /* The sources are both addresses and the bytes to read; `mode` is the bytes to write. */
@@ -15,10 +16,23 @@ static bool copy_one(rn_step *step) {
   void *to =
       rn_resolve(step->block, step->op, step->thread,
                  (rn_memory_access){RN_SPACE_SHARED, RN_WRITES, step->in[0], size, size, data});
-  if (to) memcpy(to, data, size);
-  return to;
+  if (!to) return false;
+  memcpy(to, data, size);
+  if (!step->block->observed) return true;
+  rn_observe_copy(step->block, &(rn_copy_event){RN_COPY_START, step->op, step->thread,
+                                                (uint32_t)step->in[0], size, to, false});
+  return !step->block->faulted;
 }
 RN_STEPWISE(op_copy, copy_one)
+
+/* `mode` is an rn_copy_kind, and `offset` the groups that a wait leaves pending. */
+static const rn_op *op_control(rn_block *block, const rn_op *op) {
+  if (RN_LIKELY(!block->observed)) return op + 1;
+  RN_EACH_THREAD (thread, &block->active)
+    rn_observe_copy(
+        block, &(rn_copy_event){(rn_copy_kind)op->mode, op, thread, .size = (uint32_t)op->offset});
+  return block->faulted ? NULL : op + 1;
+}
 
 static rn_value whole_address(rn_decoder *d, uint32_t index, rn_space space) {
   rn_address address = rn_read_address(d, rn_operand(d, index), space);
@@ -47,8 +61,16 @@ static bool decode_copy(rn_decoder *d) {
 
 static bool decode_cp(rn_decoder *d) {
   if (!rn_take(d, "async")) return false;
-  if (!rn_take(d, "wait_group")) return rn_take_any(d, "commit_group wait_all") || decode_copy(d);
-  rn_in(d, 0, RN_U32); /* how many groups may still be pending */
+  const bool waits_for_all = rn_take(d, "wait_all");
+  const bool commits = waits_for_all || rn_take(d, "commit_group");
+  const bool waits = !commits && rn_take(d, "wait_group");
+  if (!commits && !waits) return decode_copy(d);
+  if (commits) rn_emit(d, (rn_op){.run = op_control, .mode = RN_COPY_COMMIT});
+  if (waits) rn_in(d, 0, RN_U32);
+  if (waits || waits_for_all)
+    rn_emit(d, (rn_op){.run = op_control,
+                       .mode = RN_COPY_WAIT,
+                       .offset = waits ? (int64_t)rn_operand(d, 0)->value : 0});
   return true;
 }
 

@@ -37,7 +37,7 @@ static bool decode_warp_barrier(rn_decoder *d) {
 static bool decode_barrier(rn_decoder *d) {
   if (rn_take(d, "warp")) return decode_warp_barrier(d);
   rn_take(d, "cta");
-  rn_take(d, "aligned");
+  bool aligned = rn_take(d, "aligned") || rn_is(d, "bar");
   int action = RN_TAKE_CHOICE(d, {"sync", SYNC}, {"arrive", ARRIVE}, {"red", REDUCE});
   int tally = RN_TAKE_CHOICE(d, {"popc", COUNT}, {"and", ALL}, {"or", ANY});
   uint32_t votes = action == REDUCE;
@@ -47,12 +47,13 @@ static bool decode_barrier(rn_decoder *d) {
   bool counted = action == ARRIVE || rn_operand_count(d) > 1 + 2 * votes;
   rn_value id = rn_in(d, votes, RN_U32), count = counted ? rn_in(d, votes + 1, RN_U32) : 0;
   rn_value vote = votes ? rn_in(d, counted ? 3 : 2, RN_PRED) : 0;
-  rn_emit(d, (rn_op){.run = rn_op_barrier,
-                     RN_VALUES(id, count, vote),
-                     .flags = RN_OP_SUSPENDS,
-                     .mode = (counted ? RN_BARRIER_COUNTED : 0U) |
-                             (action == ARRIVE ? RN_BARRIER_ARRIVE : 0U) |
-                             (votes ? RN_BARRIER_VOTE : 0U)});
+  rn_emit(d,
+          (rn_op){.run = rn_op_barrier,
+                  RN_VALUES(id, count, vote),
+                  .flags = RN_OP_SUSPENDS,
+                  .mode = (counted ? RN_BARRIER_COUNTED : 0U) |
+                          (action == ARRIVE ? RN_BARRIER_ARRIVE : 0U) |
+                          (votes ? RN_BARRIER_VOTE : 0U) | (aligned ? 0U : RN_BARRIER_UNALIGNED)});
   if (!votes) return true;
   rn_value result = rn_fresh(d, type);
   rn_emit(d,

@@ -12,8 +12,8 @@ typedef struct mbarrier {
   uint64_t pending : 20, expected : 20, valid : 1, unused : 22, phase : 1;
 } mbarrier;
 
-/* KEEP only checks that there is an mbarrier. */
-enum { INIT, INVALIDATE, ARRIVE, ARRIVE_AND_DROP, TEST, TEST_PARITY, KEEP };
+/* The last two hand a thread's copies to the mbarrier, and KEEP does not count as an arrival. */
+enum { INIT, INVALIDATE, ARRIVE, ARRIVE_AND_DROP, TEST, TEST_PARITY, ARRIVE_WITH_COPIES, KEEP };
 
 RN_RARE1(pending_count, u32, u64, a &MAX_COUNT)
 
@@ -83,6 +83,11 @@ static bool apply(rn_step *step) {
     return true;
   }
   if (!object->valid) return refuse(step, "this mbarrier is not initialised");
+  if (action >= ARRIVE_WITH_COPIES && step->block->observed)
+    rn_observe_copy(step->block,
+                    &(rn_copy_event){RN_COPY_ARRIVE, step->op, step->thread,
+                                     (uint32_t)(step->in[0] + (uint64_t)step->op->offset),
+                                     .phase = object->phase});
   switch (action) {
   case INVALIDATE: object->valid = 0; return true;
   case TEST: return test(step, object, step->in[1] >> 63);
@@ -157,7 +162,7 @@ static bool decode_mbarrier(rn_decoder *d) {
 /* The thread's copies are done already. Without .noinc, its arrival only undoes an increment. */
 static bool decode_copy_arrival(rn_decoder *d) {
   if (!rn_take(d, "async") || !rn_take(d, "mbarrier") || !rn_take(d, "arrive")) return false;
-  emit(d, rn_take(d, "noinc") ? ARRIVE : KEEP, 0, rn_literal(d, RN_U32, 1), RN_B64);
+  emit(d, rn_take(d, "noinc") ? ARRIVE_WITH_COPIES : KEEP, 0, rn_literal(d, RN_U32, 1), RN_B64);
   return rn_take(d, "b64");
 }
 

@@ -33,7 +33,8 @@ READER(processor, block->index % rn_cpu_multiprocessors())
 READER(processors, rn_cpu_multiprocessors())
 READER(grid_id, block->run->serial)
 READER(dynamic_shared, LAUNCH->dynamic_shared_bytes)
-READER(total_shared, block->run->shared_end - RN_SHARED_START - block->run->shared_gap * block->run->kernel->shared_count)
+READER(total_shared, block->run->shared_end - RN_SHARED_START -
+                         block->run->shared_gap * block->run->kernel->shared_count)
 READER(time_now, rn_now_ns())
 READER(time_now_high, rn_now_ns() >> 32)
 READER(environment, part == 1   ? block->run->grid_workspace >> 32

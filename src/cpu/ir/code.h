@@ -200,7 +200,7 @@ typedef struct rn_ir_function {
 
 /* A symbol of the module once it is loaded: a variable, a function or a kernel. */
 typedef struct rn_entity {
-  const char *name; /* at module level */
+  const char *name; /* at module level, or in shared memory */
   rn_space space;
   uint64_t address; /* of a global or constant variable, or an offset in a frame */
   uint64_t size;

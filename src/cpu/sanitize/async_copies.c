@@ -113,7 +113,8 @@ static void hand_to_mbarrier(copy_check *check, uint32_t thread, uint32_t tag) {
 
 static void async_copy(void *state, const rn_copy_event *event) {
   copy_check *check = state;
-  if (event->kind == RN_COPY_START && !start(check, event)) rn_fault_memory(check->block, event->op);
+  if (event->kind == RN_COPY_START && !start(check, event))
+    rn_fault_memory(check->block, event->op);
   if (!check->in_flight) return;
   if (event->kind == RN_COPY_COMMIT) check->queues[event->thread].commits++;
   if (event->kind == RN_COPY_WAIT) complete(check, event->thread, 0, event->size);
@@ -154,7 +155,8 @@ static void report(copy_check *check, const rn_access_event *event, const char *
     finding.problem = "conflict";
     finding.reason = "as the copy has not been waited for";
     finding.remedy = remedy_for(q, c);
-    finding.other = rn_thread_deed(block->run->launch, block->index, sender, c->op, "cp.async", c->size);
+    finding.other =
+        rn_thread_deed(block->run->launch, block->index, sender, c->op, "cp.async", c->size);
     rn_report_in_block(block, &finding);
     return;
   }
@@ -165,7 +167,8 @@ static void before_access(void *state, const rn_access_event *event) {
   copy_check *check = state;
   if (!check->in_flight || event->space != RN_SPACE_SHARED) return;
   const rn_memory_access *access = &event->access;
-  if (access->kind == RN_WRITES && access->data && memcmp(access->data, event->host, access->size) == 0)
+  if (access->kind == RN_WRITES && access->data &&
+      memcmp(access->data, event->host, access->size) == 0)
     return;
   for (const char *host = event->host; host < event->host + access->size; host += WORD) {
     if (!*sender_of(check, host)) continue;
@@ -174,10 +177,27 @@ static void before_access(void *state, const rn_access_event *event) {
   }
 }
 
+static void before_batch(void *state, const rn_batch_event *batch) {
+  copy_check *check = state;
+  if (!check->in_flight || batch->space != RN_SPACE_SHARED) return;
+  uint16_t any = 0;
+  for (const uint16_t *sender = sender_of(check, (const char *)batch->low),
+                      *last = sender_of(check, (const char *)batch->high - 1);
+       sender <= last; sender++)
+    any |= *sender;
+  if (!any) return;
+  RN_EACH_THREAD (thread, batch->threads) {
+    char data[RN_MAX_ACCESS_BYTES];
+    const rn_access_event event = rn_access_in_batch(check->block, batch, thread, data);
+    if (!check->block->faulted) before_access(check, &event);
+  }
+}
+
 const rn_observer rn_async_copy_check = {
     .attach = attach,
     .detach = detach,
     .before_access = before_access,
+    .before_batch = before_batch,
     .synchronize = synchronize,
     .async_copy = async_copy,
 };

@@ -26,7 +26,8 @@ static bool holds(range r, uint64_t address, uint64_t size) {
   return address - r.start < r.size && size <= r.size - (address - r.start);
 }
 
-static bool allows(bounds_check *bounds, const rn_op *op, range r, uint64_t address, uint64_t size) {
+static bool allows(bounds_check *bounds, const rn_op *op, range r, uint64_t address,
+                   uint64_t size) {
   if (!holds(r, address, size)) return false;
   bounds->op = op;
   bounds->allowed = r;
@@ -48,7 +49,8 @@ static bool fits_shared(bounds_check *bounds, const rn_op *op, uint64_t address,
   RN_EACH_BIT (bit, origins_of(bounds->block, op)) {
     if (!origins[bit].is_shared) continue;
     has_origin = true;
-    if (allows(bounds, op, shared_array(run, rn_shared_index(run->kernel, origins[bit].which)), address, size))
+    if (allows(bounds, op, shared_array(run, rn_shared_index(run->kernel, origins[bit].which)),
+               address, size))
       return true;
   }
   for (uint32_t i = 0; !has_origin && i <= run->kernel->shared_count; i++)
@@ -64,7 +66,8 @@ static const rn_cu_argument *view_in(const rn_cpu_launch *launch, uint32_t param
   return NULL;
 }
 
-/* The view that the access has left, or NULL. Any other argument stands for its whole allocation. */
+/* The view that the access has left, or NULL. Any other argument stands for its whole allocation.
+ */
 static const rn_cu_argument *left_view(bounds_check *bounds, const rn_op *op, uint64_t address,
                                        uint64_t size) {
   const rn_cpu_launch *launch = bounds->block->run->launch;
@@ -99,7 +102,8 @@ static void report(rn_block *block, const rn_access_event *event, const rn_cu_ar
   finding.problem = "out-of-bounds";
   finding.remedy = "Keep the index within the array, or make the array larger.";
   if (view) {
-    rn_format(place, sizeof place, "offset %" PRId64 " of the %" PRIu64 "-byte view %s%s%sin argument %u",
+    rn_format(place, sizeof place,
+              "offset %" PRId64 " of the %" PRIu64 "-byte view %s%s%sin argument %u",
               (int64_t)(finding.address - view->address), view->size, *view->label ? "\"" : "",
               view->label, *view->label ? "\" " : "", view->index + 1);
     finding.place = place;
@@ -120,4 +124,29 @@ static void before_access(void *state, const rn_access_event *event) {
   if (view) report(bounds->block, event, view);
 }
 
-const rn_observer rn_bounds_check = {.attach = attach, .detach = rn_free, .before_access = before_access};
+/* If the batch as a whole fits, so does each thread's access. */
+static void before_batch(void *state, const rn_batch_event *batch) {
+  bounds_check *bounds = state;
+  const rn_block *block = bounds->block;
+  const uint64_t size = batch->high - batch->low;
+  if (batch->space == RN_SPACE_SHARED) {
+    const uintptr_t first = (uintptr_t)block->shared + block->run->reserved_bytes;
+    if (batch->low < first ||
+        fits_shared(bounds, batch->op, RN_SHARED_START + batch->low - first, size))
+      return;
+  } else if (batch->space != RN_SPACE_GLOBAL || !has_views(block->run->launch) ||
+             !left_view(bounds, batch->op, batch->low, size)) {
+    return;
+  }
+  RN_EACH_THREAD (thread, batch->threads) {
+    const rn_access_event event = rn_access_in_batch(block, batch, thread, NULL);
+    if (!block->faulted) before_access(bounds, &event);
+  }
+}
+
+const rn_observer rn_bounds_check = {
+    .attach = attach,
+    .detach = rn_free,
+    .before_access = before_access,
+    .before_batch = before_batch,
+};

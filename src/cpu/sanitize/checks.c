@@ -69,7 +69,8 @@ bool rn_choose_checks(rn_observers *observers, char *problem, size_t capacity) {
         ;
 #undef RN_CHECK
     rn_format(problem, capacity,
-              VARIABLE " is \"%.100s\"; set it to races, to all, or to any of these with commas between:%s",
+              VARIABLE
+              " is \"%.100s\"; set it to races, to all, or to any of these with commas between:%s",
               rn_env(VARIABLE), names);
     return false;
   }

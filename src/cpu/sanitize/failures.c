@@ -6,11 +6,13 @@
 #include "cpu/sanitize/leaks.h"
 
 void rn_cpu_note_fault(const rn_cpu_fault *fault) {
-  rn_account *account = !fault->is_finding && rn_has_report_file() ? rn_alloc(sizeof *account) : NULL;
+  rn_account *account =
+      !fault->is_finding && rn_has_report_file() ? rn_alloc(sizeof *account) : NULL;
   if (!account) return;
   rn_key key = {0};
   if (fault->op) {
-    const rn_deed deed = rn_thread_deed(&fault->launch, fault->block, fault->thread, fault->op, "fault", 0);
+    const rn_deed deed =
+        rn_thread_deed(&fault->launch, fault->block, fault->thread, fault->op, "fault", 0);
     key = rn_deed_key(&deed);
     rn_witness_of(&deed, NULL, account->witnesses);
     rn_recall_allocation(fault->region, &account->witnesses[2]);

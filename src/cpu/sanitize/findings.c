@@ -31,20 +31,22 @@ rn_deed rn_thread_deed(const rn_cpu_launch *launch, uint64_t block, uint32_t thr
 }
 
 rn_finding rn_finding_at(const rn_block *block, const rn_access_event *event, rn_check check) {
-  return (rn_finding){
-      .check = check,
-      .deed = rn_thread_deed(block->run->launch, block->index, event->thread, event->op,
-                             rn_action_of(event->access.kind), event->access.size),
-      .space = event->space,
-      .address = event->space == RN_SPACE_GLOBAL ? (uintptr_t)event->host
-                                                 : (uint32_t)event->access.address};
+  return (rn_finding){.check = check,
+                      .deed =
+                          rn_thread_deed(block->run->launch, block->index, event->thread, event->op,
+                                         rn_action_of(event->access.kind), event->access.size),
+                      .space = event->space,
+                      .address = event->space == RN_SPACE_GLOBAL ? (uintptr_t)event->host
+                                                                 : (uint32_t)event->access.address};
 }
 
 /* A loop that is unrolled has many instructions for one line, which all count as one. */
 rn_key rn_deed_key(const rn_deed *deed) {
   rn_key key = {0};
   if (!deed->action) return key;
-  rn_key_add_string(&key, deed->kernel ? deed->kernel->described.name : deed->work ? deed->work : "");
+  rn_key_add_string(&key, deed->kernel ? deed->kernel->described.name
+                          : deed->work ? deed->work
+                                       : "");
   if (!deed->kernel || !deed->op) return key;
   const rn_location *locations = deed->kernel->program->locations;
   if (!deed->op->site.location) rn_key_add_number(&key, deed->op->site.line);
@@ -85,7 +87,8 @@ void rn_witness_of(const rn_deed *deed, const rn_frame *frame, rn_witness *witne
     rn_format(witness->work, sizeof witness->work, "%s", deed->work ? deed->work : "");
     return;
   }
-  rn_format(witness->kernel, sizeof witness->kernel, "%s", RN_READABLE(deed->kernel->described.name));
+  rn_format(witness->kernel, sizeof witness->kernel, "%s",
+            RN_READABLE(deed->kernel->described.name));
   if (!deed->op) return;
   witness->ptx_line = deed->op->site.line;
   memcpy(witness->block, deed->block, sizeof deed->block);
@@ -168,7 +171,8 @@ static void write_doer(const rn_deed *deed, const rn_deed *beside, rn_text *text
   if (!same_launch || memcmp(deed->block, beside->block, sizeof deed->block) != 0)
     rn_text_printf(text, "%sblock (%u,%u,%u), ", same_launch ? "" : ", ", deed->block[0],
                    deed->block[1], deed->block[2]);
-  rn_text_printf(text, "%s", rn_locate_site(deed->kernel->program, deed->thread, deed->op->site).text);
+  rn_text_printf(text, "%s",
+                 rn_locate_site(deed->kernel->program, deed->thread, deed->op->site).text);
 }
 
 /* The one line of an error's message, after whoever did the deed. */

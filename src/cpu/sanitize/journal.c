@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "cpu/sanitize/suppressions.h"
@@ -90,7 +91,8 @@ bool rn_journal_open(char *problem, size_t capacity) {
     RN_AT_EXIT(rn_text_free) rn_text line = {0};
     rn_text_printf(&line, "{\"process\":%u}\n", rn_process_id());
     if (!(journal.has_announced = append(&line))) {
-      rn_format(problem, capacity, REPORT " is \"%.200s\", which cannot be written", rn_env(REPORT));
+      rn_format(problem, capacity, REPORT " is \"%.200s\", which cannot be written",
+                rn_env(REPORT));
       return false;
     }
   }

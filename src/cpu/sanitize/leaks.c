@@ -42,7 +42,8 @@ static void watch(uint64_t base, allocation record) {
       record.site ? rn_pointer_map_add(&ledger.allocations, (void *)base) : NULL;
   if (!entry) return;
   rn_free(entry->value);
-  if (!(entry->value = rn_memdup(&record, sizeof record))) rn_map_remove(&ledger.allocations, entry);
+  if (!(entry->value = rn_memdup(&record, sizeof record)))
+    rn_map_remove(&ledger.allocations, entry);
 }
 
 void rn_cpu_note_allocated(const void *owner, uint64_t base, uint64_t size) {
@@ -111,7 +112,7 @@ static void settle(const void *owner, bool excused) {
   RN_LOCKED(&ledger.lock);
   rn_pointer_map old = ledger.allocations;
   ledger.allocations = (rn_pointer_map){0};
-  RN_POINTER_MAP_EACH (entry, &old) {
+  RN_POINTER_MAP_EACH(entry, &old) {
     allocation *record = entry->value;
     if (owner && record->owner != owner) {
       watch((uintptr_t)entry->key, *record);

@@ -20,7 +20,8 @@ static void *attach(const rn_observer *self, rn_block *block) {
   return check;
 }
 
-static rn_deed deed_of(const rn_block *block, uint32_t thread, const rn_op *op, const char *action) {
+static rn_deed deed_of(const rn_block *block, uint32_t thread, const rn_op *op,
+                       const char *action) {
   return rn_thread_deed(block->run->launch, block->index, thread, op, action, 0);
 }
 
@@ -42,7 +43,8 @@ static void check_attendance(rn_block *block, const rn_sync_event *event, rn_dee
   }
   if (came >= wanted) return;
   char reason[100];
-  rn_format(reason, sizeof reason, "as %u of its %u threads have exited without it", wanted - came, wanted);
+  rn_format(reason, sizeof reason, "as %u of its %u threads have exited without it", wanted - came,
+            wanted);
   rn_report_in_block(
       block, &(rn_finding){RN_CHECK_BARRIERS, "a barrier that some threads never reach", reason,
                            "Move the barrier out of the branch, or guard the work with an `if` "
@@ -60,9 +62,10 @@ static void check_instruction(rn_block *block, const rn_sync_event *event, rn_de
     const uint32_t thread = rn_mask_next(&group->threads, 0);
     if (rn_mask_next(event->released, thread) != thread) continue;
     rn_report_in_block(
-        block, &(rn_finding){RN_CHECK_BARRIERS, "divergent barrier", "as it is met by another one",
-                             "Make every thread of the block run the same __syncthreads().", deed,
-                             deed_of(block, thread, group->op, "barrier"), .space = RN_SPACE_SHARED});
+        block,
+        &(rn_finding){RN_CHECK_BARRIERS, "divergent barrier", "as it is met by another one",
+                      "Make every thread of the block run the same __syncthreads().", deed,
+                      deed_of(block, thread, group->op, "barrier"), .space = RN_SPACE_SHARED});
     return;
   }
 }
@@ -88,15 +91,18 @@ static void uneven_exchange(void *state, const rn_exchange_event *event) {
   const uint32_t unnamed = event->lanes & ~event->mask;
   const uint32_t thread = event->warp * RN_LANES + rn_lowest_bit(unnamed ? unnamed : event->lanes);
   char reason[100];
-  rn_format(reason, sizeof reason, "as its mask is 0x%08x, and lanes 0x%08x came", event->mask, event->lanes);
-  rn_report_in_block(
-      block,
-      &(rn_finding){RN_CHECK_BARRIERS,
-                    unnamed ? "a warp exchange whose mask leaves out its own thread"
-                            : "a warp exchange that some of its threads never reach",
-                    reason, "Let every lane of the mask run it, or take the mask from a __ballot_sync() before the branch.",
-                    deed_of(block, thread, event->op, ((const rn_collective *)event->op->detail)->name),
-                    .space = RN_SPACE_SHARED});
+  rn_format(reason, sizeof reason, "as its mask is 0x%08x, and lanes 0x%08x came", event->mask,
+            event->lanes);
+  rn_report_in_block(block,
+                     &(rn_finding){RN_CHECK_BARRIERS,
+                                   unnamed ? "a warp exchange whose mask leaves out its own thread"
+                                           : "a warp exchange that some of its threads never reach",
+                                   reason,
+                                   "Let every lane of the mask run it, or take the mask from a "
+                                   "__ballot_sync() before the branch.",
+                                   deed_of(block, thread, event->op,
+                                           ((const rn_collective *)event->op->detail)->name),
+                                   .space = RN_SPACE_SHARED});
 }
 
 const rn_observer rn_meeting_check = {

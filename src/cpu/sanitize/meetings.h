@@ -1,5 +1,5 @@
-/* Barriers and warp exchanges that complete although some of their threads never came, because those
- * have exited or wait at another instruction. */
+/* Barriers and warp exchanges that complete although some of their threads never came, because
+ * those have exited or wait at another instruction. */
 #ifndef RN_CPU_SANITIZE_MEETINGS_H
 #define RN_CPU_SANITIZE_MEETINGS_H
 

@@ -73,7 +73,8 @@ static uint32_t of_result(tracer *t, const rn_ptx_instruction *i) {
   if (is(i, "sub")) return b & ~UNKNOWN ? a | b | UNKNOWN : a;
   if (is(i, "and") && only_aligns(&operands[2])) return a;
   if (is(i, "selp")) return a | b;
-  if (is(i, "mad") && i->operand_count == 4) return sum(a | b | UNKNOWN, of_operand(t, &operands[3]));
+  if (is(i, "mad") && i->operand_count == 4)
+    return sum(a | b | UNKNOWN, of_operand(t, &operands[3]));
   return a | b | UNKNOWN;
 }
 

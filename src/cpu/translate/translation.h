@@ -63,7 +63,7 @@ struct rn_decoder {
 
   const rn_ptx_instruction *instruction;
   uint32_t origins; /* as in rn_site */
-  char words[256]; /* the opcode and then the modifiers, each ended by a NUL */
+  char words[256];  /* the opcode and then the modifiers, each ended by a NUL */
   const char *modifiers[RN_MAX_MODIFIERS];
   unsigned modifier_count;
   size_t first_op, first_value;

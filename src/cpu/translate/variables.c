@@ -74,6 +74,9 @@ static rein_status place_variable(rn_loader *loader, const rn_ptx_symbol *symbol
   }
   if (space == RN_SPACE_LOCAL && !function) return place_below_stack(loader, symbol);
   if (space == RN_SPACE_SHARED || (function && space != RN_SPACE_TEX)) entity->space = space;
+  if (space == RN_SPACE_SHARED && !entity->name &&
+      !(entity->name = rn_arena_copy(&loader->program->arena, symbol->name, strlen(symbol->name))))
+    return rn_fail_memory();
   if (space == RN_SPACE_SHARED || !function || variable->scoped) return REIN_OK;
   if (space == RN_SPACE_PARAM && !variable->size)
     entity->size = entity->alignment = sizeof(uint32_t);

@@ -61,15 +61,13 @@ static int call_with_line_info(with_options *real, void *object, int count,
   return result;
 }
 
-/* Only a real architecture gives a cubin, and one that is built for debugging keeps its PTX. */
+/* PTX gets its source lines, and a cubin keeps its PTX, as both do when built for debugging. */
 static int compile(with_options *real, void *program, int count, const char *const *options) {
   static const char *const keeps[] = {"-lineinfo", "--generate-line-info", "-G", "--device-debug",
                                       NULL};
   if (!real) return NVRTC_INTERNAL_ERROR;
-  bool makes_cubin = false;
-  for (int i = 0; options && i < count; i++)
-    makes_cubin |= options[i] && strstr(options[i], "sm_");
-  if (!makes_cubin || has_option(count, options, keeps)) return real(program, count, options);
+  if (count < 0 || (count && !options) || has_option(count, options, keeps))
+    return real(program, count, options);
   return call_with_line_info(real, program, count, options, NVRTC_OUT_OF_MEMORY);
 }
 

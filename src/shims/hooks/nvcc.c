@@ -68,6 +68,7 @@ static void read_flag(const char *word, rn_nvcc_request *request) {
   request->only_lto_ir |= is_one_of(word, "-ltoir --ltoir");
   request->only_cubin |= is_one_of(word, "-cubin --cubin");
   request->runs_once |= is_one_of(word, "- -run --run /dev/stdin");
+  request->has_lines |= is_one_of(word, "-lineinfo --generate-line-info -G --device-debug");
   /* CMake checks that what nvcc prints for this file has the architectures that it asked for. */
   request->stays_as_written |=
       strstr(word, "CMakeCUDACompilerId.cu") || !strcmp(word, RN_NVCC_AS_WRITTEN);

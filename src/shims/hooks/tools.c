@@ -70,6 +70,18 @@ static bool attempt(const rn_words *words, char *first) {
   return status == 0;
 }
 
+/* Reports need the source lines of kernels, and those of the host's calls for leaks. The words go
+ * first, so that the project's own options override them. */
+static void add_lines(rn_words *words, const rn_nvcc_request *request) {
+  rn_words all = {0};
+  if (!request->has_lines) rn_words_add(&all, "-lineinfo");
+  rn_words_add(&all, "-Xcompiler=-g1");
+  for (size_t i = 0; i < words->count; i++)
+    if (words->at[i].text) rn_words_add(&all, words->at[i].text);
+  rn_words_free(words);
+  *words = all;
+}
+
 static void hook_nvcc(rn_words *words) {
   static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
   rn_words flags[RN_COUNT(variables)] = {{0}};
@@ -80,8 +92,8 @@ static void hook_nvcc(rn_words *words) {
     if (value) rn_words_split(value, &flags[i]);
     rn_nvcc_strip(&flags[i], &request);
   }
-  /* With no architecture named, nvcc keeps PTX for its oldest. */
-  if (request.stays_as_written || !(request.architecture || request.optimises_at_link)) return;
+  if (request.stays_as_written || !words->count) return;
+  add_lines(words, &request);
   for (size_t i = 0; i < RN_COUNT(variables); i++)
     if (flags[i].changed) setenv(variables[i], rn_words_join(&flags[i]), 1);
   /* Link-time optimisation leaves no PTX. It implies relocatable code, which has to stay. */

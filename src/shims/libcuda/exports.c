@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "cpu/driver/context.h"
 #include "cpu/driver/stream.h"
+#include "cpu/engine.h"
 #include "shims/libcuda/refusal.h"
 
 /* From here on, api.def also gives the rows that this file implements. */
@@ -12,12 +13,22 @@ static rein_status rn_sw_cuGetProcAddress(const char *name, void **entry, int ve
 static rein_status rn_sw_cuGetProcAddress_v2(const char *name, void **entry, int version,
                                              uint64_t flags, int *outcome);
 
+/* Programs probe with other calls, but these are never meant to fail. */
+static bool refuses_work(const char *entry, rein_status status) {
+  static const char *const starts[] = {"cuLaunch", "cuMemcpy", "cuMemset", "cuMemFree"};
+  if (status == REIN_ERROR_INVALID_PTX || status == REIN_ERROR_NO_BINARY_FOR_GPU) return true;
+  for (size_t i = 0; status == REIN_ERROR_INVALID_VALUE && i < RN_COUNT(starts); i++)
+    if (strncmp(entry, starts[i], strlen(starts[i])) == 0) return true;
+  return false;
+}
+
 /* A program gets only the status, so its cause goes to the log. A kernel's fault fails every later
  * call, so a cause that repeats is logged only once. */
 RN_COLD static void log_failure(const char *entry, rein_status status) {
   static _Thread_local rn_cu_detail logged;
   rn_cu_detail detail;
   if (status == REIN_ERROR_NOT_READY || !rn_sw_detail(NULL, status, &detail)) return;
+  if (refuses_work(entry, status)) rn_cpu_note_refusal(entry, detail.text);
   if (strcmp(detail.text, logged.text) == 0) return;
   logged = detail;
   bool is_about_code = status >= REIN_ERROR_ILLEGAL_ADDRESS && status <= REIN_ERROR_LAUNCH_FAILED;
