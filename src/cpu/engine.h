@@ -7,6 +7,7 @@
 #include "cpu/ir/model.h"
 #include "cpu/ir/program.h"
 #include "cpu/sanitize/checks.h"
+#include "cpu/sanitize/stream_races.h"
 #include "cpu/sanitize/uninitialized.h"
 
 /* Loads clean PTX text; its variables are allocated for `owner`. A failure is recorded with

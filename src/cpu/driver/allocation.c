@@ -28,6 +28,7 @@ void *rn_sw_allocation_owner(uint64_t base, const rn_sw_class *type) {
 
 void rn_sw_allocation_end(uint64_t base, uint64_t size) {
   rn_cpu_mark_written(base, size);
+  rn_cpu_forget_accesses(base, size);
   rn_pointer_entry *entry = rn_pointer_map_find(&records, (const void *)base);
   if (!entry) return;
   rn_sw_allocation *record = entry->value;

@@ -22,6 +22,7 @@ typedef struct rn_sw_run {
   uint64_t queued_in;          /* the address space's generation when it was queued */
   rn_cpu_context context;
   rn_trace_stream stream;
+  rn_cpu_position *position;    /* or NULL, unless races between streams are checked */
   struct rn_sw_fence **records; /* of a graph: the fence of each event node that is yet to run */
   rn_cu_detail fault;           /* receives the cause of a failure */
 } rn_sw_run;
@@ -104,5 +105,9 @@ extern const rn_sw_command_type rn_sw_empty_type;
 /* These call the operation, if the command has it. */
 rein_status rn_sw_check_runs_in(const rn_sw_command *command, const rn_sw_context *context);
 rein_status rn_sw_run_command(const rn_sw_command *command, rn_sw_run *run);
+
+/* Makes the engine's fault that of the running command, if `status` is a failure, and returns it.
+ */
+rein_status rn_sw_pass_fault(rn_sw_run *run, rein_status status, const rn_cpu_fault *fault);
 
 #endif

@@ -26,9 +26,11 @@ typedef struct rn_sw_context {
   rn_sw_stream *legacy;
   rn_sw_stream *barrier; /* an internal stream that waits for all of the others */
   rn_link per_thread_streams;
-  rn_link work;          /* all that is unfinished, oldest first */
-  rn_link blocking_work; /* the part on the legacy stream and other blocking streams */
-  unsigned loads;        /* modules that are being loaded without the lock */
+  rn_link work;                   /* all that is unfinished, oldest first */
+  rn_link blocking_work;          /* the part on the legacy stream and other blocking streams */
+  unsigned loads;                 /* modules that are being loaded without the lock */
+  rn_clock *done, *blocking_done; /* the finished work of those two lists; see precedence.h */
+  rn_clock *awaited;              /* what all of its streams have waited for */
 
   rein_status failure; /* a kernel's fault, or that the context is ending */
   rn_cu_detail fault;

@@ -1,6 +1,7 @@
 /* Making and ending contexts, the primary ones included, and the flags that they are made with. */
 #include "base/process.h"
 #include "cpu/driver/allocation.h"
+#include "cpu/driver/precedence.h"
 #include "cpu/driver/stream.h"
 #include "cpu/engine.h"
 #include "cpu/memory/address_space.h"
@@ -58,6 +59,10 @@ static void destroy(rn_sw_context *context) {
   rn_sw_advance();
   while (!rn_list_empty(&context->work) || context->loads)
     rn_sw_await_progress();
+  rn_sw_host_follows(context->done);
+  rn_clock_clear(&context->done);
+  rn_clock_clear(&context->blocking_done);
+  rn_clock_clear(&context->awaited);
   rn_sw_close_handles(&context->per_thread_streams);
   rn_sw_close_handles(&context->owned);
   rn_cpu_memory_free_owned(context, rn_sw_allocation_end);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cpu/driver/array.h"
 #include "cpu/driver/capture.h"
+#include "cpu/driver/precedence.h"
 #include "cpu/driver/stream.h"
 #include "cpu/driver/virtual_memory.h"
 #include "cpu/memory/address_space.h"
@@ -117,10 +118,27 @@ static bool side_is_bad(const rn_sw_copy_end *side, bool written, rn_sw_run *run
          range_is_bad(side->address, side->span, written, run->queued_in, &run->fault);
 }
 
+static rein_status check_races(rn_sw_run *run, const char *work, rn_cpu_box to, rn_cpu_box from) {
+  if (!run->position) return REIN_OK;
+  rn_cpu_fault fault = {.address = 0};
+  rein_status status = rn_cpu_check_transfer(run->position, work, &to, &from, &fault);
+  return rn_sw_pass_fault(run, status, &fault);
+}
+
+static rn_cpu_box box_of(const rn_sw_command *command, const rn_sw_copy_end *end) {
+  return (rn_cpu_box){end->pageable ? 0 : end->address,
+                      command->copy.width,
+                      command->copy.rows,
+                      end->pitch,
+                      command->copy.slices,
+                      end->slice_pitch};
+}
+
 static rein_status run_copy(const rn_sw_command *command, rn_sw_run *run) {
   rn_sw_copy_end to = command->copy.to, from = command->copy.from;
   if (side_is_bad(&to, true, run) || side_is_bad(&from, false, run))
     return REIN_ERROR_ILLEGAL_ADDRESS;
+  REIN_TRY(check_races(run, "a copy", box_of(command, &to), box_of(command, &from)));
   if (command->data) from.address = (uintptr_t)command->data;
   for (uint64_t slice = 0; slice < command->copy.slices; slice++)
     for (uint64_t row = 0; row < command->copy.rows; row++) {
@@ -185,7 +203,11 @@ static rein_status submit_copy(rn_sw_stream *stream, const rn_cu_copy_3d *copy) 
     command.data = rn_memdup((const void *)from->address, from->span);
   if (command.data) return rn_sw_submit(stream, &command);
   REIN_TRY(rn_sw_check_implicit_order(stream));
-  return rn_sw_run_on_caller(stream, &command);
+  /* A GPU may return from an upload before the bytes arrive, but not from a download. */
+  rein_status status = rn_sw_run_on_caller(rn_sw_retain(stream), &command);
+  if (to->pageable) rn_sw_host_follows(stream->done);
+  rn_sw_release(stream);
+  return status;
 }
 
 static rein_status submit_linear(rn_sw_stream *stream, uint64_t to, uint64_t from, size_t size) {
@@ -257,6 +279,8 @@ static rein_status run_fill(const rn_sw_command *command, rn_sw_run *run) {
   uint64_t to = command->fill.to, pitch = command->fill.pitch, width = command->fill.width;
   if (range_is_bad(to, (command->fill.rows - 1) * pitch + width, true, run->queued_in, &run->fault))
     return REIN_ERROR_ILLEGAL_ADDRESS;
+  REIN_TRY(check_races(run, "a fill", (rn_cpu_box){to, width, command->fill.rows, pitch, 1, 0},
+                       (rn_cpu_box){0}));
   for (uint64_t row = 0; row < command->fill.rows; row++)
     fill_row((char *)(to + row * pitch), width, command->fill.value, command->fill.element_size);
   return REIN_OK;

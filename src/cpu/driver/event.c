@@ -2,6 +2,7 @@
 
 #include "cpu/driver/capture.h"
 #include "cpu/driver/pool.h"
+#include "cpu/driver/precedence.h"
 #include "cpu/driver/stream.h"
 
 typedef struct sw_event {
@@ -89,6 +90,7 @@ static rein_status check_recordable(const rn_sw_command *command, const rn_sw_co
 static rein_status run_record(const rn_sw_command *command, rn_sw_run *run) {
   (void)command;
   RN_LOCKED(&rn_sw_mutex);
+  if (run->position) rn_clock_merge(&(*run->records)->done, run->position->after);
   rn_sw_fence_pass(*run->records++);
   rn_sw_advance();
   return REIN_OK;
@@ -117,6 +119,7 @@ static rein_status run_wait(const rn_sw_command *command, rn_sw_run *run) {
   const rn_sw_fence *fence = *run->records++;
   while (fence && !fence->passed && !*run->cancelled)
     rn_sw_await_progress();
+  if (fence && run->position) rn_clock_merge(&run->position->after, fence->done);
   return REIN_OK;
 }
 
@@ -164,6 +167,11 @@ static bool pending(const sw_event *event) {
   return event->fence && !event->fence->passed;
 }
 
+/* A wait for an event that has passed still orders the work for the check of races. */
+static bool needs_wait(const sw_event *event) {
+  return pending(event) || (event->fence && event->fence->done);
+}
+
 rein_status rn_sw_cuCtxWaitEvent(rn_cu_context context, rn_cu_event event) {
   RN_SW_ENTER();
   RN_SW_CONTEXT(whole, context);
@@ -172,7 +180,7 @@ rein_status rn_sw_cuCtxWaitEvent(rn_cu_context context, rn_cu_event event) {
   if (self->capture_point.capture)
     return rn_sw_capture_invalidate(self->capture_point.capture,
                                     REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-  return pending(self) ? rn_sw_context_wait_for(whole, self->fence) : REIN_OK;
+  return needs_wait(self) ? rn_sw_context_wait_for(whole, self->fence) : REIN_OK;
 }
 
 static rein_status capture_external_wait(rn_sw_stream *stream, rn_cu_event event) {
@@ -193,9 +201,9 @@ rein_status rn_sw_cuStreamWaitEvent(rn_cu_stream stream, rn_cu_event event, unsi
                                                   REIN_ERROR_STREAM_CAPTURE_ISOLATION)
                        : REIN_OK;
   REIN_TRY(rn_sw_check_implicit_order(queue));
-  return pending(self) ? rn_sw_enqueue(queue, &(rn_sw_work){.command = RN_SW_EMPTY_COMMAND,
-                                                            .after = self->fence})
-                       : REIN_OK;
+  return needs_wait(self) ? rn_sw_enqueue(queue, &(rn_sw_work){.command = RN_SW_EMPTY_COMMAND,
+                                                               .after = self->fence})
+                          : REIN_OK;
 }
 
 static rein_status check_observable(const sw_event *event) {
@@ -207,7 +215,9 @@ rein_status rn_sw_cuEventQuery(rn_cu_event event) {
   RN_SW_ENTER();
   EVENT(self, event);
   REIN_TRY(check_observable(self));
-  return pending(self) ? REIN_ERROR_NOT_READY : REIN_OK;
+  if (pending(self)) return REIN_ERROR_NOT_READY;
+  if (self->fence) rn_sw_host_follows(self->fence->done);
+  return REIN_OK;
 }
 
 /* It always sleeps: spinning would take a core from the work that it waits for. */
@@ -221,6 +231,7 @@ rein_status rn_sw_cuEventSynchronize(rn_cu_event event) {
   rn_sw_context *context = rn_sw_retain(self->context);
   while (fence && !fence->passed)
     rn_sw_await_progress();
+  if (fence) rn_sw_host_follows(fence->done);
   rein_status status = rn_sw_context_status(context);
   rn_sw_release(fence);
   rn_sw_release(context);

@@ -46,6 +46,37 @@ static rein_status run_conditional(const rn_sw_step *step, rn_sw_run *run) {
   return body < step->inner_count ? run_steps(step->inner[body], run) : REIN_OK;
 }
 
+static rein_status run_step(const rn_sw_step *step, rn_sw_run *run) {
+  if (step->disabled) return REIN_OK;
+  if (RN_SW_IS(&step->command, CONDITIONAL)) return run_conditional(step, run);
+  return step->inner ? run_steps(step->inner[0], run) : rn_sw_run_command(&step->command, run);
+}
+
+/* For the check of races, a step follows only those that it depends on. */
+static rein_status run_as_branches(const rn_sw_snapshot *snapshot, rn_sw_run *run) {
+  rn_cpu_position *whole = run->position;
+  rn_clock **done = rn_alloc_array(snapshot->count + 1, sizeof(rn_clock *));
+  rein_status status = done ? REIN_OK : REIN_ERROR_OUT_OF_MEMORY;
+  for (size_t i = 0; i < snapshot->count && status == REIN_OK && !*run->cancelled; i++) {
+    const rn_sw_step *step = &snapshot->steps[snapshot->order[i]];
+    rn_cpu_position own = {(uintptr_t)step | (uint64_t)1 << 63, .stream = whole->stream,
+                           .settled = whole->settled};
+    if (!step->after_count) rn_clock_merge(&own.after, whole->after);
+    for (size_t j = 0; j < step->after_count; j++)
+      rn_clock_merge(&own.after, done[step->after[j]]);
+    run->position = &own;
+    status = run_step(step, run);
+    run->position = whole;
+    done[snapshot->order[i]] = own.after;
+  }
+  for (size_t i = snapshot->count; done && i--;) {
+    rn_clock_merge(&whole->after, done[i]);
+    rn_clock_clear(&done[i]);
+  }
+  rn_free(done);
+  return status;
+}
+
 /* Steps run one after another, each kernel on all cores. */
 static rein_status run_steps(const rn_sw_snapshot *snapshot, rn_sw_run *run) {
   for (size_t i = 0; snapshot->has_conditional && i < snapshot->retained.count; i++) {
@@ -53,15 +84,9 @@ static rein_status run_steps(const rn_sw_snapshot *snapshot, rn_sw_run *run) {
     if (snapshot->retained.items[i]->type == &rn_sw_condition_class && condition->resets)
       *condition_at(condition->address) = condition->initial;
   }
-  for (size_t i = 0; i < snapshot->count && !*run->cancelled; i++) {
-    const rn_sw_step *step = &snapshot->steps[snapshot->order[i]];
-    if (step->disabled) continue;
-    if (RN_SW_IS(&step->command, CONDITIONAL))
-      REIN_TRY(run_conditional(step, run));
-    else
-      REIN_TRY(step->inner ? run_steps(step->inner[0], run)
-                           : rn_sw_run_command(&step->command, run));
-  }
+  if (run->position) return run_as_branches(snapshot, run);
+  for (size_t i = 0; i < snapshot->count && !*run->cancelled; i++)
+    REIN_TRY(run_step(&snapshot->steps[snapshot->order[i]], run));
   return REIN_OK;
 }
 

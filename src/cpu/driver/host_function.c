@@ -1,9 +1,11 @@
 #include "cpu/driver/host_function.h"
 
 #include "cpu/driver/capture.h"
+#include "cpu/driver/precedence.h"
 #include "cpu/driver/stream.h"
 
 static rein_status run_on_host(const rn_sw_command *command, rn_sw_run *run) {
+  rn_sw_note_signal(run, true);
   rn_sw_in_host_function = true;
   if (command->host.callback)
     command->host.callback(command->host.stream, run->earlier_failure, command->host.user);

@@ -76,13 +76,9 @@ static rein_status run_kernel(const rn_sw_command *command, rn_sw_run *run) {
   launch.cancelled = run->cancelled;
   launch.queued_in = run->queued_in;
   launch.context = &run->context;
+  launch.position = run->position;
   rn_cpu_fault fault = {.address = 0};
-  rein_status status = rn_cpu_run(&launch, &fault);
-  if (status == REIN_OK) return REIN_OK;
-  rn_format(run->fault.text, sizeof run->fault.text, "%s", fault.text);
-  run->fault.address = fault.address;
-  run->fault.region = fault.region;
-  return status;
+  return rn_sw_pass_fault(run, rn_cpu_run(&launch, &fault), &fault);
 }
 
 /* A PTX name has no character that would need escaping. */

@@ -1,6 +1,7 @@
 #include "cpu/driver/memory_operation.h"
 
 #include "base/text.h"
+#include "cpu/driver/precedence.h"
 #include "cpu/driver/stream.h"
 #include "cpu/memory/address_space.h"
 
@@ -60,6 +61,11 @@ static void write_word(const rn_cu_memory_operation *write) {
     atomic_store((_Atomic uint64_t *)write->address, write->value);
 }
 
+static bool host_can_read(uint64_t address) {
+  rn_cpu_region region;
+  return rn_cpu_memory_nearest(address, &region) && region.kind != RN_CPU_MEMORY_DEVICE;
+}
+
 static rein_status run_batch(const rn_sw_command *command, rn_sw_run *run) {
   const rn_cu_memory_operation *operation = command->data;
   for (size_t left = command->data_size / sizeof *operation; left && !*run->cancelled;
@@ -71,10 +77,13 @@ static rein_status run_batch(const rn_sw_command *command, rn_sw_run *run) {
       run->fault.address = operation->address;
       return REIN_ERROR_ILLEGAL_ADDRESS;
     }
-    if (waits(operation))
+    if (waits(operation)) {
       await_word(operation, run->cancelled);
-    else
+      rn_sw_note_signal_seen(run);
+    } else {
+      rn_sw_note_signal(run, run->position && host_can_read(operation->address));
       write_word(operation);
+    }
   }
   return REIN_OK;
 }

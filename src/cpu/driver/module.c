@@ -8,6 +8,7 @@ static void close_module(rn_sw_object *object) {
 
 static void destroy_module(rn_sw_object *object) {
   rn_map_free(&((rn_sw_module *)object)->by_name);
+  rn_cpu_forget_program(((rn_sw_module *)object)->program);
   rn_cpu_program_free(((rn_sw_module *)object)->program);
 }
 

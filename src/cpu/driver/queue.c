@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "cpu/driver/device.h"
+#include "cpu/driver/precedence.h"
 #include "cpu/memory/address_space.h"
 
 #define MOST_SLEEPING_WORKERS 16
@@ -11,7 +12,11 @@
  * runs there can block here for good behind a host function of its own. */
 #define QUEUE_LENGTH 4096
 
-const rn_sw_class rn_sw_fence_class = {.name = "fence"};
+static void destroy_fence(rn_sw_object *object) {
+  rn_clock_clear(&((rn_sw_fence *)object)->done);
+}
+
+const rn_sw_class rn_sw_fence_class = {.name = "fence", .destroy = destroy_fence};
 
 static uint64_t next_number;
 static rn_condition progress = RN_CONDITION_INIT;
@@ -90,6 +95,7 @@ void rn_sw_fence_pass(rn_sw_fence *fence) {
 static void finish(rn_sw_work *work) {
   rn_sw_stream *stream = work->stream;
   if (work->command.type->finish) work->command.type->finish(&work->command);
+  rn_sw_note_finished(work);
   if (work->signal) rn_sw_fence_pass(work->signal);
   rn_list_remove(&work->in_stream);
   stream->work_count--;
@@ -111,6 +117,7 @@ static void run(rn_sw_work *work) {
                      .earlier_failure = context->failure,
                      .queued_in = work->queued_in,
                      .stream = {{REIN_CPU, context->device}, work->stream->serial},
+                     .position = rn_sw_note_started(work),
                      .context = {.device = context->device,
                                  .cache_preference = context->cache_preference,
                                  .device_attribute = rn_sw_cuDeviceGetAttribute,
@@ -221,6 +228,7 @@ static void append(rn_sw_stream *stream, rn_sw_work *work) {
   work->stream = rn_sw_retain(stream);
   work->number = next_number++;
   work->queued_in = rn_cpu_memory_generation();
+  rn_sw_note_queued(work);
   rn_list_append(&stream->work, &work->in_stream);
   stream->work_count++;
   rn_list_append(&stream->context->work, &work->in_context);
@@ -287,5 +295,6 @@ rein_status rn_sw_stream_wait(rn_sw_stream *stream) {
   rn_sw_retain(stream);
   for (uint64_t now = next_number; oldest_dependency(stream) < now;)
     rn_sw_await_progress();
+  rn_sw_host_follows_stream(stream);
   return status_and_release(stream);
 }

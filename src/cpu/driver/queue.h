@@ -14,6 +14,7 @@ typedef struct rn_sw_fence {
   rn_sw_object object;
   bool passed;
   uint64_t time_ns;
+  rn_clock *done; /* the work before it; see precedence.h */
 } rn_sw_fence;
 
 extern const rn_sw_class rn_sw_fence_class;
@@ -40,6 +41,7 @@ struct rn_sw_stream {
   rn_link work;
   size_t work_count;
   rn_link scheduled; /* among the blocked or the ready streams, or in no list */
+  rn_clock *done;    /* its finished work, and all before that */
 
   rn_sw_capture_point capture_point;
   rn_link capturing; /* among its capture's streams */
@@ -54,6 +56,7 @@ typedef struct rn_sw_work {
   /* The scheduler sets the rest. */
   rn_sw_stream *stream;
   uint64_t number, queued_in;
+  rn_cpu_position position;
   rn_link in_stream, in_context, in_blocking;
   bool run_by_caller, started;
 } rn_sw_work;

@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "cpu/driver/capture.h"
 #include "cpu/driver/pool.h"
+#include "cpu/driver/precedence.h"
 
 _Thread_local bool rn_sw_null_is_per_thread;
 
@@ -11,6 +12,7 @@ static void close_stream(rn_sw_object *object) {
 }
 
 static void destroy_stream(rn_sw_object *object) {
+  rn_clock_clear(&((rn_sw_stream *)object)->done);
   rn_sw_release(((rn_sw_stream *)object)->context);
 }
 
@@ -237,7 +239,9 @@ rein_status rn_sw_cuStreamQuery(rn_cu_stream stream) {
   RN_SW_STREAM(self, stream);
   REIN_TRY(rn_sw_check_not_capturing(self));
   REIN_TRY(rn_sw_check_capture_mode());
-  return rn_sw_stream_idle(self) ? REIN_OK : REIN_ERROR_NOT_READY;
+  if (!rn_sw_stream_idle(self)) return REIN_ERROR_NOT_READY;
+  rn_sw_host_follows_stream(self);
+  return REIN_OK;
 }
 
 rein_status rn_sw_cuStreamSynchronize(rn_cu_stream stream) {

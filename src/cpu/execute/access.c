@@ -259,12 +259,12 @@ static __attribute__((noinline)) bool resolve_observed(rn_block *block, const rn
     return false;
   const rn_pattern *pattern = batch->pattern;
   uint64_t low = pattern->low + access->address;
-  rn_observe_batch(block, &(rn_batch_event){op, &block->active, *access,
-                                            extent_of(block, access->space, &low).space,
-                                            *batch->addresses, batch->bias, batch->thread_stride,
-                                            batch->bias + pattern->low,
-                                            batch->bias + pattern->high + access->size,
-                                            pattern->step == access->size ? pattern->ascending : 0});
+  rn_observe_batch(block,
+                   &(rn_batch_event){op, &block->active, *access,
+                                     extent_of(block, access->space, &low).space, *batch->addresses,
+                                     batch->bias, batch->thread_stride, batch->bias + pattern->low,
+                                     batch->bias + pattern->high + access->size,
+                                     pattern->step == access->size ? pattern->ascending : 0});
   return !block->faulted;
 }
 

@@ -88,6 +88,7 @@ void rn_block_start(rn_block *block, uint64_t index) {
     block->barriers[id] = (rn_barrier){0};
   block->barriers_in_use = 0;
   block->failed_waits = 0;
+  block->picks = 0;
   block->exited = false;
   block->is_fresh = true;
   /* A grid's first block is often unlike the rest, and a worker may get no second. */

@@ -30,11 +30,12 @@ typedef struct rn_cpu_launch {
   const rn_cpu_kernel *kernel;
   uint32_t grid[3], block[3];
   uint32_t dynamic_shared_bytes;
-  bool cooperative;              /* every block must be resident at once */
-  const void *params;            /* `kernel->param_bytes` of them */
-  const atomic_bool *cancelled;  /* once set, the kernel stops soon */
-  const rn_cpu_context *context; /* or NULL where there is no driver */
-  uint64_t queued_in;            /* the address space's generation when it was queued */
+  bool cooperative;                       /* every block must be resident at once */
+  const void *params;                     /* `kernel->param_bytes` of them */
+  const atomic_bool *cancelled;           /* once set, the kernel stops soon */
+  const rn_cpu_context *context;          /* or NULL where there is no driver */
+  uint64_t queued_in;                     /* the address space's generation when it was queued */
+  const struct rn_cpu_position *position; /* among the driver's work, or NULL */
 } rn_cpu_launch;
 
 typedef struct rn_cpu_fault {

@@ -28,6 +28,7 @@ rein_status rn_queue_child(rn_run *run, const rn_cpu_launch *launch, const rn_tr
   child->launch.cancelled = run->launch->cancelled;
   child->launch.context = run->launch->context;
   child->launch.queued_in = run->launch->queued_in;
+  child->launch.position = run->launch->position;
   run->nest->pending++;
   RN_LOCKED(&run->lock);
   rn_list_append(is_tail ? &run->tails : &run->children, &child->link);

@@ -56,9 +56,8 @@ void rn_observe_before_access(rn_block *block, const rn_access_event *event) {
   TELL_EACH(block, before_access, event)
 }
 
-void rn_observe_batch(rn_block *block, const rn_batch_event *event) {
-  TELL_EACH(block, before_batch, event)
-}
+void rn_observe_batch(rn_block *block,
+                      const rn_batch_event *event){TELL_EACH(block, before_batch, event)}
 
 rn_access_event rn_access_in_batch(const rn_block *block, const rn_batch_event *batch,
                                    uint32_t thread, char data[RN_MAX_ACCESS_BYTES]) {

@@ -71,7 +71,7 @@ typedef enum rn_sync_kind {
 
 typedef struct rn_sync_event {
   rn_sync_kind kind;
-  const rn_op *op; /* NULL for the start or end of a block, and the completion of a barrier */
+  const rn_op *op; /* NULL for a block's start or end, a completion, and the grid's barrier */
   const rn_mask *threads;
   const rn_mask *released; /* for a completed barrier or a warp's, and otherwise NULL */
   rn_ordering ordering;    /* of a fence, or of an operation on an mbarrier */

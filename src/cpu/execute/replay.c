@@ -67,7 +67,8 @@ struct rn_recording {
 
 uint32_t rn_replay_registers(const rn_run *run) {
   bool repeats = run->block_count >= (uint64_t)LEAST_BLOCKS_PER_WORKER * run->workers;
-  return repeats && !run->nest->observers.count ? RECORDED_REGISTERS : 0;
+  return repeats && !run->nest->observers.count && !run->nest->settings.seed ? RECORDED_REGISTERS
+                                                                             : 0;
 }
 
 void rn_recording_free(rn_recording *recording) {

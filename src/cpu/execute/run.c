@@ -11,6 +11,7 @@
 #include "cpu/execute/nested.h"
 #include "cpu/execute/observer.h"
 #include "cpu/execute/schedule.h"
+#include "cpu/execute/shuffle.h"
 
 #define MAX_CLAIM 64        /* blocks that a worker takes from the grid at once */
 #define CLAIMS_PER_WORKER 8 /* claims are small enough for the workers to finish together */
@@ -89,7 +90,8 @@ static bool start_block(worker *w) {
     return false;
   if (w->running == w->count && !add_spare(w)) return false;
   rn_block *block = w->blocks[w->running++];
-  rn_block_start(block, w->next++);
+  rn_block_start(block, run->nest->settings.seed ? rn_shuffled_block(run, w->next) : w->next);
+  w->next++;
   return block->index % CLOCK_INTERVAL || !is_late(block);
 }
 
@@ -117,7 +119,9 @@ static bool run_round(worker *w) {
     idle &= block->communicated && !block->progressed;
     i++;
   }
-  w->idle_rounds = idle ? w->idle_rounds + 1 : 0;
+  /* A seeded schedule's turns are too short to show whether a block only waits. */
+  w->idle_rounds = idle ? w->idle_rounds + 1 : run->nest->settings.seed ? w->idle_rounds : 0;
+  if (run->nest->settings.seed && w->running && w->running < RN_SHUFFLED_RESIDENTS) start_block(w);
   return true;
 }
 

@@ -8,6 +8,7 @@
 #include "cpu/execute/observer.h"
 #include "cpu/execute/registers.h"
 #include "cpu/execute/replay.h"
+#include "cpu/execute/shuffle.h"
 
 static void note_convergence(rn_block *block) {
   const rn_mask *members = &block->frame->members;
@@ -24,18 +25,28 @@ static bool goes_before(const rn_group *a, const rn_group *b) {
                                             : (uintptr_t)a->frame < (uintptr_t)b->frame;
 }
 
-/* Makes the next ready group the running one, and returns its op; NULL if there is none. */
-static const rn_op *take_group(rn_block *block) {
+/* Makes the next ready group the running one, and returns its op; NULL if there is none. Only
+ * threads of `warps` are taken, which are all or one. */
+RN_INLINE const rn_op *take_group(rn_block *block, uint32_t warps) {
   rn_group *best = NULL;
   for (rn_group *group = block->groups; group < block->groups + block->group_count; group++)
-    if (group->state == RN_READY && (!best || goes_before(group, best))) best = group;
+    if (group->state == RN_READY && group->threads.warps & warps &&
+        (!best || goes_before(group, best)))
+      best = group;
   if (!best) return NULL;
 
   const rn_op *op = best->op;
   rn_frame *frame = block->frame = best->frame;
   block->registers = frame->registers;
   block->active = best->threads;
-  rn_remove_group(block, best);
+  if (best->threads.warps & ~warps) {
+    block->active = (rn_mask){0};
+    const unsigned warp = rn_lowest_bit(warps);
+    rn_mask_add_lanes(&block->active, warp, best->threads.lanes[warp]);
+    rn_mask_remove(&best->threads, &block->active);
+  } else {
+    rn_remove_group(block, best);
+  }
   block->stop = frame->function->ops + frame->function->op_count;
   for (const rn_group *group = block->groups; group < block->groups + block->group_count; group++)
     if (group->frame == frame && !rn_is_waiting(group->state) && group->op > op)
@@ -64,7 +75,7 @@ RN_INLINE const rn_op *run_group(rn_block *block, const rn_op *op, bool may_reco
 void rn_run_invariants(rn_block *block) {
   const rn_ir_function *kernel = block->root->function;
   rn_park(block, block->root, kernel->ops, &block->run->threads, RN_READY);
-  take_group(block);
+  take_group(block, UINT32_MAX);
   block->stop = kernel->ops + kernel->entry;
   run_group(block, kernel->ops, false);
 }
@@ -104,7 +115,8 @@ rn_outcome rn_block_run(rn_block *block) {
   if (block->is_fresh && block->replay) rn_replay_block(block);
   block->is_fresh = false;
   if (block->faulted) return RN_FAULTED;
-  for (const rn_op *op; (op = take_group(block));) {
+  const bool seeded = block->run->nest->settings.seed;
+  for (const rn_op *op; (op = take_group(block, seeded ? rn_pick_warp(block) : UINT32_MAX));) {
     op = block->recording ? run_group(block, op, true) : run_group(block, op, false);
     if (block->faulted) return RN_FAULTED;
     if (op) rn_park(block, block->frame, op, &block->active, RN_READY);

@@ -27,12 +27,16 @@ static bool refuse(const char *name, const char *wanted, char *problem, size_t c
 
 bool rn_read_settings(rn_settings *settings, char *problem, size_t capacity) {
   *settings = (rn_settings){0};
-  double threads;
+  double threads, seed;
   if (!read_number(rn_env("REIN_CPU_TIME_LIMIT"), &settings->time_limit))
     return refuse("REIN_CPU_TIME_LIMIT", "a number of seconds, such as 2.5", problem, capacity);
   if (!read_number(rn_env("REIN_CPU_THREADS"), &threads) || threads > RN_MAX_WORKERS ||
       threads != (unsigned)threads)
     return refuse("REIN_CPU_THREADS", "a whole number up to 1024", problem, capacity);
+  if (!read_number(rn_env("REIN_CPU_SEED"), &seed) || seed != (unsigned)seed)
+    return refuse("REIN_CPU_SEED", "a whole number of up to 9 digits", problem, capacity);
+  settings->seed = (unsigned)seed;
+  if (settings->seed) threads = 1; /* or else the host's timing would be part of the schedule */
   settings->threads = threads > 0 ? (unsigned)threads : rn_cpu_cores();
   return true;
 }

@@ -10,6 +10,7 @@
 typedef struct rn_settings {
   double time_limit; /* in seconds, or 0 */
   unsigned threads;
+  unsigned seed; /* of a shuffled schedule, or 0 */
 } rn_settings;
 
 /* For a bad value it records no error, but returns false with the reason in `problem`. */

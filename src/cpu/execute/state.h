@@ -160,6 +160,7 @@ struct rn_block {
   uintptr_t last_reads[64]; /* where each op last read, by a hash of the op, for prefetching */
   void *observer_states[RN_MAX_OBSERVERS];
   rn_recording *recording, *replay; /* the one in the making, and the one made; see replay.h */
+  uint64_t picks;                   /* of a warp, since the block started, in a seeded schedule */
   uint64_t starts;                  /* how many of the grid's blocks it has started */
   bool is_fresh;                    /* the current one has yet to run an op */
   rn_runtime_state *runtime;        /* or NULL until its first call */

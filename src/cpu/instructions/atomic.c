@@ -248,6 +248,7 @@ static bool decode_atomic(rn_decoder *d) {
     rn_invalid(d, NULL, "only global and shared memory can be updated atomically");
   rn_take(d, "noftz");
   rn_ordering ordering = rn_take_ordering(d, RN_ORDER_RELAXED, RN_SCOPE_GPU);
+  ordering.swaps = action == SWAP_IF_EQUAL;
   rn_take_cache_hints(d, first + (action == SWAP_IF_EQUAL ? 3 : 2));
   rn_address address = rn_read_address(d, rn_operand(d, first), space);
   rn_value old = rn_fresh(d, type), b = rn_in(d, first + 1, type);

@@ -25,6 +25,10 @@ static void advance_round(rn_block *block, rn_runtime_state *state) {
   if (!state->has_arrived && has_every_thread(block, &state->at_grid_barrier)) {
     state->has_arrived = true;
     state->grid_rounds++;
+    if (block->observed)
+      rn_observe_sync(block,
+                      &(rn_sync_event){RN_SYNC_BARRIER_ARRIVE, .threads = &state->at_grid_barrier,
+                                       .object = RN_BARRIERS});
     run->grid_arrivals++;
   }
   if (!state->has_arrived || run->grid_arrivals < state->grid_rounds * run->block_count) return;

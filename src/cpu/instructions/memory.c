@@ -245,11 +245,14 @@ void rn_emit_store(rn_decoder *d, rn_address to, rn_type type, rn_value value) {
 }
 
 rn_ordering rn_take_ordering(rn_decoder *d, rn_memory_order order, rn_memory_scope scope) {
+  enum { UNNAMED = UINT8_MAX };
   rn_ordering ordering = {.mmio = rn_take(d, "mmio")};
   ordering.order = (uint8_t)RN_TAKE_CHOICE_OR(
-      d, order, {"weak", RN_ORDER_WEAK}, {"volatile", RN_ORDER_VOLATILE},
+      d, UNNAMED, {"weak", RN_ORDER_WEAK}, {"volatile", RN_ORDER_VOLATILE},
       {"relaxed", RN_ORDER_RELAXED}, {"acquire", RN_ORDER_ACQUIRE}, {"release", RN_ORDER_RELEASE},
       {"acq_rel", RN_ORDER_ACQ_REL}, {"sc", RN_ORDER_SC});
+  ordering.classic = ordering.order == UNNAMED || ordering.order == RN_ORDER_VOLATILE;
+  if (ordering.order == UNNAMED) ordering.order = (uint8_t)order;
   ordering.scope =
       (uint8_t)RN_TAKE_CHOICE_OR(d, scope, {"cta", RN_SCOPE_CTA}, {"cluster", RN_SCOPE_CLUSTER},
                                  {"gpu", RN_SCOPE_GPU}, {"sys", RN_SCOPE_SYS});

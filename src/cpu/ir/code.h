@@ -102,7 +102,9 @@ typedef struct rn_ordering {
   uint8_t order; /* an rn_memory_order */
   uint8_t scope; /* an rn_memory_scope */
   bool mmio;
-  bool uncached; /* .cg or .cv, which bypass a GPU's first cache */
+  bool uncached : 1; /* .cg or .cv, which bypass a GPU's first cache */
+  bool classic : 1;  /* written as before the memory model: volatile, or with no order named */
+  bool swaps : 1;    /* a compare-and-swap */
 } rn_ordering;
 
 /* Whether threads can communicate through such an access. An uncached access is weak to the memory

@@ -6,13 +6,17 @@
 #include "base/thread.h"
 #include "cpu/execute/access.h"
 #include "cpu/execute/frames.h"
+#include "cpu/execute/registers.h"
+
+#define BITS 64
+#define LONGEST_SCAN (16 * RN_KIB) /* a wider batch is quicker to check thread by thread */
 
 /* ---- Device memory, which outlasts a launch ---- */
 
 /* An allocation of device memory that is not yet known to be wholly written. */
 typedef struct allocation {
   uint64_t base, size;
-  atomic_uchar *written; /* a bit for each byte */
+  _Atomic uint64_t *written; /* a bit for each byte */
 } allocation;
 
 static struct {
@@ -35,19 +39,32 @@ static size_t position_of(uint64_t address) {
   return low;
 }
 
+static uint64_t bits_at(uint64_t at, uint64_t count) {
+  return UINT64_MAX >> (BITS - count) << at % BITS;
+}
+
 /* Marks the range's bytes in `w` if it `writes`, and says whether any had been written before. */
 static bool visit_bits(const allocation *w, uint64_t base, uint64_t size, bool writes) {
   uint64_t at = RN_MAX(base, w->base) - w->base, end = RN_MIN(base + size - w->base, w->size);
   bool any = false;
   while (at < end) {
-    uint64_t count = RN_MIN(8 - at % 8, end - at);
-    unsigned char bits = (unsigned char)(((1U << count) - 1) << at % 8);
-    unsigned char had = atomic_load_explicit(&w->written[at / 8], memory_order_relaxed) & bits;
-    if (writes && had != bits) atomic_fetch_or(&w->written[at / 8], bits);
+    uint64_t count = RN_MIN(BITS - at % BITS, end - at), bits = bits_at(at, count);
+    uint64_t had = atomic_load_explicit(&w->written[at / BITS], memory_order_relaxed) & bits;
+    if (writes && had != bits) atomic_fetch_or(&w->written[at / BITS], bits);
     any |= had != 0;
     at += count;
   }
   return any;
+}
+
+/* Whether every byte of a range within `w` has been written. */
+static bool is_all_written(const allocation *w, uint64_t base, uint64_t size) {
+  for (uint64_t at = base - w->base, end = at + size; at < end;) {
+    const uint64_t count = RN_MIN(BITS - at % BITS, end - at), bits = bits_at(at, count);
+    if (~atomic_load_explicit(&w->written[at / BITS], memory_order_relaxed) & bits) return false;
+    at += count;
+  }
+  return true;
 }
 
 static void forget(size_t index) {
@@ -74,7 +91,7 @@ void rn_note_allocation(uint64_t base, uint64_t size, bool watched) {
   bool wanted = size && watched;
   if (!wanted && !device.count) return;
   /* With no memory for the bits, the allocation just goes unchecked. */
-  atomic_uchar *written = wanted ? rn_alloc(size / 8 + 1) : NULL;
+  _Atomic uint64_t *written = wanted ? rn_alloc_array(size / BITS + 1, sizeof *written) : NULL;
   rn_lock_to_write(&device.lock);
   size_t i = position_of(base);
   while (i < device.count && device.items[i].base < base + size)
@@ -99,12 +116,49 @@ static bool visit_device(uint64_t address, uint32_t size, bool writes) {
   return any;
 }
 
+static uint64_t host_of(const rn_batch_event *batch, uint32_t thread) {
+  return batch->bias + rn_get(&batch->addresses, thread);
+}
+
+/* Returns a thread that reads only unwritten bytes, or RN_MAX_THREADS. */
+static uint32_t visit_allocation(const allocation *w, const rn_batch_event *batch) {
+  const uint32_t size = batch->access.size;
+  const unsigned kind = batch->access.kind;
+  const uint64_t span = batch->high - batch->low;
+  uint32_t culprit = RN_MAX_THREADS;
+  if (span <= LONGEST_SCAN && is_all_written(w, batch->low, span)) return culprit;
+  RN_EACH_BIT (warp, batch->threads->warps) {
+    const uint32_t first = warp * RN_LANES, lanes = batch->threads->lanes[warp];
+    if (kind == RN_WRITES && lanes == RN_ALL_LANES && (batch->ascending >> 2 * warp & 3) == 3) {
+      visit_bits(w, host_of(batch, first), RN_LANES / 2 * size, true);
+      visit_bits(w, host_of(batch, first + RN_LANES / 2), RN_LANES / 2 * size, true);
+      continue;
+    }
+    RN_EACH_BIT (lane, lanes)
+      if (!visit_bits(w, host_of(batch, first + lane), size, kind & RN_WRITES) && kind & RN_READS)
+        culprit = RN_MIN(culprit, first + lane);
+  }
+  return culprit;
+}
+
+static uint32_t visit_device_together(const rn_batch_event *batch) {
+  if (!device.count) return RN_MAX_THREADS;
+  rn_lock_to_read(&device.lock);
+  const size_t i = position_of(batch->low);
+  const uint32_t culprit = i < device.count && device.items[i].base <= batch->low
+                               ? visit_allocation(&device.items[i], batch)
+                               : RN_MAX_THREADS;
+  rn_unlock_from_read(&device.lock);
+  return culprit;
+}
+
 /* ---- The observer, with a flag for each byte of a block's shared and local memory ---- */
 
 typedef struct written_flags {
   rn_block *block;
   char *shared, *local;
   size_t local_stride;
+  size_t known_from, known_to; /* a stretch of shared memory that is all written */
 } written_flags;
 
 static void detach(void *state) {
@@ -159,20 +213,72 @@ static bool visit(written_flags *flags, const rn_access_event *event) {
   }
 }
 
-static void before_access(void *state, const rn_access_event *event) {
-  written_flags *flags = state;
-  if (!follow_local(flags, event->op)) return;
-  if (visit(flags, event) || !(event->access.kind & RN_READS)) return;
+static void report(const written_flags *flags, const rn_access_event *event) {
   rn_fault_access(
       flags->block,
       (rn_fault_info){.status = REIN_ERROR_LAUNCH_FAILED, .op = event->op, .thread = event->thread},
       &event->access, "uninitialized memory:");
 }
 
+static void before_access(void *state, const rn_access_event *event) {
+  written_flags *flags = state;
+  if (follow_local(flags, event->op) && !visit(flags, event) && event->access.kind & RN_READS)
+    report(flags, event);
+}
+
+static bool is_shared_written(written_flags *flags, size_t from, size_t to) {
+  if (from >= flags->known_from && to <= flags->known_to) return true;
+  const size_t size = rn_shared_bytes(flags->block->run);
+  const char *gap = memchr(flags->shared + from, 0, size + 1 - from); /* there is one at the end */
+  if (gap < flags->shared + to) return false;
+  flags->known_from = from;
+  flags->known_to = (size_t)(gap - flags->shared);
+  return true;
+}
+
+/* As visit_allocation(), for the flags `marks` of the memory at `start`. */
+static uint32_t visit_flags_together(char *marks, const char *start, const rn_batch_event *batch) {
+  const rn_batch_event fixed = *batch;
+  const uint32_t size = fixed.access.size;
+  const unsigned kind = fixed.access.kind;
+  uint32_t culprit = RN_MAX_THREADS;
+  RN_EACH_BIT (warp, fixed.threads->warps) {
+    RN_EACH_BIT (lane, fixed.threads->lanes[warp]) {
+      const uint32_t thread = warp * RN_LANES + lane;
+      char *own =
+          marks + (host_of(&fixed, thread) + thread * fixed.thread_stride - (uintptr_t)start);
+      if (kind & RN_READS && !*own && !memchr(own, 1, size)) culprit = RN_MIN(culprit, thread);
+      if (kind & RN_WRITES && size == 4)
+        memset(own, 1, 4); /* which is one instruction */
+      else if (kind & RN_WRITES)
+        memset(own, 1, size);
+    }
+  }
+  return culprit;
+}
+
+static void before_batch(void *state, const rn_batch_event *batch) {
+  written_flags *flags = state;
+  const rn_block *block = flags->block;
+  const uintptr_t shared = (uintptr_t)block->shared;
+  uint32_t culprit = RN_MAX_THREADS;
+  if (batch->space == RN_SPACE_GLOBAL)
+    culprit = visit_device_together(batch);
+  else if (batch->space == RN_SPACE_LOCAL && follow_local(flags, batch->op))
+    culprit = visit_flags_together(flags->local, block->local, batch);
+  else if (batch->space == RN_SPACE_SHARED &&
+           !is_shared_written(flags, batch->low - shared, batch->high - shared))
+    culprit = visit_flags_together(flags->shared, block->shared, batch);
+  if (culprit == RN_MAX_THREADS || batch->access.space == RN_SPACE_PARAM) return;
+  const rn_access_event event = rn_access_in_batch(block, batch, culprit, NULL);
+  report(flags, &event);
+}
+
 static void synchronize(void *state, const rn_sync_event *event) {
   if (event->kind != RN_SYNC_BLOCK_START) return;
   written_flags *flags = state;
   const rn_run *run = flags->block->run;
+  flags->known_to = 0;
   memset(flags->shared, 0, rn_shared_bytes(run));
   if (flags->local) memset(flags->local, 0, run->thread_count * flags->local_stride);
 }
@@ -192,6 +298,7 @@ const rn_observer rn_uninitialized_check = {
     .attach = attach,
     .detach = detach,
     .before_access = before_access,
+    .before_batch = before_batch,
     .synchronize = synchronize,
     .storage = storage,
     .filled = rn_cpu_mark_written,
