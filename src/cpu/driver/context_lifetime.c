@@ -32,6 +32,7 @@ static rein_status create(rn_cu_device device, unsigned flags, rn_sw_context **c
   context->limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE] = rn_cpu_model.heap_bytes;
   context->limits[RN_CPU_SYNC_DEPTH_LIMIT] = 2;
   context->limits[RN_CPU_PENDING_LAUNCH_LIMIT] = 2048;
+  context->limits[RN_CPU_L2_FETCH_LIMIT] = 64;
   context->memory_limit = memory_limit;
   rn_list_init(&context->owned);
   rn_list_init(&context->per_thread_streams);

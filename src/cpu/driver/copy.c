@@ -222,7 +222,11 @@ rein_status rn_sw_cuMemcpyDtoHAsync(void *to, rn_cu_address from, size_t size,
 
 rein_status rn_sw_cuMemcpyDtoDAsync(rn_cu_address to, rn_cu_address from, size_t size,
                                     rn_cu_stream stream) {
-  return rn_sw_cuMemcpyAsync(to, from, size, stream);
+  RN_SW_ENTER();
+  RN_SW_STREAM(queue, stream);
+  REIN_TRY(check_range(to, size, true));
+  REIN_TRY(check_range(from, size, false));
+  return submit_linear(queue, to, from, size);
 }
 
 rein_status rn_sw_cuMemcpy3DAsync(const rn_cu_copy_3d *copy, rn_cu_stream stream) {

@@ -3,12 +3,14 @@
 #ifndef RN_CPU_DRIVER_IMAGE_H
 #define RN_CPU_DRIVER_IMAGE_H
 
+#include "cpu/ir/program.h"
 #include "image/unit.h"
 
 /* What a caller asked to load: an image in memory, or else the file at `path`. */
 typedef struct rn_sw_image {
   const void *data;
   const char *path;
+  rn_cpu_program *original; /* optional: a load of the same, whose managed variables are shared */
 } rn_sw_image;
 
 /* Gives the image's PTX as a string: the image itself, or text that `unpacked` then owns. The

@@ -142,8 +142,9 @@ static rein_status module_in(sw_library *library, rn_sw_context *context, rn_sw_
   if (!RN_RESERVE(library->modules, library->module_capacity, library->module_count + 1))
     return rn_sw_fail_memory();
   rn_sw_code code;
-  REIN_TRY(
-      rn_sw_compile(context, (rn_sw_image){.data = library->text}, &(rn_sw_jit){0}, &code, NULL));
+  REIN_TRY(rn_sw_compile(context,
+                         (rn_sw_image){.data = library->text, .original = library->prototype},
+                         &(rn_sw_jit){0}, &code, NULL));
   REIN_TRY(rn_sw_module_new(context, code, module));
   (*module)->of_library = true;
   inherit_settings(*module, library);

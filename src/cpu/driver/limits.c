@@ -6,9 +6,7 @@ enum { DEFAULT_BANKS, FOUR_BYTE_BANKS, EIGHT_BYTE_BANKS };
 static rein_status check_limit(const rn_sw_context *context, int limit) {
   RN_SW_CHECK(limit >= 0 && limit < RN_CU_LIMIT_MAX, "there is no limit %d", limit);
   if ((size_t)limit < RN_COUNT(context->limits)) return REIN_OK;
-  return RN_SW_FAIL(
-      REIN_ERROR_UNSUPPORTED_LIMIT,
-      "the CPU device has limits for the stack, printf, malloc and nested launches alone");
+  return RN_SW_FAIL(REIN_ERROR_UNSUPPORTED_LIMIT, "the CPU device lacks limit %d", limit);
 }
 
 rein_status rn_sw_cuCtxGetLimit(size_t *value, int limit) {
@@ -31,8 +29,9 @@ rein_status rn_sw_cuCtxSetLimit(int limit, size_t value) {
     context->limits[limit] = value;
     return REIN_OK;
   }
-  if (limit == RN_CPU_SYNC_DEPTH_LIMIT || limit == RN_CPU_PENDING_LAUNCH_LIMIT) {
-    context->limits[limit] = value; /* only reported: the engine makes room as it is needed */
+  /* These are only reported: the engine makes room as it is needed, and has no cache to tune. */
+  if (limit >= RN_CPU_SYNC_DEPTH_LIMIT) {
+    context->limits[limit] = value;
     return REIN_OK;
   }
   if (value > context->memory_limit)

@@ -60,12 +60,24 @@ static rein_status end_step(sw_link *link, rn_sw_jit_step *step, rein_status sta
   return status;
 }
 
+/* A program that nvcc linked has NVIDIA's device runtime among its inputs, with no name. */
+static bool is_device_runtime(const rn_interface *interface) {
+  for (size_t i = 0; i < interface->count; i++) {
+    const char *stem = rn_device_runtime_stem(interface->symbols[i].name);
+    if (stem && strcmp(stem, "LaunchDeviceV2") == 0 &&
+        interface->symbols[i].linkage == RN_LINKAGE_VISIBLE)
+      return true;
+  }
+  return false;
+}
+
 static rein_status add_ptx(sw_link *link, const char *text, size_t size, const char *name) {
   size = strnlen(text, size);
   rn_interface interface = {0};
   rein_status status = rn_ptx_scan(text, size, name, &interface);
+  bool is_left_out = is_device_runtime(&interface);
   rn_interface_free(&interface);
-  REIN_TRY(status);
+  if (status != REIN_OK || is_left_out) return status;
   rn_ptx_input input = {rn_arena_copy(&link->arena, name, strlen(name)),
                         rn_arena_copy(&link->arena, text, size), size};
   if (!input.name || !input.text || !RN_RESERVE(link->inputs, link->capacity, link->count + 1))

@@ -25,7 +25,8 @@ static rein_status compile(const void *owner, rn_sw_image image, rn_sw_code *cod
   REIN_TRY(rn_sw_image_ptx(image, &unpacked, &text));
   if (ptx_copy && !(*ptx_copy = rn_strdup(text))) return rn_fail_memory();
   code->ptx_target = rn_sw_ptx_target(text);
-  rein_status status = rn_cpu_program_load(owner, text, strlen(text), &code->program);
+  rein_status status =
+      rn_cpu_program_load_copy(owner, image.original, text, strlen(text), &code->program);
   bool is_about_symbol =
       status == REIN_ERROR_UNDEFINED_SYMBOL || status == REIN_ERROR_DUPLICATE_SYMBOL;
   return is_about_symbol ? REIN_ERROR_INVALID_PTX : status;

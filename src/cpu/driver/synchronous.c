@@ -18,7 +18,7 @@ rein_status rn_sw_cuMemcpyDtoH(void *to, rn_cu_address from, size_t size) {
 }
 
 rein_status rn_sw_cuMemcpyDtoD(rn_cu_address to, rn_cu_address from, size_t size) {
-  return rn_sw_cuMemcpy(to, from, size);
+  return then_wait(rn_sw_cuMemcpyDtoDAsync(to, from, size, NULL));
 }
 
 rein_status rn_sw_cuMemcpyPeer(rn_cu_address to, rn_cu_context to_context, rn_cu_address from,

@@ -15,6 +15,8 @@ enum {
   RN_CPU_HEAP_LIMIT, /* what a program may hold from malloc */
   RN_CPU_SYNC_DEPTH_LIMIT,
   RN_CPU_PENDING_LAUNCH_LIMIT,
+  RN_CPU_L2_FETCH_LIMIT,
+  RN_CPU_PERSISTING_L2_LIMIT,
   RN_CPU_LIMITS
 };
 

@@ -198,6 +198,7 @@ typedef struct rn_entity {
   uint32_t alignment;
   bool dynamic;       /* .extern .shared, or a variadic parameter */
   bool address_taken; /* of a function */
+  bool borrowed;      /* a managed variable that lives in the program's original */
   rn_ir_function *function;
   struct rn_kernel *kernel;
 } rn_entity;
@@ -209,6 +210,8 @@ typedef struct rn_source_file {
 
 struct rn_cpu_program {
   const void *owner;
+  rn_cpu_program *original; /* whose managed variables it shares, or NULL */
+  _Atomic unsigned copies;  /* that have it as their original, and so keep it alive */
   rn_arena arena;
   rn_map names;
   rn_entity *entities; /* by symbol id; one more stands for any function called through a pointer */

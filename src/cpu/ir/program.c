@@ -11,13 +11,15 @@ static bool has_memory(const rn_entity *entity) {
 }
 
 void rn_cpu_program_free(rn_cpu_program *program) {
-  if (!program) return;
+  if (!program || program->copies-- > 0) return;
   for (uint32_t id = 0; id < program->entity_count; id++)
-    if (has_memory(&program->entities[id])) rn_cpu_memory_free(program->entities[id].address);
+    if (has_memory(&program->entities[id]) && !program->entities[id].borrowed)
+      rn_cpu_memory_free(program->entities[id].address);
   if (program->error_texts) rn_cpu_memory_free(program->error_texts);
   rn_free(program->entities);
   rn_map_free(&program->names);
   rn_arena_free(&program->arena);
+  rn_cpu_program_free(program->original);
   rn_free(program);
 }
 

@@ -160,7 +160,8 @@ static rein_status keep_files(rn_cpu_program *program, const rn_ptx_module *modu
 }
 
 rein_status rn_translate(const rn_instruction_set *instruction_set, const void *owner,
-                         const char *text, size_t size, rn_cpu_program **loaded) {
+                         rn_cpu_program *original, const char *text, size_t size,
+                         rn_cpu_program **loaded) {
   *loaded = NULL;
   RN_AT_EXIT(free_loader)
   rn_loader loader = {instruction_set, .program = rn_alloc(sizeof(rn_cpu_program))};
@@ -168,6 +169,8 @@ rein_status rn_translate(const rn_instruction_set *instruction_set, const void *
   const rn_ptx_module *module = &loader.module;
   if (!program) return rn_fail_memory();
   program->owner = owner;
+  program->original = original;
+  if (original) original->copies++;
   REIN_TRY(rn_choose_vector_set(&program->vector_set));
   REIN_TRY(rn_ptx_parse((rn_ptx_source){NULL, text, size}, RN_PTX_BODIES, &loader.module));
   program->target = module->target;

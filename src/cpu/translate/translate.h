@@ -4,8 +4,9 @@
 
 #include "cpu/translate/instruction_set.h"
 
-/* As rn_cpu_program_load(), with the instructions that the module may use. */
+/* As rn_cpu_program_load_copy(), with the instructions that the module may use. */
 rein_status rn_translate(const rn_instruction_set *instruction_set, const void *owner,
-                         const char *text, size_t size, rn_cpu_program **loaded);
+                         rn_cpu_program *original, const char *text, size_t size,
+                         rn_cpu_program **loaded);
 
 #endif

@@ -19,6 +19,12 @@ static rein_status place_in_memory(rn_loader *loader, const rn_ptx_symbol *symbo
     return RN_PTX_FAIL(&loader->module.source, symbol->at, REIN_ERROR_LIMIT_EXCEEDED,
                        "`%s` has %" PRIu64 " bytes, and the limit for constant memory is %u",
                        symbol->name, variable->size, rn_cpu_model.constant_bytes);
+  const rn_cpu_program *original = loader->program->original;
+  entity->borrowed = variable->managed && original;
+  if (entity->borrowed) {
+    entity->address = original->entities[symbol->id].address;
+    return REIN_OK;
+  }
   entity->address = rn_cpu_memory_allocate(
       loader->program->owner, variable->managed ? RN_CPU_MEMORY_MANAGED : RN_CPU_MEMORY_MODULE,
       RN_MAX(variable->size, 1), variable->alignment);
@@ -199,7 +205,8 @@ static rein_status fill_element(void *context, const rn_ptx_element *element) {
 static rein_status fill_variable(rn_loader *loader, const rn_ptx_function *around,
                                  const rn_ptx_symbol *symbol) {
   const rn_ptx_variable *variable = &symbol->variable;
-  if (!variable->initializer || !symbol->defined) return REIN_OK;
+  if (!variable->initializer || !symbol->defined || rn_entity_of(loader, symbol)->borrowed)
+    return REIN_OK;
   rn_lexer lexer;
   rn_lexer_start(&lexer, &loader->module.source, variable->initializer, symbol->line);
   filling f = {loader, around, (char *)rn_entity_of(loader, symbol)->address,

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "cpu/driver/context.h"
 #include "cpu/driver/stream.h"
+#include "driver/statuses.h"
 #include "shims/libcuda/refusal.h"
 
 /* From here on, api.def also gives the rows that this file implements. */
@@ -20,8 +21,11 @@ RN_COLD static void log_failure(const char *entry, rein_status status) {
   if (status == REIN_ERROR_NOT_READY || !rn_sw_detail(NULL, status, &detail)) return;
   if (strcmp(detail.text, logged.text) == 0) return;
   logged = detail;
-  bool is_about_code = status >= REIN_ERROR_ILLEGAL_ADDRESS && status <= REIN_ERROR_LAUNCH_FAILED;
-  is_about_code |= status == REIN_ERROR_INVALID_PTX || status == REIN_ERROR_NO_BINARY_FOR_GPU;
+  /* A link that fails has no status of its own. */
+  bool is_about_code = rn_fault_kind_of(status) == RN_KERNEL_FAULT ||
+                       status == REIN_ERROR_LAUNCH_OUT_OF_RESOURCES ||
+                       status == REIN_ERROR_INVALID_PTX || status == REIN_ERROR_NO_BINARY_FOR_GPU ||
+                       status == REIN_ERROR_UNKNOWN;
   rn_log(is_about_code ? REIN_LOG_ERROR : REIN_LOG_INFO, "%s: %s", entry, detail.text);
 }
 

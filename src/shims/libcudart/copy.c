@@ -126,6 +126,8 @@ static rein_status copy_rows(rn_rt_copy_side to, rn_rt_copy_side from, size_t wi
   rn_cu_copy_3d copy;
   to.memory.height = from.memory.height = height;
   REIN_TRY(convert(&(rn_rt_copy_3d){from, to, {width, height, 1}, direction}, &copy));
+  RN_RT_REQUIRE(!height || ((to.array || to.memory.pitch >= width) &&
+                            (from.array || from.memory.pitch >= width)));
   return run(&copy, stream);
 }
 

@@ -120,6 +120,12 @@ static void the_host_shares_a_managed_variable(void **state) {
   succeeds(cuLaunchKernel((rn_cu_function)bump, 1, 1, 1, 3, 1, 1, 0, stream, NULL, NULL));
   succeeds(cuStreamSynchronize(stream));
   expect_equal(*(unsigned *)(uintptr_t)address, 17);
+  rn_cu_context other;
+  succeeds(cuCtxCreate(&other, 0, 0));
+  succeeds(cuLaunchKernel((rn_cu_function)bump, 1, 1, 1, 3, 1, 1, 0, NULL, NULL, NULL));
+  succeeds(cuCtxSynchronize());
+  succeeds(cuCtxDestroy(other));
+  expect_equal(*(unsigned *)(uintptr_t)address, 20);
   succeeds(cuLibraryUnload(library));
 }
 

@@ -66,6 +66,7 @@ static void limits() {
   OK(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 16 << 20));
   OK(cudaDeviceGetLimit(&size, cudaLimitMallocHeapSize));
   VALUE(size);
+  OK(cudaDeviceSetLimit(cudaLimitStackSize, 2048));
   OK(cudaDeviceGetLimit(&size, cudaLimitStackSize));
   VALUE(size);
   SHOW(cudaDeviceGetLimit(&size, cudaLimitMaxL2FetchGranularity));
