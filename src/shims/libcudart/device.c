@@ -31,7 +31,7 @@ rn_cu_context rn_rt_current_context(void) {
   return context;
 }
 
-/* -1 for a context that the program made itself. */
+/* -1 for a context that this runtime has not retained. */
 static int device_with_primary(rn_cu_context context) {
   int device = MOST_DEVICES - 1;
   pthread_mutex_lock(&mutex);
@@ -41,10 +41,16 @@ static int device_with_primary(rn_cu_context context) {
   return device;
 }
 
-static rein_status current_device(int *device) {
+/* A shared library may have a runtime of its own, which knows nothing of the context that another
+ * has made current and then reset. */
+static bool is_live(rn_cu_context context, int *device) {
+  return context && DRIVER->cuCtxGetDevice(device) != REIN_ERROR_CONTEXT_IS_DESTROYED;
+}
+
+static int current_device(void) {
   rn_cu_context context = rn_rt_current_context();
-  *device = context ? device_with_primary(context) : chosen_device;
-  return *device < 0 ? DRIVER->cuCtxGetDevice(device) : REIN_OK;
+  int device = context ? device_with_primary(context) : -1;
+  return device >= 0 || is_live(context, &device) ? device : chosen_device;
 }
 
 static rein_status bind_primary(int device) {
@@ -58,9 +64,9 @@ rein_status rn_rt_need_context(void) {
   REIN_TRY(rn_rt_need_driver());
   rn_cu_context context;
   REIN_TRY(DRIVER->cuCtxGetCurrent(&context));
-  if (!context) return bind_primary(chosen_device);
-  int device = device_with_primary(context);
-  return device < 0 ? REIN_OK : rn_rt_primary_context(device, &context);
+  int device = context ? device_with_primary(context) : -1;
+  if (device >= 0) return rn_rt_primary_context(device, &context);
+  return is_live(context, &device) ? REIN_OK : bind_primary(chosen_device);
 }
 
 RN_RT_QUERY(cudaSetDevice, (int, device)) {
@@ -69,7 +75,8 @@ RN_RT_QUERY(cudaSetDevice, (int, device)) {
 
 RN_RT_QUERY(cudaGetDevice, (int *, device)) {
   RN_RT_REQUIRE(device);
-  return current_device(device);
+  *device = current_device();
+  return REIN_OK;
 }
 
 RN_RT_QUERY(cudaSetValidDevices, (const int *, devices), (int, count)) {
@@ -80,9 +87,11 @@ RN_RT_QUERY(cudaSetValidDevices, (const int *, devices), (int, count)) {
   return REIN_OK;
 }
 
+/* Programs count on this to finish their kernels and print their output, whether or not they
+ * failed. */
 RN_RT_QUERY(cudaDeviceReset, (void, )) {
-  int device;
-  REIN_TRY(current_device(&device));
+  int device = current_device();
+  if (is_live(rn_rt_current_context(), &device)) DRIVER->cuCtxSynchronize();
   return DRIVER->cuDevicePrimaryCtxReset(device);
 }
 
@@ -92,16 +101,12 @@ static rein_status set_flags(int device, unsigned flags) {
 }
 
 RN_RT_QUERY(cudaSetDeviceFlags, (unsigned, flags)) {
-  int device;
-  REIN_TRY(current_device(&device));
-  return set_flags(device, flags);
+  return set_flags(current_device(), flags);
 }
 
 RN_RT_QUERY(cudaGetDeviceFlags, (unsigned *, flags)) {
   RN_RT_REQUIRE(flags);
-  int device, active;
-  REIN_TRY(current_device(&device));
-  REIN_TRY(DRIVER->cuDevicePrimaryCtxGetState(device, flags, &active));
+  REIN_TRY(DRIVER->cuDevicePrimaryCtxGetState(current_device(), flags, &(int){0}));
   *flags |= RN_CU_CTX_MAP_HOST;
   return REIN_OK;
 }

@@ -28,8 +28,9 @@ linked) options="-rdc=true linked.cu linked_part.cu" ;;
 streams_per_thread) options="--default-stream per-thread -cudart shared streams.cu" ;;
 *) options=$name.cu ;;
 esac
+[ "$name" != plugin ] || run nvcc -w -DPLUGIN -shared -Xcompiler -fPIC -o "$work/plugin.so" plugin.cu
 # shellcheck disable=SC2086 # a list of words
 run nvcc -w -o "$work/program" $options
-run "$work/program" >"$work/output" || echo "exit status $?" >>"$work/output"
+run "$work/program" "$work/plugin.so" >"$work/output" || echo "exit status $?" >>"$work/output"
 [ "${4:-}" != --record ] || cp "$work/output" "$name.expected"
 diff "$name.expected" "$work/output"

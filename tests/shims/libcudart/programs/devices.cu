@@ -8,6 +8,12 @@ __global__ void count() {
   counter++;
 }
 
+__global__ void linger(int steps) {
+  for (volatile int i = 0; i < steps; i = i + 1)
+    continue;
+  printf("finished before the reset\n");
+}
+
 static int attribute(cudaDeviceAttr which) {
   int value = -1;
   OK(cudaDeviceGetAttribute(&value, which, 0));
@@ -116,6 +122,8 @@ int main() {
   OK(cudaGetDevice(&device));
   VALUE(device);
   VALUE(counted());
+  fflush(stdout);
+  linger<<<1, 1>>>(300000);
   SHOW(cudaDeviceReset());
   SHOW(cudaDeviceReset());
   std::thread([] { VALUE(counted()); }).join();
