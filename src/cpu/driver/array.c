@@ -27,7 +27,8 @@ static rein_status lay_out(const rn_cu_array_shape *shape, unsigned levels, rn_c
                                       (uint32_t)RN_MAX(shape->depth, 1)},
                              .layered = shape->flags & RN_CU_ARRAY_LAYERED,
                              .cube = shape->flags & RN_CU_ARRAY_CUBEMAP,
-                             .in_array = true};
+                             .mipmapped = levels,
+.in_array = true};
   REIN_TRY(rn_sw_read_format(shape->format, shape->channels, &layout->format));
   layout->rank = shape->depth && !layout->layered && !layout->cube ? 3 : shape->height ? 2 : 1;
   uint32_t sizes = layout->size[0] | layout->size[1] | (layout->rank == 3 ? layout->size[2] : 0);
@@ -123,6 +124,7 @@ static rein_status open_level(rn_sw_array *mipmap, unsigned index) {
   array->layout = mipmap->layout;
   array->layout.levels[0] = level.address;
   array->layout.level_count = 1;
+  array->layout.mipmapped = false;
   memcpy(array->layout.size, level.size, sizeof level.size);
   rn_sw_open_handle(array, &mipmap->level_handles);
   mipmap->levels[index] = array;

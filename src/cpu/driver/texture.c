@@ -84,7 +84,7 @@ static rein_status check_view(const rn_sw_array *array, const rn_cu_texture_view
                   view->depth == shape->depth,
               "a view must have its array's size, %zu x %zu x %zu", shape->width, shape->height,
               shape->depth);
-  RN_SW_CHECK(view->first_level <= view->last_level && view->first_level < layout->level_count,
+  RN_SW_CHECK((layout->mipmapped || !view->last_level) && view->first_level <= view->last_level && view->first_level < layout->level_count,
               "the array has no levels %u to %u", view->first_level, view->last_level);
   RN_SW_CHECK(view->first_layer <= view->last_layer &&
                   view->last_layer < (layout->layered ? layout->size[2] : 1),
@@ -124,7 +124,6 @@ static rein_status read_source(const rn_cu_texture_source *source, const rn_cu_t
   const rn_sw_array *array;
   REIN_TRY(rn_sw_find_array(source->array, mipmapped, &array));
   *texture = array->layout;
-  texture->normalized = mipmapped; /* whatever the flags say */
   return view ? apply_view(array, view, texture) : REIN_OK;
 }
 
@@ -161,7 +160,7 @@ static void apply_sampling(const rn_cu_sampling *sampling, rn_cpu_texture *textu
   texture->filters = sampling->filter;
   texture->filters_levels = sampling->level_filter && texture->level_count > 1;
   bool normalized = sampling->flags & RN_CU_TRSF_NORMALIZED_COORDINATES;
-  texture->normalized |= normalized;
+  texture->normalized = normalized || texture->mipmapped;
   texture->anisotropic = sampling->anisotropy > 1;
   texture->seamless = sampling->flags & RN_CU_TRSF_SEAMLESS_CUBEMAP;
   for (int axis = 0; axis < 3; axis++) {

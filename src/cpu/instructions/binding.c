@@ -10,8 +10,9 @@ int rn_take_geometry(rn_decoder *d) {
 
 static const rn_ptx_operand *tuple_items(rn_decoder *d, const rn_ptx_operand *operand,
                                          unsigned count) {
-  bool padded = operand->kind == RN_OPERAND_VECTOR && operand->index == 4;
-  return rn_items(d, operand, padded || count == 3 ? 4 : count);
+  uint32_t given = operand->kind == RN_OPERAND_VECTOR ? operand->index : 1;
+  if (count == 3 || ((given == 2 || given == 4) && given > count)) count = count == 3 ? 4 : given;
+  return rn_items(d, operand, count);
 }
 
 void rn_read_tuple(rn_decoder *d, const rn_ptx_operand *operand, unsigned count, rn_type type,

@@ -20,7 +20,7 @@ enum { RN_IN_HANDLE, RN_IN_X, RN_IN_Y, RN_IN_Z, RN_IN_LAYER, RN_IN_REST };
 void rn_read_object(rn_decoder *d, uint32_t index, int geometry, rn_type coordinate_type,
                     rn_value *sources);
 
-/* Reads `count` items in braces, where three may come with a fourth that means nothing. */
+/* Reads `count` items in braces, which may be padded to two or four. */
 void rn_read_tuple(rn_decoder *d, const rn_ptx_operand *operand, unsigned count, rn_type type,
                    rn_value *values);
 

@@ -101,13 +101,18 @@ static void write_results(rn_decoder *d, rn_type type, const rn_value results[4]
                               : results[i]);
 }
 
+/* The other operand that may come last is a float, for a depth comparison. */
+static bool is_offset(const rn_ptx_operand *operand) {
+  return operand->kind == RN_OPERAND_VECTOR || operand->type == RN_S32 || operand->type == RN_S64;
+}
+
 /* Reads what follows the coordinates, adds to `*mode`, and gives the number of sources. */
 static unsigned read_options(rn_decoder *d, uint32_t *mode, rn_type coordinate, rn_value *sources) {
   unsigned rank = *mode & RN_RANK_BITS, next = 2;
   if (*mode & HAS_LEVEL) sources[IN_LEVEL] = rn_in(d, next++, coordinate);
   for (size_t i = 0; i < 2 && *mode & HAS_GRADIENTS; i++)
     rn_read_tuple(d, rn_operand(d, next++), rank, RN_F32, sources + IN_LEVEL + 3 * i);
-  if (next < rn_operand_count(d) && rn_operand(d, next)->kind == RN_OPERAND_VECTOR) {
+  if (next < rn_operand_count(d) && is_offset(rn_operand(d, next))) {
     rn_read_tuple(d, rn_operand(d, next++), rank, RN_S32, sources + IN_OFFSET);
     *mode |= HAS_OFFSET;
   }

@@ -266,7 +266,7 @@ void rn_index_footprint(const rn_cpu_texture *texture, const rn_fetch *fetch, rn
   uint32_t index = (uint32_t)RN_MAX(fetch->level, 0) / ONE;
   uint32_t at[3] = {0, 0, fetch->layer & 0xffff};
   rn_texture_level level = rn_level_of(texture, RN_MIN(index, texture->level_count - 1));
-  bool inside = suits(texture, fetch, true) && index < texture->level_count;
+  bool inside = suits(texture, fetch, true) && index < texture->level_count && texture->size[0];
   for (unsigned axis = 0; axis < 3; axis++) {
     if (axis < axes_of(texture)) at[axis] = fetch->at[axis] + (uint32_t)fetch->offset[axis];
     if (fetch->clamps)

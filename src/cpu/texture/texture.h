@@ -21,7 +21,7 @@ typedef struct rn_cpu_texture {
   uint32_t pitch;   /* of pitched memory, or 0 if there is nothing between rows */
   rn_texel_format format;
   uint8_t rank; /* without layers and faces */
-  bool layered, cube;
+  bool layered, cube, mipmapped;
   bool in_array, is_buffer, is_surface; /* a buffer is linear memory in one dimension */
 
   uint8_t address_modes[3];

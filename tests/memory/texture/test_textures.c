@@ -41,7 +41,7 @@ static void fetch(const test_device *on, const char *name, const rein_texture_de
 
 static void a_texture_samples_as_it_is_told(void **state) {
   const test_device *on = *state;
-  if (!test_supports(on, REIN_FEATURE_TEXTURES)) skip();
+  assert_true(test_supports(on, REIN_FEATURE_TEXTURES));
   REIN_SCOPED(rein_array, row);
   row = new_counting(on, 0, REIN_DIM(WIDTH), REIN_DIM(4 * WIDTH));
   rein_texture_desc *desc = REIN_TEXTURE(.array = row, .border = {-7});
@@ -63,7 +63,6 @@ static void a_texture_samples_as_it_is_told(void **state) {
 
 static void arrays_have_volumes_and_layers(void **state) {
   const test_device *on = *state;
-  if (!test_supports(on, REIN_FEATURE_TEXTURES)) skip();
   REIN_SCOPED(rein_array, volume);
   REIN_SCOPED(rein_array, planes);
   REIN_SCOPED(rein_array, rows);
@@ -86,7 +85,6 @@ static void arrays_have_volumes_and_layers(void **state) {
 
 static void a_texture_reads_a_buffer(void **state) {
   const test_device *on = *state;
-  if (!test_supports(on, REIN_FEATURE_TEXTURES)) skip();
   REIN_SCOPED(rein_buffer, pixels);
   size_t pitch;
   static const uint8_t bytes[2][8] = {{1, 2, 3, 4, 5, 6, 7, 8}, {0, 0, 0, 0, 51, 0, 0, 0}};
@@ -106,7 +104,6 @@ static void a_texture_reads_a_buffer(void **state) {
 
 static void a_kernel_writes_through_a_surface(void **state) {
   const test_device *on = *state;
-  if (!test_supports(on, REIN_FEATURE_TEXTURES)) skip();
   REIN_SCOPED(rein_function, kernel);
   REIN_SCOPED(rein_array, plain);
   REIN_SCOPED(rein_array, plane);
@@ -127,7 +124,7 @@ static void a_kernel_writes_through_a_surface(void **state) {
     assert_float_equal(found[i], (float)(2 * i), 0);
 }
 
-static void descriptors_are_checked_on_every_device(void **state) {
+static void descriptors_are_checked(void **state) {
   const test_device *on = *state;
   REIN_SCOPED(rein_buffer, buffer);
   REIN_SCOPED(rein_array, array);
@@ -151,12 +148,6 @@ static void descriptors_are_checked_on_every_device(void **state) {
   desc->size = REIN_DIM(8, 2);
   desc->flags = REIN_TEXTURE_INTERPOLATE;
   assert_fails(rein_texture_create(desc, &texture), invalid, "floats");
-  if (test_supports(on, REIN_FEATURE_TEXTURES)) return;
-  desc->flags = 0;
-  assert_fails(rein_texture_create(desc, &texture), REIN_ERROR_NOT_SUPPORTED, "textures");
-  assert_fails(rein_array_create(on->context,
-                                 REIN_ARRAY(.format = REIN_FORMAT_U8, .size = REIN_DIM(1)), &array),
-               REIN_ERROR_NOT_SUPPORTED, "arrays");
 }
 
 int main(void) {
@@ -165,7 +156,7 @@ int main(void) {
       DEVICE_TEST(arrays_have_volumes_and_layers),
       DEVICE_TEST(a_texture_reads_a_buffer),
       DEVICE_TEST(a_kernel_writes_through_a_surface),
-      DEVICE_TEST(descriptors_are_checked_on_every_device),
+      DEVICE_TEST(descriptors_are_checked),
   };
   return RUN_DEVICE_TESTS(tests);
 }

@@ -11,58 +11,15 @@ enum { SHARED_BYTES = 256, GROUPS = 4, GROUP_SIZE = 8 };
 static rn_driver real;
 static char token;
 
-static bool is_texture_attribute(int attribute) {
-  static const struct {
-    const char *name;
-    long long number;
-  } constants[] = {
-#define RN_CONSTANT(name, number) {#name, number},
-#include "driver/constants.def"
-#undef RN_CONSTANT
-  };
-  for (size_t i = 0; i < RN_COUNT(constants); i++)
-    if (constants[i].number == attribute && strstr(constants[i].name, "DEVICE_ATTRIBUTE_") &&
-        (strstr(constants[i].name, "_TEXTURE") || strstr(constants[i].name, "_SURFACE")))
-      return true;
-  return false;
-}
-
 static rein_status get_attribute(int *value, int attribute, rn_cu_device device) {
   REIN_TRY(real.cuDeviceGetAttribute(value, attribute, device));
   switch (attribute) {
   case REIN_DEVICE_COMPUTE_CAPABILITY_MAJOR: *value = 9; break;
   case REIN_DEVICE_CLUSTER_LAUNCH:
   case REIN_DEVICE_IPC_EVENT_SUPPORTED: *value = 1; break;
-  default:
-    if (!*value && is_texture_attribute(attribute)) *value = 256;
+  default: break;
   }
   return REIN_OK;
-}
-
-static rein_status create_array(rn_cu_array *array, const rn_cu_array_shape *shape) {
-  (void)shape;
-  *array = (rn_cu_array)&token;
-  return REIN_OK;
-}
-
-static rein_status destroy_array(rn_cu_array array) {
-  return array == (rn_cu_array)&token ? REIN_OK : REIN_ERROR_INVALID_HANDLE;
-}
-
-static rein_status create_surface(rn_cu_texture *surface, const rn_cu_texture_source *source) {
-  (void)source;
-  *surface = 1;
-  return REIN_OK;
-}
-
-static rein_status create_texture(rn_cu_texture *texture, const rn_cu_texture_source *source,
-                                  const rn_cu_sampling *sampling, const void *view) {
-  (void)sampling, (void)view;
-  return create_surface(texture, source);
-}
-
-static rein_status destroy_texture(rn_cu_texture texture) {
-  return texture == 1 ? REIN_OK : REIN_ERROR_INVALID_HANDLE;
 }
 
 static rein_status encode_map(rn_cu_tensor_map *map, int type, uint32_t rank, void *address,
@@ -158,11 +115,6 @@ void pretend_every_feature(rn_driver *table) {
   real = *table;
   table->capabilities.lacks = 0;
   table->cuDeviceGetAttribute = get_attribute;
-  table->cuArray3DCreate = create_array;
-  table->cuArrayDestroy = destroy_array;
-  table->cuTexObjectCreate = create_texture;
-  table->cuSurfObjectCreate = create_surface;
-  table->cuTexObjectDestroy = table->cuSurfObjectDestroy = destroy_texture;
   table->cuTensorMapEncodeTiled = encode_map;
   table->cuIpcGetMemHandle = export_memory;
   table->cuIpcOpenMemHandle = open_memory;
