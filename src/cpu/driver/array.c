@@ -28,7 +28,7 @@ static rein_status lay_out(const rn_cu_array_shape *shape, unsigned levels, rn_c
                              .layered = shape->flags & RN_CU_ARRAY_LAYERED,
                              .cube = shape->flags & RN_CU_ARRAY_CUBEMAP,
                              .mipmapped = levels,
-.in_array = true};
+                             .in_array = true};
   REIN_TRY(rn_sw_read_format(shape->format, shape->channels, &layout->format));
   layout->rank = shape->depth && !layout->layered && !layout->cube ? 3 : shape->height ? 2 : 1;
   uint32_t sizes = layout->size[0] | layout->size[1] | (layout->rank == 3 ? layout->size[2] : 0);

@@ -84,7 +84,8 @@ static rein_status check_view(const rn_sw_array *array, const rn_cu_texture_view
                   view->depth == shape->depth,
               "a view must have its array's size, %zu x %zu x %zu", shape->width, shape->height,
               shape->depth);
-  RN_SW_CHECK((layout->mipmapped || !view->last_level) && view->first_level <= view->last_level && view->first_level < layout->level_count,
+  RN_SW_CHECK((layout->mipmapped || !view->last_level) && view->first_level <= view->last_level &&
+                  view->first_level < layout->level_count,
               "the array has no levels %u to %u", view->first_level, view->last_level);
   RN_SW_CHECK(view->first_layer <= view->last_layer &&
                   view->last_layer < (layout->layered ? layout->size[2] : 1),

@@ -52,10 +52,11 @@ static bool refuse(const rn_binding *bound, bool surface, const char *problem) {
   return false;
 }
 
-static bool bind_handle(rn_binding *bound, bool surface) {
+static bool bind_handle(rn_binding *bound, uint64_t handle, bool surface) {
+  if (handle && handle == bound->handle) return true;
   const rn_block *block = bound->step.block;
   const rn_cpu_texture *texture = &bound->texture;
-  bound->handle = bound->step.in[RN_IN_HANDLE];
+  bound->handle = handle;
   if (!rn_cpu_texture_find(bound->handle, &bound->texture))
     return refuse(bound, surface, "was destroyed or never existed");
   if (texture->is_surface != surface)
@@ -67,26 +68,46 @@ static bool bind_handle(rn_binding *bound, bool surface) {
   return true;
 }
 
-const rn_op *rn_run_bound(rn_block *block, const rn_op *op, bool surfaces,
-                          bool (*take)(rn_binding *bound)) {
-  rn_register *registers = block->registers;
+static bool take_thread(rn_binding *bound, uint32_t thread, rn_bound_work work) {
+  rn_step *step = &bound->step;
+  rn_register *registers = step->block->registers;
+  const rn_value *values = step->op->values;
+  const unsigned results = step->op->results, count = step->op->count;
+  step->thread = thread;
+  for (unsigned i = results; i < count; i++)
+    step->in[i - results] = rn_get(&registers[values[i]], thread);
+  if (!bind_handle(bound, step->in[RN_IN_HANDLE], work.on_surfaces) || !work.take(bound))
+    return false;
+  for (unsigned i = 0; i < results; i++)
+    rn_set(&registers[values[i]], thread, step->out[i]);
+  return true;
+}
+
+static uint32_t lanes_sharing(const rn_binding *bound, unsigned warp) {
+  const rn_register *handle =
+      &bound->step.block->registers[rn_sources(bound->step.op)[RN_IN_HANDLE]];
+  uint32_t sharing = 0;
+  for (unsigned lane = 0; lane < RN_LANES; lane++)
+    sharing |= (uint32_t)(rn_get(handle, warp * RN_LANES + lane) == bound->handle) << lane;
+  return sharing;
+}
+
+const rn_op *rn_run_bound(rn_block *block, const rn_op *op, rn_bound_work work) {
   for (unsigned i = 0; i < op->results; i++)
-    rn_make_varying(block, &registers[op->values[i]]);
+    rn_make_varying(block, &block->registers[op->values[i]]);
   rn_binding bound;
-  rn_step *step = &bound.step;
-  step->block = block;
-  step->op = op;
+  bound.step.block = block;
+  bound.step.op = op;
   bound.handle = 0;
   RN_EACH_BIT (warp, block->active.warps) {
-    RN_EACH_BIT (lane, block->active.lanes[warp]) {
-      step->thread = warp * RN_LANES + lane;
-      for (unsigned i = op->results; i < op->count; i++)
-        step->in[i - op->results] = rn_get(&registers[op->values[i]], step->thread);
-      bool known = bound.handle && bound.handle == step->in[RN_IN_HANDLE];
-      if (!(known || bind_handle(&bound, surfaces)) || !take(&bound)) return NULL;
-      for (unsigned i = 0; i < op->results; i++)
-        rn_set(&registers[op->values[i]], step->thread, step->out[i]);
+    uint32_t lanes = block->active.lanes[warp];
+    if (work.take_warp && !bound.handle) {
+      if (!take_thread(&bound, warp * RN_LANES + (uint32_t)__builtin_ctz(lanes), work)) return NULL;
+      lanes &= lanes - 1;
     }
+    if (work.take_warp) lanes &= ~work.take_warp(&bound, warp, lanes & lanes_sharing(&bound, warp));
+    RN_EACH_BIT (lane, lanes)
+      if (!take_thread(&bound, warp * RN_LANES + lane, work)) return NULL;
   }
   return op + 1;
 }

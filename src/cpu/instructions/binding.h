@@ -31,16 +31,26 @@ typedef struct rn_binding {
   rn_cpu_region memory; /* in which accesses need no further check; it may be empty */
 } rn_binding;
 
+typedef struct rn_bound_work {
+  bool on_surfaces;
+  bool (*take)(rn_binding *bound); /* one thread's part; false after a fault */
+
+  /* Optional. Does what is easy for some lanes that share the object, and returns those done. */
+  uint32_t (*take_warp)(rn_binding *bound, unsigned warp, uint32_t lanes);
+} rn_bound_work;
+
 /* As rn_run_steps(), with each thread's texture or surface looked up first. */
-const rn_op *rn_run_bound(rn_block *block, const rn_op *op, bool surfaces,
-                          bool (*take)(rn_binding *bound));
+const rn_op *rn_run_bound(rn_block *block, const rn_op *op, rn_bound_work work);
+
+static inline bool rn_is_bound_memory(const rn_binding *bound, uint64_t address, uint32_t size) {
+  uint64_t offset = address - bound->memory.base;
+  return offset < bound->memory.size && size <= bound->memory.size - offset;
+}
 
 /* Where the host keeps `size` bytes of the object's memory. NULL after a fault. */
 static inline void *rn_resolve_texel(rn_binding *bound, unsigned kind, uint64_t address,
                                      uint32_t size) {
-  uint64_t offset = address - bound->memory.base;
-  if (RN_LIKELY(offset < bound->memory.size && size <= bound->memory.size - offset))
-    return (void *)address;
+  if (RN_LIKELY(rn_is_bound_memory(bound, address, size))) return (void *)address;
   return rn_resolve(bound->step.block, bound->step.op, bound->step.thread,
                     (rn_memory_access){RN_SPACE_GLOBAL, kind, address, size, 1, NULL});
 }

@@ -36,7 +36,13 @@ static bool locate(rn_binding *bound, unsigned kind, uint32_t size, void **host)
   int32_t z = access->geometry & RN_LAYERED ? (uint16_t)in[RN_IN_LAYER] : (int32_t)in[RN_IN_Z];
   int64_t at[3] = {x / size, (int32_t)in[RN_IN_Y], z};
   const int64_t limits[3] = {(int64_t)(level.pitch / size), level.size[1], level.size[2]};
-  bool inside = true;
+  /* A GPU finds nothing in a plane for an instruction of another rank. */
+  bool inside = bound->texture.rank != 2 || (access->geometry & RN_RANK_BITS) == 2;
+  if (!inside && access->out_of_range == TRAP) {
+    rn_fault(bound->step.block, fault_of(bound, REIN_ERROR_ILLEGAL_ADDRESS),
+             "a %dD %s of a 2D surface", access->geometry & RN_RANK_BITS, verb);
+    return false;
+  }
   for (int axis = 0; axis < 3; axis++) {
     if (access->out_of_range == CLAMP) at[axis] = RN_MAX(RN_MIN(at[axis], limits[axis] - 1), 0);
     inside &= at[axis] >= 0 && at[axis] < limits[axis];
@@ -118,7 +124,7 @@ static bool reduce_one(rn_binding *bound) {
 
 #define SURFACE_OP(name)                                                                           \
   static const rn_op *op_##name(rn_block *block, const rn_op *op) {                                \
-    return rn_run_bound(block, op, true, name##_one);                                              \
+    return rn_run_bound(block, op, (rn_bound_work){true, name##_one, NULL});                       \
   }
 SURFACE_OP(load)
 SURFACE_OP(store)

@@ -79,8 +79,35 @@ static bool fetch_one(rn_binding *bound) {
   return true;
 }
 
+RN_INLINE void read_texels(rn_texel_format format, const uint64_t addresses[], uint32_t lanes,
+                           uint32_t *const results[4]) {
+  for (unsigned channel = 0; channel < 4; channel++)
+    RN_EACH_BIT (lane, lanes)
+      results[channel][lane] = rn_read_channel(format, (const void *)addresses[lane], channel);
+}
+
+static uint32_t fetch_inner(rn_binding *bound, unsigned warp, uint32_t lanes) {
+  const rn_op *op = bound->step.op;
+  const rn_register *registers = bound->step.block->registers;
+  const rn_texel_format format = bound->texture.format;
+  const uint32_t *at[3];
+  uint32_t *results[4];
+  uint64_t addresses[RN_FETCH_BATCH];
+  for (int axis = 0; axis < 3; axis++)
+    at[axis] = rn_warp_data(&registers[rn_sources(op)[RN_IN_X + axis]], warp, 4);
+  const rn_fetch form = {.rank = op->mode & RN_RANK_BITS};
+  lanes &= rn_inner_texels(&bound->texture, &form, op->mode & INDEXED, at, addresses);
+  RN_EACH_BIT (lane, lanes)
+    if (!rn_is_bound_memory(bound, addresses[lane], rn_texel_bytes(format))) return 0;
+  for (int i = 0; i < 4; i++)
+    results[i] = (uint32_t *)registers[op->values[i]].storage + (size_t)warp * RN_LANES;
+  RN_SPECIALIZE(read_texels, format, addresses, lanes, results);
+  return lanes;
+}
+
 static const rn_op *op_fetch(rn_block *block, const rn_op *op) {
-  return rn_run_bound(block, op, false, fetch_one);
+  bool is_plain = !(op->mode & ~(uint32_t)(RN_RANK_BITS | INDEXED));
+  return rn_run_bound(block, op, (rn_bound_work){false, fetch_one, is_plain ? fetch_inner : NULL});
 }
 
 RN_RARE2(to_halves, u32, f32, f32, rn_f16_from_f32(a) | rn_f16_from_f32(b) << 16)
@@ -175,7 +202,7 @@ static bool query_one(rn_binding *bound) {
 }
 
 static const rn_op *op_query(rn_block *block, const rn_op *op) {
-  return rn_run_bound(block, op, op->offset, query_one);
+  return rn_run_bound(block, op, (rn_bound_work){op->offset, query_one, NULL});
 }
 
 static bool decode_query(rn_decoder *d) {

@@ -72,13 +72,17 @@ typedef struct place {
   int bits; /* that a normalized coordinate keeps after its point, or 0 if it counts texels */
 } place;
 
+static int coordinate_bits(const rn_cpu_texture *texture) {
+  uint32_t largest = RN_MAX(texture->size[0], texture->size[1]);
+  if (texture->rank == 3) largest = RN_MAX(largest, texture->size[2]);
+  return 21 + (largest > 8192) + (largest > 65536);
+}
+
 static place place_of(const rn_cpu_texture *texture, const rn_fetch *fetch) {
   float given[3];
   memcpy(given, fetch->at, sizeof given);
   place found = {texture, {given[0], given[1], given[2]}, .offset = fetch->offset};
-  uint32_t largest = RN_MAX(texture->size[0], texture->size[1]);
-  if (texture->rank == 3) largest = RN_MAX(largest, texture->size[2]);
-  if (texture->normalized || fetch->cube) found.bits = 21 + (largest > 8192) + (largest > 65536);
+  if (texture->normalized || fetch->cube) found.bits = coordinate_bits(texture);
   uint32_t faces = texture->cube ? RN_CUBE_FACES : 1;
   if (texture->layered)
     found.slice = faces * RN_MIN(fetch->layer & 0xffff, texture->size[2] / faces - 1);
@@ -94,15 +98,21 @@ static place place_of(const rn_cpu_texture *texture, const rn_fetch *fetch) {
   return found;
 }
 
+/* Without SSE4.1, floor() is a call. */
+static int64_t round_down(double x) {
+  int64_t whole = (int64_t)x;
+  return whole - (x < (double)whole);
+}
+
 /* The coordinate in 512ths of a texel, rounded down. */
 static int64_t locate(const place *at, unsigned axis, uint32_t size) {
   double x = at->at[axis];
   if (!(fabs(x) >= 0x1p-126)) x = 0;
   x = x < -0x1p25 ? -0x1p25 : x > 0x1p25 ? 0x1p25 : x;
   int64_t shift = (int64_t)at->offset[axis] * 2 * ONE;
-  if (!at->bits) return (int64_t)floor(x * 2 * ONE) + shift;
+  if (!at->bits) return round_down(x * 2 * ONE) + shift;
   if (fabs(x) > 4) x = copysign(2, x) + fmod(x, 2);
-  return ((int64_t)floor(x * (1 << at->bits)) * size >> (at->bits - 9)) + shift;
+  return (round_down(x * (1 << at->bits)) * size >> (at->bits - 9)) + shift;
 }
 
 static int64_t apply_mode(rn_address_mode mode, int64_t index, int64_t size) {
@@ -244,7 +254,8 @@ static void pad_square(rn_footprint *taps) {
     add_tap(taps, RN_ZERO_TEXEL, 0);
 }
 
-void rn_sample_footprint(const rn_cpu_texture *texture, const rn_fetch *fetch, rn_footprint *taps) {
+__attribute__((flatten)) void rn_sample_footprint(const rn_cpu_texture *texture,
+                                                  const rn_fetch *fetch, rn_footprint *taps) {
   place at = place_of(texture, fetch);
   uint32_t level = clamp_level(texture, fetch->level), share = level % ONE;
   taps->count = taps->used = taps->corner = 0;
@@ -275,6 +286,34 @@ void rn_index_footprint(const rn_cpu_texture *texture, const rn_fetch *fetch, rn
   }
   taps->count = taps->used = taps->corner = 0;
   add_tap(taps, inside ? address_of(&level, at[0], at[1], at[2]) : RN_ZERO_TEXEL, ONE);
+}
+
+uint32_t rn_inner_texels(const rn_cpu_texture *texture, const rn_fetch *form, bool indexed,
+                         const uint32_t *const at[3], uint64_t addresses[RN_FETCH_BATCH]) {
+  if (!suits(texture, form, indexed) ||
+      (!indexed && (texture->filters || texture->level_count > 1)) || !texture->size[0])
+    return 0;
+  rn_texture_level level = rn_level_of(texture, 0);
+  const uint64_t steps[3] = {level.texel_bytes, level.pitch, level.pitch * level.size[1]};
+  int bits = coordinate_bits(texture);
+  uint32_t outside = 0;
+  for (unsigned i = 0; i < RN_FETCH_BATCH; i++)
+    addresses[i] = level.address;
+  for (unsigned axis = 0; axis < form->rank; axis++) {
+    /* As words, the floats from 0 up are in order, and all others are greater. */
+    uint32_t size = level.size[axis];
+    uint32_t end = indexed ? size : rn_word_of_float(texture->normalized ? 1 : (float)size);
+    float scale = texture->normalized ? (float)(1 << bits) : 1;
+    uint64_t factor = texture->normalized ? size : (uint64_t)1 << bits;
+    for (unsigned i = 0; i < RN_FETCH_BATCH; i++) {
+      uint32_t word = at[axis][i] < end ? at[axis][i] : 0;
+      outside |= (uint32_t)(at[axis][i] >= end) << i;
+      addresses[i] +=
+          steps[axis] *
+          (indexed ? word : (uint64_t)(int32_t)(rn_float_of_word(word) * scale) * factor >> bits);
+    }
+  }
+  return ~outside;
 }
 
 void rn_gather_footprint(const rn_cpu_texture *texture, const rn_fetch *fetch, rn_footprint *taps) {

@@ -45,4 +45,10 @@ void rn_sample_footprint(const rn_cpu_texture *texture, const rn_fetch *fetch, r
 void rn_index_footprint(const rn_cpu_texture *texture, const rn_fetch *fetch, rn_footprint *taps);
 void rn_gather_footprint(const rn_cpu_texture *texture, const rn_fetch *fetch, rn_footprint *taps);
 
+/* The fast way, for many fetches of one form with no layer, level or offset. It gives the bits of
+ * those that just read one texel inside the texture, and their addresses. */
+#define RN_FETCH_BATCH 32
+uint32_t rn_inner_texels(const rn_cpu_texture *texture, const rn_fetch *form, bool indexed,
+                         const uint32_t *const at[3], uint64_t addresses[RN_FETCH_BATCH]);
+
 #endif

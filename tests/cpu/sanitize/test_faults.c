@@ -145,7 +145,8 @@ static void what_is_lacking_stops_only_the_kernels_that_reach_it(void **state) {
   assert_stops(NOT_SUPPORTED, "`wgmma.fence.sync.aligned` on line 4", "call middle;", others);
   assert_says("unsupported on this device");
   assert_stops(NOT_SUPPORTED, "%clusterid.x", "mov.u32 %r0, %clusterid.x;");
-  assert_stops(NOT_SUPPORTED, "tex.2dms", "tex.2dms.v4.u32.s32 {%r0, %r1, %r2, %r3}, [%mem, {%t, %t, %t, %t}];");
+  assert_stops(NOT_SUPPORTED, "tex.2dms",
+               "tex.2dms.v4.u32.s32 {%r0, %r1, %r2, %r3}, [%mem, {%t, %t, %t, %t}];");
 }
 
 static void wrong_operands_fail_the_load(void **state) {

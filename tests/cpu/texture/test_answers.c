@@ -49,7 +49,8 @@ static bool matches(FILE *file, const case_group *group, const results *got) {
   return close;
 }
 
-/* A GPU divides a direction by an approximate reciprocal, which here changes a weight in one fetch. */
+/* A GPU divides a direction by an approximate reciprocal, which here changes a weight in one fetch.
+ */
 static bool is_known_to_differ(const case_group *group, unsigned number) {
   return strcmp(group->name, "linear_seamless") == 0 && number == 18;
 }

@@ -152,10 +152,8 @@ static void descriptors_are_checked(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      DEVICE_TEST(a_texture_samples_as_it_is_told),
-      DEVICE_TEST(arrays_have_volumes_and_layers),
-      DEVICE_TEST(a_texture_reads_a_buffer),
-      DEVICE_TEST(a_kernel_writes_through_a_surface),
+      DEVICE_TEST(a_texture_samples_as_it_is_told), DEVICE_TEST(arrays_have_volumes_and_layers),
+      DEVICE_TEST(a_texture_reads_a_buffer),        DEVICE_TEST(a_kernel_writes_through_a_surface),
       DEVICE_TEST(descriptors_are_checked),
   };
   return RUN_DEVICE_TESTS(tests);

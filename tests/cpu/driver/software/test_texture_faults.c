@@ -17,9 +17,14 @@ static int make_objects(void **state) {
   raw_setup(state);
   word = new_words(1);
   plane = (rn_cu_texture_source){.type = RN_CU_RESOURCE_TYPE_ARRAY};
-  succeeds(cuArray3DCreate(&plane.array, &(rn_cu_array_shape){2, 2, 0, RN_CU_AD_FORMAT_UNSIGNED_INT32, 1, RN_CU_ARRAY_SURFACE_LDST}));
-  succeeds(cuMemcpy2D(&(rn_cu_copy_2d){{.memory_type = RN_CU_MEMORYTYPE_HOST, .host = (unsigned[]){1, 2, 3, 4}, .pitch = 8},
-                                       {.memory_type = RN_CU_MEMORYTYPE_ARRAY, .array = plane.array}, 8, 2}));
+  succeeds(
+      cuArray3DCreate(&plane.array, &(rn_cu_array_shape){2, 2, 0, RN_CU_AD_FORMAT_UNSIGNED_INT32, 1,
+                                                         RN_CU_ARRAY_SURFACE_LDST}));
+  succeeds(cuMemcpy2D(&(rn_cu_copy_2d){
+      {.memory_type = RN_CU_MEMORYTYPE_HOST, .host = (unsigned[]){1, 2, 3, 4}, .pitch = 8},
+      {.memory_type = RN_CU_MEMORYTYPE_ARRAY, .array = plane.array},
+      8,
+      2}));
   succeeds(cuTexObjectCreate(&texture, &plane, &(rn_cu_sampling){.anisotropy = 4}, NULL));
   succeeds(cuSurfObjectCreate(&surface, &plane));
   return 0;
@@ -32,22 +37,27 @@ static int reset_context(void **state) {
 }
 
 /* The instruction reads %object, and its %v is added to `word`. */
-static rein_status launch(const char *instruction, rn_cu_texture object, unsigned blocks, unsigned threads) {
+static rein_status launch(const char *instruction, rn_cu_texture object, unsigned blocks,
+                          unsigned threads) {
   char ptx[1024];
   rn_cu_module module;
   rn_cu_function kernel;
   snprintf(ptx, sizeof ptx,
-           PTX_HEADER ".visible .entry use(.param .u64 object, .param .u64 word) {\n"
+           PTX_HEADER
+           ".visible .entry use(.param .u64 object, .param .u64 word) {\n"
            ".reg .b64 %%object, %%word, %%lane; .reg .b32 %%v; .reg .pred %%p; mov.b32 %%v,0;\n"
            "ld.param.u64 %%object,[object]; ld.param.u64 %%word,[word];\n"
-           "%s\nred.global.add.u32 [%%word],%%v; ret; }\n", instruction);
+           "%s\nred.global.add.u32 [%%word],%%v; ret; }\n",
+           instruction);
   REIN_TRY(cu->cuModuleLoadDataEx(&module, ptx, 0, NULL, NULL));
   REIN_TRY(cu->cuModuleGetFunction(&kernel, module, "use"));
-  return cu->cuLaunchKernelEx(CONFIG(blocks, 1, 1, threads, 1, 1, 0, stream), kernel, (void *[]){&object, &word}, NULL);
+  return cu->cuLaunchKernelEx(CONFIG(blocks, 1, 1, threads, 1, 1, 0, stream), kernel,
+                              (void *[]){&object, &word}, NULL);
 }
 
 /* This leaves new objects in a new context. */
-static void expect_fault(rein_status wanted, const char *text, const char *instruction, rn_cu_texture object) {
+static void expect_fault(rein_status wanted, const char *text, const char *instruction,
+                         rn_cu_texture object) {
   rn_cu_detail detail;
   rein_status status = launch(instruction, object, 1, 1);
   if (status == REIN_OK) status = cu->cuStreamSynchronize(stream);
@@ -90,7 +100,9 @@ static void a_bad_handle_is_named(void **state) {
 
 static rn_cu_texture over_memory(rn_cu_address address, size_t bytes) {
   rn_cu_texture made = 0;
-  rn_cu_texture_source source = {RN_CU_RESOURCE_TYPE_LINEAR, .address = address, .format = RN_CU_AD_FORMAT_UNSIGNED_INT32, .channels = 1, .width = bytes};
+  rn_cu_texture_source source = {RN_CU_RESOURCE_TYPE_LINEAR, .address = address,
+                                 .format = RN_CU_AD_FORMAT_UNSIGNED_INT32, .channels = 1,
+                                 .width = bytes};
   succeeds(cuTexObjectCreate(&made, &source, &(rn_cu_sampling){.flags = 0}, NULL));
   return made;
 }
@@ -98,7 +110,8 @@ static rn_cu_texture over_memory(rn_cu_address address, size_t bytes) {
 static void a_texture_reads_only_memory_that_is_there(void **state) {
   (void)state;
   const char *second = "tex.1d.v4.u32.s32 {%v,_,_,_},[%object,{1}];";
-  faults(ILLEGAL_ADDRESS, "out-of-bounds read of 4 bytes at offset 4 of a 4-byte", second, over_memory(word, 8));
+  faults(ILLEGAL_ADDRESS, "out-of-bounds read of 4 bytes at offset 4 of a 4-byte", second,
+         over_memory(word, 8));
   faults(ILLEGAL_ADDRESS, "in no buffer", second, over_memory(1 << 20, 8));
   rn_cu_address freed = new_words(2);
   rn_cu_texture stale = over_memory(freed, 8);
@@ -108,18 +121,25 @@ static void a_texture_reads_only_memory_that_is_there(void **state) {
 
 static void a_surface_checks_its_coordinates(void **state) {
   (void)state;
-  faults(ILLEGAL_ADDRESS, "out-of-bounds write of 4 bytes at (8,1,0) of a surface of 8 bytes x 2", "sust.b.2d.b32.trap [%object,{8,1}],1;", surface);
+  faults(ILLEGAL_ADDRESS, "out-of-bounds write of 4 bytes at (8,1,0) of a surface of 8 bytes x 2",
+         "sust.b.2d.b32.trap [%object,{8,1}],1;", surface);
   faults(ILLEGAL_ADDRESS, "out-of-bounds read", "suld.b.2d.b32.trap %v,[%object,{0,-1}];", surface);
+  faults(ILLEGAL_ADDRESS, "a 1D read of a 2D surface", "suld.b.1d.b32.trap %v,[%object,{0}];",
+         surface);
   faults(MISALIGNED_ADDRESS, "counts bytes", "suld.b.2d.b32.zero %v,[%object,{1,0}];", surface);
 }
 
 static void what_is_lacking_is_named(void **state) {
   (void)state;
-  faults(NOT_SUPPORTED, "anisotropic", "tex.grad.2d.v4.u32.f32 {%v,_,_,_},[%object,{0.5,0.5}],{1.0,0.0},{0.0,1.0};", texture);
-  faults(NOT_SUPPORTED, "depth comparison", "tex.2d.v4.f32.f32 {%v,_,_,_},[%object,{0.5,0.5}],0.5;", texture);
-  faults(INVALID_PTX, "[object, {coordinates}]", "tex.1d.v4.u32.s32 {%v,_,_,_},[%object];", texture);
+  faults(NOT_SUPPORTED, "anisotropic",
+         "tex.grad.2d.v4.u32.f32 {%v,_,_,_},[%object,{0.5,0.5}],{1.0,0.0},{0.0,1.0};", texture);
+  faults(NOT_SUPPORTED, "depth comparison", "tex.2d.v4.f32.f32 {%v,_,_,_},[%object,{0.5,0.5}],0.5;",
+         texture);
+  faults(INVALID_PTX, "[object, {coordinates}]", "tex.1d.v4.u32.s32 {%v,_,_,_},[%object];",
+         texture);
   rn_cu_array array;
-  answers(cuArray3DCreate(&array, &(rn_cu_array_shape){4, 4, 0, RN_CU_AD_FORMAT_BC1_UNORM, 4, 0}), NOT_SUPPORTED);
+  answers(cuArray3DCreate(&array, &(rn_cu_array_shape){4, 4, 0, RN_CU_AD_FORMAT_BC1_UNORM, 4, 0}),
+          NOT_SUPPORTED);
 }
 
 static void each_thread_may_have_its_own_texture(void **state) {
@@ -130,7 +150,8 @@ static void each_thread_may_have_its_own_texture(void **state) {
   snprintf(instruction, sizeof instruction,
            "mov.u32 %%v,%%tid.x; and.b32 %%v,%%v,1; setp.eq.u32 %%p,%%v,0;"
            "selp.b64 %%object,%%object,%llu,%%p;"
-           "tex.1d.v4.u32.s32 {%%v,_,_,_}|%%p,[%%object,{0}]; @!%%p trap;", over_memory(other, 4));
+           "tex.1d.v4.u32.s32 {%%v,_,_,_}|%%p,[%%object,{0}]; @!%%p trap;",
+           over_memory(other, 4));
   expect_equal(launch(instruction, over_memory(other, 0), 1, 50), REIN_OK);
   expect_equal(read_word(word), 25 * 100);
 }
