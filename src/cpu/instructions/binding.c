@@ -76,8 +76,8 @@ static bool take_thread(rn_binding *bound, uint32_t thread, rn_bound_work work) 
   step->thread = thread;
   for (unsigned i = results; i < count; i++)
     step->in[i - results] = rn_get(&registers[values[i]], thread);
-  if (!bind_handle(bound, step->in[RN_IN_HANDLE], work.on_surfaces) || !work.take(bound))
-    return false;
+  uint64_t handle = rn_get(&registers[values[results + RN_IN_HANDLE]], thread);
+  if (!bind_handle(bound, handle, work.on_surfaces) || !work.take(bound)) return false;
   for (unsigned i = 0; i < results; i++)
     rn_set(&registers[values[i]], thread, step->out[i]);
   return true;

@@ -112,7 +112,7 @@ RN_INLINE uint32_t blend_floats(rn_texel_format format, const rn_footprint *taps
 /* A narrower fraction becomes one of 16 bits by repeating its own. */
 RN_INLINE int32_t widen_fraction(uint32_t stored, unsigned bits) {
   if (bits == 10) return (int32_t)(stored << 6 | stored >> 4);
-  return (int32_t)(stored * (UINT16_MAX / ((1U << bits) - 1)));
+  return (int32_t)(stored * (UINT16_MAX / rn_low_bits(bits)));
 }
 
 /* The result is a fraction of 16 bits. */
