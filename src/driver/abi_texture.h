@@ -79,11 +79,8 @@ typedef struct rn_cu_batched_side {
     rn_cu_array array;
   };
   union {
-    struct {
-      size_t row_length, height;
-      rn_cu_location hint;
-    };
-    size_t offset[3]; /* in the array */
+    size_t lengths[2]; /* of a row and a column in memory; a hint of its location follows */
+    size_t offset[3];  /* in the array */
   };
 } rn_cu_batched_side;
 

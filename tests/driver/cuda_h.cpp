@@ -291,7 +291,7 @@ void check_memory_structs() {
          FIELD(source_order, srcAccessOrder) FIELD(flags, flags))
   STRUCT(rn_cu_batched_copy, CUDA_MEMCPY3D_BATCH_OP,
          FIELD(from.type, src.type) FIELD(from.address, src.op.ptr.ptr)
-         FIELD(from.row_length, src.op.ptr.rowLength) FIELD(from.height, src.op.ptr.layerHeight)
+         FIELD(from.lengths[0], src.op.ptr.rowLength) FIELD(from.lengths[1], src.op.ptr.layerHeight)
          FIELD(from.array, src.op.array.array) FIELD(from.offset, src.op.array.offset)
          FIELD(to, dst) FIELD(extent, extent) FIELD(source_order, srcAccessOrder)
          FIELD(flags, flags))

@@ -151,8 +151,8 @@ static rn_cu_copy_side side_in_bytes(const rn_cu_batched_side *side, const size_
     found.z = side->offset[2];
   } else {
     found = in_memory(side->address);
-    found.pitch = bytes_of(side->row_length ? side->row_length : extent[0], size);
-    found.height = side->height ? side->height : extent[1];
+    found.pitch = bytes_of(side->lengths[0] ? side->lengths[0] : extent[0], size);
+    found.height = side->lengths[1] ? side->lengths[1] : extent[1];
   }
   return found;
 }

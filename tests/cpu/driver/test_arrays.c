@@ -200,7 +200,7 @@ static void a_batch_measures_arrays_in_elements(void **state) {
   rn_cu_address words = new_words(2);
   rn_cu_batched_side array = {RN_CU_MEMCPY_OPERAND_TYPE_ARRAY, .array = plane, .offset = {1, 1}};
   rn_cu_batched_copy copy = {
-      {RN_CU_MEMCPY_OPERAND_TYPE_POINTER, .address = (uintptr_t)rows, .row_length = 3},
+      {RN_CU_MEMCPY_OPERAND_TYPE_POINTER, .address = (uintptr_t)rows, .lengths = {3}},
       array,
       {2, 2, 1},
       RN_CU_MEMCPY_SRC_ACCESS_ORDER_ANY,
