@@ -99,21 +99,21 @@ rein_status rn_sw_check_array_shape(const rn_cu_array_shape *shape, bool mipmapp
 }
 
 #define FRACTIONS(kind, bits)                                                                      \
-  [RN_CU_AD_FORMAT_##kind##_INT##bits##X1] = {RN_TEXEL_##kind, 1, bits},                           \
-  [RN_CU_AD_FORMAT_##kind##_INT##bits##X2] = {RN_TEXEL_##kind, 2, bits},                           \
-  [RN_CU_AD_FORMAT_##kind##_INT##bits##X4] = {RN_TEXEL_##kind, 4, bits}
+  [RN_CU_AD_FORMAT_##kind##_INT##bits##X1] = {RN_TEXEL_##kind, 1, bits, false},                    \
+  [RN_CU_AD_FORMAT_##kind##_INT##bits##X2] = {RN_TEXEL_##kind, 2, bits, false},                    \
+  [RN_CU_AD_FORMAT_##kind##_INT##bits##X4] = {RN_TEXEL_##kind, 4, bits, false}
 #define INTEGERS(bits)                                                                             \
-  [RN_CU_AD_FORMAT_UNSIGNED_INT##bits] = {RN_TEXEL_UNSIGNED, 0, bits},                             \
-  [RN_CU_AD_FORMAT_SIGNED_INT##bits] = {RN_TEXEL_SIGNED, 0, bits}
+  [RN_CU_AD_FORMAT_UNSIGNED_INT##bits] = {RN_TEXEL_UNSIGNED, 0, bits, false},                      \
+  [RN_CU_AD_FORMAT_SIGNED_INT##bits] = {RN_TEXEL_SIGNED, 0, bits, false}
 
 /* Those with no channels here may have 1, 2 or 4. */
 static const rn_texel_format formats[] = {
     INTEGERS(8),
     INTEGERS(16),
     INTEGERS(32),
-    [RN_CU_AD_FORMAT_HALF] = {RN_TEXEL_FLOAT, 0, 16},
-    [RN_CU_AD_FORMAT_FLOAT] = {RN_TEXEL_FLOAT, 0, 32},
-    [RN_CU_AD_FORMAT_UNORM_INT_101010_2] = {RN_TEXEL_UNORM, 4, 10},
+    [RN_CU_AD_FORMAT_HALF] = {RN_TEXEL_FLOAT, 0, 16, false},
+    [RN_CU_AD_FORMAT_FLOAT] = {RN_TEXEL_FLOAT, 0, 32, false},
+    [RN_CU_AD_FORMAT_UNORM_INT_101010_2] = {RN_TEXEL_UNORM, 4, 10, false},
     FRACTIONS(UNORM, 8),
     FRACTIONS(UNORM, 16),
     FRACTIONS(SNORM, 8),
