@@ -1,6 +1,7 @@
 /* Making and ending contexts, the primary ones included, and the flags that they are made with. */
 #include "base/process.h"
 #include "cpu/driver/allocation.h"
+#include "cpu/driver/precedence.h"
 #include "cpu/driver/stream.h"
 #include "cpu/engine.h"
 #include "cpu/memory/address_space.h"
@@ -32,6 +33,7 @@ static rein_status create(rn_cu_device device, unsigned flags, rn_sw_context **c
   context->limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE] = rn_cpu_model.heap_bytes;
   context->limits[RN_CPU_SYNC_DEPTH_LIMIT] = 2;
   context->limits[RN_CPU_PENDING_LAUNCH_LIMIT] = 2048;
+  context->limits[RN_CPU_L2_FETCH_LIMIT] = 64;
   context->memory_limit = memory_limit;
   rn_list_init(&context->owned);
   rn_list_init(&context->per_thread_streams);
@@ -60,6 +62,10 @@ static void destroy(rn_sw_context *context) {
   while (!rn_list_empty(&context->work) || context->loads)
     rn_sw_await_progress();
   rn_cpu_end_allocations(context, has_failed);
+  rn_sw_host_follows(context->done);
+  rn_clock_clear(&context->done);
+  rn_clock_clear(&context->blocking_done);
+  rn_clock_clear(&context->awaited);
   rn_sw_close_handles(&context->per_thread_streams);
   rn_sw_close_handles(&context->owned);
   rn_cpu_memory_free_owned(context, rn_sw_allocation_end);

@@ -4,6 +4,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "cpu/driver/attributes.h"
 #include "cpu/driver/library.h"
 #include "cpu/driver/stream.h"
 
@@ -99,14 +100,9 @@ static rein_status run_kernel(const rn_sw_command *command, rn_sw_run *run) {
   launch.cancelled = run->cancelled;
   launch.queued_in = run->queued_in;
   launch.context = &run->context;
+  launch.position = run->position;
   rn_cpu_fault fault = {.address = 0};
-  rein_status status = rn_cpu_run(&launch, &fault);
-  if (status == REIN_OK) return REIN_OK;
-  if (!*run->cancelled) rn_cpu_note_fault(&fault);
-  rn_format(run->fault.text, sizeof run->fault.text, "%s", fault.text);
-  run->fault.address = fault.address;
-  run->fault.region = fault.region;
-  return status;
+  return rn_sw_pass_fault(run, rn_cpu_run(&launch, &fault), &fault);
 }
 
 /* A PTX name has no character that would need escaping. */
@@ -171,9 +167,10 @@ rein_status rn_sw_set_launch_attribute(rn_sw_command *command, int attribute, co
     memcpy(&command->kernel.priority, value, sizeof command->kernel.priority);
   if (attribute == RN_CU_LAUNCH_ATTRIBUTE_IGNORE || attribute == RN_CU_LAUNCH_ATTRIBUTE_PRIORITY)
     return REIN_OK;
+  /* This allows a kernel to start early, and none here does. */
+  if (attribute == RN_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) return REIN_OK;
   if (attribute != RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
-    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device lacks launch attribute %d",
-                      attribute);
+    return rn_sw_attributes_set(&(rn_sw_attributes){0}, attribute, value);
   int cooperative;
   memcpy(&cooperative, value, sizeof cooperative);
   const uint32_t *grid = command->kernel.launch.grid;

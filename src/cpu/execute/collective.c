@@ -57,6 +57,21 @@ static bool is_all_here(const rn_block *block, const rn_op *op) {
   return true;
 }
 
+/* Tells the observers of a collective that the lanes of its mask do not all take part in. */
+static void observe_if_uneven(rn_block *block, rn_exchange_event event) {
+  if (event.lanes == (event.mask & block->run->threads.lanes[event.warp])) return;
+  rn_observe_exchange(block, &event);
+}
+
+static uint32_t lanes_read(const rn_frame *frame, const rn_op *op, unsigned warp, uint32_t lanes) {
+  if (!((const rn_collective *)op->detail)->permutes || lanes == RN_ALL_LANES) return 0;
+  const uint32_t *sources = rn_warp_data(&frame->registers[rn_sources(op)[1]], warp, 4);
+  uint32_t read = 0;
+  RN_EACH_BIT (lane, lanes)
+    read |= 1U << sources[lane] % RN_LANES;
+  return read;
+}
+
 /* Returns false after a fault. */
 __attribute__((noinline)) static bool observe_teams(rn_block *block, const rn_op *op) {
   RN_EACH_BIT (warp, block->active.warps) {
@@ -64,7 +79,7 @@ __attribute__((noinline)) static bool observe_teams(rn_block *block, const rn_op
     for (uint32_t rest = block->active.lanes[warp], team; rest; rest &= ~team) {
       const uint32_t mask = masks[rn_lowest_bit(rest)];
       team = rn_lanes_holding(masks, rest, mask);
-      rn_observe_exchange(block, &(rn_exchange_event){op, warp, team, mask});
+      observe_if_uneven(block, (rn_exchange_event){op, block->frame, warp, team, mask, lanes_read(block->frame, op, warp, team)});
     }
   }
   return !block->faulted;
@@ -141,6 +156,16 @@ static bool run_meeting(rn_block *block, const meeting *m, unsigned index) {
   return true;
 }
 
+static void observe_meeting(rn_block *block, const meeting *m, unsigned warp) {
+  rn_exchange_event event = {m->op, NULL, warp, m->lanes, m->mask, 0};
+  for (unsigned k = 0; k < m->count; k++) {
+    const rn_group *group = m->groups[k];
+    if (group->op == m->op) event.frame = group->frame;
+    event.read |= lanes_read(group->frame, group->op, warp, group->threads.lanes[warp] & m->lanes);
+  }
+  observe_if_uneven(block, event);
+}
+
 void rn_settle_collectives(rn_block *block, uint32_t warps) {
   rn_mask done = {0}, seen = {0};
   for (const rn_group *group = block->groups; group < block->groups + block->group_count; group++) {
@@ -150,8 +175,7 @@ void rn_settle_collectives(rn_block *block, uint32_t warps) {
         meeting m = meeting_of(block, group, warp, rn_lowest_bit(rest));
         rn_mask_add_lanes(&seen, warp, m.lanes);
         if (m.mask & block->root->members.lanes[warp] & ~m.lanes) continue;
-        if (block->observed)
-          rn_observe_exchange(block, &(rn_exchange_event){m.op, warp, m.lanes, m.mask});
+        if (block->observed) observe_meeting(block, &m, warp);
         if (block->faulted || !run_meeting(block, &m, warp)) return;
         rn_mask_add_lanes(&done, warp, m.lanes);
       }

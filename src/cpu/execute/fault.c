@@ -20,7 +20,7 @@ static void append_callers(const rn_location *locations, uint32_t first, char *t
   unsigned left = 0;
   for (uint32_t i = first; i; i = locations[i].caller)
     left++;
-  const char *separator = left > MOST_CALLERS ? ", ..., inlined at " : ", inlined at ";
+  const char *separator = left > MOST_CALLERS ? " inlined at ..., " : " inlined at ";
   for (uint32_t i = first; i; i = locations[i].caller) {
     const char *path = locations[i].path, *slash = path ? strrchr(path, '/') : NULL;
     if (left-- > MOST_CALLERS || !path) continue;
@@ -37,12 +37,12 @@ rn_thread_location rn_locate_site(const rn_cpu_program *program, const uint32_t 
   char source[272] = "";
   if (at->path) {
     const char *path = end_of(at->path, LONGEST_PATH);
-    rn_format(source, sizeof source, " (%s%s:%u", path == at->path ? "" : "...", path, at->line);
+    rn_format(source, sizeof source, " (%s%s:%u)", path == at->path ? "" : "...", path, at->line);
     append_callers(program->locations, at->caller, source, sizeof source);
   }
   rn_thread_location where;
-  rn_format(where.text, sizeof where.text, "thread (%u,%u,%u) at PTX line %u%s%s", thread[0],
-            thread[1], thread[2], site.line, source, at->path ? ")" : "");
+  rn_format(where.text, sizeof where.text, "thread (%u,%u,%u) at PTX line %u%s", thread[0],
+            thread[1], thread[2], site.line, source);
   return where;
 }
 

@@ -16,6 +16,8 @@ enum {
   RN_CPU_HEAP_LIMIT, /* what a program may hold from malloc */
   RN_CPU_SYNC_DEPTH_LIMIT,
   RN_CPU_PENDING_LAUNCH_LIMIT,
+  RN_CPU_L2_FETCH_LIMIT,
+  RN_CPU_PERSISTING_L2_LIMIT,
   RN_CPU_LIMITS
 };
 
@@ -31,12 +33,13 @@ typedef struct rn_cpu_launch {
   const rn_cpu_kernel *kernel;
   uint32_t grid[3], block[3];
   uint32_t dynamic_shared_bytes;
-  bool cooperative;              /* every block must be resident at once */
-  const void *params;            /* `kernel->param_bytes` of them */
-  const atomic_bool *cancelled;  /* once set, the kernel stops soon */
-  const rn_cpu_context *context; /* or NULL where there is no driver */
-  uint64_t queued_in;            /* the address space's generation when it was queued */
-  const rn_cu_argument *buffers; /* those of its arguments that the caller has described */
+  bool cooperative;                       /* every block must be resident at once */
+  const void *params;                     /* `kernel->param_bytes` of them */
+  const atomic_bool *cancelled;           /* once set, the kernel stops soon */
+  const rn_cpu_context *context;          /* or NULL where there is no driver */
+  uint64_t queued_in;                     /* the address space's generation when it was queued */
+  const struct rn_cpu_position *position; /* among the driver's work, or NULL */
+  const rn_cu_argument *buffers;          /* those of its arguments that the caller has described */
   uint32_t buffer_count;
 } rn_cpu_launch;
 

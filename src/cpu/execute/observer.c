@@ -92,6 +92,5 @@ void rn_observe_copy(rn_block *block, const rn_copy_event *event) {
 }
 
 void rn_observe_exchange(rn_block *block, const rn_exchange_event *event) {
-  if (event->lanes == (event->mask & block->run->threads.lanes[event->warp])) return;
   TELL_EACH(block, uneven_exchange, event)
 }

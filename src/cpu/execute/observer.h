@@ -71,7 +71,7 @@ typedef enum rn_sync_kind {
 
 typedef struct rn_sync_event {
   rn_sync_kind kind;
-  const rn_op *op; /* NULL for the start or end of a block, and the completion of a barrier */
+  const rn_op *op; /* NULL for a block's start or end, a completion, and the grid's barrier */
   const rn_mask *threads;
   const rn_mask *released; /* for a completed barrier or a warp's, and otherwise NULL */
   rn_ordering ordering;    /* of a fence, or of an operation on an mbarrier */
@@ -113,7 +113,9 @@ typedef struct rn_copy_event {
 /* A collective whose `lanes` are not those of its `mask` that the block has. */
 typedef struct rn_exchange_event {
   const rn_op *op;
+  const rn_frame *frame;
   uint32_t warp, lanes, mask;
+  uint32_t read; /* the lanes whose values a shuffle takes */
 } rn_exchange_event;
 
 /* Any function but `attach` may be NULL. A fault in `before_access` prevents the access; after a

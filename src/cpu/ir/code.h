@@ -102,7 +102,9 @@ typedef struct rn_ordering {
   uint8_t order; /* an rn_memory_order */
   uint8_t scope; /* an rn_memory_scope */
   bool mmio;
-  bool uncached; /* .cg or .cv, which bypass a GPU's first cache */
+  bool uncached : 1; /* .cg or .cv, which bypass a GPU's first cache */
+  bool classic : 1;  /* written as before the memory model: volatile, or with no order named */
+  bool swaps : 1;    /* a compare-and-swap */
 } rn_ordering;
 
 /* Whether threads can communicate through such an access. An uncached access is weak to the memory
@@ -207,6 +209,7 @@ typedef struct rn_entity {
   uint32_t alignment;
   bool dynamic;       /* .extern .shared, or a variadic parameter */
   bool address_taken; /* of a function */
+  bool borrowed;      /* a managed variable that lives in the program's original */
   rn_ir_function *function;
   struct rn_kernel *kernel;
 } rn_entity;
@@ -220,6 +223,8 @@ typedef struct rn_location {
 
 struct rn_cpu_program {
   const void *owner;
+  rn_cpu_program *original; /* whose managed variables it shares, or NULL */
+  _Atomic unsigned copies;  /* that have it as their original, and so keep it alive */
   rn_arena arena;
   rn_map names;
   rn_entity *entities; /* by symbol id; one more stands for any function called through a pointer */

@@ -1,5 +1,6 @@
-/* Barriers and warp exchanges that complete although some of their threads never came, because
- * those have exited or wait at another instruction. */
+/* Barriers and warp exchanges that complete although some of their threads never came. A thread may
+ * return before one, as kernels do at the edge of their data. It may not go around one: that is,
+ * exit after it has run code that the others can still come to. */
 #ifndef RN_CPU_SANITIZE_MEETINGS_H
 #define RN_CPU_SANITIZE_MEETINGS_H
 
