@@ -10,12 +10,14 @@
 #include "bench.h"
 #include "compile/common/jobs.h"
 #include "cpu_kernels.inc"
+#include "cpu_program.h"
 #include "cpu_scalar.h"
 
 #define ROUNDS 9
+#define MOST_KERNEL_COST 6
 #define SLICE 1024 /* words */
 
-typedef enum shape { BY_ELEMENT, BY_TILE, FOUR_BLOCKS } shape;
+typedef enum shape { BY_ELEMENT, BY_TILE, BY_64_ROWS, FOUR_BLOCKS } shape;
 
 typedef struct kernel {
   const char *name, *ptx;
@@ -37,6 +39,9 @@ static const kernel kernels[] = {
     {KERNEL(warp_scan), 1 << 22, BY_ELEMENT, 256, 0, false},
     {KERNEL(float_math), 1 << 18, BY_ELEMENT, 256, 0, true},
 };
+
+/* Its arithmetic is a tensor core's, digit for digit, so it is no part of their mean. */
+static const kernel tensor = {KERNEL(tensor_product), 1 << 18, BY_64_ROWS, 512, 0, true};
 
 typedef struct cpu {
   const bench *on;
@@ -106,6 +111,7 @@ static double run_kernel(const trial *t, const char *threads) {
   rein_stream stream = t->device->stream;
   rein_dim grid = REIN_DIM(k->shape == FOUR_BLOCKS ? 4 : t->n / k->block),
            block = REIN_DIM(k->block);
+  if (k->shape == BY_64_ROWS) grid = REIN_DIM(t->n / 64 / 64);
   if (k->shape == BY_TILE) {
     grid = REIN_DIM(4, t->n / 64 / k->block);
     block = REIN_DIM(k->block, k->block);
@@ -142,7 +148,7 @@ static void compare_kernels(const cpu *device, const char *title, size_t scale, 
   double target = row.target, ratios = 0, ours = 0, theirs = 0, count = 0; /* logarithms */
   char name[64];
   row.name = name;
-  row.target = 0;
+  row.target = row.goal == BENCH_COST ? MOST_KERNEL_COST : 0;
   for (const kernel *k = kernels; k < kernels + RN_COUNT(kernels); k++) {
     if (row.goal == BENCH_SPEEDUP && k->shape == FOUR_BLOCKS) continue;
     trial t = prepare(device, k, size_of(device, k, scale));
@@ -160,6 +166,15 @@ static void compare_kernels(const cpu *device, const char *title, size_t scale, 
   row.target = target;
   bench_report(&row, BENCH_SECONDS, (bench_figure){exp(ours / count), 0},
                (bench_figure){exp(theirs / count), 0}, exp(ratios / count));
+}
+
+static void compare_tensor_product(const cpu *device) {
+  trial t = prepare(device, &tensor, size_of(device, &tensor, 1));
+  bench_compare(device->on,
+                &(bench_row){"cpu tensor_product, 1 thread", "scalar C", BENCH_COST,
+                             MOST_KERNEL_COST, 0, on_one_thread, in_scalar_c, &t, ROUNDS});
+  check(&t, on_one_thread, in_scalar_c);
+  release_trial(&t);
 }
 
 static rein_status run_slice(void *state, size_t index) {
@@ -317,10 +332,11 @@ void bench_cpu(const bench *on) {
     compare_kernels(&device, "1 thread", 1,
                     (bench_row){.against = "scalar C",
                                 .goal = BENCH_COST,
-                                .target = 3,
+                                .target = 1.7,
                                 .rein = on_one_thread,
                                 .baseline = in_scalar_c,
                                 .rounds = ROUNDS});
+    compare_tensor_product(&device);
     compare_kernels(&device, "all cores", RN_MIN(cores, 8),
                     (bench_row){.against = "1 thread",
                                 .goal = BENCH_SPEEDUP,
@@ -330,6 +346,7 @@ void bench_cpu(const bench *on) {
                                 .rounds = 3});
     compare_scalar_scaling(&device, RN_MIN(cores, 8));
   }
+  if (!on->quick) bench_thrust_sort(thrust_sort_cu); /* which is slow to compile */
   compare_loading(&device);
   rein_stream_release(&device.stream);
   rein_context_release(&device.context);

@@ -44,18 +44,28 @@ void scalar_block_reduce(const uint32_t *restrict in, void *restrict result, siz
   }
 }
 
-WITH_FMA void scalar_tiled_matmul(const uint32_t *restrict in, void *restrict result, size_t n) {
+/* Only the bits of the input that are in `kept` count. */
+WITH_FMA RN_INLINE void multiply(const uint32_t *restrict in, void *restrict result, size_t n,
+                                 uint32_t kept) {
   float *out = result, b[64][64];
   for (size_t i = 0; i < 64 * 64; i++)
-    b[i / 64][i % 64] = unit(~in[i]);
+    b[i / 64][i % 64] = unit(~in[i] & kept);
   for (size_t row = 0; row < n / 64; row++, out += 64) {
     memset(out, 0, 64 * sizeof *out);
     for (size_t k = 0; k < 64; k++) {
-      float a = unit(in[64 * row + k]);
+      float a = unit(in[64 * row + k] & kept);
       for (size_t column = 0; column < 64; column++)
         out[column] = fmaf(a, b[k][column], out[column]);
     }
   }
+}
+
+WITH_FMA void scalar_tiled_matmul(const uint32_t *restrict in, void *restrict result, size_t n) {
+  multiply(in, result, n, UINT32_MAX);
+}
+
+WITH_FMA void scalar_tensor_product(const uint32_t *restrict in, void *restrict result, size_t n) {
+  multiply(in, result, n, 0xff000000);
 }
 
 void scalar_histogram(const uint32_t *restrict in, void *restrict result, size_t n) {
