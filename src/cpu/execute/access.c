@@ -147,6 +147,14 @@ void *rn_resolve(rn_block *block, const rn_op *op, uint32_t thread, rn_memory_ac
   return block->faulted ? NULL : host;
 }
 
+char *rn_resolve_range(rn_block *block, rn_memory_access access, uint64_t span) {
+  extent e = extent_of(block, access.space, &access.address);
+  if (block->observed || e.space == RN_SPACE_LOCAL || access.address & (access.alignment - 1) ||
+      !holds(&e, access.address, span, access.size) || (e.read_only && access.kind & RN_WRITES))
+    return NULL;
+  return host_address(block, &e, 0, access.address);
+}
+
 uint64_t rn_room_in_variable(rn_block *block, const rn_memory_access *access) {
   uint64_t address = access->address;
   extent e = extent_of(block, access->space, &address);

@@ -10,6 +10,10 @@
  * bytes. Returns NULL after a fault. */
 void *rn_resolve(rn_block *block, const rn_op *op, uint32_t thread, rn_memory_access access);
 
+/* The fast way for accesses by any threads from `access.address` up to `span` bytes further on.
+ * Returns NULL if any may be wrong, or if the block is observed, as rn_resolve_batch() does. */
+char *rn_resolve_range(rn_block *block, rn_memory_access access, uint64_t span);
+
 /* The bytes from the access's address to the end of shared memory, of the stack or of a module's
  * variable, whose alignment a compiler knows. Anywhere else, 0. */
 uint64_t rn_room_in_variable(rn_block *block, const rn_memory_access *access);

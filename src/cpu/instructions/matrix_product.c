@@ -1,6 +1,7 @@
 #include "cpu/instructions/matrix_product.h"
 
 #include "cpu/instructions/half.h"
+#include "cpu/translate/translation.h"
 
 #define MAX_FACTOR_CELLS (16 * 256)
 
@@ -61,7 +62,7 @@ static rn_real special_sum(const factor *a, const factor *b, unsigned count, fac
   return (rn_real){.negative = falls, .infinite = rises != falls, .nan = rises == falls};
 }
 
-static s32 cut_off(s32 digits, s32 count) {
+RN_INLINE s32 cut_off(s32 digits, s32 count) {
   s32 size = (digits < 0 ? -digits : digits) >> RN_MIN(count, 31);
   return digits < 0 ? -size : size;
 }
@@ -106,9 +107,13 @@ static u64 byte_dot(const rn_matrix_product *p, const factor *a, const factor *b
   return rn_f32_bits(rn_canonical(rn_as_f32((u32)sum) + rn_as_f32((u32)c)));
 }
 
+static unsigned group_size(const rn_matrix_product *p) {
+  return RN_MIN(GROUP_BITS / p->a.element->bits >> p->short_groups, p->a.columns);
+}
+
 static u64 float_dot(const rn_matrix_product *p, const factor *a, const factor *b, u64 sum) {
   if (p->a.element->bits == 8) return byte_dot(p, a, b, sum);
-  const unsigned group = RN_MIN(GROUP_BITS / p->a.element->bits >> p->short_groups, p->a.columns);
+  const unsigned group = group_size(p);
   const rn_type c = p->c.element->floating, d = p->d.element->floating, type = c == d ? d : RN_F32;
   if (c != type) sum = rn_f32_bits(rn_f32_from_f16((u32)sum));
   for (unsigned k = 0; k < p->a.columns; k += group)
@@ -167,6 +172,134 @@ static bool multiply(const rn_warp *warp) {
   return true;
 }
 
+/* ---- The same for dense f16, bf16 and tf32 factors with f32 sums, a row of 8 sums at a time ----
+ */
+
+#define ROW 8
+#define ALONG_ROW(n) _Pragma("GCC unroll 1") for (size_t n = 0; n < ROW; n++)
+#define MAX_K 16
+#define MAX_SIDE 32 /* of M and of N */
+
+/* A factor's cells by k, and then by the row of A or the column of B. */
+typedef struct planes {
+  s32 digits[MAX_K][MAX_SIDE], exponents[MAX_K][MAX_SIDE];
+} planes;
+
+/* As split(), but that the digits of an infinity or a NaN mean nothing. */
+RN_INLINE void split_bits(u32 bits, rn_encoding e, int fraction_digits, s32 *digits,
+                          s32 *exponent) {
+  const u32 most = (1U << e.exponent_bits) - 1, one = 1U << e.fraction_bits;
+  const u32 scale = bits >> e.fraction_bits & most;
+  const s32 size =
+      (s32)(((bits & (one - 1)) | (scale ? one : 0)) << (fraction_digits - e.fraction_bits));
+  const s32 finite = size ? (s32)RN_MAX(scale, 1) - (s32)(most / 2) : EXPONENT_OF_ZERO;
+  *digits = bits >> (e.exponent_bits + e.fraction_bits) & 1 ? -size : size;
+  *exponent = scale == most ? EXPONENT_OF_SPECIAL : finite;
+}
+
+RN_INLINE void gather_planes(const rn_fragment *f, const rn_warp_register *const *registers,
+                             planes *to) {
+  const rn_encoding encoding = rn_encoding_of(f->element->floating);
+  const unsigned bits = f->element->bits, run = f->run;
+  for (unsigned index = 0; index < rn_elements_per_lane(f); index++) {
+    const rn_cell first = rn_fragment_cell(f, 0, index);
+    const u32 *words = registers[index * bits / 32]->u32,
+              shift = index * bits % 32 + (u32)encoding.padding;
+    s32 digits[RN_LANES], exponents[RN_LANES];
+    for (unsigned lane = 0; lane < RN_LANES; lane++)
+      split_bits(words[lane] >> shift, encoding, FACTOR_DIGITS, &digits[lane], &exponents[lane]);
+    for (size_t i = 0; i < 4; i++)
+      for (size_t quad = 0; quad < RN_LANES / 4; quad++) {
+        to->digits[first.column + i * run][first.row + quad] = digits[4 * quad + i];
+        to->exponents[first.column + i * run][first.row + quad] = exponents[4 * quad + i];
+      }
+  }
+}
+
+/* Adds the products from `k` to `end` to the sums of `cell` and those after it. Returns false if
+ * a number is not finite, or a sum is neither normal nor zero. Each total of products fits 32 bits.
+ */
+RN_INLINE bool add_group(const planes *a, const planes *b, rn_cell cell, size_t k, size_t end,
+                         u32 *sums) {
+  const rn_encoding single = {8, 23, 0, false};
+  s32 c[ROW], c_exponent[ROW], top[ROW], total[ROW] = {0};
+  for (size_t n = 0; n < ROW; n++) {
+    split_bits(sums[n], single, KEPT_DIGITS, &c[n], &c_exponent[n]);
+    top[n] = RN_MAX(c_exponent[n], LEAST_GROUP_EXPONENT);
+  }
+  for (size_t i = k; i < end; i++)
+    ALONG_ROW(n)
+  top[n] = RN_MAX(top[n], a->exponents[i][cell.row] + b->exponents[i][cell.column + n]);
+  for (size_t i = k; i < end; i++) {
+    const s32 digits = a->digits[i][cell.row] * (1 << (KEPT_DIGITS - 2 * FACTOR_DIGITS));
+    ALONG_ROW(n)
+    total[n] += cut_off(digits * b->digits[i][cell.column + n],
+                        top[n] - a->exponents[i][cell.row] - b->exponents[i][cell.column + n]);
+  }
+  u32 unusual = 0;
+  ALONG_ROW(n) {
+    const f64 whole = (f64)total[n] + cut_off(c[n], top[n] - c_exponent[n]);
+    const f64 unit = rn_as_f64((u64)(RN_MIN(top[n], 300) - KEPT_DIGITS + 1023) << 52);
+    const f32 sum = (f32)(rn_as_f64(rn_f64_bits(whole) >> 29 << 29) * unit); /* cut to 24 digits */
+    unusual |= (u32)(top[n] > 300) | (u32)(fabsf(sum) > FLT_MAX) |
+               ((u32)(fabsf(sum) <= FLT_MIN) & (u32)(whole != 0));
+    sums[n] = rn_f32_bits(sum);
+  }
+  return !unusual;
+}
+
+/* A lane's cell of the register in which lane 0 has `first`. */
+RN_INLINE u32 *cell_of(const rn_fragment *f, u32 (*cells)[MAX_SIDE], rn_cell first, unsigned lane) {
+  const unsigned quad = lane / 4, place = lane % 4 * f->run;
+  return f->transposed ? &cells[first.row + place][first.column + quad]
+                       : &cells[first.row + quad][first.column + place];
+}
+
+RN_INLINE bool multiply_by_rows(const rn_warp *warp) {
+  const rn_matrix_product *p = warp->op->detail;
+  const rn_warp_register *const *c = warp->in + p->a.registers + p->b.registers;
+  const unsigned group = group_size(p);
+  planes a, b;
+  u32 sums[MAX_SIDE][MAX_SIDE];
+  rn_cell firsts[RN_MAX_FRAGMENT_REGISTERS];
+  gather_planes(&p->a, warp->in, &a);
+  gather_planes(&p->b, warp->in + p->a.registers, &b);
+  for (unsigned index = 0; index < p->d.registers; index++) {
+    firsts[index] = rn_fragment_cell(&p->d, 0, index);
+    for (unsigned lane = 0; lane < RN_LANES; lane++)
+      *cell_of(&p->d, sums, firsts[index], lane) = c[index]->u32[lane];
+  }
+  for (unsigned row = 0; row < p->d.rows; row++)
+    for (unsigned column = 0; column < p->d.columns; column += ROW)
+      for (unsigned k = 0; k < p->a.columns; k += group)
+        if (!add_group(&a, &b, (rn_cell){row, column}, k, k + group, &sums[row][column]))
+          return multiply(warp);
+  for (unsigned index = 0; index < p->d.registers; index++)
+    for (unsigned lane = 0; lane < RN_LANES; lane++)
+      warp->out[index].u32[lane] = *cell_of(&p->d, sums, firsts[index], lane);
+  return true;
+}
+
+static bool multiply_by_rows_baseline(const rn_warp *warp) {
+  return multiply_by_rows(warp);
+}
+
+#ifdef __x86_64__
+RN_FOR_AVX2 static bool multiply_by_rows_avx2(const rn_warp *warp) {
+  return multiply_by_rows(warp);
+}
+#else
+#define multiply_by_rows_avx2 multiply_by_rows_baseline
+#endif
+
+static bool goes_by_rows(const rn_matrix_product *p) {
+  const rn_element *factors = p->a.element;
+  return !p->sparse && factors->floating && (factors->bits == 16 || factors->bits == 32) &&
+         p->c.element->floating == RN_F32 && p->d.element->floating == RN_F32;
+}
+
+/* ---- Decoding ---- */
+
 static bool accumulates(const rn_element *sum, const rn_element *term) {
   if (!term->floating) return !sum->floating && sum->bits == 32 && term->bits < 32;
   if (term->floating == RN_F32) return false;
@@ -200,7 +333,10 @@ bool rn_decode_product(rn_decoder *d, rn_matrix_product p) {
   rn_fragment_in(d, &list, 2, p.b);
   rn_fragment_in(d, &list, 3, p.c);
   if (p.sparse) list.values[list.count++] = rn_in(d, 4, RN_B32);
-  p.collective.run = multiply;
+  const bool has_avx2 = d->loader->program->vector_set != RN_BASELINE;
+  p.collective.run = !goes_by_rows(&p) ? multiply
+                     : has_avx2        ? multiply_by_rows_avx2
+                                       : multiply_by_rows_baseline;
   rn_emit_matrix(d, &list, &p.collective, sizeof p);
   return true;
 }

@@ -32,9 +32,45 @@ typedef struct transfer {
   rn_memory_access access; /* of one element, whose address is added to this */
 } transfer;
 
+/* Where the host keeps the whole matrix, if the lanes agree on it and all of it may be used. */
+static char *find_matrix(const rn_warp *warp, const transfer *t) {
+  uint64_t differing = ~warp->lanes;
+  for (unsigned lane = 0; lane < RN_LANES; lane++)
+    differing |= (warp->in[0]->u64[lane] ^ warp->in[0]->u64[0]) |
+                 (warp->in[1]->u32[lane] ^ warp->in[1]->u32[0]);
+  if (differing) return NULL;
+  const u64 stride = warp->in[1]->u32[0], row = t->fragment.rows - 1,
+            column = t->fragment.columns - 1;
+  rn_memory_access access = t->access;
+  access.address += warp->in[0]->u64[0];
+  return rn_resolve_range(warp->block, access,
+                          (t->by_row ? row * stride + column : column * stride + row) *
+                              access.size);
+}
+
+/* Moves elements of `size` bytes. The host is little-endian, so a register's are in order. */
+RN_INLINE void transfer_matrix(const rn_warp *warp, const transfer *t, char *matrix, size_t size) {
+  const rn_fragment *f = &t->fragment;
+  const size_t stride = warp->in[1]->u32[0] * size, packed = 4 / size;
+  const size_t down = t->by_row ? stride : size, across = t->by_row ? size : stride;
+  const size_t by_quad = f->transposed ? across : down,
+               in_quad = (f->transposed ? down : across) * f->run;
+  for (unsigned index = 0; index < f->registers * packed; index++) {
+    const rn_cell cell = rn_fragment_cell(f, 0, index);
+    char *first = matrix + cell.row * down + cell.column * across;
+    const bool loads = t->access.kind == RN_READS;
+    char *lanes = (char *)(loads ? &warp->out[index / packed] : warp->in[2 + index / packed]) +
+                  index % packed * size;
+    for (unsigned quad = 0; quad < RN_LANES / 4; quad++)
+      for (unsigned i = 0; i < 4; i++) {
+        char *element = first + quad * by_quad + i * in_quad, *lane = lanes + 4 * (4 * quad + i);
+        memcpy(loads ? lane : element, loads ? element : lane, size);
+      }
+  }
+}
+
 /* Elements smaller than a byte lie along k, and move a register at a time. */
-static bool transfer_fragment(const rn_warp *warp) {
-  const transfer *t = warp->op->detail;
+static bool transfer_elements(const rn_warp *warp, const transfer *t) {
   const unsigned element_bits = t->fragment.element->bits, bits = 8 * t->access.size;
   const unsigned count = t->fragment.registers * RN_MAX(bits, 32) / bits;
   RN_EACH_BIT (lane, warp->lanes)
@@ -54,6 +90,18 @@ static bool transfer_fragment(const rn_warp *warp) {
         memcpy(place, &value, access.size);
       }
     }
+  return true;
+}
+
+static bool transfer_fragment(const rn_warp *warp) {
+  const transfer *t = warp->op->detail;
+  const unsigned bits = t->fragment.element->bits;
+  char *matrix = bits == 16 || bits == 32 ? find_matrix(warp, t) : NULL;
+  if (!matrix) return transfer_elements(warp, t);
+  if (bits == 16)
+    transfer_matrix(warp, t, matrix, 2);
+  else
+    transfer_matrix(warp, t, matrix, 4);
   return true;
 }
 
