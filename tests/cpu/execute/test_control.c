@@ -1,4 +1,6 @@
 /* Branches, calls, the stack, and the progress of threads that wait for one another. */
+#include <stdlib.h>
+
 #include "snippet.h"
 
 static void an_indexed_branch_takes_each_thread_its_own_way(void **state) {
@@ -139,6 +141,24 @@ static void special_registers_describe_the_thread(void **state) {
                  -1U + ((2U << g % 32) - 1) - ~((2U << g % 32) - 1) + (1U << g % 32) + 512 + 3 + 1);
 }
 
+/* Threads past the input's end add nothing, so the last blocks leave the others' path. */
+static void every_block_of_a_tree_reduction_has_its_own_sum(void **state) {
+  enum { THREADS = 128, BLOCKS = 60, COUNT = 7346 };
+  assert_int_equal(setenv("REIN_CPU_THREADS", "1", 1), 0);
+  RUN("mad.lo.u32 %r1, %t, 4, %s; mov.u32 %r2, 0; setp.ge.u32 %p0, %g, 7346; @%p0 bra FILL;"
+      "mul.lo.u32 %r2, %g, %g; FILL: st.shared.u32 [%r1], %r2; mov.u32 %r3, 64;"
+      "HALVE: bar.sync 0; setp.ge.u32 %p1, %t, %r3; @%p1 bra NEXT; mad.lo.u32 %r4, %r3, 4, %r1;"
+      "ld.shared.u32 %r5, [%r4]; add.u32 %r2, %r2, %r5; st.shared.u32 [%r1], %r2;"
+      "NEXT: shr.u32 %r3, %r3, 1; setp.ne.u32 %p2, %r3, 0; @%p2 bra HALVE;"
+      "bar.sync 0; ld.shared.u32 %r0, [s];",
+      .threads = THREADS, .blocks = BLOCKS);
+  assert_int_equal(unsetenv("REIN_CPU_THREADS"), 0);
+  uint32_t sums[BLOCKS] = {0};
+  for (uint32_t i = 0; i < COUNT; i++)
+    sums[i / THREADS] += i * i;
+  assert_results(BLOCKS * THREADS, sums[g / THREADS]);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(an_indexed_branch_takes_each_thread_its_own_way),
@@ -154,6 +174,7 @@ int main(void) {
       DEVICE_TEST(early_blocks_may_wait_for_later_ones),
       DEVICE_TEST(a_cooperative_grid_meets_at_its_workspace),
       DEVICE_TEST(threads_meet_again_after_code_that_lies_out_of_order),
+      DEVICE_TEST(every_block_of_a_tree_reduction_has_its_own_sum),
       DEVICE_TEST(special_registers_describe_the_thread),
   };
   return RUN_DEVICE_TESTS(tests);

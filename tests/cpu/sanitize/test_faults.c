@@ -1,4 +1,6 @@
 /* What the CPU device reports with no switch set. */
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "private.h"
 
@@ -35,6 +37,15 @@ static void every_space_has_bounds(void **state) {
                "cvta.shared.u64 %d0, s; ld.global.u32 %r0, [%d0];");
   assert_stops(ILLEGAL_ADDRESS, "atomic update", "red.global.add.u32 [%mem+65536], 1;",
                .threads = 32);
+}
+
+static void a_replayed_block_is_checked_like_any_other(void **state) {
+  (void)state;
+  assert_int_equal(setenv("REIN_CPU_THREADS", "1", 1), 0);
+  assert_stops(ILLEGAL_ADDRESS, "block (29,0,0), thread (0,0,0)",
+               "mov.u32 %r1, 0; L: add.u32 %r2, %r1, %b; mad.wide.u32 %d0, %r2, 2048, %mem;"
+               "st.global.u32 [%d0], 1; add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 4; @%p0 bra L;",
+               .threads = 32, .blocks = 40);
 }
 
 static void only_active_threads_addresses_count(void **state) {
@@ -199,6 +210,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       SWITCH_TEST(a_fault_names_everything_needed_to_find_it),
       SWITCH_TEST(every_space_has_bounds),
+      SWITCH_TEST(a_replayed_block_is_checked_like_any_other),
       SWITCH_TEST(only_active_threads_addresses_count),
       SWITCH_TEST(a_widened_load_may_end_past_its_array),
       SWITCH_TEST(alignment_is_that_of_the_whole_access),

@@ -113,8 +113,8 @@ static void detach(void *state) {
   seen.attached--;
 }
 
-static const rn_observer recorder = {attach,       detach,      before_access,
-                                     after_access, synchronize, storage};
+static const rn_observer recorder = {attach,      detach,  before_access, after_access,
+                                     synchronize, storage, NULL};
 
 /* Runs `body` with %mem, a zeroed buffer; s, in shared memory; and %t, the thread's index. */
 static rein_status run(const rn_observers *observers, const char *body, uint32_t blocks,
