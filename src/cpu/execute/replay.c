@@ -66,8 +66,14 @@ struct rn_recording {
 };
 
 uint32_t rn_replay_registers(const rn_run *run) {
-  bool repeats = run->block_count >= (uint64_t)LEAST_BLOCKS_PER_WORKER * run->workers;
-  return repeats && !run->nest->observers.count ? RECORDED_REGISTERS : 0;
+  if (run->block_count < (uint64_t)LEAST_BLOCKS_PER_WORKER * run->workers ||
+      run->nest->observers.count)
+    return 0;
+  /* In a kernel that never branches, hoisting has left nothing to skip. */
+  const rn_ir_function *kernel = run->kernel->function;
+  for (uint32_t i = 0; i < kernel->op_count; i++)
+    if (kernel->ops[i].flags & RN_OP_JUMPS) return RECORDED_REGISTERS;
+  return 0;
 }
 
 void rn_recording_free(rn_recording *recording) {

@@ -22,6 +22,10 @@
 typedef uint32_t vector32 __attribute__((vector_size(VECTOR_BYTES), aligned(4)));
 typedef uint64_t vector64 __attribute__((vector_size(VECTOR_BYTES), aligned(8)));
 
+TARGET static uint32_t ballot(const uint32_t *predicates) {
+  return true_lanes(predicates);
+}
+
 TARGET static rn_sides split(const rn_register *predicate, const rn_mask *threads,
                              uint32_t *truth) {
   const rn_register source = {.data = predicate->data, .varying = predicate->varying};
@@ -365,6 +369,6 @@ TARGET static void store(const rn_access_batch *batch, const rn_register *values
 
 #define VECTORS                                                                                    \
   {                                                                                                \
-    split, blend, find_pattern, load, store, load_words, store_words, load_rows, store_rows,       \
-        permute                                                                                    \
+    split, ballot, blend, find_pattern, load, store, load_words, store_words, load_rows,           \
+        store_rows, permute                                                                        \
   }

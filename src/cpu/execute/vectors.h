@@ -46,6 +46,8 @@ typedef struct rn_vectors {
   /* Tests a predicate for `threads`. If it has both outcomes, `truth` gets its bits for their
    * warps. */
   rn_sides (*split)(const rn_register *predicate, const rn_mask *threads, uint32_t *truth);
+  /* A warp's predicates as bits. */
+  uint32_t (*ballot)(const uint32_t *predicates);
   /* Copies just the lanes of `threads`. */
   void (*blend)(char *to, const rn_register *from, const rn_mask *threads);
   void (*find_pattern)(const rn_register *addresses, const rn_mask *threads, uint32_t step,

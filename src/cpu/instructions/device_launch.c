@@ -26,7 +26,7 @@ static bool create(rn_step *step, uint64_t tag, bool has_right_flags) {
 }
 
 bool rn_create_stream(rn_step *step) {
-  return create(step, STREAM_TAG, (uint32_t)step->in[1] == NON_BLOCKING);
+  return create(step, STREAM_TAG, (uint32_t)step->in[1] <= NON_BLOCKING);
 }
 
 bool rn_create_event(rn_step *step) {

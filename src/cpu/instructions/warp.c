@@ -71,10 +71,7 @@ static void give_all(rn_warp_register *result, uint32_t value) {
 enum { VOTE_ALL, VOTE_ANY, VOTE_UNIFORM, VOTE_BALLOT };
 
 static bool vote(const rn_warp *warp) {
-  uint32_t ballot = 0;
-  for (unsigned lane = 0; lane < RN_LANES; lane++)
-    ballot |= (warp->in[0]->u32[lane] & 1) << lane;
-  ballot &= warp->lanes;
+  const uint32_t ballot = warp->block->vectors->ballot(warp->in[0]->u32) & warp->lanes;
   const uint32_t answers[] = {[VOTE_ALL] = ballot == warp->lanes,
                               [VOTE_ANY] = ballot != 0,
                               [VOTE_UNIFORM] = !ballot || ballot == warp->lanes,
