@@ -1,5 +1,8 @@
 #include "cpu/driver/attributes.h"
 
+/* What NVIDIA's driver reports until a synchronization policy is set. */
+#define NO_POLICY (-1)
+
 #define FIELD(member)                                                                              \
   { offsetof(rn_sw_attributes, member), sizeof(((rn_sw_attributes *)0)->member) }
 
@@ -25,7 +28,8 @@ static rein_status check_values(const rn_sw_attributes *values) {
   RN_SW_CHECK((unsigned)values->window.window.hit <= RN_CU_ACCESS_PROPERTY_PERSISTING &&
                   (unsigned)values->window.window.miss <= RN_CU_ACCESS_PROPERTY_STREAMING,
               "a hit is normal, streaming or persisting, and a miss is normal or streaming");
-  RN_SW_CHECK((unsigned)values->sync_policy <= RN_CU_SYNC_POLICY_BLOCKING_SYNC,
+  RN_SW_CHECK(values->sync_policy >= NO_POLICY &&
+                  values->sync_policy <= RN_CU_SYNC_POLICY_BLOCKING_SYNC,
               "there is no synchronization policy %d", values->sync_policy);
   RN_SW_CHECK((unsigned)values->domain <= RN_CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE,
               "there is no memory domain %d", values->domain);
@@ -36,7 +40,7 @@ static rein_status check_values(const rn_sw_attributes *values) {
 rein_status rn_sw_attributes_get(const rn_sw_attributes *attributes, int attribute, void *value) {
   REIN_TRY(check_kept(attribute));
   rn_sw_attributes shown = *attributes;
-  if (!shown.sync_policy) shown.sync_policy = RN_CU_SYNC_POLICY_AUTO;
+  if (!shown.sync_policy) shown.sync_policy = NO_POLICY;
   memcpy(value, (const char *)&shown + fields[attribute].offset, fields[attribute].size);
   return REIN_OK;
 }

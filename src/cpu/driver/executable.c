@@ -10,7 +10,7 @@ typedef struct sw_executable {
   rn_sw_object object;
   rn_sw_context *context;
   rn_sw_snapshot *snapshot;
-  uint64_t flags;
+  uint64_t flags;      /* NVIDIA's driver does not report those for an upload and for priority */
   rn_sw_fence *latest; /* the end of its last launch, which the next one waits for */
 } sw_executable;
 
@@ -74,7 +74,10 @@ static rein_status check_instantiable(const rn_sw_graph *graph, uint64_t flags) 
     return RN_SW_FAIL(
         REIN_ERROR_NOT_SUPPORTED,
         "a graph with conditional nodes or memory nodes has one executable at a time");
-  return rn_sw_check_independent(graph);
+  if (graph->owner) return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the graph belongs to a node");
+  if (graph->captures)
+    return RN_SW_FAIL(REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the graph is still being captured");
+  return REIN_OK;
 }
 
 /* There is nothing to upload, as the graph is in the device's memory already. */
@@ -100,7 +103,7 @@ rein_status rn_sw_cuGraphInstantiateWithParams(rn_cu_executable *executable, rn_
   }
   self->context = context;
   self->snapshot = snapshot;
-  self->flags = params->flags & ~(uint64_t)RN_CU_UPLOAD;
+  self->flags = params->flags & RN_CU_AUTO_FREE_ON_LAUNCH;
   *executable = source->instance = rn_sw_open_handle(self, &context->owned);
   params->result = RN_CU_INSTANTIATE_SUCCESS;
   return REIN_OK;

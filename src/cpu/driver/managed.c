@@ -109,6 +109,7 @@ rein_status rn_sw_cuMemPrefetchAsync_v2(rn_cu_address address, size_t size, rn_c
                                         unsigned flags, rn_cu_stream stream) {
   RN_SW_ENTER();
   RN_SW_STREAM(queue, stream);
+  if (queue->capture_point.capture) return rn_sw_check_not_capturing(queue);
   REIN_TRY(rn_sw_check_flags(flags, 0));
   page_range range;
   place where;

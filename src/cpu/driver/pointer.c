@@ -84,7 +84,6 @@ static bool get_word(const rn_cpu_region *range, int attribute, unsigned *value)
   case RN_CU_POINTER_ATTRIBUTE_MAPPED: *value = known; break;
   case RN_CU_POINTER_ATTRIBUTE_ACCESS_FLAGS: *value = access_to(range); break;
   case RN_CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
-  case RN_CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
   case RN_CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
   case RN_CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE: *value = 0; break;
   default: return false;
@@ -118,10 +117,10 @@ static rein_status get_attribute(const pointer *self, int attribute, void *value
   case RN_CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
     *(rn_cu_pool *)value = rn_sw_pool_of(range->base);
     break;
+  case RN_CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES: *(uint64_t *)value = 0; break;
   default:
-    if (get_word(range, attribute, value)) break;
-    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device lacks pointer attribute %d",
-                      attribute);
+    RN_SW_CHECK(get_word(range, attribute, value), "the device has no pointer attribute %d",
+                attribute);
   }
   return REIN_OK;
 }

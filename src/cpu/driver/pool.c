@@ -204,6 +204,7 @@ static rein_status check_access(const sw_pool *pool, const rn_cu_access *access)
   RN_SW_CHECK(access->location.type == RN_CU_MEM_LOCATION_TYPE_DEVICE,
               "the location is not a device");
   REIN_TRY(rn_sw_check_device(access->location.id));
+  if (access->flags == RN_CU_MEM_ACCESS_FLAGS_PROT_READ) return RN_SW_LACKS("read-only pools");
   RN_SW_CHECK(full || access->flags == RN_CU_MEM_ACCESS_FLAGS_PROT_NONE,
               "access to a pool is either full or none");
   if (!full && access->location.id == pool->home)

@@ -88,6 +88,10 @@ static void a_peer_is_enabled_once(void **state) {
     answers(cuCtxEnablePeerAccess(peer, 1), INVALID_VALUE);
     succeeds(cuCtxEnablePeerAccess(peer, 0));
     answers(cuCtxEnablePeerAccess(peer, 0), PEER_ACCESS_ALREADY_ENABLED);
+    succeeds(cuDeviceGetP2PAttribute(&can, RN_CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED, 0, 1));
+    expect_equal(can, 1);
+    succeeds(cuCtxDisablePeerAccess(peer));
+    answers(cuCtxDisablePeerAccess(peer), PEER_ACCESS_NOT_ENABLED);
   } else {
     answers(cuCtxEnablePeerAccess(peer, 0), PEER_ACCESS_UNSUPPORTED);
   }

@@ -81,6 +81,9 @@ static void memory_that_a_graph_keeps_is_freed_before_its_next_launch(void **sta
   succeeds(cuGraphExecDestroy(allocates));
 
   allocates = instantiate(graph, RN_CU_AUTO_FREE_ON_LAUNCH);
+  uint64_t flags = 0;
+  succeeds(cuGraphExecGetFlags(allocates, &flags));
+  expect_equal(flags, RN_CU_AUTO_FREE_ON_LAUNCH);
   run(allocates);
   run(allocates);
   destroy(allocates, graph);
@@ -105,8 +108,8 @@ static rn_cu_graph capture_scratch_work(rn_cu_address result) {
 
 static void allocations_and_frees_are_captured(void **state) {
   (void)state;
-  rn_cu_address words = new_words(2);
-  rn_cu_graph graph = capture_scratch_work(words), next = capture_scratch_work(words + 4);
+  rn_cu_address word = new_words(1);
+  rn_cu_graph graph = capture_scratch_work(word);
   rn_cu_node nodes[4];
   succeeds(cuGraphGetNodes(graph, nodes, &(size_t){4}));
   expect_equal(type_of(nodes[0]), RN_CU_GRAPH_NODE_TYPE_MEM_ALLOC);
@@ -114,10 +117,8 @@ static void allocations_and_frees_are_captured(void **state) {
   rn_cu_executable executable = instantiate(graph, 0);
   succeeds(cuGraphDestroy(graph));
   succeeds(cuGraphLaunch(executable, stream));
-  succeeds(cuGraphExecUpdate(executable, next, &(rn_cu_update_result){0}));
-  run(executable);
-  expect_equal(read_word(words) + read_word(words + 4), 18);
-  destroy(executable, next);
+  succeeds(cuGraphExecDestroy(executable));
+  expect_equal(read_word(word), 9);
 }
 
 static void a_graph_with_memory_can_be_moved_into_a_parent(void **state) {

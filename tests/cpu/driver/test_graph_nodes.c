@@ -76,12 +76,12 @@ static void one_call_serves_every_kind_of_node(void **state) {
 
   rn_cu_executable executable = NULL;
   rn_cu_instantiation how = {RN_CU_UPLOAD | RN_CU_USE_NODE_PRIORITY, stream, NULL, -1};
-  uint64_t flags = 0;
+  uint64_t flags = 1;
   answers(cuGraphInstantiateWithFlags(&executable, graph, RN_CU_UPLOAD), INVALID_VALUE);
   succeeds(cuGraphInstantiateWithParams(&executable, graph, &how));
   expect_equal(how.result, RN_CU_INSTANTIATE_SUCCESS);
   succeeds(cuGraphExecGetFlags(executable, &flags));
-  expect_equal(flags, RN_CU_USE_NODE_PRIORITY);
+  expect_equal(flags, 0);
   succeeds(cuGraphUpload(executable, stream));
   run(executable);
   expect_equal(read_word(word) * 100 + read_word(word + 8) * 10 + read_word(word + 20), 1202);
@@ -90,7 +90,8 @@ static void one_call_serves_every_kind_of_node(void **state) {
   succeeds(cuGraphNodeSetEnabled(executable, first, 0));
   succeeds(cuGraphNodeGetEnabled(executable, first, &enabled));
   expect_equal(enabled, 0);
-  kernel.kernel = *ADD((rn_cu_function)add, word, 100);
+  kernel.kernel =
+      (rn_cu_kernel_node){ADD_FIELDS(NULL, word, 100), .library_kernel = add, .context = primary};
   succeeds(cuGraphExecNodeSetParams(executable, second, &kernel));
   run(executable);
   expect_equal(read_word(word), 112);

@@ -10,7 +10,7 @@ static void attributes_are_kept_and_copied(void **state) {
                         read = {0};
   int priority = 0;
   succeeds(cuStreamGetAttribute(stream, RN_CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY, &read));
-  expect_equal(read.number, RN_CU_SYNC_POLICY_AUTO);
+  expect_equal(read.number, -1);
   succeeds(cuStreamSetAttribute(stream, RN_CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW, &window));
   succeeds(
       cuStreamSetAttribute(stream, RN_CU_LAUNCH_ATTRIBUTE_PRIORITY, &(rn_cu_attribute_value){-1}));
