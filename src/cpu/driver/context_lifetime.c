@@ -30,6 +30,8 @@ static rein_status create(rn_cu_device device, unsigned flags, rn_sw_context **c
   context->limits[RN_CU_LIMIT_STACK_SIZE] = rn_cpu_model.thread.local_bytes;
   context->limits[RN_CU_LIMIT_PRINTF_FIFO_SIZE] = RN_MIB;
   context->limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE] = rn_cpu_model.heap_bytes;
+  context->limits[RN_CPU_SYNC_DEPTH_LIMIT] = 2;
+  context->limits[RN_CPU_PENDING_LAUNCH_LIMIT] = 2048;
   context->memory_limit = memory_limit;
   rn_list_init(&context->owned);
   rn_list_init(&context->per_thread_streams);
@@ -158,6 +160,31 @@ rein_status rn_sw_cuCtxDestroy(rn_cu_context context) {
   RN_SW_LIVE_CONTEXT(self, context);
   rn_sw_context_pop_if_current(context);
   destroy(self);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuCtxAttach(rn_cu_context *context, unsigned flags) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(context);
+  REIN_TRY(rn_sw_check_flags(flags, 0));
+  RN_SW_LIVE_CONTEXT(self, NULL);
+  self->attachments++;
+  *context = self->handle;
+  return REIN_OK;
+}
+
+/* Creating a context counts as its first attachment. A primary one ends only by its release. */
+rein_status rn_sw_cuCtxDetach(rn_cu_context context) {
+  RN_SW_ENTER();
+  RN_SW_LIVE_CONTEXT(self, NULL);
+  if (self->handle != context)
+    return RN_SW_FAIL(REIN_ERROR_INVALID_CONTEXT, "only the current context can be detached");
+  if (self->attachments) {
+    self->attachments--;
+  } else if (!rn_sw_is_primary(context)) {
+    rn_sw_context_pop_if_current(context);
+    destroy(self);
+  }
   return REIN_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "cpu/driver/library.h"
 
 #include "cpu/driver/module.h"
+#include "cpu/memory/address_space.h"
 
 /* CUDA 13.0 numbers its library options below this. All are hints. */
 #define OPTION_LIMIT 2
@@ -12,6 +13,7 @@ typedef struct sw_library {
   rn_link kernels;           /* in the program's order */
   void **modules;            /* their handles; those that ended with their context are stale */
   size_t module_count, module_capacity;
+  rn_map kernels_by_name;
 } sw_library;
 
 typedef struct sw_kernel {
@@ -28,6 +30,7 @@ static void close_library(rn_sw_object *object) {
 static void destroy_library(rn_sw_object *object) {
   sw_library *library = (sw_library *)object;
   rn_cpu_program_free(library->prototype);
+  rn_map_free(&library->kernels_by_name);
   rn_free(library->text);
   rn_free(library->modules);
 }
@@ -48,7 +51,10 @@ static rein_status fill(sw_library *library, rn_sw_image image, rn_sw_jit *jit) 
   library->prototype = code.program;
   size_t cursor = 0;
   for (const rn_cpu_kernel *next; (next = rn_cpu_program_next(library->prototype, &cursor));) {
+    void **place = rn_map_place(&library->kernels_by_name, next->name, strlen(next->name));
+    if (!place) return rn_sw_fail_memory();
     RN_SW_NEW(sw_kernel, kernel, &kernel_class);
+    *place = kernel;
     kernel->library = library;
     kernel->prototype = next;
     for (size_t device = 0; device < RN_COUNT(kernel->settings); device++)
@@ -175,20 +181,31 @@ rein_status rn_sw_cuLibraryGetGlobal(rn_cu_address *address, size_t *size, rn_cu
   return rn_sw_module_global(module, name, address, size);
 }
 
+rein_status rn_sw_cuLibraryGetManaged(rn_cu_address *address, size_t *size, rn_cu_library library,
+                                      const char *name) {
+  RN_SW_CHECK(address || size, "both outputs are NULL");
+  rn_cu_address base;
+  size_t bytes;
+  REIN_TRY(rn_sw_cuLibraryGetGlobal(&base, &bytes, library, name));
+  rn_cpu_region region;
+  if (!rn_cpu_memory_find(base, &region) || region.kind != RN_CPU_MEMORY_MANAGED)
+    return RN_SW_FAIL(REIN_ERROR_NOT_FOUND, "the variable \"%s\" is not managed", name);
+  if (address) *address = base;
+  if (size) *size = bytes;
+  return REIN_OK;
+}
+
 rein_status rn_sw_cuLibraryGetKernel(rn_cu_kernel *kernel, rn_cu_library library,
                                      const char *name) {
   RN_SW_ENTER();
   RN_SW_REQUIRE(kernel);
   RN_SW_REQUIRE(name);
   LIBRARY(self, library);
-  const rn_cpu_kernel *wanted = rn_cpu_program_kernel(self->prototype, name);
-  RN_LIST_EACH (sw_kernel, candidate, &self->kernels, object.sibling) {
-    if (candidate->prototype != wanted) continue;
-    REIN_TRY(rn_sw_check_supported(wanted));
-    *kernel = rn_sw_handle(candidate);
-    return REIN_OK;
-  }
-  return RN_SW_FAIL(REIN_ERROR_NOT_FOUND, "the library has no kernel \"%s\"", name);
+  sw_kernel *found = rn_map_get(&self->kernels_by_name, name, strlen(name));
+  if (!found) return RN_SW_FAIL(REIN_ERROR_NOT_FOUND, "the library has no kernel \"%s\"", name);
+  REIN_TRY(rn_sw_check_supported(found->prototype));
+  *kernel = rn_sw_handle(found);
+  return REIN_OK;
 }
 
 rein_status rn_sw_cuLibraryGetKernelCount(unsigned *count, rn_cu_library library) {

@@ -1,15 +1,23 @@
 #include "cpu/driver/queue.h"
 
 #include "base/process.h"
+#include "cpu/driver/device.h"
 #include "cpu/memory/address_space.h"
 
 #define MOST_SLEEPING_WORKERS 16
 #define NO_WORK UINT64_MAX
 
+/* A GPU's stream holds about a thousand launches. This one holds more, so that no program that
+ * runs there can block here for good behind a host function of its own. */
+#define QUEUE_LENGTH 4096
+
 const rn_sw_class rn_sw_fence_class = {.name = "fence"};
 
 static uint64_t next_number;
 static rn_condition progress = RN_CONDITION_INIT;
+
+/* A reference to the stream that this thread's current call has filled, or NULL. */
+static _Thread_local rn_sw_stream *filled;
 
 /* A stream is blocked while its first work waits for other work, and then ready until a worker
  * takes it. */
@@ -84,6 +92,7 @@ static void finish(rn_sw_work *work) {
   if (work->command.type->finish) work->command.type->finish(&work->command);
   if (work->signal) rn_sw_fence_pass(work->signal);
   rn_list_remove(&work->in_stream);
+  stream->work_count--;
   rn_list_remove(&work->in_context);
   rn_list_remove(&work->in_blocking);
   if (first_work(stream)) rn_list_append(&blocked, &stream->scheduled);
@@ -102,7 +111,11 @@ static void run(rn_sw_work *work) {
                      .earlier_failure = context->failure,
                      .queued_in = work->queued_in,
                      .stream = {{REIN_CPU, context->device}, work->stream->serial},
-                     .heap_bytes = context->limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE]};
+                     .context = {.device = context->device,
+                                 .cache_preference = context->cache_preference,
+                                 .device_attribute = rn_sw_cuDeviceGetAttribute,
+                                 .resident_blocks = rn_sw_resident_blocks}};
+  memcpy(state.context.limits, context->limits, sizeof context->limits);
   rn_unlock(&rn_sw_mutex);
   rein_status status = rn_sw_run_command(&work->command, &state);
   rn_lock(&rn_sw_mutex);
@@ -209,6 +222,7 @@ static void append(rn_sw_stream *stream, rn_sw_work *work) {
   work->number = next_number++;
   work->queued_in = rn_cpu_memory_generation();
   rn_list_append(&stream->work, &work->in_stream);
+  stream->work_count++;
   rn_list_append(&stream->context->work, &work->in_context);
   rn_list_init(&work->in_blocking);
   if (is_blocking(stream)) rn_list_append(&stream->context->blocking_work, &work->in_blocking);
@@ -223,6 +237,14 @@ void rn_sw_enqueue_detached(rn_sw_work *work) {
   append(&detached_stream, work);
 }
 
+/* This comes last in a call, where no pointer has to outlive letting go of the lock. */
+static void await_room(void) {
+  while (filled->work_count >= QUEUE_LENGTH)
+    rn_sw_await_progress();
+  rn_sw_release(filled);
+  filled = NULL;
+}
+
 rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work) {
   rein_status status = needs_thread(&work->command) ? rn_sw_ensure_worker() : REIN_OK;
   rn_sw_work *queued = status == REIN_OK ? rn_alloc(sizeof *queued) : NULL;
@@ -234,6 +256,10 @@ rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work) {
   rn_sw_retain(work->after);
   rn_sw_retain(work->signal);
   rn_sw_retain(work->retained);
+  if (stream->work_count >= QUEUE_LENGTH && !filled) {
+    filled = rn_sw_retain(stream);
+    rn_sw_at_end_of_call = await_room;
+  }
   append(stream, queued);
   return REIN_OK;
 }

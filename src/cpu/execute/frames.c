@@ -68,25 +68,25 @@ bool rn_reserve_local(rn_block *block, const rn_op *op, uint64_t top) {
   return true;
 }
 
-static size_t header_bytes(const rn_ir_function *function) {
-  return rn_align_up(sizeof(rn_frame) +
-                         function->register_count * (sizeof(rn_register) + sizeof(rn_pattern)),
+static size_t header_bytes(uint32_t registers) {
+  return rn_align_up(sizeof(rn_frame) + registers * (sizeof(rn_register) + sizeof(rn_pattern)),
                      RN_CACHE_LINE);
 }
 
-static size_t frame_size(const rn_block *block, const rn_ir_function *function) {
-  return header_bytes(function) +
+static size_t frame_size(const rn_block *block, const rn_ir_function *function, uint32_t spare) {
+  return header_bytes(function->register_count + spare) +
          (size_t)function->words * (block->run->warp_count + 1) * RN_LANES * 4;
 }
 
-rn_frame *rn_frame_create(rn_block *block, const rn_ir_function *function) {
-  size_t size = frame_size(block, function);
+rn_frame *rn_frame_create(rn_block *block, const rn_ir_function *function, uint32_t spare) {
+  const uint32_t registers = function->register_count + spare;
+  size_t size = frame_size(block, function, spare);
   rn_frame *frame = rn_alloc_aligned(size, RN_CACHE_LINE);
   if (!frame) return NULL;
   frame->function = function;
-  frame->patterns = (rn_pattern *)(frame->registers + function->register_count);
+  frame->patterns = (rn_pattern *)(frame->registers + registers);
   memcpy(frame->registers, function->registers, function->register_count * sizeof(rn_register));
-  char *next = (char *)frame + header_bytes(function);
+  char *next = (char *)frame + header_bytes(registers);
   for (uint32_t i = function->constant_count; i < function->register_count; i++) {
     rn_register *r = &frame->registers[i];
     r->data = next;
@@ -107,8 +107,8 @@ static rn_frame *acquire(rn_block *block, const rn_op *op, const rn_ir_function 
     *link = frame->next_spare;
     return frame;
   }
-  if (!charge_stack(block, op, frame_size(block, function))) return NULL;
-  rn_frame *frame = rn_frame_create(block, function);
+  if (!charge_stack(block, op, frame_size(block, function, 0))) return NULL;
+  rn_frame *frame = rn_frame_create(block, function, 0);
   if (!frame) rn_fault_memory(block, op);
   return frame;
 }
@@ -192,19 +192,34 @@ static bool enter(rn_block *block, const rn_op *op, const rn_ir_function *callee
   return true;
 }
 
+void rn_read_argument(const rn_step *step, unsigned index, void *to, size_t size) {
+  const rn_signature *given = &((const rn_call *)step->op->detail)->arguments;
+  const rn_frame_slot slot = given->slots[given->results + index];
+  uint32_t address = step->block->frame->local_base + slot.offset;
+  memset(to, 0, size);
+  if (slot.size)
+    memcpy(to, local_memory(step->block, step->thread, address), RN_MIN(slot.size, size));
+}
+
 static bool call_system(rn_block *block, const rn_op *op, const rn_system_call *system,
                         const rn_mask *threads) {
   const rn_signature *given = &((const rn_call *)op->detail)->arguments;
   uint32_t base = block->frame->local_base;
   rn_step step = {.block = block, .op = op};
+  rn_mask ready;
+  if (system->wait) {
+    rn_mask waiting = *threads;
+    ready = system->wait(block, op, threads);
+    rn_mask_remove(&waiting, &ready);
+    block->communicated = true;
+    if (waiting.warps) rn_park(block, block->frame, op, &waiting, RN_YIELDED);
+    if (!ready.warps) return !block->faulted;
+    threads = &ready;
+  }
   RN_EACH_THREAD (thread, threads) {
     step.thread = thread;
-    for (uint32_t i = 0; i < system->parameters; i++) {
-      rn_frame_slot slot = given->slots[given->results + i];
-      step.in[i] = 0;
-      if (slot.size)
-        memcpy(&step.in[i], local_memory(block, thread, base + slot.offset), RN_MIN(slot.size, 8));
-    }
+    for (uint32_t i = 0; i < system->parameters; i++)
+      rn_read_argument(&step, i, &step.in[i], sizeof step.in[i]);
     if (!system->run(&step)) return false;
     if (given->results && given->slots[0].size)
       memcpy(local_memory(block, thread, base + given->slots[0].offset), &step.out[0],

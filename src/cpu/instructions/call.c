@@ -58,7 +58,8 @@ void rn_emit_prologue(rn_decoder *d) {
 
 void rn_emit_return(rn_decoder *d) {
   exchange_all(d, d->symbol->function.results, false);
-  rn_emit(d, (rn_op){.run = rn_in_kernel(d) ? rn_op_exit : rn_op_return, .flags = RN_OP_ENDS});
+  rn_emit(d, rn_in_kernel(d) ? (rn_op){.run = rn_op_exit, .flags = RN_OP_ENDS | RN_OP_EXITS}
+                             : (rn_op){.run = rn_op_return, .flags = RN_OP_ENDS});
 }
 
 static bool decode_ret(rn_decoder *d) {
@@ -174,8 +175,10 @@ static bool decode_call(rn_decoder *d) {
   for (uint32_t i = 0; i < arguments->index; i++)
     slots[results->index + i] =
         pass(d, &arguments->items[i], false, size_of_parameter(declared, i));
-  rn_emit(d,
-          (rn_op){.run = rn_op_call, RN_VALUES(pointer), .detail = call, .flags = RN_OP_SUSPENDS});
+  rn_emit(d, (rn_op){.run = rn_op_call,
+                     RN_VALUES(pointer),
+                     .detail = call,
+                     .flags = RN_OP_SUSPENDS | (call->callee ? 0 : RN_OP_HOLDS)});
   for (uint32_t i = 0; i < results->index; i++)
     if (is_in_registers(&results->items[i])) exchange(d, &results->items[i], slots[i].offset, true);
   return true;
