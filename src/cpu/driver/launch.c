@@ -143,9 +143,8 @@ rein_status rn_sw_set_launch_attribute(rn_sw_command *command, int attribute, co
     memcpy(&command->kernel.priority, value, sizeof command->kernel.priority);
   if (attribute == RN_CU_LAUNCH_ATTRIBUTE_IGNORE || attribute == RN_CU_LAUNCH_ATTRIBUTE_PRIORITY)
     return REIN_OK;
-  if (attribute != RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
-    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device lacks launch attribute %d",
-                      attribute);
+  if (attribute != RN_CU_LAUNCH_ATTRIBUTE_COOPERATIVE) /* A hint is only checked. */
+    return rn_sw_attributes_set(&(rn_sw_attributes){.domain = 0}, attribute, value);
   int cooperative;
   memcpy(&cooperative, value, sizeof cooperative);
   const uint32_t *grid = command->kernel.launch.grid;

@@ -29,6 +29,21 @@ static void attributes_are_kept_and_copied(void **state) {
   succeeds(cuStreamDestroy(other));
 }
 
+static void a_launch_takes_an_access_window(void **state) {
+  (void)state;
+  rn_cu_module module;
+  rn_cu_function add = load_kernel("add", &module);
+  rn_cu_address word = new_words(1);
+  rn_cu_attribute_value window = {
+      .window = {(void *)word, 4, 1, RN_CU_ACCESS_PROPERTY_STREAMING, 0}};
+  rn_cu_launch_attribute attribute = {.id = RN_CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW};
+  memcpy(attribute.value, &window, sizeof window.window);
+  rn_cu_launch_config config = {{1, 1, 1}, {1, 1, 1}, 0, stream, &attribute, 1};
+  succeeds(cuLaunchKernelEx(&config, add, (void *[]){&word, &(unsigned){3}}, NULL));
+  expect_equal(read_word(word), 3);
+  succeeds(cuModuleUnload(module));
+}
+
 static void expect_held_up(rn_cu_stream held) {
   usleep(5000);
   answers(cuStreamQuery(held), NOT_READY);
@@ -101,6 +116,7 @@ static void a_whole_context_waits_for_an_event(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       RAW_TEST(attributes_are_kept_and_copied),
+      RAW_TEST(a_launch_takes_an_access_window),
       RAW_TEST(a_stream_waits_for_a_word),
       RAW_TEST(one_stream_writes_what_another_waits_for),
       RAW_TEST(a_whole_context_waits_for_an_event),
