@@ -268,13 +268,27 @@ static rein_status take(sw_pool *pool, size_t size, const rn_sw_context *context
   return REIN_OK;
 }
 
+/* A GPU would reuse the memory that the stream is yet to free, so this waits for it to come back.
+ */
+static rein_status take_in_order(sw_pool *pool, size_t size, rn_sw_stream *stream,
+                                 rn_cu_address *address) {
+  const rn_sw_context *context = stream->context;
+  if (size <= rn_sw_free_bytes(context->memory_limit) || size > context->memory_limit)
+    return take(pool, size, context, address);
+  rn_sw_retain(pool);
+  rein_status status = rn_sw_stream_wait(stream);
+  if (status == REIN_OK) status = take(pool, size, context, address);
+  rn_sw_release(pool);
+  return status;
+}
+
 static rein_status allocate(rn_cu_address *address, size_t size, sw_pool *pool,
                             rn_sw_stream *stream) {
   RN_SW_REQUIRE(address);
   *address = 0;
   REIN_TRY(rn_sw_check_implicit_order(stream));
   if (!size) return REIN_OK;
-  if (!stream->capture_point.capture) return take(pool, size, stream->context, address);
+  if (!stream->capture_point.capture) return take_in_order(pool, size, stream, address);
   if (pool->managed || pool->home >= HOST) return RN_SW_LACKS("graph memory but a device's own");
   rn_cu_node_params params = {.type = RN_CU_GRAPH_NODE_TYPE_MEM_ALLOC};
   params.allocation = (rn_cu_allocation_node){

@@ -125,6 +125,12 @@ static void a_setting_lowers_the_memory(void **state) {
   succeeds(cuMemsetD8Async(first, 0, 3 << 18, NULL));
   succeeds(cuMemFree(first));
   succeeds(cuMemAlloc(&second, 3 << 18));
+  for (int round = 0; round < 50; round++) {
+    succeeds(cuMemsetD8Async(second, 0, 3 << 18, NULL));
+    succeeds(cuMemFreeAsync(second, NULL));
+    succeeds(cuMemAllocAsync(&second, 3 << 18, NULL));
+  }
+  succeeds(cuMemFree(second));
   succeeds(cuDevicePrimaryCtxRelease(0));
 }
 
