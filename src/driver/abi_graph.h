@@ -87,26 +87,32 @@ typedef struct rn_cu_conditional_node {
   rn_cu_context context;
 } rn_cu_conditional_node;
 
+typedef struct rn_cu_copy_node {
+  int flags, unused;
+  rn_cu_context context;
+  rn_cu_copy_3d params;
+} rn_cu_copy_node;
+
+typedef struct rn_cu_fill_node_v2 {
+  rn_cu_fill_node params;
+  rn_cu_context context;
+} rn_cu_fill_node_v2;
+
+typedef struct rn_cu_child_node {
+  rn_cu_graph graph;
+  int ownership;
+} rn_cu_child_node;
+
 /* The parameters of any kind of node. `type` is an RN_CU_GRAPH_NODE_TYPE. */
 typedef struct rn_cu_node_params {
   int type, unused[3];
   union {
     uint64_t words[29];
     rn_cu_kernel_node kernel;
-    struct {
-      int flags, unused;
-      rn_cu_context context;
-      rn_cu_copy_3d params;
-    } copy;
-    struct {
-      rn_cu_fill_node params;
-      rn_cu_context context;
-    } fill;
+    rn_cu_copy_node copy;
+    rn_cu_fill_node_v2 fill;
     rn_cu_host_node host;
-    struct {
-      rn_cu_graph graph;
-      int ownership;
-    } child;
+    rn_cu_child_node child;
     rn_cu_event event; /* to record, or to wait for */
     rn_cu_allocation_node allocation;
     rn_cu_address freed;

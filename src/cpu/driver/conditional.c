@@ -1,5 +1,5 @@
-/* Conditional nodes, and the conditions that they read. */
-#include "cpu/driver/node.h"
+#include "cpu/driver/conditional.h"
+
 #include "cpu/memory/address_space.h"
 
 static void describe_conditional(const rn_sw_command *command, FILE *file) {

@@ -1,45 +1,6 @@
 /* A graph's edges, and the lists of nodes that follow from them. */
 #include "cpu/driver/graph.h"
 
-rein_status rn_sw_add_edge(rn_cu_node from, rn_sw_node *to) {
-  RN_SW_NODE(first, from);
-  RN_SW_CHECK(first->graph == to->graph, "the nodes are in different graphs");
-  RN_SW_CHECK(first != to, "a node cannot follow itself");
-  for (size_t i = 0; first->dependents && i < to->after_count; i++)
-    RN_SW_CHECK(to->after[i] != first, "the dependency exists already");
-  if (!rn_reserve(&to->after, &to->after_capacity, to->after_count + 1, sizeof(void *)))
-    return rn_sw_fail_memory();
-  to->after[to->after_count++] = first;
-  first->dependents++;
-  return REIN_OK;
-}
-
-static void remove_last_edge(rn_sw_node *to) {
-  to->after[--to->after_count]->dependents--;
-}
-
-/* The place of `from` among the nodes that `to` depends on, or their count. */
-static size_t find_edge(const rn_sw_node *from, const rn_sw_node *to) {
-  size_t index = 0;
-  while (index < to->after_count && to->after[index] != from)
-    index++;
-  return index;
-}
-
-static void remove_edge(rn_sw_node *from, rn_sw_node *to) {
-  size_t index = find_edge(from, to);
-  if (index == to->after_count) return;
-  memmove(to->after + index, to->after + index + 1, (--to->after_count - index) * sizeof(void *));
-  from->dependents--;
-}
-
-void rn_sw_remove_edges(rn_sw_node *node) {
-  while (node->after_count)
-    remove_last_edge(node);
-  for (size_t i = 0; node->dependents; i++)
-    remove_edge(node, node->graph->nodes[i]);
-}
-
 rein_status rn_sw_cuGraphAddDependencies(rn_cu_graph graph, const rn_cu_node *from,
                                          const rn_cu_node *to, size_t count) {
   RN_SW_ENTER();
@@ -52,17 +13,10 @@ rein_status rn_sw_cuGraphAddDependencies(rn_cu_graph graph, const rn_cu_node *fr
                              : RN_SW_FAIL(REIN_ERROR_INVALID_VALUE, "the node is not in the graph");
     if (status == REIN_OK) continue;
     while (i--)
-      remove_last_edge(rn_sw_find(to[i], &rn_sw_node_class));
+      rn_sw_remove_edge(rn_sw_find(from[i], &rn_sw_node_class),
+                        rn_sw_find(to[i], &rn_sw_node_class));
     return status;
   }
-  return REIN_OK;
-}
-
-rein_status rn_sw_check_edges(const rn_cu_edge *edges, size_t count) {
-  static const rn_cu_edge ordinary;
-  for (size_t i = 0; edges && i < count; i++)
-    if (memcmp(&edges[i], &ordinary, sizeof ordinary) != 0)
-      return RN_SW_LACKS("programmatic dependencies");
   return REIN_OK;
 }
 
@@ -83,11 +37,11 @@ rein_status rn_sw_cuGraphRemoveDependencies(rn_cu_graph graph, const rn_cu_node 
   for (size_t i = 0; i < count; i++) {
     RN_SW_NODE(first, from[i]);
     RN_SW_NODE(last, to[i]);
-    RN_SW_CHECK(last->graph == self && find_edge(first, last) < last->after_count,
+    RN_SW_CHECK(last->graph == self && rn_sw_has_edge(first, last),
                 "the graph has no such dependency");
   }
   for (size_t i = 0; i < count; i++)
-    remove_edge(rn_sw_find(from[i], &rn_sw_node_class), rn_sw_find(to[i], &rn_sw_node_class));
+    rn_sw_remove_edge(rn_sw_find(from[i], &rn_sw_node_class), rn_sw_find(to[i], &rn_sw_node_class));
   return REIN_OK;
 }
 
@@ -153,7 +107,7 @@ rein_status rn_sw_cuGraphNodeGetDependentNodes(rn_cu_node node, rn_cu_node *node
   NODE_LIST(list, nodes, count);
   for (size_t i = 0; list.count < self->dependents; i++) {
     const rn_sw_node *other = self->graph->nodes[i];
-    if (find_edge(self, other) < other->after_count) append(&list, other);
+    if (rn_sw_has_edge(self, other)) append(&list, other);
   }
   return finish(&list, count);
 }

@@ -1,8 +1,8 @@
 #include "cpu/driver/event.h"
 
 #include "cpu/driver/capture.h"
-#include "cpu/driver/pool.h"
 #include "cpu/driver/stream.h"
+#include "cpu/driver/usage.h"
 
 typedef struct sw_event {
   rn_sw_object object;

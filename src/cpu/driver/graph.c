@@ -96,6 +96,53 @@ rein_status rn_sw_check_depth(const rn_sw_graph *graph, unsigned levels) {
   return REIN_OK;
 }
 
+rein_status rn_sw_add_edge(rn_cu_node from, rn_sw_node *to) {
+  RN_SW_NODE(first, from);
+  RN_SW_CHECK(first->graph == to->graph, "the nodes are in different graphs");
+  RN_SW_CHECK(first != to, "a node cannot follow itself");
+  for (size_t i = 0; first->dependents && i < to->after_count; i++)
+    RN_SW_CHECK(to->after[i] != first, "the dependency exists already");
+  if (!rn_reserve(&to->after, &to->after_capacity, to->after_count + 1, sizeof(void *)))
+    return rn_sw_fail_memory();
+  to->after[to->after_count++] = first;
+  first->dependents++;
+  return REIN_OK;
+}
+
+/* The place of `from` among the nodes that `to` depends on, or their count. */
+static size_t find_edge(const rn_sw_node *from, const rn_sw_node *to) {
+  size_t index = 0;
+  while (index < to->after_count && to->after[index] != from)
+    index++;
+  return index;
+}
+
+bool rn_sw_has_edge(const rn_sw_node *from, const rn_sw_node *to) {
+  return find_edge(from, to) < to->after_count;
+}
+
+void rn_sw_remove_edge(rn_sw_node *from, rn_sw_node *to) {
+  size_t index = find_edge(from, to);
+  if (index == to->after_count) return;
+  memmove(to->after + index, to->after + index + 1, (--to->after_count - index) * sizeof(void *));
+  from->dependents--;
+}
+
+static void remove_edges(rn_sw_node *node) {
+  while (node->after_count)
+    node->after[--node->after_count]->dependents--;
+  for (size_t i = 0; node->dependents; i++)
+    rn_sw_remove_edge(node, node->graph->nodes[i]);
+}
+
+rein_status rn_sw_check_edges(const rn_cu_edge *edges, size_t count) {
+  static const rn_cu_edge ordinary;
+  for (size_t i = 0; edges && i < count; i++)
+    if (memcmp(&edges[i], &ordinary, sizeof ordinary) != 0)
+      return RN_SW_LACKS("programmatic dependencies");
+  return REIN_OK;
+}
+
 static rein_status attach(rn_sw_node *node, const rn_cu_node *after, size_t count) {
   rn_sw_graph *graph = node->graph;
   if (count) RN_SW_REQUIRE(after);
@@ -119,7 +166,7 @@ rein_status rn_sw_graph_add(rn_sw_place *place, const rn_sw_command *command) {
   made->command = *command;
   rein_status status = attach(made, place->after, place->count);
   if (status == REIN_OK) return REIN_OK;
-  rn_sw_remove_edges(made);
+  remove_edges(made);
   rn_sw_release(made);
   return status;
 }
@@ -146,7 +193,7 @@ rein_status rn_sw_cuGraphDestroyNode(rn_cu_node node) {
   rn_sw_graph *graph = self->graph;
   if (graph->has_memory)
     return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "a graph with memory nodes cannot lose a node");
-  rn_sw_remove_edges(self);
+  remove_edges(self);
   graph->count--;
   for (size_t i = self->index; i < graph->count; i++) {
     graph->nodes[i] = graph->nodes[i + 1];

@@ -98,7 +98,8 @@ void rn_sw_node_adopt(rn_sw_node *node, rn_sw_bodies *given);
 
 /* Has `to` follow `from`, unless that is not allowed. */
 rein_status rn_sw_add_edge(rn_cu_node from, rn_sw_node *to);
-void rn_sw_remove_edges(rn_sw_node *node);
+bool rn_sw_has_edge(const rn_sw_node *from, const rn_sw_node *to);
+void rn_sw_remove_edge(rn_sw_node *from, rn_sw_node *to); /* if there is one */
 
 /* Fails unless all are ordinary dependencies. `edges` may be NULL. */
 rein_status rn_sw_check_edges(const rn_cu_edge *edges, size_t count);

@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-#include "cpu/driver/memory.h"
+#include "cpu/driver/allocation.h"
+#include "cpu/driver/queue.h"
 #include "cpu/driver/usage.h"
 
 /* Each graph that names it holds a reference, and so does the program while `held`. */

@@ -1,6 +1,7 @@
 /* Adding and changing a node of any kind. The calls for each kind are in node_kinds.c. */
 #include "cpu/driver/node.h"
 
+#include "cpu/driver/conditional.h"
 #include "cpu/driver/copy.h"
 #include "cpu/driver/event.h"
 #include "cpu/driver/graph_memory.h"

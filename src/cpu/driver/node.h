@@ -11,7 +11,4 @@ rein_status rn_sw_node_command(const rn_cu_node_params *params, rn_sw_command *c
 rein_status rn_sw_changed_command(const rn_sw_command *old, const rn_cu_node_params *params,
                                   rn_sw_command *command);
 
-/* Sets the list of bodies in `conditional`. */
-rein_status rn_sw_add_conditional(rn_sw_place *place, rn_cu_conditional_node *conditional);
-
 #endif

@@ -1,5 +1,6 @@
 /* What a program can ask about an address. */
-#include "cpu/driver/memory.h"
+#include "cpu/driver/allocation.h"
+#include "cpu/driver/context.h"
 #include "cpu/driver/pool.h"
 #include "cpu/driver/virtual_memory.h"
 

@@ -20,7 +20,7 @@ typedef struct sw_pool {
   rn_cu_pool handle;
   int home;
   bool managed;
-  uint64_t most_bytes, release_threshold;
+  uint64_t most_bytes;
   /* Indexed by the three RN_CU_MEMPOOL_ATTR_REUSE attributes, which all start as allowed. */
   bool forbids_reuse[RN_CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES + 1];
   unsigned char
@@ -30,7 +30,6 @@ typedef struct sw_pool {
 
 static const rn_sw_class pool_class = {.name = "pool", .bad_handle = REIN_ERROR_INVALID_VALUE};
 
-static rn_link pools = {&pools, &pools};
 static sw_pool defaults[HOMES][2];  /* indexed by `home` and `managed` */
 static rn_cu_pool chosen[HOMES][2]; /* the default pool stands in for NULL, or a destroyed one */
 
@@ -41,7 +40,7 @@ static sw_pool *default_pool(int home, bool managed) {
                     .handle = (rn_cu_pool)(FIRST_POOL + 2 * (uintptr_t)home + managed),
                     .home = home,
                     .managed = managed};
-  rn_list_append(&pools, &pool->object.sibling);
+  rn_list_append(&rn_sw_pool_usages, &pool->usage.link);
   return pool;
 }
 
@@ -134,7 +133,8 @@ rein_status rn_sw_cuMemPoolCreate(rn_cu_pool *pool, const rn_cu_pool_properties 
   self->home = home;
   self->managed = properties->type == RN_CU_MEM_ALLOCATION_TYPE_MANAGED;
   self->most_bytes = rn_align_up(properties->most_bytes, RN_SW_CHUNK);
-  *pool = self->handle = rn_sw_open_handle(self, &pools);
+  rn_list_append(&rn_sw_pool_usages, &self->usage.link);
+  *pool = self->handle = rn_sw_open_handle(self, NULL);
   return REIN_OK;
 }
 
@@ -142,6 +142,7 @@ rein_status rn_sw_cuMemPoolDestroy(rn_cu_pool pool) {
   RN_SW_ENTER();
   POOL(self, pool);
   RN_SW_CHECK(rn_sw_handle(self), "a default pool cannot be destroyed");
+  rn_list_remove(&self->usage.link);
   rn_sw_close_handle(self);
   return REIN_OK;
 }
@@ -151,12 +152,6 @@ rein_status rn_sw_cuMemPoolTrimTo(rn_cu_pool pool, size_t kept) {
   POOL(self, pool);
   rn_sw_usage_trim(&self->usage, kept);
   return REIN_OK;
-}
-
-void rn_sw_pools_release(void) {
-  RN_LIST_EACH (sw_pool, pool, &pools, object.sibling) {
-    rn_sw_usage_trim(&pool->usage, pool->release_threshold);
-  }
 }
 
 static bool is_about_reuse(int attribute) {
@@ -169,7 +164,7 @@ rein_status rn_sw_cuMemPoolSetAttribute(rn_cu_pool pool, int attribute, void *va
   POOL(self, pool);
   rn_sw_usage *usage = &self->usage;
   switch (attribute) {
-  case RN_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD: self->release_threshold = *(uint64_t *)value; break;
+  case RN_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD: usage->release_threshold = *(uint64_t *)value; break;
   case RN_CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH:
     return rn_sw_usage_reset(&usage->reserved_high, usage->reserved, value);
   case RN_CU_MEMPOOL_ATTR_USED_MEM_HIGH:
@@ -187,7 +182,7 @@ rein_status rn_sw_cuMemPoolGetAttribute(rn_cu_pool pool, int attribute, void *va
   POOL(self, pool);
   uint64_t *bytes = value;
   switch (attribute) {
-  case RN_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD: *bytes = self->release_threshold; break;
+  case RN_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD: *bytes = self->usage.release_threshold; break;
   case RN_CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT: *bytes = self->usage.reserved; break;
   case RN_CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH: *bytes = self->usage.reserved_high; break;
   case RN_CU_MEMPOOL_ATTR_USED_MEM_CURRENT: *bytes = self->usage.used; break;

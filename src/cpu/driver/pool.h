@@ -7,7 +7,4 @@
 /* The pool of the allocation at `base`, or NULL. */
 rn_cu_pool rn_sw_pool_of(uint64_t base);
 
-/* For a call that has synchronized: each pool shrinks to its release threshold. */
-void rn_sw_pools_release(void);
-
 #endif

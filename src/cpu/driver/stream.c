@@ -2,7 +2,7 @@
 
 #include "base/process.h"
 #include "cpu/driver/capture.h"
-#include "cpu/driver/pool.h"
+#include "cpu/driver/usage.h"
 
 _Thread_local bool rn_sw_null_is_per_thread;
 

@@ -3,31 +3,29 @@
 #ifndef RN_CPU_DRIVER_USAGE_H
 #define RN_CPU_DRIVER_USAGE_H
 
+#include "base/list.h"
 #include "cpu/driver/entry.h"
 
 #define RN_SW_CHUNK (32 * RN_MIB)
 
 typedef struct rn_sw_usage {
   uint64_t used, used_high, reserved, reserved_high;
+  uint64_t release_threshold; /* of a pool */
+  rn_link link;               /* in rn_sw_pool_usages */
 } rn_sw_usage;
 
-static inline void rn_sw_usage_add(rn_sw_usage *usage, uint64_t size) {
-  usage->used += size;
-  usage->reserved = RN_MAX(usage->reserved, rn_align_up(usage->used, RN_SW_CHUNK));
-  usage->used_high = RN_MAX(usage->used_high, usage->used);
-  usage->reserved_high = RN_MAX(usage->reserved_high, usage->reserved);
-}
+void rn_sw_usage_add(rn_sw_usage *usage, uint64_t size);
 
 /* Gives back whole chunks, but keeps those in use and at least `kept` bytes. */
-static inline void rn_sw_usage_trim(rn_sw_usage *usage, uint64_t kept) {
-  if (kept < usage->reserved) usage->reserved = rn_align_up(RN_MAX(usage->used, kept), RN_SW_CHUNK);
-}
+void rn_sw_usage_trim(rn_sw_usage *usage, uint64_t kept);
 
 /* `value` is what the caller gave for a high-water mark. */
-static inline rein_status rn_sw_usage_reset(uint64_t *high, uint64_t current, const void *value) {
-  RN_SW_CHECK(!*(const uint64_t *)value, "a high-water mark can be set only to 0");
-  *high = current;
-  return REIN_OK;
-}
+rein_status rn_sw_usage_reset(uint64_t *high, uint64_t current, const void *value);
+
+/* The usage of every pool that has a handle. */
+extern rn_link rn_sw_pool_usages;
+
+/* For a call that synchronizes: each pool shrinks to its release threshold. */
+void rn_sw_pools_release(void);
 
 #endif
