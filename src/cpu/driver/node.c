@@ -144,7 +144,8 @@ rein_status rn_sw_cuGraphAddNode_v2(rn_cu_node *node, rn_cu_graph graph, const r
 /* Programs go on using the pointers to a kernel's arguments that they got before the change. */
 static void replace_command(rn_sw_node *node, rn_sw_command command) {
   void *unused = node->command.data;
-  if (RN_SW_IS(&command, KERNEL) && command.kernel.function == node->command.kernel.function) {
+  if (RN_SW_IS(&command, KERNEL) && command.data &&
+      command.kernel.function == node->command.kernel.function) {
     unused = command.data;
     command.data = memcpy(node->command.data, unused, command.data_size);
   } else {
