@@ -19,12 +19,20 @@ static void texts_free(texts *self) {
   rn_free(self->inputs);
 }
 
-static rein_status add_text(texts *self, rn_span section, const char *name) {
+/* A linker joins sections of one name, so a section may hold several modules. */
+static rein_status add_modules(texts *self, rn_span section, const char *name) {
   char *text = rn_arena_copy(&self->arena, section.data, section.size);
-  if (!text || !RN_RESERVE(self->inputs, self->capacity, self->count + 1)) return rn_fail_memory();
+  if (!text) return rn_fail_memory();
   for (size_t i = 0; i < section.size; i++)
     if (!text[i]) text[i] = '\n';
-  self->inputs[self->count++] = (rn_ptx_input){name, text, section.size};
+  for (const char *end = text + section.size; text < end;) {
+    char *version = strstr(text, ".version"),
+         *next = version ? strstr(version, "\n.version") : NULL;
+    size_t size = (size_t)((next ? next + 1 : end) - text);
+    if (!RN_RESERVE(self->inputs, self->capacity, self->count + 1)) return rn_fail_memory();
+    self->inputs[self->count++] = (rn_ptx_input){name, text, size};
+    text += size;
+  }
   return REIN_OK;
 }
 
@@ -46,7 +54,7 @@ rein_status rn_cubin_kept_ptx(rn_span cubin, const char *name, rn_bytes *ptx) {
       continue;
     if ((found.total_size += section.bytes.size) > cubin.size)
       return rn_fail_damaged(name, "its sections of PTX overlap");
-    REIN_TRY(add_text(&found, section.bytes, name));
+    REIN_TRY(add_modules(&found, section.bytes, name));
   }
   if (!found.count) return REIN_OK;
   REIN_TRY(join(&found, ptx));

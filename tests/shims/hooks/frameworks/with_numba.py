@@ -20,7 +20,14 @@ def sum_of_triples(values, total):
     cuda.atomic.add(total, 0, tile[63 - cuda.threadIdx.x])
 
 
+@cuda.jit(debug=True, opt=False)
+def halve(values):
+    values[0] = triple(values[0]) / 6
+
+
 total = cuda.to_device(np.zeros(1, np.float32))
 sum_of_triples[4, 64](cuda.to_device(np.arange(256, dtype=np.float32)), total)
 assert cuda.get_current_device().compute_capability == (8, 0)
 assert total.copy_to_host()[0] == 3 * 255 * 128
+halve[1, 1](total)
+assert total.copy_to_host()[0] == 3 * 255 * 64
