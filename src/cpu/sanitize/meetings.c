@@ -122,7 +122,7 @@ static void check_attendance(meeting_check *check, const rn_sync_event *event, c
                                      position_of(group->frame, group->op, 0));
   if (!passer.action) return;
   rn_report_in_block(
-      block, &(rn_finding){RN_CHECK_BARRIERS, "divergent barrier", "which some threads go around and never reach",
+      block, &(rn_finding){RN_CHECK_BARRIERS, "divergent barrier", "as some threads go around it and never reach it",
                            "Move the barrier out of the branch, or give every thread the same number of rounds.",
                            deed_of(block, rn_mask_next(&group->threads, 0), group->op, "barrier"),
                            passer, .space = RN_SPACE_SHARED});
@@ -133,7 +133,7 @@ static void check_instruction(rn_block *block, const rn_sync_event *event, const
   for (const rn_group *group = first; group < block->groups + block->group_count; group++) {
     if (group->op == first->op || !is_released(group, event) || !is_syncthreads(group->op)) continue;
     rn_report_in_block(
-        block, &(rn_finding){RN_CHECK_BARRIERS, "divergent barrier", "which some threads never reach, as they wait at another",
+        block, &(rn_finding){RN_CHECK_BARRIERS, "divergent barrier", "as some threads wait at another and never reach it",
                              "Make every thread of the block run the same __syncthreads().",
                              deed_of(block, rn_mask_next(&first->threads, 0), first->op, "barrier"),
                              deed_of(block, rn_mask_next(&group->threads, 0), group->op, "barrier"),
@@ -172,9 +172,9 @@ static void uneven_exchange(void *state, const rn_exchange_event *event) {
                                      position_of(event->frame, event->op, 0));
   if (!unnamed && !passer.action && !(event->read & missing)) return;
   const uint32_t thread = event->warp * RN_LANES + rn_lowest_bit(unnamed ? unnamed : event->lanes);
-  char reason[100];
-  rn_format(reason, sizeof reason, "%s: its mask is 0x%08x, and lanes 0x%08x came",
-            unnamed ? "whose mask leaves out its own thread" : "which some threads never reach",
+  char reason[120];
+  rn_format(reason, sizeof reason, "%s (the mask is 0x%08x, and lanes 0x%08x came)",
+            unnamed ? "as a thread is not in its own mask" : "as some threads never reach it",
             event->mask, event->lanes);
   rn_report_in_block(
       block, &(rn_finding){RN_CHECK_BARRIERS, "divergent warp exchange", reason,
