@@ -32,6 +32,7 @@ rein_status rn_sw_run_command(const rn_sw_command *command, rn_sw_run *run) {
 
 rein_status rn_sw_pass_fault(rn_sw_run *run, rein_status status, const rn_cpu_fault *fault) {
   if (status == REIN_OK) return REIN_OK;
+  if (!*run->cancelled) rn_cpu_note_fault(fault);
   rn_format(run->fault.text, sizeof run->fault.text, "%s", fault->text);
   run->fault.address = fault->address;
   run->fault.region = fault->region;

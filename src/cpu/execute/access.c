@@ -73,8 +73,9 @@ void rn_fault_access(rn_block *block, rn_fault_info info, const rn_memory_access
   rn_place place = rn_place_in_block(block, info.op, e.space, address);
   info.address = e.space == RN_SPACE_GLOBAL ? address : 0;
   info.region = place.region;
-  rn_fault(block, info, "%s %s of %u byte%s at %s", place.is_released ? "use after release:" : problem,
-           rn_action_of(access->kind), access->size, access->size == 1 ? "" : "s", place.text);
+  rn_fault(block, info, "%s %s of %u byte%s at %s",
+           place.is_released ? "use after release:" : problem, rn_action_of(access->kind),
+           access->size, access->size == 1 ? "" : "s", place.text);
 }
 
 RN_INLINE char *host_address(const rn_block *block, const extent *e, uint32_t thread,

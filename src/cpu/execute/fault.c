@@ -20,7 +20,7 @@ static void append_callers(const rn_location *locations, uint32_t first, char *t
   unsigned left = 0;
   for (uint32_t i = first; i; i = locations[i].caller)
     left++;
-  const char *separator = left > MOST_CALLERS ? ", ..., inlined at " : ", inlined at ";
+  const char *separator = left > MOST_CALLERS ? " inlined at ..., " : " inlined at ";
   for (uint32_t i = first; i; i = locations[i].caller) {
     const char *path = locations[i].path, *slash = path ? strrchr(path, '/') : NULL;
     if (left-- > MOST_CALLERS || !path) continue;
@@ -37,12 +37,12 @@ rn_thread_location rn_locate_site(const rn_cpu_program *program, const uint32_t 
   char source[272] = "";
   if (at->path) {
     const char *path = end_of(at->path, LONGEST_PATH);
-    rn_format(source, sizeof source, " (%s%s:%u", path == at->path ? "" : "...", path, at->line);
+    rn_format(source, sizeof source, " (%s%s:%u)", path == at->path ? "" : "...", path, at->line);
     append_callers(program->locations, at->caller, source, sizeof source);
   }
   rn_thread_location where;
-  rn_format(where.text, sizeof where.text, "thread (%u,%u,%u) at PTX line %u%s%s", thread[0],
-            thread[1], thread[2], site.line, source, at->path ? ")" : "");
+  rn_format(where.text, sizeof where.text, "thread (%u,%u,%u) at PTX line %u%s", thread[0],
+            thread[1], thread[2], site.line, source);
   return where;
 }
 
@@ -70,10 +70,18 @@ void rn_fault(rn_block *block, rn_fault_info info, const char *format, ...) {
   va_start(arguments, format);
   rn_vformat(cause, sizeof cause, format, arguments);
   va_end(arguments);
-  *run->fault = (rn_cpu_fault){.address = info.address, .region = info.region, .launch = *run->launch, .op = info.op, .block = block->index, .thread = info.thread};
-  rn_format(run->fault->text, sizeof run->fault->text, "kernel `%.120s`, block (%u,%u,%u), %s: %s",
-            RN_READABLE(run->kernel->described.name), block->id[0], block->id[1], block->id[2],
-            rn_locate_thread(run, info.thread, info.op->site).text, cause);
+  *run->fault = (rn_cpu_fault){.address = info.address,
+                               .region = info.region,
+                               .launch = *run->launch,
+                               .op = info.op,
+                               .block = block->index,
+                               .thread = info.thread};
+  rn_format(run->fault->text, sizeof run->fault->text,
+            "kernel `%.120s`, block (%u,%u,%u), %s: ", RN_READABLE(run->kernel->described.name),
+            block->id[0], block->id[1], block->id[2],
+            rn_locate_thread(run, info.thread, info.op->site).text);
+  size_t size = run->fault->cause_offset = (uint32_t)strlen(run->fault->text);
+  rn_format(run->fault->text + size, sizeof run->fault->text - size, "%s", cause);
 }
 
 void rn_fault_memory(rn_block *block, const rn_op *op) {

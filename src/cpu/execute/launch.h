@@ -54,7 +54,8 @@ typedef struct rn_cpu_fault {
   rn_cpu_launch launch;
   uint64_t block;
   uint32_t thread;
-  bool is_finding; /* a check has reported it already */
+  uint32_t cause_offset; /* in `text`, after who it was */
+  bool is_finding;       /* a check has reported it already */
 } rn_cpu_fault;
 
 #endif

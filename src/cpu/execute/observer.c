@@ -86,3 +86,11 @@ void rn_observe_sync(rn_block *block, const rn_sync_event *event) {
 void rn_observe_storage(rn_block *block, const rn_storage_event *event) {
   TELL_EACH(block, storage, event)
 }
+
+void rn_observe_copy(rn_block *block, const rn_copy_event *event) {
+  TELL_EACH(block, async_copy, event)
+}
+
+void rn_observe_exchange(rn_block *block, const rn_exchange_event *event) {
+  TELL_EACH(block, uneven_exchange, event)
+}

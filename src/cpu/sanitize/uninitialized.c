@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "cpu/execute/access.h"
 #include "cpu/execute/frames.h"
+#include "cpu/sanitize/findings.h"
 #include "cpu/execute/registers.h"
 
 #define BITS 64
@@ -214,10 +215,12 @@ static bool visit(written_flags *flags, const rn_access_event *event) {
 }
 
 static void report(const written_flags *flags, const rn_access_event *event) {
-  rn_fault_access(
-      flags->block,
-      (rn_fault_info){.status = REIN_ERROR_LAUNCH_FAILED, .op = event->op, .thread = event->thread},
-      &event->access, "uninitialized memory:");
+  rn_finding finding = rn_finding_at(flags->block, event, RN_CHECK_UNINITIALIZED);
+  finding.problem = "uninitialized memory";
+  finding.remedy = event->space == RN_SPACE_GLOBAL
+                       ? "Fill the memory, or copy to it, before it is read."
+                       : "Write it before it is read; it does not start as zero.";
+  rn_report_in_block(flags->block, &finding);
 }
 
 static void before_access(void *state, const rn_access_event *event) {
