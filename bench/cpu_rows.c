@@ -135,6 +135,21 @@ static double on_every_core(void *state) {
   return run_kernel(state, "");
 }
 
+static double with_checks(void *state, const char *checks) {
+  BENCH_CHECK(setenv("REIN_CPU_CHECK", checks, 1) == 0);
+  double seconds = on_every_core(state);
+  BENCH_CHECK(unsetenv("REIN_CPU_CHECK") == 0);
+  return seconds;
+}
+
+static double with_all_checks(void *state) {
+  return with_checks(state, "all");
+}
+
+static double with_uninitialized_check(void *state) {
+  return with_checks(state, "uninitialized");
+}
+
 static double in_scalar_c(void *state) {
   const trial *t = state;
   double start = bench_seconds();
@@ -148,7 +163,7 @@ static void compare_kernels(const cpu *device, const char *title, size_t scale, 
   double target = row.target, ratios = 0, ours = 0, theirs = 0, count = 0; /* logarithms */
   char name[64];
   row.name = name;
-  row.target = row.goal == BENCH_COST ? MOST_KERNEL_COST : 0;
+  row.target = row.baseline == in_scalar_c ? MOST_KERNEL_COST : 0;
   for (const kernel *k = kernels; k < kernels + RN_COUNT(kernels); k++) {
     if (row.goal == BENCH_SPEEDUP && k->shape == FOUR_BLOCKS) continue;
     trial t = prepare(device, k, size_of(device, k, scale));
@@ -276,20 +291,55 @@ static void compare_loading(const cpu *device) {
   rn_text_free(&l.large);
 }
 
-/* The process's peak of resident memory while a grid runs, or 0 if the system does not say. */
-static double peak_bytes(const cpu *device, rein_function function, uint64_t blocks) {
+static bool reset_peak(void) {
   FILE *reset = fopen("/proc/self/clear_refs", "w");
-  if (!reset || (fputs("5", reset) < 0) + fclose(reset) != 0) return 0;
-  BENCH_OK(rein_launch(device->stream, function,
-                       REIN_LAUNCH(.grid = REIN_DIM(blocks), .block = REIN_DIM(1024)),
-                       REIN_NO_ARGS));
-  BENCH_OK(rein_stream_synchronize(device->stream));
+  return reset && (fputs("5", reset) < 0) + fclose(reset) == 0;
+}
+
+static double read_peak(void) {
   FILE *status = fopen("/proc/self/status", "r");
   double kib = 0;
   for (char line[256]; status && fgets(line, sizeof line, status);)
     if (strncmp(line, "VmHWM:", 6) == 0) kib = strtod(line + 6, NULL);
   if (status) fclose(status);
   return 1024 * kib;
+}
+
+/* The process's peak of resident memory while a grid runs, or 0 if the system does not say. */
+static double peak_bytes(const cpu *device, rein_function function, uint64_t blocks) {
+  if (!reset_peak()) return 0;
+  BENCH_OK(rein_launch(device->stream, function,
+                       REIN_LAUNCH(.grid = REIN_DIM(blocks), .block = REIN_DIM(1024)),
+                       REIN_NO_ARGS));
+  BENCH_OK(rein_stream_synchronize(device->stream));
+  return read_peak();
+}
+
+/* This comes before any other checked run, whose memory the heap would hand out again. */
+static void compare_checked_memory(const cpu *device) {
+  trial t = prepare(device, kernels, size_of(device, kernels, 1));
+  on_every_core(&t);
+  const double before = reset_peak() ? read_peak() : 0, touched = 8 * (double)t.n;
+  with_all_checks(&t);
+  const double added = read_peak() - before;
+  if (before > 0)
+    bench_report(
+        &(bench_row){"cpu saxpy, memory of all checks", "what it touches", BENCH_COST, .target = 8},
+        BENCH_BYTES, (bench_figure){added, 0}, (bench_figure){touched, 0}, added / touched);
+  release_trial(&t);
+}
+
+static void compare_checks(const cpu *device) {
+  bench_row row = {.against = "no checks",
+                   .goal = BENCH_COST,
+                   .target = 10,
+                   .rein = with_all_checks,
+                   .baseline = on_every_core,
+                   .rounds = 3};
+  compare_checked_memory(device);
+  compare_kernels(device, "all checks", 1, row);
+  row.rein = with_uninitialized_check;
+  compare_kernels(device, "uninitialized", 1, row);
 }
 
 static void compare_memory(const cpu *device) {
@@ -320,12 +370,28 @@ static bool has_fma(void) {
 #endif
 }
 
-void bench_cpu(const bench *on) {
+static cpu open_device(const bench *on) {
   cpu device = {.on = on};
   rein_device found;
   BENCH_OK(rein_device_find("cpu", &found));
   BENCH_OK(rein_context_create(found, REIN_CONTEXT_SCHEDULE_BLOCKING_SYNC, &device.context));
   BENCH_OK(rein_stream_create(device.context, NULL, &device.stream));
+  return device;
+}
+
+static void close_device(cpu *device) {
+  rein_stream_release(&device->stream);
+  rein_context_release(&device->context);
+}
+
+void bench_checks(const bench *on) {
+  cpu device = open_device(on);
+  if (has_fma()) compare_checks(&device);
+  close_device(&device);
+}
+
+void bench_cpu(const bench *on) {
+  cpu device = open_device(on);
   unsigned cores = rn_cpu_allowance();
   compare_memory(&device);
   if (has_fma()) {
@@ -348,6 +414,5 @@ void bench_cpu(const bench *on) {
   }
   if (!on->quick) bench_thrust_sort(thrust_sort_cu); /* which is slow to compile */
   compare_loading(&device);
-  rein_stream_release(&device.stream);
-  rein_context_release(&device.context);
+  close_device(&device);
 }

@@ -18,5 +18,5 @@ endforeach()
 if(REIN_BUILD_PROGRAMS AND NOT PORTABLE_TESTS_ONLY)
   rein_add_test(cpu_execute.no_false_alarms reference_kernels)
   set_property(TEST cpu_execute.no_false_alarms APPEND PROPERTY ENVIRONMENT
-    REIN_DEVICE=cpu REIN_CPU_CHECK=races,uninitialized)
+    REIN_DEVICE=cpu REIN_CPU_CHECK=all)
 endif()
