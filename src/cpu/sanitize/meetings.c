@@ -62,7 +62,8 @@ static bool leads_to(const rn_ir_function *function, const rn_op *from, const rn
   size_t count = 0;
   if (seen && pending) pending[count++] = from + 1;
   while (count && !found) {
-    for (const rn_op *op = pending[--count]; rn_function_has(function, op) && !seen[op - function->ops]; op++) {
+    for (const rn_op *op = pending[--count];
+         rn_function_has(function, op) && !seen[op - function->ops]; op++) {
       seen[op - function->ops] = true;
       found |= op == to;
       if (op->flags & RN_OP_JUMPS) pending[count++] = op + op->offset;
@@ -74,13 +75,15 @@ static bool leads_to(const rn_ir_function *function, const rn_op *from, const rn
   return found;
 }
 
-static rn_deed deed_of(const rn_block *block, uint32_t thread, const rn_op *op, const char *action) {
+static rn_deed deed_of(const rn_block *block, uint32_t thread, const rn_op *op,
+                       const char *action) {
   return rn_thread_deed(block->run->launch, block->index, thread, op, action, 0);
 }
 
 /* The last access of an absent thread that went around the meeting, or no deed. A thread that did
  * not is excused from the later ones, since those lead nowhere else. */
-static rn_deed find_passer(meeting_check *check, rn_mask absent, rn_mask *excused, position meeting) {
+static rn_deed find_passer(meeting_check *check, rn_mask absent, rn_mask *excused,
+                           position meeting) {
   const rn_op *cleared = NULL;
   rn_mask_remove(&absent, excused);
   rn_mask_add(excused, &absent);
@@ -106,13 +109,15 @@ static bool is_released(const rn_group *group, const rn_sync_event *event) {
   return group->state == RN_AT_BARRIER && rn_mask_next(event->released, thread) == thread;
 }
 
-static void check_attendance(meeting_check *check, const rn_sync_event *event, const rn_group *group) {
+static void check_attendance(meeting_check *check, const rn_sync_event *event,
+                             const rn_group *group) {
   rn_block *block = check->block;
   const uint32_t expected = block->barriers[event->object].expected;
   rn_mask absent = block->run->threads;
   rn_mask_remove(&absent, &block->root->members);
   /* A barrier with a count is for some whole warps. */
-  if (group->op->mode & RN_BARRIER_COUNTED && rn_bit_count(event->threads->warps) >= expected / RN_LANES) {
+  if (group->op->mode & RN_BARRIER_COUNTED &&
+      rn_bit_count(event->threads->warps) >= expected / RN_LANES) {
     rn_mask others = {0};
     RN_EACH_BIT (warp, absent.warps & ~event->threads->warps)
       rn_mask_add_lanes(&others, warp, RN_ALL_LANES);
@@ -122,18 +127,22 @@ static void check_attendance(meeting_check *check, const rn_sync_event *event, c
                                      position_of(group->frame, group->op, 0));
   if (!passer.action) return;
   rn_report_in_block(
-      block, &(rn_finding){RN_CHECK_BARRIERS, "divergent barrier", "as some threads go around it and never reach it",
-                           "Move the barrier out of the branch, or give every thread the same number of rounds.",
-                           deed_of(block, rn_mask_next(&group->threads, 0), group->op, "barrier"),
-                           passer, .space = RN_SPACE_SHARED});
+      block,
+      &(rn_finding){
+          RN_CHECK_BARRIERS, "divergent barrier", "as some threads go around it and never reach it",
+          "Move the barrier out of the branch, or give every thread the same number of rounds.",
+          deed_of(block, rn_mask_next(&group->threads, 0), group->op, "barrier"), passer,
+          .space = RN_SPACE_SHARED});
 }
 
 /* All threads must come to __syncthreads() by the same instruction. */
 static void check_instruction(rn_block *block, const rn_sync_event *event, const rn_group *first) {
   for (const rn_group *group = first; group < block->groups + block->group_count; group++) {
-    if (group->op == first->op || !is_released(group, event) || !is_syncthreads(group->op)) continue;
+    if (group->op == first->op || !is_released(group, event) || !is_syncthreads(group->op))
+      continue;
     rn_report_in_block(
-        block, &(rn_finding){RN_CHECK_BARRIERS, "divergent barrier", "as some threads wait at another and never reach it",
+        block, &(rn_finding){RN_CHECK_BARRIERS, "divergent barrier",
+                             "as some threads wait at another and never reach it",
                              "Make every thread of the block run the same __syncthreads().",
                              deed_of(block, rn_mask_next(&first->threads, 0), first->op, "barrier"),
                              deed_of(block, rn_mask_next(&group->threads, 0), group->op, "barrier"),
@@ -176,11 +185,12 @@ static void uneven_exchange(void *state, const rn_exchange_event *event) {
   rn_format(reason, sizeof reason, "%s (the mask is 0x%08x, and lanes 0x%08x came)",
             unnamed ? "as a thread is not in its own mask" : "as some threads never reach it",
             event->mask, event->lanes);
-  rn_report_in_block(
-      block, &(rn_finding){RN_CHECK_BARRIERS, "divergent warp exchange", reason,
-                           "Let every lane of the mask run it, or take the mask from a __ballot_sync() before the branch.",
-                           deed_of(block, thread, event->op, ((const rn_collective *)event->op->detail)->name),
-                           passer, .space = RN_SPACE_SHARED});
+  rn_report_in_block(block, &(rn_finding){RN_CHECK_BARRIERS, "divergent warp exchange", reason,
+                                          "Let every lane of the mask run it, or take the mask "
+                                          "from a __ballot_sync() before the branch.",
+                                          deed_of(block, thread, event->op,
+                                                  ((const rn_collective *)event->op->detail)->name),
+                                          passer, .space = RN_SPACE_SHARED});
 }
 
 const rn_observer rn_meeting_check = {

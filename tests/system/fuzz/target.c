@@ -23,6 +23,7 @@ const fuzz_target fuzz_targets[] = {
     {"tuning", fuzz_tuning_file, "measure/tuning/*.tuning", false},
     {"command", fuzz_command_line, "system/fuzz/seeds/*.words", true},
     {"options", fuzz_tool_options, "system/fuzz/seeds/*.options", true},
+    {"suppressions", fuzz_suppressions, "system/fuzz/seeds/*.suppressions", true},
     {0},
 };
 

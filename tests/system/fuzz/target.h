@@ -26,6 +26,7 @@ void fuzz_expression(rn_span input);
 void fuzz_tuning_file(rn_span input);
 void fuzz_command_line(rn_span input);
 void fuzz_tool_options(rn_span input);
+void fuzz_suppressions(rn_span input);
 
 /* Runs one input with its output hidden. The working folder must be a scratch one. */
 void fuzz_run(const fuzz_target *target, rn_span input);
