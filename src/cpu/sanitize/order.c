@@ -43,7 +43,7 @@ void rn_order_clear(rn_order *order) {
   if (order->informed.warps) order->informed = order->fenced = (rn_mask){0};
   RN_EACH_BIT (id, order->barriers_in_use)
     clear_all(order->barriers[id].clocks, RN_PASSED_CLOCKS);
-  order->barriers_in_use = order->grid_rounds = 0;
+  order->barriers_in_use = order->grid_rounds = order->grid_arrivals = 0;
   clear_all(order->common.clocks, RN_PASSED_CLOCKS);
   rn_free_releases(&order->releases);
 }
@@ -275,12 +275,23 @@ void rn_release_leniently(rn_order *order, const rn_mask *threads) {
   release_threads(order, threads, ANYWHERE);
 }
 
+/* Cooperative groups count every round of a grid's barrier in one word. A block that is slow to
+ * leave may find the next round's arrivals there, but cannot rely on that. */
+static bool is_grid_barrier(const rn_order *order, const rn_access_event *event) {
+  return (uintptr_t)event->host - order->block->run->grid_workspace < 2 * RN_WORD;
+}
+
+static uintptr_t first_word(const rn_order *order, const rn_access_event *event) {
+  return ((uintptr_t)event->host & -(uintptr_t)RN_WORD) +
+         (is_grid_barrier(order, event) ? order->grid_arrivals % 2 : 0);
+}
+
 /* CUDA's guide has no fence after the atomic or the volatile read that finds a flag. A lock is
  * no such idiom. */
 static void acquire(rn_order *order, const rn_access_event *event, const rn_page *page) {
   const rn_ordering ordering = event->ordering;
   const bool at_once = acquires(ordering) || (ordering.classic && !ordering.swaps);
-  const uintptr_t first = (uintptr_t)event->host & -(uintptr_t)RN_WORD;
+  const uintptr_t first = first_word(order, event);
   for (uintptr_t word = first; word < (uintptr_t)event->host + event->access.size;
        word += RN_WORD) {
     learn(order, event->thread, at_once ? RN_KNOWN : RN_SEEN_IN_BLOCK,
@@ -309,7 +320,7 @@ static void release(rn_order *order, const rn_access_event *event, rn_page *page
   find_released(order, event, &in_block, &wide);
   if (page && page->released_at < order->work->dead) rn_free_releases(&page->releases);
   if (page && wide) page->released_at = RN_MAX(page->released_at, order->now);
-  const uintptr_t first = (uintptr_t)event->host & -(uintptr_t)RN_WORD;
+  const uintptr_t first = first_word(order, event);
   for (uintptr_t word = first; word < (uintptr_t)event->host + event->access.size;
        word += RN_WORD) {
     if (!(event->access.kind & RN_ATOMIC) && event->access.size >= RN_WORD) {
@@ -333,6 +344,7 @@ void rn_order_access(rn_order *order, const rn_access_event *event, rn_page *pag
   const unsigned kind = event->access.kind;
   const bool reads = kind & RN_READS && event->op->results;
   if (!order->lenient) {
+    order->grid_arrivals += kind & RN_WRITES && is_grid_barrier(order, event);
     if (reads || (kind & RN_ATOMIC && !(kind & RN_REDUCTION) && acquires(event->ordering)))
       acquire(order, event, page);
     if (kind & RN_WRITES) release(order, event, page);

@@ -42,7 +42,7 @@ typedef struct rn_order {
   rn_mask fenced;   /* those whose RN_FENCED has more than `common` */
   rn_passed barriers[RN_BARRIERS];
   uint32_t barriers_in_use;
-  unsigned grid_rounds;
+  unsigned grid_rounds, grid_arrivals; /* at the runtime's barrier, and at that of the headers */
   rn_pointer_map releases; /* as in rn_page, but within the block, and for its mbarriers too */
 
   uint32_t asked_work; /* one more than the number of the work that was last asked about */

@@ -80,7 +80,7 @@ __global__ void hand_over(int *out, bool bug) {
   if (!threadIdx.x) ready = 0;
   __syncthreads();
   if (threadIdx.x == 32) {
-    value = 7;
+    value = out[1];
     if (!bug) __threadfence_block();
     ready = 1;
   } else if (!threadIdx.x) {
@@ -90,7 +90,7 @@ __global__ void hand_over(int *out, bool bug) {
     *out = value;
   }
 }
-PAIR(shared_flag_with_no_fence, "races") { hand_over<<<1, 64>>>(zeros<int>(1), bug); }
+PAIR(shared_flag_with_no_fence, "races") { hand_over<<<1, 64>>>(zeros<int>(2), bug); }
 
 __global__ void produce_and_consume(int *out, bool bug) {
   __shared__ int slots[32];
