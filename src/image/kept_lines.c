@@ -22,7 +22,8 @@ static bool is_after(const rn_line_row *a, const rn_line_row *b) {
 
 /* Gives each line of the section the row of source that its first machine code has, plus one. Only
  * a linked cubin names the section in its rows. */
-static void match_rows(const rn_kept_lines *lines, const char *section, uint32_t *rows, size_t count) {
+static void match_rows(const rn_kept_lines *lines, const char *section, uint32_t *rows,
+                       size_t count) {
   const rn_line_table *ptx = &lines->ptx, *source = &lines->source;
   for (size_t i = 0, next = 0; i < ptx->count; i++) {
     const rn_line_row *row = &ptx->rows[i];
@@ -35,7 +36,8 @@ static void match_rows(const rn_kept_lines *lines, const char *section, uint32_t
 }
 
 /* The callers come first. A row's number stands for its column, so that no two are confused. */
-static void write_location(const rn_line_table *source, uint32_t number, unsigned depth, rn_text *ptx) {
+static void write_location(const rn_line_table *source, uint32_t number, unsigned depth,
+                           rn_text *ptx) {
   const rn_line_row *row = &source->rows[number - 1];
   const uint32_t caller = depth < MOST_CALLERS ? row->caller : 0;
   if (caller) write_location(source, caller, depth + 1, ptx);
@@ -59,11 +61,14 @@ static void write_files(const rn_strings *files, rn_text *ptx) {
 }
 
 void rn_kept_lines_restore(const rn_kept_lines *lines, rn_elf_section section, rn_text *ptx) {
-  size_t count = 2;
-  for (size_t i = 0; i < section.bytes.size; i++)
+  size_t count = 2, modules = 0;
+  for (size_t i = 0; i < section.bytes.size; i++) {
     count += !section.bytes.data[i];
+    modules += rn_span_starts(rn_span_from(section.bytes, i), ".version");
+  }
   uint32_t *rows = rn_alloc_array(count, sizeof *rows), number = 1;
-  if (rows) match_rows(lines, section.name, rows, count);
+  /* Where a linker has joined several modules, the rows do not say which they mean. */
+  if (rows && modules == 1) match_rows(lines, section.name, rows, count);
   bool is_between_statements = false;
   for (rn_span rest = section.bytes; rest.size; number++) {
     const size_t size = strnlen(rest.data, rest.size);

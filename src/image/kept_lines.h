@@ -1,5 +1,6 @@
 /* The PTX that a cubin keeps has lost its .loc directives. The cubin has two tables that lead from
- * machine code to lines, one for the PTX and one for the source, and together they give them back. */
+ * machine code to lines, one for the PTX and one for the source, and together they give them back.
+ */
 #ifndef RN_IMAGE_KEPT_LINES_H
 #define RN_IMAGE_KEPT_LINES_H
 

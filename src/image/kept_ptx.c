@@ -1,7 +1,7 @@
 #include "image/kept_ptx.h"
 
 #include "base/arena.h"
-#include "image/elf.h"
+#include "image/kept_lines.h"
 #include "image/text.h"
 #include "ptx/link.h"
 
@@ -10,22 +10,24 @@
 
 typedef struct texts {
   rn_arena arena;
+  rn_kept_lines lines;
   rn_ptx_input *inputs;
   size_t count, capacity, total_size;
 } texts;
 
 static void texts_free(texts *self) {
   rn_arena_free(&self->arena);
+  rn_kept_lines_free(&self->lines);
   rn_free(self->inputs);
 }
 
 /* A linker joins sections of one name, so a section may hold several modules. */
-static rein_status add_modules(texts *self, rn_span section, const char *name) {
-  char *text = rn_arena_copy(&self->arena, section.data, section.size);
+static rein_status add_modules(texts *self, rn_elf_section section, const char *name) {
+  RN_AT_EXIT(rn_text_free) rn_text ptx = {0};
+  rn_kept_lines_restore(&self->lines, section, &ptx);
+  char *text = ptx.failed ? NULL : rn_arena_copy(&self->arena, ptx.data, ptx.size);
   if (!text) return rn_fail_memory();
-  for (size_t i = 0; i < section.size; i++)
-    if (!text[i]) text[i] = '\n';
-  for (const char *end = text + section.size; text < end;) {
+  for (const char *end = text + ptx.size; text < end;) {
     char *version = strstr(text, ".version"),
          *next = version ? strstr(version, "\n.version") : NULL;
     size_t size = (size_t)((next ? next + 1 : end) - text);
@@ -48,13 +50,14 @@ rein_status rn_cubin_kept_ptx(rn_span cubin, const char *name, rn_bytes *ptx) {
   rn_elf elf;
   REIN_TRY(rn_elf_open(cubin, name, &elf));
   RN_AT_EXIT(texts_free) texts found = {0};
+  rn_kept_lines_read(&elf, &found.lines);
   for (size_t i = 0; i < elf.section_count; i++) {
     rn_elf_section section = rn_elf_section_at(&elf, i);
     if (!section.bytes.size || !rn_span_starts(rn_span_of_string(section.name), SECTION_PREFIX))
       continue;
     if ((found.total_size += section.bytes.size) > cubin.size)
       return rn_fail_damaged(name, "its sections of PTX overlap");
-    REIN_TRY(add_modules(&found, section.bytes, name));
+    REIN_TRY(add_modules(&found, section, name));
   }
   if (!found.count) return REIN_OK;
   REIN_TRY(join(&found, ptx));

@@ -23,7 +23,8 @@ static rn_span take(reader *r, uint64_t size) {
 static uint64_t take_fixed(reader *r, size_t size) {
   uint64_t value = 0;
   rn_span part = take(r, RN_MIN(size, sizeof value));
-  return *(uint64_t *)memcpy(&value, part.data, part.size);
+  memcpy(&value, part.data, part.size);
+  return value;
 }
 
 static uint64_t take_leb128(reader *r, bool is_signed) {
@@ -59,7 +60,8 @@ static void read_files(reader *header, rn_strings *files) {
     take_leb128(header, false); /* its time and its size */
     take_leb128(header, false);
     bool is_inside = folder && folder < count && *name != '/';
-    rn_strings_add(files, "%.400s%s%.400s", is_inside ? folders[folder] : "", is_inside ? "/" : "", name);
+    rn_strings_add(files, "%.400s%s%.400s", is_inside ? folders[folder] : "", is_inside ? "/" : "",
+                   name);
   }
 }
 
@@ -84,8 +86,12 @@ static void start_sequence(unit *u) {
 static void add_row(reader *r, unit *u) {
   rn_line_table *table = u->table;
   rn_line_row row = u->row;
-  row.file = row.file && row.file <= table->files.count - u->first_file ? row.file + (uint32_t)u->first_file : 0;
-  row.caller = row.caller && row.caller <= table->count - u->first_row ? row.caller + (uint32_t)u->first_row : 0;
+  row.file = row.file && row.file <= table->files.count - u->first_file
+                 ? row.file + (uint32_t)u->first_file
+                 : 0;
+  row.caller = row.caller && row.caller <= table->count - u->first_row
+                   ? row.caller + (uint32_t)u->first_row
+                   : 0;
   r->failed |= !RN_RESERVE(table->rows, table->capacity, table->count + 1);
   if (!r->failed) table->rows[table->count++] = row;
 }

@@ -92,8 +92,7 @@ __global__ void stage(int *out, const int *in, slip what) {
   __pipeline_memcpy_async(&tile[T], &in[T], 4);
   if (what != NO_COMMIT) __pipeline_commit();
   if (what == OVERWRITE) tile[T] = 5;
-  if (what != NO_WAIT && what != WAIT_AFTER_BARRIER)
-    __pipeline_wait_prior(0);
+  if (what != NO_WAIT && what != WAIT_AFTER_BARRIER) __pipeline_wait_prior(0);
   __syncthreads();
   if (what == WAIT_AFTER_BARRIER) __pipeline_wait_prior(0);
   out[T] = tile[63 - T];

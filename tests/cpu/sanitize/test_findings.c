@@ -31,9 +31,9 @@ static void a_rule_names_a_kernel_a_line_or_a_variable(void **state) {
   static const char *const matching[] = {
       "races:lib::blur",   "races:lib::blur<float, 3>", "all:fill",   "races:*blur*", "races:*",
       "races:src/blur.cu", "races:blur.cu:41",          "races:tile", "races:*.cu:4*"};
-  static const char *const others[] = {"bounds:fill",  "races:blu",     "races:blur.cu:4",
-                                       "races:lur.cu", "races:main.cu", "# races:fill",
-                                       ""};
+  static const char *const others[] = {
+      "bounds:fill",  "races:blu", "races:blur.cu:4", "races:lur.cu", "races:main.cu",
+      "# races:fill", ""};
   for (size_t i = 0; i < RN_COUNT(matching); i++)
     assert_true(suppresses(matching[i]));
   for (size_t i = 0; i < RN_COUNT(others); i++)
