@@ -74,14 +74,19 @@ static uint32_t lanes_read(const rn_frame *frame, const rn_op *op, unsigned warp
 
 /* Returns false after a fault. */
 __attribute__((noinline)) static bool observe_teams(rn_block *block, const rn_op *op) {
+  rn_mask whole = {0};
   RN_EACH_BIT (warp, block->active.warps) {
     const uint32_t *masks = masks_of(block->frame, op, warp);
     for (uint32_t rest = block->active.lanes[warp], team; rest; rest &= ~team) {
       const uint32_t mask = masks[rn_lowest_bit(rest)];
       team = rn_lanes_holding(masks, rest, mask);
-      observe_if_uneven(block, (rn_exchange_event){op, block->frame, warp, team, mask, lanes_read(block->frame, op, warp, team)});
+      if (team == block->root->members.lanes[warp]) rn_mask_add_lanes(&whole, warp, team);
+      observe_if_uneven(block, (rn_exchange_event){op, block->frame, warp, team, mask,
+                                                   lanes_read(block->frame, op, warp, team)});
     }
   }
+  if (whole.warps)
+    rn_observe_sync(block, &(rn_sync_event){RN_SYNC_EXCHANGE, op, .threads = &whole});
   return !block->faulted;
 }
 
@@ -164,6 +169,10 @@ static void observe_meeting(rn_block *block, const meeting *m, unsigned warp) {
     event.read |= lanes_read(group->frame, group->op, warp, group->threads.lanes[warp] & m->lanes);
   }
   observe_if_uneven(block, event);
+  if (m->lanes != block->root->members.lanes[warp]) return;
+  rn_mask whole = {0};
+  rn_mask_add_lanes(&whole, warp, m->lanes);
+  rn_observe_sync(block, &(rn_sync_event){RN_SYNC_EXCHANGE, m->op, .threads = &whole});
 }
 
 void rn_settle_collectives(rn_block *block, uint32_t warps) {

@@ -67,6 +67,7 @@ typedef enum rn_sync_kind {
   RN_SYNC_MBARRIER_INIT,
   RN_SYNC_MBARRIER_ARRIVE,
   RN_SYNC_MBARRIER_WAIT, /* a test that found its phase complete */
+  RN_SYNC_EXCHANGE,      /* any collective of whole warps, which none of their lanes is past */
 } rn_sync_kind;
 
 typedef struct rn_sync_event {

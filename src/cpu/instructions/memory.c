@@ -3,6 +3,7 @@
 
 #include "cpu/execute/groups.h"
 #include "cpu/execute/observer.h"
+#include "cpu/instructions/load_purpose.h"
 #include "cpu/translate/translation.h"
 
 typedef uint64_t pair __attribute__((vector_size(16)));
@@ -310,6 +311,9 @@ static bool decode_ld(rn_decoder *d) {
                          .mode = mode.type,
                          .offset = address.offset - RN_PARAM_START + i * rn_types[mode.type].bytes,
                          .flags = RN_OP_PURE | RN_OP_INVARIANT});
+  if (!rn_is_strong(ordering) && mode.space != RN_SPACE_PARAM && !d->failure &&
+      d->draft.op_count > d->first_op)
+    d->draft.ops[d->draft.op_count - 1].flags |= rn_load_purpose(d, rn_types[mode.type].bytes);
   for (unsigned i = 0; i < mode.elements; i++)
     rn_write(d, &results[i], mode.type, values[i]);
   return true;

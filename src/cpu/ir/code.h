@@ -75,6 +75,8 @@ enum {
   RN_OP_OPTIONAL_RESULT = 1 << 7, /* its one result is left out if nothing reads it */
   RN_OP_OPTIONAL_TAIL = 1 << 8,   /* so are its last results, but for the first */
   RN_OP_EXITS = 1 << 9,           /* it ends its threads, and does nothing else */
+  RN_OP_GUESSES = 1 << 10,        /* it loads what a compare-and-swap will expect */
+  RN_OP_PASSES_ON = 1 << 11,      /* it may load padding, or the rest of a bit field's word */
 };
 
 /* The semantics and scopes of the PTX memory model. */

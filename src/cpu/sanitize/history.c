@@ -1,8 +1,16 @@
 #include "cpu/sanitize/history.h"
+#include "cpu/sanitize/same_stores.h"
 
 /* Of many alike accesses with no order among them, the two that lie farthest apart are enough as
  * long as only whole barriers give order: whatever follows both follows them all. */
 #define ENOUGH_PEERS 2
+
+typedef struct word_access {
+  rn_stamp stamp;
+  uintptr_t host;       /* of its first byte in this word */
+  const char *data;     /* what a store is about to write there, or NULL */
+  rn_stamp first_store; /* what the first plane had */
+} word_access;
 
 /* One word's stamps, sorted by what the new access makes of them. */
 typedef struct survey {
@@ -21,32 +29,60 @@ static bool are_morally_strong(rn_stamp a, rn_stamp b) {
 /* Whether all that could race with the earlier access would race with the later one. */
 static bool covers(rn_stamp later, rn_stamp earlier) {
   return !(earlier & ~later & (RN_STAMP_BYTES | RN_STAMP_WRITES)) &&
-         !(later & ~earlier & (RN_STAMP_STRONG | RN_STAMP_WIDE));
+         !(later & ~earlier & (RN_STAMP_STRONG | RN_STAMP_WIDE | RN_STAMP_ATOMIC));
 }
 
 static bool is_of_this_work(const rn_visit *visit, rn_stamp stamp) {
   return rn_stamp_actor(stamp) >> 32 == visit->order->work->number;
 }
 
-/* `host` and `data` are where the access's first byte in this word is, and what it will be. */
-static bool stores_the_same(rn_stamp earlier, rn_stamp stamp, uintptr_t host, const char *data) {
-  if (!data || (earlier & (RN_STAMP_WRITES | RN_STAMP_ATOMIC)) != RN_STAMP_WRITES) return false;
-  RN_EACH_BIT (byte, earlier & stamp & RN_STAMP_BYTES) {
-    const size_t offset = byte - host % RN_WORD;
-    if (data[offset] != ((const char *)host)[offset]) return false;
+static bool is_store(rn_stamp stamp) {
+  return (stamp & (RN_STAMP_WRITES | RN_STAMP_ATOMIC)) == RN_STAMP_WRITES;
+}
+
+static bool changes_nothing(const word_access *access, rn_stamp bytes) {
+  RN_EACH_BIT (byte, access->data ? bytes & access->stamp & RN_STAMP_BYTES : 0) {
+    const size_t offset = byte - access->host % RN_WORD;
+    if (access->data[offset] != ((const char *)access->host)[offset]) return false;
   }
-  return true;
+  return access->data;
+}
+
+/* Stores of one same value do not race with each other, nor with reads that follow one of them. */
+static bool is_same_value(rn_visit *visit, rn_stamp earlier, const word_access *access) {
+  rn_order *order = visit->order;
+  const rn_stamp stamp = access->stamp, first = access->first_store;
+  if (is_store(earlier) && changes_nothing(access, earlier)) {
+    rn_note_same_store(order, earlier, stamp, access->host);
+    return true;
+  }
+  if (order->lenient) return false;
+  const bool has_first = first >= visit->dead && is_of_this_work(visit, first) &&
+                         !(earlier & stamp & ~first & RN_STAMP_BYTES);
+  const bool follows_first = has_first && rn_precedes(order, first, rn_stamp_thread(stamp));
+  if (!(earlier & RN_STAMP_WRITES))
+    return has_first && !follows_first && changes_nothing(access, earlier);
+  if (!is_store(earlier) || stamp & RN_STAMP_WRITES) return false;
+  /* The first plane's store was made by the same instruction, and nothing has replaced it. */
+  return (follows_first && (first ^ earlier) % (1U << RN_THREAD_SHIFT) == 0) ||
+         rn_reads_same_store(order, stamp, access->host);
+}
+
+/* A compare-and-swap finds out whether its guess was stale. */
+static bool is_guess_and_atomic(rn_stamp a, rn_stamp b) {
+  return a & b & RN_STAMP_ATOMIC && (a ^ b) & RN_STAMP_WRITES;
 }
 
 /* Judges two accesses with no order between them, one of which writes. Returns whether the earlier
  * one still matters: a write that a thread has observed comes before what that thread does next. */
-static bool judge(rn_visit *visit, rn_stamp earlier, rn_stamp stamp, uintptr_t host,
-                  const char *data) {
+static bool judge(rn_visit *visit, rn_stamp earlier, const word_access *access) {
+  const rn_stamp stamp = access->stamp;
+  const uintptr_t host = access->host;
   if (are_morally_strong(earlier, stamp))
     return !(visit->observes && earlier & RN_STAMP_WRITES && !(stamp & ~earlier & RN_STAMP_WIDE));
-  if (visit->conflict) return true;
+  if (visit->conflict || is_guess_and_atomic(earlier, stamp)) return true;
   if (is_of_this_work(visit, earlier) &&
-      (visit->ignores_own || stores_the_same(earlier, stamp, host, data)))
+      (visit->ignores_own || is_same_value(visit, earlier, access)))
     return true;
   if (rn_span_is_forgotten(earlier)) return false;
   visit->conflict = earlier;
@@ -85,6 +121,7 @@ static void record(const rn_visit *visit, rn_planes *planes, size_t word, rn_sta
 static void visit_word(rn_visit *visit, rn_planes *planes, size_t word, rn_stamp stamp,
                        uintptr_t host, const char *data) {
   const bool weak_write = (stamp & (RN_STAMP_WRITES | RN_STAMP_STRONG)) == RN_STAMP_WRITES;
+  const word_access access = {stamp, host, data, planes->plane[0][word]};
   survey s = {0};
   for (uint32_t i = 0; i < planes->count; i++) {
     rn_stamp *slot = &planes->plane[i][word], earlier = *slot;
@@ -95,7 +132,7 @@ static void visit_word(rn_visit *visit, rn_planes *planes, size_t word, rn_stamp
       if (precedes)
         matters = !covers(stamp, earlier);
       else if ((earlier | stamp) & RN_STAMP_WRITES)
-        matters = judge(visit, earlier, stamp, host, data);
+        matters = judge(visit, earlier, &access);
       if (!matters) *slot = 0;
     }
     if (!i && !weak_write) continue;

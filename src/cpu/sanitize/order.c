@@ -6,7 +6,8 @@
 
 /* The low bits of a clock's key are a thread's index, or one of these. */
 #define FIRST_WARP RN_MAX_THREADS
-#define WHOLE_BLOCK (FIRST_WARP + RN_WARPS)
+#define FIRST_WARP_READS (FIRST_WARP + RN_WARPS)
+#define WHOLE_BLOCK (FIRST_WARP_READS + RN_WARPS)
 #define WHO_BITS 11
 _Static_assert(RN_WORK_NUMBER_BITS + 32 + WHO_BITS <= 64, "a key has room for an actor");
 
@@ -57,9 +58,12 @@ void rn_order_start(rn_order *order, uint64_t block) {
 
 static bool knows(const rn_clock *clock, rn_actor actor, rn_stamp stamp) {
   const uint32_t thread = rn_stamp_thread(stamp);
-  return clock && (stamp < rn_clock_time(clock, key_of(actor, WHOLE_BLOCK)) ||
-                   stamp < rn_clock_time(clock, key_of(actor, thread)) ||
-                   stamp < rn_clock_time(clock, key_of(actor, FIRST_WARP + thread / RN_LANES)));
+  return clock &&
+         (stamp < rn_clock_time(clock, key_of(actor, WHOLE_BLOCK)) ||
+          stamp < rn_clock_time(clock, key_of(actor, thread)) ||
+          stamp < rn_clock_time(clock, key_of(actor, FIRST_WARP + thread / RN_LANES)) ||
+          (!(stamp & RN_STAMP_WRITES) &&
+           stamp < rn_clock_time(clock, key_of(actor, FIRST_WARP_READS + thread / RN_LANES))));
 }
 
 bool rn_precedes(rn_order *order, rn_stamp earlier, uint32_t thread) {
@@ -67,8 +71,10 @@ bool rn_precedes(rn_order *order, rn_stamp earlier, uint32_t thread) {
   const rn_actor actor = rn_stamp_actor(earlier);
   const uint32_t other = rn_stamp_thread(earlier), work = (uint32_t)(actor >> 32);
   if (actor == order->actor) {
+    const unsigned warp = thread / RN_LANES;
+    const rn_stamp read_floor = earlier & RN_STAMP_WRITES ? 0 : order->read_floors[warp];
     if (earlier < order->floor || other == thread ||
-        (other / RN_LANES == thread / RN_LANES && earlier < order->warp_floors[other / RN_LANES]))
+        (other / RN_LANES == warp && earlier < RN_MAX(order->warp_floors[warp], read_floor)))
       return true;
   } else if (work != order->work->number) {
     if (order->asked_work != work + 1) order->follows_asked = rn_work_follows(order->work, work);
@@ -95,6 +101,9 @@ static void add_common(rn_order *order, rn_clock **clock, unsigned warp) {
   rn_clock_merge(clock, *common);
   if (order->warp_floors[warp] > order->floor)
     rn_clock_advance(clock, key_of(order->actor, FIRST_WARP + warp), order->warp_floors[warp]);
+  if (order->read_floors[warp] > RN_MAX(order->floor, order->warp_floors[warp]))
+    rn_clock_advance(clock, key_of(order->actor, FIRST_WARP_READS + warp),
+                     order->read_floors[warp]);
 }
 
 static void add_lanes(const rn_order *order, rn_clock **clock, unsigned warp, uint32_t lanes,
@@ -377,6 +386,10 @@ void rn_order_synchronize(rn_order *order, const rn_sync_event *event) {
       join_block(order);
     else
       join_lanes(order, event->threads);
+    break;
+  case RN_SYNC_EXCHANGE:
+    RN_EACH_BIT (warp, order->lenient ? 0 : event->threads->warps)
+      order->read_floors[warp] = tick(order);
     break;
   case RN_SYNC_FENCE:
     if (!order->lenient) fence(order, event->threads, event->ordering);

@@ -35,6 +35,7 @@ typedef struct rn_order {
   bool stamped; /* some access has the time `now` */
   rn_stamp now;
   rn_stamp floor, warp_floors[RN_WARPS]; /* the last barrier of the block, and of each warp */
+  rn_stamp read_floors[RN_WARPS];        /* each warp's last exchange, which only reads precede */
 
   rn_passed common; /* to all its threads */
   rn_thread_order *threads;
@@ -44,6 +45,8 @@ typedef struct rn_order {
   uint32_t barriers_in_use;
   unsigned grid_rounds, grid_arrivals; /* at the runtime's barrier, and at that of the headers */
   rn_pointer_map releases; /* as in rn_page, but within the block, and for its mbarriers too */
+
+  struct rn_same_store *same_stores; /* see same_stores.h; or NULL */
 
   uint32_t asked_work; /* one more than the number of the work that was last asked about */
   bool follows_asked;

@@ -41,6 +41,7 @@ static void detach(void *state) {
   let_go(races);
   rn_order_clear(&races->order);
   rn_free(races->order.threads);
+  rn_free(races->order.same_stores);
   rn_planes_free(&races->shared);
   rn_free_aside(&races->aside);
   rn_free(races);
@@ -78,7 +79,7 @@ static rn_stamp stamp_of(race_check *races, const rn_op *op, unsigned kind, rn_s
   races->order.stamped = true;
   rn_stamp stamp = races->order.now | races->sites[slot].bits |
                    (kind & RN_WRITES ? RN_STAMP_WRITES : 0) |
-                   (kind & RN_ATOMIC ? RN_STAMP_ATOMIC : 0);
+                   (kind & RN_ATOMIC || op->flags & RN_OP_GUESSES ? RN_STAMP_ATOMIC : 0);
   if (!rn_is_strong(op->ordering)) return stamp;
   const bool narrow = op->ordering.scope == RN_SCOPE_CTA || op->ordering.scope == RN_SCOPE_CLUSTER;
   return stamp | RN_STAMP_STRONG | (narrow && space == RN_SPACE_GLOBAL ? 0 : RN_STAMP_WIDE);

@@ -15,9 +15,9 @@ typedef uint64_t rn_stamp;
 #define RN_STAMP_BYTES 0xfU /* a bit for each byte of the word */
 #define RN_STAMP_WRITES 0x10U
 #define RN_STAMP_STRONG 0x20U
-#define RN_STAMP_WIDE 0x40U /* its scope takes in every thread that can reach the word */
-#define RN_STAMP_ATOMIC 0x80U
-#define RN_STAMP_CLASS 0xffU /* all of those */
+#define RN_STAMP_WIDE 0x40U   /* its scope takes in every thread that can reach the word */
+#define RN_STAMP_ATOMIC 0x80U /* for a read, that it is only a guess for a compare-and-swap */
+#define RN_STAMP_CLASS 0xffU  /* all of those */
 
 #define RN_SITE_SHIFT 8 /* the work's number for the op, or 0 */
 #define RN_THREAD_SHIFT 19

@@ -6,8 +6,8 @@
 #include "base/thread.h"
 #include "cpu/execute/access.h"
 #include "cpu/execute/frames.h"
-#include "cpu/sanitize/findings.h"
 #include "cpu/execute/registers.h"
+#include "cpu/sanitize/findings.h"
 
 #define BITS 64
 #define LONGEST_SCAN (16 * RN_KIB) /* a wider batch is quicker to check thread by thread */
@@ -215,6 +215,7 @@ static bool visit(written_flags *flags, const rn_access_event *event) {
 }
 
 static void report(const written_flags *flags, const rn_access_event *event) {
+  if (event->space == RN_SPACE_LOCAL && event->op->flags & RN_OP_PASSES_ON) return;
   rn_finding finding = rn_finding_at(flags->block, event, RN_CHECK_UNINITIALIZED);
   finding.problem = "uninitialized memory";
   finding.remedy = event->space == RN_SPACE_GLOBAL
@@ -283,6 +284,7 @@ static void synchronize(void *state, const rn_sync_event *event) {
   const rn_run *run = flags->block->run;
   flags->known_to = 0;
   memset(flags->shared, 0, rn_shared_bytes(run));
+  memset(flags->shared, 1, run->reserved_bytes); /* cooperative groups set these up bit by bit */
   if (flags->local) memset(flags->local, 0, run->thread_count * flags->local_stride);
 }
 

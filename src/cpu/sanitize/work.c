@@ -142,9 +142,9 @@ static const rn_op *op_of(rn_work *work, rn_stamp stamp) {
 }
 
 static rn_deed deed_of(rn_work *work, rn_stamp stamp) {
-  const char *action = rn_action_of(stamp & RN_STAMP_ATOMIC   ? RN_READS | RN_WRITES | RN_ATOMIC
-                                    : stamp & RN_STAMP_WRITES ? RN_WRITES
-                                                              : RN_READS);
+  const char *action = rn_action_of(!(stamp & RN_STAMP_WRITES) ? RN_READS
+                                    : stamp & RN_STAMP_ATOMIC  ? RN_READS | RN_WRITES | RN_ATOMIC
+                                                               : RN_WRITES);
   if (!work || !work->launch.kernel)
     return (rn_deed){.action = action, .work = work ? work->name : "earlier work"};
   return rn_thread_deed(&work->launch, (uint32_t)rn_stamp_actor(stamp), rn_stamp_thread(stamp),

@@ -149,3 +149,18 @@ __global__ void set_fields(flags *f, bool bug) {
     f->low = 2;
 }
 PAIR(neighbouring_bit_fields, "global-races") { set_fields<<<1, 2>>>(zeros<flags>(1), bug); }
+
+__global__ void store_and_read_back(int *out, bool bug) {
+  __shared__ int cells[2];
+  int *cell = &cells[out[64]];
+  if (!bug || threadIdx.x < 63) *cell = 9;
+  out[threadIdx.x] = cells[out[65]];
+}
+PAIR(reader_that_did_not_store, "races") { store_and_read_back<<<1, 64>>>(zeros<int>(66), bug); }
+
+__global__ void shuffle_between(int *data, bool bug) {
+  const int mine = bug ? data[threadIdx.x] = 1 : data[threadIdx.x];
+  const int theirs = __shfl_xor_sync(~0U, mine, 1);
+  data[threadIdx.x ^ 1] = theirs + 2;
+}
+PAIR(shuffle_orders_no_write, "global-races") { shuffle_between<<<1, 32>>>(zeros<int>(32), bug); }

@@ -211,3 +211,26 @@ PAIR(block_barrier_for_a_grid, "global-races") {
   void *arguments[] = {&data, &bug};
   cudaLaunchCooperativeKernel(reinterpret_cast<void *>(rotate), 4, 64, arguments);
 }
+
+/* The guide's way to any atomic operation starts with a plain read. */
+__global__ void add_by_swapping(float *sum, float *seen, bool bug) {
+  int *word = reinterpret_cast<int *>(sum), old = *word, assumed;
+  do {
+    assumed = old;
+    old = atomicCAS(word, assumed, __float_as_int(__int_as_float(assumed) + 1));
+  } while (old != assumed);
+  __syncthreads();
+  if (bug) seen[blockIdx.x * blockDim.x + threadIdx.x] = *sum;
+}
+PAIR(sum_read_too_soon, "global-races") {
+  add_by_swapping<<<4, 32>>>(zeros<float>(1), zeros<float>(128), bug);
+}
+
+__global__ void set_up_in_each_block(int *table, int *out, bool bug) {
+  table[threadIdx.x] = threadIdx.x + (bug ? blockIdx.x : 1);
+  __syncthreads();
+  out[blockIdx.x * blockDim.x + threadIdx.x] = table[threadIdx.x ^ 33];
+}
+PAIR(tables_that_differ, "global-races") {
+  set_up_in_each_block<<<8, 64>>>(zeros<int>(64), zeros<int>(512), bug);
+}

@@ -75,6 +75,7 @@ static void synchronize(void *state, const rn_sync_event *event) {
                                       [RN_SYNC_MBARRIER_ARRIVE] = "mbarrier arrive",
                                       [RN_SYNC_MBARRIER_WAIT] = "mbarrier wait"};
   const rn_block *block = state;
+  if (event->kind == RN_SYNC_EXCHANGE) return;
   rn_text_printf(&seen.lines, "%s %llx", kinds[event->kind], bits_of(event->threads));
   switch (event->kind) {
   case RN_SYNC_BLOCK_START:

@@ -11,3 +11,12 @@ foreach(part ${parts})
   get_filename_component(name ${part} NAME)
   rein_add_test(corpus.${name} corpus_kernels ${part})
 endforeach()
+
+# The checks must find nothing in these kernels but what known.txt explains.
+foreach(part ${parts})
+  get_filename_component(name ${part} NAME)
+  rein_add_test(corpus.${name}.checked corpus_kernels ${part})
+  set_property(TEST corpus.${name}.checked APPEND PROPERTY DEPENDS corpus.${name})
+  set_property(TEST corpus.${name}.checked APPEND PROPERTY ENVIRONMENT REIN_CPU_CHECK=all
+    REIN_CPU_SUPPRESSIONS=${CMAKE_CURRENT_SOURCE_DIR}/known.txt)
+endforeach()
