@@ -60,26 +60,34 @@ static bool guesses(position load, position end) {
   return false;
 }
 
+static bool has_same_base(position load, position store) {
+  const rn_ptx_operand *from = &load->operands[1], *to = store->operands;
+  return store->operand_count && from->kind == RN_OPERAND_ADDRESS && to->kind == from->kind &&
+         to->index && from->index && from->items->kind == RN_OPERAND_REGISTER &&
+         names(to->items, from->items->index);
+}
+
 static bool stores_back(position load, position end) {
-  const rn_ptx_operand *from = &load->operands[1];
-  for (position at = load + 1; at < end && at <= load + FIELD_UPDATE; at++) {
-    if (!is(at, "st.") || !at->operand_count) continue;
-    const rn_ptx_operand *to = &at->operands[0];
-    return from->kind == RN_OPERAND_ADDRESS && to->kind == from->kind && to->index && from->index &&
-           from->items->kind == RN_OPERAND_REGISTER && names(to->items, from->items->index) &&
-           to->items->value == from->items->value;
-  }
+  for (position at = load + 1; at < end && at <= load + FIELD_UPDATE; at++)
+    if (is(at, "st."))
+      return has_same_base(load, at) &&
+             at->operands[0].items->value == load->operands[1].items->value;
   return false;
 }
 
-/* Unoptimised code copies padding byte by byte, and reads a word to set a bit field in it. */
+/* Unoptimised code copies whole structures about its frame, padding and all, and reads a word to
+ * set a bit field in it. */
 static bool passes_on(position load, position end, unsigned bytes) {
-  position at = load + 1;
-  while (at < end && !uses(at, load->operands[0].index))
-    at++;
-  if (at == end) return false;
-  if (is(at, "st.")) return bytes == 1 && !strstr(at->name, ".global");
-  return is(at, "and.") && stores_back(load, end);
+  uint32_t value = load->operands[0].index;
+  for (position at = load + 1; at < end; at++) {
+    if (!uses(at, value)) continue;
+    if (is(at, "st."))
+      return !strstr(at->name, ".global") && (bytes == 1 || has_same_base(load, at));
+    if (!is(at, "mov.") || at->operands[0].kind != RN_OPERAND_REGISTER)
+      return is(at, "and.") && stores_back(load, end);
+    value = at->operands[0].index;
+  }
+  return false;
 }
 
 uint16_t rn_load_purpose(const rn_decoder *d, unsigned bytes) {

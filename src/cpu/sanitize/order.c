@@ -175,6 +175,20 @@ static void join_lanes(rn_order *order, const rn_mask *threads) {
   leave(order, &passed, threads);
 }
 
+/* Libraries count on a shuffle or a vote to pass on what one lane has acquired, and to follow the
+ * lanes' reads. It does not make their writes visible. */
+static void exchange(rn_order *order, const rn_mask *threads) {
+  RN_EACH_BIT (warp, threads->warps) {
+    rn_clock *known = NULL;
+    order->read_floors[warp] = tick(order);
+    RN_EACH_BIT (lane, order->informed.lanes[warp])
+      rn_clock_merge(&known, order->threads[warp * RN_LANES + lane].clocks[RN_KNOWN]);
+    RN_EACH_BIT (lane, known ? threads->lanes[warp] : 0)
+      rn_clock_merge(&inform(order, warp * RN_LANES + lane)->clocks[RN_KNOWN], known);
+    rn_clock_clear(&known);
+  }
+}
+
 /* No block arrives in a round before all have left the one before the last. */
 static void meet_grid(rn_order *order, bool arriving) {
   join_block(order);
@@ -388,8 +402,7 @@ void rn_order_synchronize(rn_order *order, const rn_sync_event *event) {
       join_lanes(order, event->threads);
     break;
   case RN_SYNC_EXCHANGE:
-    RN_EACH_BIT (warp, order->lenient ? 0 : event->threads->warps)
-      order->read_floors[warp] = tick(order);
+    if (!order->lenient) exchange(order, event->threads);
     break;
   case RN_SYNC_FENCE:
     if (!order->lenient) fence(order, event->threads, event->ordering);

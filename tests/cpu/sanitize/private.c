@@ -13,5 +13,5 @@ rein_status run_privately(snippet code) {
 int clear_switches(void **state) {
   (void)state;
   return unsetenv("REIN_CPU_CHECK") | unsetenv("REIN_CPU_TIME_LIMIT") |
-         unsetenv("REIN_CPU_THREADS");
+         unsetenv("REIN_CPU_THREADS") | unsetenv("REIN_CPU_SEED");
 }
