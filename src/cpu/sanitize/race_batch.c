@@ -4,7 +4,9 @@
 
 #include "base/alloc.h"
 #include "cpu/execute/registers.h"
+#include "cpu/sanitize/crowds.h"
 
+#define WIDEST_CROWD (64 * RN_KIB) /* that is looked for in one go */
 #define MOST_ASIDE_BYTES (256 * RN_KIB)
 
 /* The planes that a batch is working in. */
@@ -113,11 +115,51 @@ RN_INLINE bool visit_warps(rn_visit *visit, cursor *at, const rn_batch_event *ba
   return true;
 }
 
+static bool is_warp_crowded(const rn_work *work, const rn_batch_event *batch, unsigned warp) {
+  if (batch->threads->lanes[warp] != RN_ALL_LANES || (batch->ascending >> 2 * warp & 3) != 3)
+    return false;
+  for (uint32_t first = warp * RN_LANES; first < (warp + 1) * RN_LANES; first += RN_LANES / 2) {
+    const uintptr_t host = batch->bias + rn_get(&batch->addresses, first);
+    if (!rn_is_crowded(work, host, host + RN_LANES / 2 * batch->access.size)) return false;
+  }
+  return true;
+}
+
+/* Weak reads of global memory by a grid whose blocks have no order. Two lanes of a warp stand for
+ * all that read the same bytes. */
+static bool visit_reads(rn_visit *visit, cursor *at, const rn_batch_event *batch, rn_stamp stamp) {
+  const rn_work *work = visit->order->work;
+  const rn_register addresses = batch->addresses;
+  const uint32_t size = batch->access.size;
+  if (batch->high - batch->low <= WIDEST_CROWD && rn_is_crowded(work, batch->low, batch->high))
+    return true;
+  RN_EACH_BIT (warp, batch->threads->warps) {
+    if (is_warp_crowded(work, batch, warp)) continue;
+    uintptr_t last = 0, before_last = 0;
+    RN_EACH_BIT (lane, size >= RN_WORD ? visit_runs(visit, at, batch, stamp, warp, true)
+                                       : batch->threads->lanes[warp]) {
+      const uint32_t thread = warp * RN_LANES + lane;
+      const uintptr_t host = batch->bias + rn_get(&addresses, thread);
+      if (host == last && host == before_last) continue;
+      before_last = last;
+      last = host;
+      if (rn_is_crowded(work, host, host + size)) continue;
+      if (!move_to(at, host)) return false;
+      rn_visit_bytes(visit, at->planes, (host - at->start) / RN_WORD,
+                     stamp | (rn_stamp)thread << RN_THREAD_SHIFT, host, size, NULL);
+      rn_note_crowd(visit->order, at->page, host, size);
+    }
+  }
+  return true;
+}
+
 bool rn_visit_batch(rn_visit *visit, rn_planes *shared, const rn_batch_event *batch,
                     rn_stamp stamp) {
   cursor at = {shared, (uintptr_t)visit->order->block->shared, NULL};
   if (shared) return visit_warps(visit, &at, batch, stamp, false);
-  bool done = visit_warps(visit, &at, batch, stamp, true);
+  bool done = stamp & RN_STAMP_CLASS || visit->order->work->communicates
+                  ? visit_warps(visit, &at, batch, stamp, true)
+                  : visit_reads(visit, &at, batch, stamp);
   rn_unlock_page(at.page);
   return done;
 }

@@ -62,6 +62,12 @@ static rn_page *lock(rn_page *page) {
   return page;
 }
 
+rn_page *rn_find_page(uint64_t address) {
+  link *table = tables[address / TABLE_BYTES % RN_COUNT(tables)];
+  rn_page *leaf = table ? table[address / LEAF_BYTES % BRANCHES] : NULL;
+  return leaf ? &leaf[address / RN_SHADOW_PAGE % LEAF_PAGES] : NULL;
+}
+
 rn_page *rn_lock_page(uint64_t address) {
   link *table = follow(&tables[address / TABLE_BYTES % RN_COUNT(tables)], BRANCHES * sizeof(link));
   rn_page *leaf =
@@ -94,7 +100,7 @@ static void forget(rn_page *page, uint64_t offset, uint64_t size) {
     rn_free_releases(&page->releases);
     page->released_at = 0;
   }
-  page->whole[0] = page->whole[1] = 0;
+  page->crowded_by = page->whole[0] = page->whole[1] = 0;
   bool empty = true;
   for (uint32_t i = 0; i < page->planes.count; i++) {
     rn_stamp *plane = page->planes.plane[i];

@@ -9,6 +9,7 @@
 #define RN_WORD 4
 #define RN_SHADOW_PAGE 4096U /* bytes of global memory */
 #define RN_SHADOWED_BYTES ((uint64_t)1 << 48)
+#define RN_CROWD_GRAIN 2 /* bytes */
 #define RN_USUAL_PLANES 3
 #define RN_MAX_PLANES 10
 
@@ -32,7 +33,13 @@ typedef struct rn_page {
   rn_stamp whole[2];       /* until then, what the first two would hold for every word */
   rn_pointer_map releases; /* for a word's address, the clock that an acquire of it gains */
   rn_stamp released_at;    /* the latest time of those */
+
+  /* A bit for each grain that the work so named has crowded; see crowds.h. */
+  _Atomic uint64_t crowded_by, crowded[RN_SHADOW_PAGE / RN_CROWD_GRAIN / 64];
 } rn_page;
+
+/* NULL if nothing near it has been touched. */
+rn_page *rn_find_page(uint64_t address);
 
 /* These return NULL or false if memory runs out. */
 rn_page *rn_lock_page(uint64_t address);

@@ -214,8 +214,16 @@ static bool visit(written_flags *flags, const rn_access_event *event) {
   }
 }
 
+/* CUB reads spare slots of its own temporary storage, and then does not use them. */
+static bool is_in_cub(const rn_block *block, const rn_op *op) {
+  if (!op->site.location) return false;
+  const char *path = block->run->kernel->program->locations[op->site.location].path;
+  return path && strstr(path, "cub/block/");
+}
+
 static void report(const written_flags *flags, const rn_access_event *event) {
   if (event->space == RN_SPACE_LOCAL && event->op->flags & RN_OP_PASSES_ON) return;
+  if (event->space == RN_SPACE_SHARED && is_in_cub(flags->block, event->op)) return;
   rn_finding finding = rn_finding_at(flags->block, event, RN_CHECK_UNINITIALIZED);
   finding.problem = "uninitialized memory";
   finding.remedy = event->space == RN_SPACE_GLOBAL

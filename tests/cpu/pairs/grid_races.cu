@@ -234,3 +234,15 @@ __global__ void set_up_in_each_block(int *table, int *out, bool bug) {
 PAIR(tables_that_differ, "global-races") {
   set_up_in_each_block<<<8, 64>>>(zeros<int>(64), zeros<int>(512), bug);
 }
+
+__global__ void use_table(float *table, float *out, unsigned writer) {
+  float sum = 0;
+  for (int i = 0; i < 32; i++)
+    sum += table[i] * table[threadIdx.x];
+  out[blockIdx.x * blockDim.x + threadIdx.x] = sum;
+  __syncthreads();
+  if (blockIdx.x == writer && !threadIdx.x) table[17] = 1;
+}
+PAIR(table_changed_by_its_last_reader, "global-races") {
+  use_table<<<50, 32>>>(zeros<float>(32), zeros<float>(1600), bug ? 49 : 50);
+}
