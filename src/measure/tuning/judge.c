@@ -54,8 +54,8 @@ rein_status rn_judge_open(rn_judge *judge, const rn_probes *probes, rn_saved *sa
     REIN_TRY(rn_saved_add(saved, probes, (rein_buffer){args[i].value}, &at));
     if (at != SIZE_MAX) judge->expectations[at].argument = i + 1;
   }
-  for (const rein_tuned_output *output = desc->outputs; output < desc->outputs + desc->output_count;
-       output++) {
+  for (size_t i = 0; i < desc->output_count; i++) {
+    const rein_tuned_output *output = &desc->outputs[i];
     REIN_TRY(rn_saved_add(saved, probes, output->buffer, &at));
     if (at != SIZE_MAX)
       judge->expectations[at] =
