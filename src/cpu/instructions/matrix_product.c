@@ -260,7 +260,7 @@ RN_INLINE bool multiply_by_rows(const rn_warp *warp) {
   const rn_warp_register *const *c = warp->in + p->a.registers + p->b.registers;
   const unsigned group = group_size(p);
   planes a, b;
-  u32 sums[MAX_SIDE][MAX_SIDE];
+  u32 sums[MAX_SIDE][MAX_SIDE] = {{0}};
   rn_cell firsts[RN_MAX_FRAGMENT_REGISTERS];
   gather_planes(&p->a, warp->in, &a);
   gather_planes(&p->b, warp->in + p->a.registers, &b);
