@@ -69,6 +69,7 @@ static void read_flag(const char *word, rn_nvcc_request *request) {
   request->only_cubin |= is_one_of(word, "-cubin --cubin");
   request->runs_once |= is_one_of(word, "- -run --run /dev/stdin");
   request->has_lines |= is_one_of(word, "-lineinfo --generate-line-info -G --device-debug");
+  request->has_host_lines |= is_one_of(word, "-g --debug");
   /* CMake checks that what nvcc prints for this file has the architectures that it asked for. */
   request->stays_as_written |=
       strstr(word, "CMakeCUDACompilerId.cu") || !strcmp(word, RN_NVCC_AS_WRITTEN);

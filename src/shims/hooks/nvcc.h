@@ -11,6 +11,7 @@ typedef struct rn_nvcc_request {
   bool only_virtual, only_cubin, only_lto_ir, optimises_at_link;
   bool runs_once; /* it reads standard input, or runs the program */
   bool stays_as_written;
+  bool has_host_lines;
   bool has_lines; /* it asks for the kernels' source lines, or to debug them */
 } rn_nvcc_request;
 

@@ -75,7 +75,7 @@ static bool attempt(const rn_words *words, char *first) {
 static void add_lines(rn_words *words, const rn_nvcc_request *request) {
   rn_words all = {0};
   if (!request->has_lines) rn_words_add(&all, "-lineinfo");
-  rn_words_add(&all, "-Xcompiler=-g1");
+  if (!request->has_host_lines) rn_words_add(&all, "-Xcompiler=-g1");
   for (size_t i = 0; i < words->count; i++)
     if (words->at[i].text) rn_words_add(&all, words->at[i].text);
   rn_words_free(words);

@@ -34,3 +34,5 @@ run nvcc -w -o "$work/program" $options
 run "$work/program" "$work/plugin.so" >"$work/output" || echo "exit status $?" >>"$work/output"
 [ "${4:-}" != --record ] || cp "$work/output" "$name.expected"
 diff "$name.expected" "$work/output"
+[ "$device" = gpu ] ||
+  "$rein" check --suppressions known.txt -- "$work/program" "$work/plugin.so" >/dev/null
