@@ -114,8 +114,12 @@ static void detach(void *state) {
   seen.attached--;
 }
 
-static const rn_observer recorder = {attach,      detach,  before_access, after_access,
-                                     synchronize, storage, NULL};
+static const rn_observer recorder = {.attach = attach,
+                                     .detach = detach,
+                                     .before_access = before_access,
+                                     .after_access = after_access,
+                                     .synchronize = synchronize,
+                                     .storage = storage};
 
 /* Runs `body` with %mem, a zeroed buffer; s, in shared memory; and %t, the thread's index. */
 static rein_status run(const rn_observers *observers, const char *body, uint32_t blocks,
@@ -143,7 +147,7 @@ static rein_status run(const rn_observers *observers, const char *body, uint32_t
 }
 
 static const char *record(const char *body, uint32_t blocks, uint32_t threads) {
-  assert_int_equal(run(&(rn_observers){{&recorder}, 1}, body, blocks, threads), REIN_OK);
+  assert_int_equal(run(&(rn_observers){{&recorder}, .count = 1}, body, blocks, threads), REIN_OK);
   return rn_text_string(&seen.lines);
 }
 
@@ -265,9 +269,10 @@ static void forbid(void *state, const rn_access_event *event) {
 
 static void a_fault_prevents_the_access_and_later_observers_hear_no_more(void **state) {
   (void)state;
-  const rn_observer forbidder = {attach, detach, .before_access = forbid};
-  assert_int_equal(run(&(rn_observers){{&forbidder, &recorder}, 2}, "st.u32 [%mem], 1;", 1, 1),
-                   REIN_ERROR_LAUNCH_FAILED);
+  const rn_observer forbidder = {.attach = attach, .detach = detach, .before_access = forbid};
+  assert_int_equal(
+      run(&(rn_observers){{&forbidder, &recorder}, .count = 2}, "st.u32 [%mem], 1;", 1, 1),
+      REIN_ERROR_LAUNCH_FAILED);
   assert_contains(seen.fault.text, "forbidden");
   assert_int_equal(*(const uint32_t *)seen.buffer, 0);
   assert_string_equal(rn_text_string(&seen.lines), "start 1 of block 0\n");
@@ -280,8 +285,8 @@ static void *fail_to_attach(const rn_observer *self, rn_block *block) {
 
 static void an_observer_without_memory_fails_the_launch(void **state) {
   (void)state;
-  const rn_observer failing = {fail_to_attach, .detach = detach};
-  assert_int_equal(run(&(rn_observers){{&recorder, &failing}, 2}, "", 1, 1),
+  const rn_observer failing = {.attach = fail_to_attach, .detach = detach};
+  assert_int_equal(run(&(rn_observers){{&recorder, &failing}, .count = 2}, "", 1, 1),
                    REIN_ERROR_OUT_OF_MEMORY);
 }
 
