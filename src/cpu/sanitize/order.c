@@ -409,8 +409,8 @@ void rn_order_synchronize(rn_order *order, const rn_sync_event *event) {
     break;
   case RN_SYNC_MBARRIER_ARRIVE: release_threads(order, event->threads, phase_of(event)); break;
   case RN_SYNC_MBARRIER_WAIT:
-    learn(order, rn_mask_next(event->threads, 0), RN_KNOWN,
-          released_at(&order->releases, phase_of(event)));
+    RN_EACH_THREAD (thread, event->threads)
+      learn(order, thread, RN_KNOWN, released_at(&order->releases, phase_of(event)));
     break;
   default: break;
   }

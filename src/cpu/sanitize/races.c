@@ -227,7 +227,7 @@ static void synchronize(void *state, const rn_sync_event *event) {
 /* The heap hands a block's addresses to other threads, with no order that they could see. */
 static void storage(void *state, const rn_storage_event *event) {
   (void)state;
-  if (event->kind == RN_STORAGE_FREED) rn_cpu_forget_accesses(event->address, event->size);
+  if (event->kind == RN_STORAGE_FREED) rn_clear_shadow(event->address, event->size);
 }
 
 const rn_observer rn_race_check = {

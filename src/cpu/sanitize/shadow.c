@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/thread.h"
-#include "cpu/sanitize/stream_races.h"
+#include "cpu/sanitize/clock.h"
 
 #define ALLOWANCE (16 * RN_MIB)
 #define SPINS 64 /* before a thread that waits for a page gives up its core */
@@ -13,8 +13,8 @@
 #define LEAF_BYTES ((uint64_t)LEAF_PAGES * RN_SHADOW_PAGE)
 #define TABLE_BYTES (BRANCHES * LEAF_BYTES)
 
-typedef _Atomic(void *) link;
-static link tables[RN_SHADOWED_BYTES / TABLE_BYTES];
+typedef _Atomic(void *) pointer;
+static pointer tables[RN_SHADOWED_BYTES / TABLE_BYTES];
 static atomic_size_t spent;
 
 bool rn_planes_add(rn_planes *planes) {
@@ -42,7 +42,7 @@ bool rn_planes_create(rn_planes *planes, uint32_t words) {
   return planes->count;
 }
 
-static void *follow(link *place, size_t size) {
+static void *follow(pointer *place, size_t size) {
   void *found = atomic_load_explicit(place, memory_order_acquire);
   if (RN_LIKELY(found)) return found;
   void *made = rn_alloc(size);
@@ -63,13 +63,14 @@ static rn_page *lock(rn_page *page) {
 }
 
 rn_page *rn_find_page(uint64_t address) {
-  link *table = tables[address / TABLE_BYTES % RN_COUNT(tables)];
+  pointer *table = tables[address / TABLE_BYTES % RN_COUNT(tables)];
   rn_page *leaf = table ? table[address / LEAF_BYTES % BRANCHES] : NULL;
   return leaf ? &leaf[address / RN_SHADOW_PAGE % LEAF_PAGES] : NULL;
 }
 
 rn_page *rn_lock_page(uint64_t address) {
-  link *table = follow(&tables[address / TABLE_BYTES % RN_COUNT(tables)], BRANCHES * sizeof(link));
+  pointer *table =
+      follow(&tables[address / TABLE_BYTES % RN_COUNT(tables)], BRANCHES * sizeof(pointer));
   rn_page *leaf =
       table ? follow(&table[address / LEAF_BYTES % BRANCHES], LEAF_PAGES * sizeof *leaf) : NULL;
   return leaf ? lock(&leaf[address / RN_SHADOW_PAGE % LEAF_PAGES]) : NULL;
@@ -112,9 +113,9 @@ static void forget(rn_page *page, uint64_t offset, uint64_t size) {
   if (empty) rn_planes_free(&page->planes);
 }
 
-void rn_cpu_forget_accesses(uint64_t base, uint64_t size) {
+void rn_clear_shadow(uint64_t base, uint64_t size) {
   for (uint64_t at = base, next; at < base + size; at = next) {
-    link *table = tables[at / TABLE_BYTES % RN_COUNT(tables)];
+    pointer *table = tables[at / TABLE_BYTES % RN_COUNT(tables)];
     rn_page *leaf = table ? table[at / LEAF_BYTES % BRANCHES] : NULL;
     next = rn_align_up(at + 1, leaf ? RN_SHADOW_PAGE : table ? LEAF_BYTES : TABLE_BYTES);
     if (!leaf) continue;

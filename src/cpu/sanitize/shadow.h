@@ -49,6 +49,8 @@ static inline void rn_unlock_page(rn_page *page) {
   if (page) atomic_store_explicit(&page->locked, false, memory_order_release);
 }
 
+void rn_clear_shadow(uint64_t base, uint64_t size);
+
 /* Empties a map whose values are clocks. */
 void rn_free_releases(rn_pointer_map *releases);
 

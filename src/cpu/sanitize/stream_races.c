@@ -59,3 +59,11 @@ rein_status rn_cpu_check_transfer(const rn_cpu_position *position, const char *w
   rn_end_work(order.work);
   return status;
 }
+
+void rn_cpu_forget_accesses(uint64_t base, uint64_t size) {
+  rn_clear_shadow(base, size);
+}
+
+void rn_cpu_forget_program(const rn_cpu_program *program) {
+  rn_forget_kernels(program);
+}

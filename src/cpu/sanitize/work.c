@@ -55,7 +55,7 @@ static bool communicates(const rn_cpu_launch *launch) {
 
 static void remember(rn_work *work) {
   if (!running++ && next_span > SPANS / 2) {
-    rn_cpu_forget_accesses(0, RN_SHADOWED_BYTES);
+    rn_clear_shadow(0, RN_SHADOWED_BYTES);
     next_span = 1;
     oldest = next;
   }
@@ -93,7 +93,7 @@ void rn_end_work(rn_work *work) {
   release(work);
 }
 
-void rn_cpu_forget_program(const rn_cpu_program *program) {
+void rn_forget_kernels(const rn_cpu_program *program) {
   RN_LOCKED(&lock);
   for (size_t i = 0; i < RN_MIN(next, REMEMBERED_WORK); i++) {
     const rn_cpu_kernel **kernel = &recent[i]->launch.kernel;

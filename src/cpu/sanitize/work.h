@@ -30,6 +30,9 @@ rn_work *rn_begin_work(const rn_cpu_position *position, const rn_cpu_launch *lau
                        const char *name);
 void rn_end_work(rn_work *work);
 
+/* From now on, reports cannot name the program's kernels. */
+void rn_forget_kernels(const rn_cpu_program *program);
+
 /* Gives the first time of a new span. It is 0, which marks no access, if the times have run out. */
 rn_stamp rn_take_span(rn_actor actor);
 bool rn_span_is_forgotten(rn_stamp stamp);
