@@ -2,6 +2,7 @@
 
 #include "cpu/execute/run.h"
 #include "cpu/instructions/families.h"
+#include "cpu/sanitize/choose.h"
 #include "cpu/translate/translate.h"
 
 rein_status rn_cpu_program_load(const void *owner, const char *text, size_t size,

@@ -1,7 +1,8 @@
 #include "cpu/sanitize/failures.h"
 
 #include "base/alloc.h"
-#include "cpu/sanitize/findings.h"
+#include "cpu/sanitize/checks.h"
+#include "cpu/sanitize/deed.h"
 #include "cpu/sanitize/journal.h"
 #include "cpu/sanitize/leaks.h"
 

@@ -3,23 +3,10 @@
 #ifndef RN_CPU_SANITIZE_FINDINGS_H
 #define RN_CPU_SANITIZE_FINDINGS_H
 
-#include "base/key.h"
 #include "cpu/execute/fault.h"
 #include "cpu/execute/observer.h"
-#include "cpu/sanitize/account.h"
 #include "cpu/sanitize/checks.h"
-
-/* One thing that a thread, a copy or a fill did. */
-typedef struct rn_deed {
-  const char *action; /* a noun, such as "write" or "barrier"; NULL if there is no such deed */
-  uint32_t size;      /* of an access, or 0 */
-  uint64_t stream;    /* its serial number, or 0 to leave it unsaid */
-
-  const rn_kernel *kernel; /* which must still be loaded; or NULL, and then `work` says who */
-  const char *work;        /* such as "a copy" or "a fill" */
-  const rn_op *op;         /* or NULL if the instruction, block and thread are not known */
-  uint32_t block[3], thread[3];
-} rn_deed;
+#include "cpu/sanitize/deed.h"
 
 /* It reads "DEED: `problem` with the OTHER, `reason`: read of 4 bytes at PLACE. `remedy`". */
 typedef struct rn_finding {
@@ -40,10 +27,6 @@ static inline bool rn_run_checks(const rn_run *run, rn_check check) {
   return run->nest->observers.checks >> check & 1;
 }
 
-/* What a thread of a launch did, with blocks and threads counted as in rn_block. */
-rn_deed rn_thread_deed(const rn_cpu_launch *launch, uint64_t block, uint32_t thread,
-                       const rn_op *op, const char *action, uint32_t size);
-
 /* A finding about an access, with its `deed`, `space` and `address` filled in. */
 rn_finding rn_finding_at(const rn_block *block, const rn_access_event *event, rn_check check);
 
@@ -53,11 +36,5 @@ RN_COLD bool rn_report_in_block(rn_block *block, const rn_finding *finding);
 
 /* The same outside a block: REIN_OK to go on, or else the status to fail with, and `fault`. */
 RN_COLD rein_status rn_report(const rn_finding *finding, rn_cpu_fault *fault);
-
-/* The same for deeds at the same lines of the same kernel, in whatever process. */
-rn_key rn_deed_key(const rn_deed *deed);
-
-/* `frame` is optional, and adds the calls that are not inlined. */
-void rn_witness_of(const rn_deed *deed, const rn_frame *frame, rn_witness *witness);
 
 #endif

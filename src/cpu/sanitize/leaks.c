@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "cpu/sanitize/findings.h"
+#include "cpu/execute/observer.h"
+#include "cpu/sanitize/checks.h"
+#include "cpu/sanitize/deed.h"
 #include "cpu/sanitize/journal.h"
 
 /* A place in the code that allocates. It lasts as long as the process. */

@@ -88,7 +88,9 @@ void rn_cpu_mark_written(uint64_t base, uint64_t size) {
   rn_unlock_from_write(&device.lock);
 }
 
-void rn_note_allocation(uint64_t base, uint64_t size, bool watched) {
+/* Forgets what was known of a new allocation's addresses. If it is `watched`, its bytes then count
+ * as unwritten. */
+static void note_allocation(uint64_t base, uint64_t size, bool watched) {
   bool wanted = size && watched;
   if (!wanted && !device.count) return;
   /* With no memory for the bits, the allocation just goes unchecked. */
@@ -105,6 +107,10 @@ void rn_note_allocation(uint64_t base, uint64_t size, bool watched) {
   }
   rn_unlock_from_write(&device.lock);
   rn_free(written);
+}
+
+void rn_cpu_mark_unwritten(uint64_t base, uint64_t size) {
+  note_allocation(base, size, rn_check_is_on(RN_CHECK_UNINITIALIZED));
 }
 
 static bool visit_device(uint64_t address, uint32_t size, bool writes) {
@@ -299,7 +305,7 @@ static void synchronize(void *state, const rn_sync_event *event) {
 static void storage(void *state, const rn_storage_event *event) {
   written_flags *flags = state;
   if (event->space == RN_SPACE_GLOBAL) {
-    rn_note_allocation(event->address, event->size, event->kind == RN_STORAGE_ALLOCATED);
+    note_allocation(event->address, event->size, event->kind == RN_STORAGE_ALLOCATED);
   } else if (event->size && follow_local(flags, event->op)) {
     char *first = flags->local + (event->address - RN_LOCAL_START);
     RN_EACH_THREAD (thread, event->threads)

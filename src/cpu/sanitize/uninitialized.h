@@ -8,9 +8,9 @@
 
 extern const struct rn_observer rn_uninitialized_check;
 
-/* Forgets what was known of a new allocation's addresses. If it is `watched`, its bytes then count
- * as unwritten. */
-void rn_note_allocation(uint64_t base, uint64_t size, bool watched);
+/* The driver calls this for new device memory. If reads are checked, it counts as unwritten until a
+ * kernel writes it or rn_cpu_mark_written() is called. */
+void rn_cpu_mark_unwritten(uint64_t base, uint64_t size);
 
 /* The driver calls this for the device memory that it writes or frees. */
 void rn_cpu_mark_written(uint64_t base, uint64_t size);
