@@ -28,8 +28,9 @@ static cli_status run(const cli_arguments *arguments) {
     return cli_usage("--relocatable and --ptx take one FILE, as several are linked");
   CLI_TRY(cli_read_build_options(arguments, &build));
   build.source.relocatable = relocatable;
-  CLI_TRY(count == 1 ? compile_one(&build, *arguments->operands, wants_ptx(arguments), &image)
-                     : cli_link_files(&build, arguments->operands, count, &image));
+  CLI_TRY(count == 1 && !build.wants_fatbin
+              ? compile_one(&build, *arguments->operands, wants_ptx(arguments), &image)
+              : cli_link_files(&build, arguments->operands, count, &image));
   return cli_finish_build(&build, image);
 }
 
@@ -42,7 +43,9 @@ static const cli_option options[] = {
 const cli_command cli_compile_command = {
     .name = "compile",
     .summary = "compile CUDA C, with NVRTC or nvcc",
-    .details = "OUT is a cubin, or PTX if the device is the CPU. Several FILEs are linked.\n",
+    .details =
+        "OUT is a cubin, or PTX if the device is the CPU. Several FILEs are linked.\n"
+        "With several --arch, or an OUT that ends in .fatbin, it is a fatbin that has PTX too.\n",
     .operands = "FILE.cu...",
     .min_operands = 1,
     .max_operands = SIZE_MAX,

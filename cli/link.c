@@ -14,8 +14,10 @@ static const cli_option options[] = {CLI_BUILD_OPTIONS, CLI_LINK_OPTIONS, {0}};
 const cli_command cli_link_command = {
     .name = "link",
     .summary = "link kernel files into one that loads",
-    .details = "A FILE is PTX, CUDA C, a cubin, a fatbin, an object or a device library.\n"
-               "OUT is a cubin, or PTX if the device is the CPU.\n",
+    .details =
+        "A FILE is PTX, CUDA C, a cubin, a fatbin, an object or a device library.\n"
+        "OUT is a cubin, or PTX if the device is the CPU.\n"
+        "With several --arch, or an OUT that ends in .fatbin, it is a fatbin that has PTX too.\n",
     .operands = "FILE...",
     .min_operands = 1,
     .max_operands = SIZE_MAX,

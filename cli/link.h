@@ -33,9 +33,12 @@
   {"prefer-ptx", .help = "compile an input's PTX even if it has machine code"},                    \
   {"driver-linker", .help = "link with the driver rather than nvJitLink"}
 
+#define CLI_ARCH_OPTION                                                                            \
+  {"arch", "ARCH", "build for a GPU such as sm_90, with no device needed", .repeats = true}
+
 #define CLI_BUILD_OPTIONS                                                                          \
   {"output", "OUT", "the file to write", 'o', .required = true},                                   \
-  {"arch", "ARCH", "build for a GPU such as sm_90, with no device needed", .required = false},     \
+  CLI_ARCH_OPTION,                                                                                 \
   CLI_DEVICE_OPTION,                                                                               \
   CLI_CODE_OPTIONS
 // clang-format on
@@ -47,18 +50,30 @@ typedef struct cli_build {
   rein_compile_desc source;
   const char **lists;
   const char *output;
+  rein_target targets[REIN_FATBIN_TARGET_LIMIT]; /* each --arch; the first is also in `jit` */
+  size_t target_count;
+  bool wants_fatbin;
 } cli_build;
 
 /* Both read whichever of those options a command has. Only the second reads the output and the
  * device. Free `build` either way. */
 cli_status cli_read_code_options(const cli_arguments *arguments, cli_build *build);
 cli_status cli_read_build_options(const cli_arguments *arguments, cli_build *build);
+
+/* Sets the context, unless --arch makes that needless. */
+cli_status cli_read_build_device(const cli_arguments *arguments, cli_build *build);
+
 void cli_build_free(cli_build *build);
 #define CLI_SCOPED_BUILD(name) __attribute__((cleanup(cli_build_free))) cli_build name = {0}
 
 /* Shows a progress line if stderr is a terminal. */
 cli_status cli_link_files(const cli_build *build, const char *const *paths, size_t count,
                           rein_image *image);
+
+/* The same in two steps, between which the caller adds `count` inputs. */
+cli_status cli_begin_link(const cli_build *build, rein_linker *linker);
+cli_status cli_complete_link(const cli_build *build, rein_linker *linker, size_t count,
+                             rein_image *image);
 
 /* Reads a file, and presents its bytes, which `image` owns, as a source. */
 cli_status cli_read_source(const char *path, rein_image *image, rein_source *source);

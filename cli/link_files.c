@@ -14,18 +14,31 @@ static void show_progress(size_t done, size_t total, const char *name, void *use
   fprintf(stderr, CLI_CLEAR_LINE "rein: compiled %zu of %zu", done, total);
 }
 
+cli_status cli_begin_link(const cli_build *build, rein_linker *linker) {
+  rein_jit_desc jit = build->jit;
+  if (cli_is_terminal(stderr)) jit.progress = show_progress;
+  CLI_TRY_REIN(rein_linker_create(build->context, &jit, linker));
+  return CLI_DONE;
+}
+
+cli_status cli_complete_link(const cli_build *build, rein_linker *linker, size_t count,
+                             rein_image *image) {
+  bool shows_progress = cli_is_terminal(stderr);
+  if (shows_progress && !build->wants_fatbin) show_progress(0, count, "", NULL);
+  rein_status status = build->wants_fatbin ? rein_linker_complete_fatbin(linker, build->targets,
+                                                                         build->target_count, image)
+                                           : rein_linker_complete(linker, image);
+  if (shows_progress) fputs(CLI_CLEAR_LINE, stderr);
+  return status == REIN_OK ? CLI_DONE : cli_fail_rein();
+}
+
 cli_status cli_link_files(const cli_build *build, const char *const *paths, size_t count,
                           rein_image *image) {
   REIN_SCOPED(rein_linker, linker);
-  rein_jit_desc jit = build->jit;
-  if (cli_is_terminal(stderr)) jit.progress = show_progress;
-  CLI_TRY_REIN(rein_linker_create(build->context, &jit, &linker));
+  CLI_TRY(cli_begin_link(build, &linker));
   for (size_t i = 0; i < count; i++)
     CLI_TRY_REIN(rein_linker_add_file(linker, paths[i], &build->source));
-  if (jit.progress) show_progress(0, count, "", NULL);
-  rein_status status = rein_linker_complete(&linker, image);
-  if (jit.progress) fputs(CLI_CLEAR_LINE, stderr);
-  return status == REIN_OK ? CLI_DONE : cli_fail_rein();
+  return cli_complete_link(build, &linker, count, image);
 }
 
 cli_status cli_read_source(const char *path, rein_image *image, rein_source *source) {

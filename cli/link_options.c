@@ -1,5 +1,7 @@
 /* Reading the options of the commands that build code. */
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 #include "device.h"
 #include "link.h"
@@ -31,9 +33,17 @@ static cli_status read_source_options(const cli_arguments *arguments, cli_build 
   const char *compiler = cli_value(arguments, "compiler");
   if (compiler && rein_compiler_parse(compiler, &build->source.compiler) != REIN_OK)
     return cli_usage("--compiler: %s", rein_last_error()->message);
-  const char *arch = cli_value(arguments, "arch");
-  if (arch && rein_target_parse(arch, &build->jit.target) != REIN_OK)
-    return cli_usage("--arch: %s", rein_last_error()->message);
+  return CLI_DONE;
+}
+
+static cli_status read_targets(const cli_arguments *arguments, cli_build *build) {
+  build->target_count = cli_count(arguments, "arch");
+  if (build->target_count > REIN_FATBIN_TARGET_LIMIT)
+    return cli_usage("--arch is given more than %d times", REIN_FATBIN_TARGET_LIMIT);
+  for (size_t i = 0; i < build->target_count; i++)
+    if (rein_target_parse(cli_value_at(arguments, "arch", i), &build->targets[i]) != REIN_OK)
+      return cli_usage("--arch: %s", rein_last_error()->message);
+  build->jit.target = build->targets[0];
   return CLI_DONE;
 }
 
@@ -58,13 +68,30 @@ static cli_status read_jit_options(const cli_arguments *arguments, rein_jit_desc
 
 cli_status cli_read_code_options(const cli_arguments *arguments, cli_build *build) {
   CLI_TRY(read_source_options(arguments, build));
+  CLI_TRY(read_targets(arguments, build));
   return read_jit_options(arguments, &build->jit);
+}
+
+static cli_status choose_format(const cli_arguments *arguments, cli_build *build) {
+  const char *dot = strrchr(build->output, '.'), *extension = dot ? dot : "";
+  bool is_ptx = cli_count(arguments, "ptx");
+  if (build->target_count > 1 &&
+      (is_ptx || strcasecmp(extension, ".ptx") == 0 || strcasecmp(extension, ".cubin") == 0))
+    return cli_usage("PTX or a cubin is for one --arch; for several, write a .fatbin");
+  build->wants_fatbin =
+      build->target_count > 1 || (!is_ptx && strcasecmp(extension, ".fatbin") == 0);
+  return CLI_DONE;
 }
 
 cli_status cli_read_build_options(const cli_arguments *arguments, cli_build *build) {
   CLI_TRY(cli_read_code_options(arguments, build));
   build->output = cli_value(arguments, "output");
+  CLI_TRY(choose_format(arguments, build));
   CLI_TRY(cli_check_outputs(&(cli_output){.path = build->output}, 1));
+  return cli_read_build_device(arguments, build);
+}
+
+cli_status cli_read_build_device(const cli_arguments *arguments, cli_build *build) {
   if (build->jit.target && !cli_count(arguments, "device")) return CLI_DONE;
   rein_device device;
   CLI_TRY(cli_find_device(arguments, &device));

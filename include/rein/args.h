@@ -26,6 +26,7 @@ enum {
   REIN_ARG_TEXTURE = 10, /**< For this and the next two, `value` is the handle's id. */
   REIN_ARG_SURFACE = 11,
   REIN_ARG_TENSOR_MAP = 12,
+  REIN_ARG_STRUCT = 13, /**< `value` is a host pointer, and `extent` one to a rein_struct_layout. */
 };
 
 /** One argument. The functions below make them; none can fail or block. */
@@ -60,6 +61,37 @@ REIN_API rein_arg rein_arg_address(uint64_t address);
 /** A struct by value. The bytes are read during the launch call. */
 REIN_API rein_arg rein_arg_bytes(const void *data, size_t size);
 #define REIN_STRUCT(lvalue) rein_arg_bytes(&(lvalue), sizeof(lvalue))
+
+/** A member of a struct that is a handle on the host, and what that stands for on the device. */
+typedef struct rein_handle_member {
+  uint32_t offset;
+  rein_arg_kind kind; /**< REIN_ARG_BUFFER, _TEXTURE or _SURFACE. */
+} rein_handle_member;
+
+typedef struct rein_struct_layout {
+  size_t size;
+  const rein_handle_member *handles;
+  size_t handle_count;
+} rein_struct_layout;
+
+/** A struct by value that has a rein_buffer where the kernel's has a pointer, and likewise textures
+ * and surfaces. They are checked and tracked as arguments are, but a zero handle is a null pointer.
+ * Both pointers are read during the launch call. The struct must end within the first 4,096 bytes
+ * of the parameters, or the launch is REIN_ERROR_LIMIT_EXCEEDED.
+ */
+REIN_API rein_arg rein_arg_struct(const void *data, const rein_struct_layout *layout);
+
+/** A `__half` and an `__nv_bfloat16`, for a struct's member or an array's element. */
+typedef struct rein_f16 {
+  uint16_t bits;
+} rein_f16;
+typedef struct rein_bf16 {
+  uint16_t bits;
+} rein_bf16;
+
+/** These round as rein_arg_f16() does. */
+REIN_API rein_f16 rein_to_f16(double value);
+REIN_API rein_bf16 rein_to_bf16(double value);
 
 /** Its argument, so that REIN_ARG() accepts a finished rein_arg. */
 REIN_API rein_arg rein_arg_same(rein_arg arg);

@@ -24,6 +24,11 @@ REIN_CHECKED rein_status rein_buffer_create_from(rein_stream stream, const void 
                                                  size_t size, const rein_buffer_desc *desc,
                                                  rein_buffer *buffer);
 
+/** rein_buffer_create(), and then a queued rein_fill() with zeros. Blocks and fails as those do. */
+REIN_CHECKED rein_status rein_buffer_create_zeroed(rein_stream stream, size_t size,
+                                                   const rein_buffer_desc *desc,
+                                                   rein_buffer *buffer);
+
 /** Copies to any host memory. Blocks until the stream has reached the copy and `destination` is
  * filled, at size 0 too, and reports a kernel's fault. Otherwise as rein_upload().
  */

@@ -100,6 +100,13 @@ REIN_CHECKED rein_status rein_image_error_log(rein_image image, const char **log
 REIN_CHECKED rein_status rein_image_lowered_name(rein_image image, const char *name,
                                                  const char **symbol);
 
+/** The files, other than CUDA's and the system's, that the image's sources may include: what a
+ * build system should watch. One that only a macro names is not among them. An index past the count
+ * is REIN_ERROR_INVALID_VALUE.
+ */
+REIN_CHECKED rein_status rein_image_header_count(rein_image image, size_t *count);
+REIN_CHECKED rein_status rein_image_header_path(rein_image image, size_t index, const char **path);
+
 /** One piece of code. PTX and a cubin are one piece; the other binary kinds hold any number. */
 typedef struct rein_image_code {
   rein_image_kind kind; /**< REIN_IMAGE_PTX, _CUBIN or _LTO_IR. */

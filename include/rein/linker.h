@@ -74,4 +74,17 @@ REIN_CHECKED rein_status rein_linker_options(rein_linker linker, rein_linker_des
  */
 REIN_CHECKED rein_status rein_linker_complete(rein_linker *linker, rein_image *image);
 
+/** The most targets of one fatbin. More is REIN_ERROR_LIMIT_EXCEEDED. */
+#define REIN_FATBIN_TARGET_LIMIT 64
+
+/** The same for `count` targets at once, in place of the linker's own, which serves if `count` is
+ * 0. It uses no device. The image is a compressed fatbin with a cubin for each target, and with PTX
+ * for the oldest and the newest, which other GPUs and the CPU device run. If an input has no PTX,
+ * neither has the fatbin, and its error log says so. One relocatable source gives a fatbin for a
+ * later link. `progress` counts the cubins and the PTX.
+ */
+REIN_CHECKED rein_status rein_linker_complete_fatbin(rein_linker *linker,
+                                                     const rein_target *targets, size_t count,
+                                                     rein_image *image);
+
 #endif

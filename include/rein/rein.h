@@ -14,6 +14,7 @@
 #include "cxx.h"
 #include "device.h"
 #include "dlpack.h"
+#include "elements.h"
 #include "error.h"
 #include "event.h"
 #include "feature.h"

@@ -51,6 +51,7 @@ static rn_key options_key(const rn_build *build) {
 static rn_key whole_key(const rn_build *build) {
   rn_key key = build->options_key;
   rn_key_add_number(&key, build->goal);
+  if (!build->context && !build->consumer.runs_machine_code) rn_key_add_string(&key, "no device");
   rn_key_add_number(&key, (uint64_t)build->jit.route);
   rn_key_add_number(&key, (uint64_t)rn_build_driver_version(build));
   rn_key_add_key(&key, build->nvrtc.identity);
@@ -173,6 +174,10 @@ rein_status rn_build_image(rn_context *context, const rein_jit_desc *jit, const 
                     .first_dialect = RN_DIALECT_PLAIN,
                     .progress_lock = RN_MUTEX_INIT};
   if (!build.states) return rn_fail_memory();
+  if (goal == RN_GOAL_LINKED_PTX) {
+    build.goal = RN_GOAL_LINKED;
+    build.consumer.runs_machine_code = false;
+  }
   build.nvcc_criteria = rn_build_nvcc_criteria(&build);
   REIN_TRY(rn_build_trace_sources(&build));
   REIN_TRY(rn_build_look_for_nvjitlink(&build));

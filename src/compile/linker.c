@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "compile/build.h"
+#include "compile/targets.h"
 #include "image/cubin.h"
 #include "image/symbols.h"
 #include "object/descriptor_output.h"
@@ -218,6 +219,28 @@ rein_status rein_linker_complete(rein_linker *linker, rein_image *image) {
   if (image) *image = (rein_image){0};
   RN_REQUIRE(linker);
   rein_status status = complete(*linker, image);
+  RN_QUIETLY(rn_handle_release(&linker->id, RN_KIND_linker));
+  return status;
+}
+
+static rein_status complete_fatbin(rein_linker linker, const rein_target *targets, size_t count,
+                                   rein_image *image) {
+  RN_PIN(linker, self, linker);
+  RN_AT_EXIT(input_list_free) input_list inputs = {0};
+  REIN_TRY(take_inputs(self, &inputs));
+  RN_REQUIRE(image);
+  if (count) RN_REQUIRE(targets);
+  rn_image *fatbin;
+  REIN_TRY(rn_build_fatbin(&self->jit, inputs.items, inputs.count,
+                           count ? targets : &self->jit.target, RN_MAX(count, 1), &fatbin));
+  return RN_PUBLISH(fatbin, image);
+}
+
+rein_status rein_linker_complete_fatbin(rein_linker *linker, const rein_target *targets,
+                                        size_t count, rein_image *image) {
+  if (image) *image = (rein_image){0};
+  RN_REQUIRE(linker);
+  rein_status status = complete_fatbin(*linker, targets, count, image);
   RN_QUIETLY(rn_handle_release(&linker->id, RN_KIND_linker));
   return status;
 }

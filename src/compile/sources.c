@@ -181,6 +181,12 @@ bool rn_build_unify_dialects(rn_build *build) {
   return true;
 }
 
+static void list_headers(const rn_includes *includes, rn_strings *paths) {
+  for (size_t i = 0; i < includes->file_count; i++)
+    if (includes->files[i].kind == RN_HEADER_USER || includes->files[i].kind == RN_HEADER_UNREAD)
+      rn_strings_add(paths, "%s", includes->files[i].path);
+}
+
 rein_status rn_build_describe_image(const rn_build *build, const rn_product *product,
                                     rn_image *image) {
   rn_interface *interface = &image->interface;
@@ -191,11 +197,14 @@ rein_status rn_build_describe_image(const rn_build *build, const rn_product *pro
     const rn_input *input = &build->inputs[i];
     rn_text_join(&interface->lowered_names, &input->lowered_names);
     rn_text_join(&interface->c_params, &input->c_params);
+    list_headers(&build->states[i].includes, &image->headers);
     if (is_source(build, i))
       REIN_TRY(
           rn_declarations_read(&build->states[i].includes, interface, &interface->c_params, NULL));
     else
       image->compiler = RN_MAX(image->compiler, input->compiler);
   }
-  return interface->lowered_names.failed || interface->c_params.failed ? rn_fail_memory() : REIN_OK;
+  bool failed =
+      interface->lowered_names.failed || interface->c_params.failed || image->headers.failed;
+  return failed ? rn_fail_memory() : REIN_OK;
 }

@@ -8,3 +8,10 @@ rein_status rn_decompress(const rn_code *code, const char *name, rn_bytes *to) {
                  "build rein with it, or give nvcc --no-compress",
                  name, code->packing == RN_PACKING_ZSTD ? "zstd" : "LZ4");
 }
+
+rein_status rn_compress(rn_packing packing, rn_span from, rn_bytes *to) {
+  (void)packing;
+  (void)from;
+  (void)to;
+  return REIN_OK;
+}

@@ -24,6 +24,7 @@ static rein_status destroy(rn_object *object) {
   rn_interface_free(&image->interface);
   rn_text_free(&image->info_log);
   rn_text_free(&image->error_log);
+  rn_strings_free(&image->headers);
   rn_free(image);
   return REIN_OK;
 }
@@ -157,6 +158,21 @@ static rein_status check_index(const rn_image *image, const char *what, size_t i
   if (index < count) return REIN_OK;
   return RN_FAIL(REIN_ERROR_INVALID_VALUE, "%s has no %s %zu: the count is %zu", RN_NAME(image),
                  what, index, count);
+}
+
+rein_status rein_image_header_count(rein_image image, size_t *count) {
+  RN_OUTPUT(count);
+  RN_PIN(image, self, image);
+  *count = self->headers.count;
+  return REIN_OK;
+}
+
+rein_status rein_image_header_path(rein_image image, size_t index, const char **path) {
+  RN_OUTPUT(path);
+  RN_PIN(image, self, image);
+  REIN_TRY(check_index(self, "header", index, self->headers.count));
+  *path = self->headers.items[index];
+  return REIN_OK;
 }
 
 rein_status rein_image_code_count(rein_image image, size_t *count) {

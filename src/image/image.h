@@ -4,6 +4,7 @@
 
 #include <rein/image.h>
 
+#include "base/string_list.h"
 #include "image/contents.h"
 #include "object/handle.h"
 #include "ptx/interface.h"
@@ -15,6 +16,7 @@ typedef struct rn_image {
   rn_interface interface;
   rn_text info_log, error_log;
   rein_compiler compiler;
+  rn_strings headers; /* the user's files that its sources include */
 } rn_image;
 
 /* Takes over `contents`, on failure too, and reads its symbols. */

@@ -78,6 +78,18 @@ rein_arg rein_arg_bytes(const void *data, size_t size) {
   return (rein_arg){.kind = REIN_ARG_BYTES, .value = (uintptr_t)data, .extent = size};
 }
 
+rein_arg rein_arg_struct(const void *data, const rein_struct_layout *layout) {
+  return (rein_arg){.kind = REIN_ARG_STRUCT, .value = (uintptr_t)data, .extent = (uintptr_t)layout};
+}
+
+rein_f16 rein_to_f16(double value) {
+  return (rein_f16){(uint16_t)rein_arg_f16(value).value};
+}
+
+rein_bf16 rein_to_bf16(double value) {
+  return (rein_bf16){(uint16_t)rein_arg_bf16(value).value};
+}
+
 rein_arg rein_arg_same(rein_arg arg) {
   return arg;
 }

@@ -118,14 +118,64 @@ __attribute__((noinline)) static rein_status bind_accessor(rn_arguments *argumen
   return rn_same_context(&accessor->object, accessor->resource.context, context);
 }
 
+/* Replaces the handle at `place` with what the device knows its object by. */
+static rein_status bind_member(rn_arguments *arguments, const rn_function *function,
+                               rein_arg_kind kind, char *place) {
+  static const rn_param word = {.size = sizeof(uint64_t), .type = RN_PARAM_INTEGER};
+  if (kind != REIN_ARG_BUFFER && kind != REIN_ARG_TEXTURE && kind != REIN_ARG_SURFACE)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE, "kind %d is no buffer, texture or surface", kind);
+  rein_arg arg = {.kind = kind};
+  memcpy(&arg.value, place, sizeof arg.value);
+  if (!arg.value) return REIN_OK;
+  /* Each later argument may take two places, unchecked. */
+  if (arguments->buffer_count + 2 * function->param_count > RN_MOST_USED)
+    return RN_FAIL(REIN_ERROR_LIMIT_EXCEEDED, "the launch has more than %zu handles",
+                   arguments->buffer_count);
+  rn_context *context = rn_function_context(function);
+  void *bound;
+  REIN_TRY(kind == REIN_ARG_BUFFER ? bind_buffer(arguments, context, &arg, &bound)
+                                   : bind_accessor(arguments, context, &arg, &word, &bound));
+  memcpy(place, bound, sizeof arg.value);
+  return REIN_OK;
+}
+
+__attribute__((noinline)) static rein_status bind_struct(rn_arguments *arguments,
+                                                         const rn_function *function,
+                                                         const rein_arg *arg, const rn_param *param,
+                                                         void **pointer) {
+  const rein_struct_layout *layout = (const rein_struct_layout *)(uintptr_t)arg->extent;
+  RN_REQUIRE(layout);
+  if (layout->handle_count) RN_REQUIRE(layout->handles);
+  REIN_TRY(check_bytes(&(rein_arg){.value = arg->value, .extent = layout->size}, param));
+  if ((uint64_t)param->offset + param->size > sizeof arguments->structs)
+    return RN_FAIL(REIN_ERROR_LIMIT_EXCEEDED,
+                   "a struct with handles must end within the first %zu bytes of the parameters",
+                   sizeof arguments->structs);
+  char *copy = *pointer = arguments->structs + param->offset;
+  memcpy(copy, (const void *)(uintptr_t)arg->value, param->size);
+  for (size_t i = 0; i < layout->handle_count; i++) {
+    const rein_handle_member *member = &layout->handles[i];
+    rein_status status =
+        (uint64_t)member->offset + sizeof(uint64_t) > param->size
+            ? RN_FAIL(REIN_ERROR_INVALID_VALUE, "it lies outside the struct")
+            : bind_member(arguments, function, member->kind, copy + member->offset);
+    if (status == REIN_OK) continue;
+    rn_error_prefix("its member at byte %u: ", member->offset);
+    return status;
+  }
+  return REIN_OK;
+}
+
 /* Everything but a scalar that its parameter takes. */
-static rein_status bind_other(rn_arguments *arguments, rn_context *context, const rein_arg *arg,
-                              const rn_param *param, void **pointer) {
-  if (RN_UNLIKELY(arg->kind < REIN_ARG_SIGNED || arg->kind > REIN_ARG_TENSOR_MAP || arg->reserved))
+static rein_status bind_other(rn_arguments *arguments, const rn_function *function,
+                              const rein_arg *arg, const rn_param *param, void **pointer) {
+  if (RN_UNLIKELY(arg->kind < REIN_ARG_SIGNED || arg->kind > REIN_ARG_STRUCT || arg->reserved))
     return RN_FAIL(REIN_ERROR_INVALID_VALUE,
                    "it is not a valid rein_arg (kind %d); make it with a rein_arg_* function",
                    arg->kind);
-  if (arg->kind > REIN_ARG_BYTES) return bind_accessor(arguments, context, arg, param, pointer);
+  if (arg->kind == REIN_ARG_STRUCT) return bind_struct(arguments, function, arg, param, pointer);
+  if (arg->kind > REIN_ARG_BYTES)
+    return bind_accessor(arguments, rn_function_context(function), arg, param, pointer);
   if (arg->kind != REIN_ARG_BYTES) return fail_type(arg, param);
   *pointer = (void *)(uintptr_t)arg->value;
   return check_bytes(arg, param);
@@ -135,7 +185,7 @@ static rein_status bind_one(rn_arguments *arguments, const rn_function *function
                             const rein_arg *arg, const rn_param *param, void **pointer) {
   rn_context *context = rn_function_context(function);
   if (RN_UNLIKELY(!takes_scalar(param, arg)))
-    return bind_other(arguments, context, arg, param, pointer);
+    return bind_other(arguments, function, arg, param, pointer);
   if (arg->kind == REIN_ARG_BUFFER)
     return takes_buffer(param, function) ? bind_buffer(arguments, context, arg, pointer)
                                          : fail_type(arg, param);

@@ -16,6 +16,7 @@ typedef struct rn_arguments {
   uint64_t addresses[RN_MOST_USED];
   rn_resource *buffers[RN_MOST_USED + 1]; /* with room for the module */
   rn_pin pins[RN_MOST_USED];
+  char structs[4096]; /* copies with addresses for handles, each at its parameter's offset */
 } rn_arguments;
 
 /* Declares `name`, with its buffers pinned to the end of the block, or returns the mismatch. */

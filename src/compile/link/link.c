@@ -7,6 +7,7 @@
 #include "compile/link/resolve.h"
 #include "image/cubin.h"
 #include "image/symbols.h"
+#include "ptx/link.h"
 
 static rein_status require_nvjitlink(rn_build *build, const char *purpose) {
   if (*build->nvjitlink.path) return REIN_OK;
@@ -25,8 +26,30 @@ static bool driver_might_do(rein_status status) {
          status == REIN_ERROR_NO_COMPILER;
 }
 
+static rein_status join_ptx(const rn_build *build, rn_product *product) {
+  RN_AT_EXIT(rn_text_free) rn_text linked = {0};
+  rn_ptx_input *inputs = rn_alloc_array(build->link_input_count, sizeof *inputs);
+  if (!inputs) return rn_fail_memory();
+  for (size_t i = 0; i < build->link_input_count; i++) {
+    const rn_unit *unit = &build->link_inputs[i].unit;
+    inputs[i] = (rn_ptx_input){unit->name, unit->bytes.data, unit->bytes.size};
+  }
+  rein_status status = rn_ptx_link(inputs, build->link_input_count, &linked);
+  rn_free(inputs);
+  REIN_TRY(status);
+  return rn_span_copy((rn_span){linked.data, linked.size}, &product->code);
+}
+
+/* Lone PTX is left as it is, with its debug sections and whatever rein's parser does not know. */
+static rein_status link_ptx_with_no_device(const rn_build *build, rn_product *product) {
+  if (build->link_input_count > 1) return join_ptx(build, product);
+  return rn_span_copy(rn_span_of(build->link_inputs->unit.bytes), &product->code);
+}
+
 static rein_status link_by_best_route(rn_build *build, rn_product *product) {
-  if (!build->consumer.runs_machine_code) return rn_driver_link(build, product);
+  if (!build->consumer.runs_machine_code)
+    return build->context ? rn_driver_link(build, product)
+                          : link_ptx_with_no_device(build, product);
   if (!build->context || build->jit.route == REIN_ROUTE_NVJITLINK ||
       rn_link_count_inputs(build, REIN_IMAGE_LTO_IR)) {
     REIN_TRY(require_nvjitlink(build, build->context ? "this link" : "linking with no device"));

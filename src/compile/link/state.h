@@ -13,6 +13,7 @@ typedef enum rn_goal {
   RN_GOAL_LINKED,      /* an image that loads */
   RN_GOAL_RELOCATABLE, /* of one source: code for a later link */
   RN_GOAL_PTX,         /* of one source */
+  RN_GOAL_LINKED_PTX,  /* PTX that loads, made with no device */
 } rn_goal;
 
 /* What a build has made of one of the user's inputs. Only a source has the first three. */

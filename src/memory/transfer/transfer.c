@@ -84,6 +84,16 @@ rein_status rein_buffer_create_from(rein_stream stream, const void *source, size
   return status;
 }
 
+rein_status rein_buffer_create_zeroed(rein_stream stream, size_t size, const rein_buffer_desc *desc,
+                                      rein_buffer *buffer) {
+  REIN_TRY(rein_buffer_create(stream, size, desc, buffer));
+  const uint32_t zero = 0;
+  rein_status status =
+      rein_fill(stream, *buffer, 0, &zero, size % sizeof zero ? 1 : sizeof zero, size);
+  if (status != REIN_OK) rein_scope_exit(buffer);
+  return status;
+}
+
 rein_status rein_download(rein_stream stream, void *destination, rein_buffer buffer, size_t offset,
                           size_t size) {
   if (size > 0) RN_REQUIRE(destination);
