@@ -116,7 +116,8 @@ typedef struct rn_cu_copy_side {
   int memory_type;
   void *host;
   rn_cu_address address;
-  void *array, *unused;
+  void *array;
+  rn_cu_context context; /* of a copy between peers; otherwise NULL */
   size_t pitch, height;
 } rn_cu_copy_side;
 
@@ -154,33 +155,6 @@ typedef struct rn_cu_external_range {
   unsigned flags, unused[16];
 } rn_cu_external_range;
 
-typedef struct rn_cu_array_shape {
-  size_t width, height, depth;
-  int format;
-  unsigned channels, flags;
-} rn_cu_array_shape;
-
-/* What a texture or a surface reads. For linear memory in one dimension, `width` is in bytes. */
-typedef struct rn_cu_texture_source {
-  int type;
-  union {
-    rn_cu_array array;
-    rn_cu_address address;
-  };
-  int format;
-  unsigned channels;
-  size_t width, height, pitch;
-  int unused[22];
-  unsigned flags;
-} rn_cu_texture_source;
-
-typedef struct rn_cu_sampling {
-  int address_modes[3], filter;
-  unsigned flags, unused[5];
-  float border[4];
-  int unused_tail[12];
-} rn_cu_sampling;
-
 typedef struct rn_cu_tensor_map {
   __attribute__((aligned(128))) uint64_t words[16];
 } rn_cu_tensor_map;
@@ -197,16 +171,7 @@ typedef struct rn_cu_host_node {
   void *user;
 } rn_cu_host_node;
 
-/* The driver's general node record, as a conditional node fills it. */
-typedef struct rn_cu_conditional_node {
-  int node_type, unused[3];
-  uint64_t condition;
-  int type;
-  unsigned body_count;
-  rn_cu_graph *bodies; /* set by the driver */
-  rn_cu_context context;
-  uint64_t unused_tail[26];
-} rn_cu_conditional_node;
+#include "driver/abi_graph.h"
 
 /* The kind of a graph's edge. An ordinary dependency is all zeros. */
 typedef struct rn_cu_edge {

@@ -1,5 +1,6 @@
 /* Making and ending contexts, the primary ones included, and the flags that they are made with. */
 #include "base/process.h"
+#include "cpu/driver/allocation.h"
 #include "cpu/driver/stream.h"
 #include "cpu/engine.h"
 #include "cpu/memory/address_space.h"
@@ -31,6 +32,7 @@ static rein_status create(rn_cu_device device, unsigned flags, rn_sw_context **c
   context->limits[RN_CU_LIMIT_MALLOC_HEAP_SIZE] = rn_cpu_model.heap_bytes;
   context->limits[RN_CPU_SYNC_DEPTH_LIMIT] = 2;
   context->limits[RN_CPU_PENDING_LAUNCH_LIMIT] = 2048;
+  context->limits[RN_CPU_L2_FETCH_LIMIT] = 64;
   context->memory_limit = memory_limit;
   rn_list_init(&context->owned);
   rn_list_init(&context->per_thread_streams);
@@ -59,7 +61,7 @@ static void destroy(rn_sw_context *context) {
     rn_sw_await_progress();
   rn_sw_close_handles(&context->per_thread_streams);
   rn_sw_close_handles(&context->owned);
-  rn_cpu_memory_free_owned(context, rn_cpu_mark_written);
+  rn_cpu_memory_free_owned(context, rn_sw_allocation_end);
   rn_sw_release(context->legacy);
   rn_sw_release(context->barrier);
   context->legacy = context->barrier = NULL;

@@ -9,6 +9,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "cpu/driver/texture_limits.h"
 #include "cpu/engine.h"
 #include "cpu/memory/address_space.h"
 #include "trace/trace.h"
@@ -31,6 +32,11 @@ static const uint32_t features[ATTRIBUTE_LIMIT] = {
     [REIN_DEVICE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED] = 1,
     [REIN_DEVICE_READ_ONLY_HOST_REGISTER_SUPPORTED] = 1,
     [REIN_DEVICE_MEMORY_POOLS_SUPPORTED] = 1,
+    /* These three are nominal. Programs divide by them, so they are not 0. */
+    [REIN_DEVICE_L2_CACHE_SIZE] = RN_MIB,
+    [REIN_DEVICE_MEMORY_CLOCK_RATE] = 1600000,
+    [REIN_DEVICE_GLOBAL_MEMORY_BUS_WIDTH] = 128,
+    [RN_CU_DEVICE_ATTRIBUTE_GPU_OVERLAP] = 1,
     [RN_CU_DEVICE_ATTRIBUTE_MAX_PITCH] = INT_MAX,
     [RN_CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM] = 1,
 };
@@ -57,7 +63,7 @@ static uint32_t model_attribute(int attribute) {
   case REIN_DEVICE_MAX_REGISTERS_PER_MULTIPROCESSOR: return model->multiprocessor.registers;
   case REIN_DEVICE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return model->block.shared_bytes_opt_in;
   case REIN_DEVICE_MAX_BLOCKS_PER_MULTIPROCESSOR: return model->multiprocessor.blocks;
-  default: return features[attribute];
+  default: return features[attribute] | rn_sw_texture_attribute(attribute);
   }
 }
 

@@ -6,6 +6,7 @@
 #ifndef RN_CPU_DRIVER_QUEUE_H
 #define RN_CPU_DRIVER_QUEUE_H
 
+#include "cpu/driver/attributes.h"
 #include "cpu/driver/command.h"
 
 /* A point in a stream, which is passed when the work that signals it is done. */
@@ -32,6 +33,7 @@ struct rn_sw_stream {
   rn_sw_context *context;
   unsigned flags;
   int priority;
+  rn_sw_attributes attributes;
   uint32_t serial;    /* for cuStreamGetId */
   const void *thread; /* whose per-thread stream it is, or NULL */
 
@@ -57,7 +59,7 @@ typedef struct rn_sw_work {
 } rn_sw_work;
 
 /* Queues a copy of `work`, and retains its fences and its object. Takes the command's data, on
- * failure too. It never waits: a call that fills the queue does so in rn_sw_leave(). */
+ * failure too. It never waits: a call that fills the queue does so as it returns. */
 rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work);
 
 /* Waits for the stream's earlier work, and then runs the command on the calling thread. */

@@ -18,7 +18,7 @@ rein_status rn_sw_cuMemcpyDtoH(void *to, rn_cu_address from, size_t size) {
 }
 
 rein_status rn_sw_cuMemcpyDtoD(rn_cu_address to, rn_cu_address from, size_t size) {
-  return rn_sw_cuMemcpy(to, from, size);
+  return then_wait(rn_sw_cuMemcpyDtoDAsync(to, from, size, NULL));
 }
 
 rein_status rn_sw_cuMemcpyPeer(rn_cu_address to, rn_cu_context to_context, rn_cu_address from,
@@ -44,4 +44,23 @@ rein_status rn_sw_cuMemsetD16(rn_cu_address to, unsigned short value, size_t cou
 
 rein_status rn_sw_cuMemsetD32(rn_cu_address to, unsigned value, size_t count) {
   return then_wait(rn_sw_cuMemsetD32Async(to, value, count, NULL));
+}
+
+rein_status rn_sw_cuMemcpy2DUnaligned(const rn_cu_copy_2d *copy) {
+  return rn_sw_cuMemcpy2D(copy);
+}
+
+rein_status rn_sw_cuMemsetD2D8(rn_cu_address to, size_t pitch, unsigned char value, size_t width,
+                               size_t height) {
+  return then_wait(rn_sw_cuMemsetD2D8Async(to, pitch, value, width, height, NULL));
+}
+
+rein_status rn_sw_cuMemsetD2D16(rn_cu_address to, size_t pitch, unsigned short value, size_t width,
+                                size_t height) {
+  return then_wait(rn_sw_cuMemsetD2D16Async(to, pitch, value, width, height, NULL));
+}
+
+rein_status rn_sw_cuMemsetD2D32(rn_cu_address to, size_t pitch, unsigned value, size_t width,
+                                size_t height) {
+  return then_wait(rn_sw_cuMemsetD2D32Async(to, pitch, value, width, height, NULL));
 }

@@ -74,6 +74,7 @@ enum {
   RN_OP_LABEL = 1 << 6,           /* marks the label `offset`, during translation */
   RN_OP_OPTIONAL_RESULT = 1 << 7, /* its one result is left out if nothing reads it */
   RN_OP_OPTIONAL_TAIL = 1 << 8,   /* so are its last results, but for the first */
+  RN_OP_EXITS = 1 << 9,           /* it ends its threads, and does nothing else */
 };
 
 /* The semantics and scopes of the PTX memory model. */
@@ -197,6 +198,7 @@ typedef struct rn_entity {
   uint32_t alignment;
   bool dynamic;       /* .extern .shared, or a variadic parameter */
   bool address_taken; /* of a function */
+  bool borrowed;      /* a managed variable that lives in the program's original */
   rn_ir_function *function;
   struct rn_kernel *kernel;
 } rn_entity;
@@ -208,6 +210,8 @@ typedef struct rn_source_file {
 
 struct rn_cpu_program {
   const void *owner;
+  rn_cpu_program *original; /* whose managed variables it shares, or NULL */
+  _Atomic unsigned copies;  /* that have it as their original, and so keep it alive */
   rn_arena arena;
   rn_map names;
   rn_entity *entities; /* by symbol id; one more stands for any function called through a pointer */

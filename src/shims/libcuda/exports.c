@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "cpu/driver/context.h"
 #include "cpu/driver/stream.h"
+#include "driver/statuses.h"
 #include "shims/libcuda/refusal.h"
 
 /* From here on, api.def also gives the rows that this file implements. */
@@ -20,8 +21,11 @@ RN_COLD static void log_failure(const char *entry, rein_status status) {
   if (status == REIN_ERROR_NOT_READY || !rn_sw_detail(NULL, status, &detail)) return;
   if (strcmp(detail.text, logged.text) == 0) return;
   logged = detail;
-  bool is_about_code = status >= REIN_ERROR_ILLEGAL_ADDRESS && status <= REIN_ERROR_LAUNCH_FAILED;
-  is_about_code |= status == REIN_ERROR_INVALID_PTX || status == REIN_ERROR_NO_BINARY_FOR_GPU;
+  /* A link that fails has no status of its own. */
+  bool is_about_code = rn_fault_kind_of(status) == RN_KERNEL_FAULT ||
+                       status == REIN_ERROR_LAUNCH_OUT_OF_RESOURCES ||
+                       status == REIN_ERROR_INVALID_PTX || status == REIN_ERROR_NO_BINARY_FOR_GPU ||
+                       status == REIN_ERROR_UNKNOWN;
   rn_log(is_about_code ? REIN_LOG_ERROR : REIN_LOG_INFO, "%s: %s", entry, detail.text);
 }
 
@@ -40,7 +44,9 @@ RN_COLD static void log_failure(const char *entry, rein_status status) {
 #define ALIAS(symbol, name, stream)                                                                \
   REIN_API __typeof__(stream##_##name) symbol __attribute__((alias(#stream "_" #name)));
 #define EXPORT(name, word) SPELL_##word(ALIAS, name)
-#define RN_ENTRY(name, version, symbols, ...)                                                      \
+#define EARLIER_ALIAS(symbol, name, stream) ALIAS(symbol, name##_v1, stream)
+#define EXPORT_EARLIER(name, word) SPELL_##word(EARLIER_ALIAS, name)
+#define FUNCTIONS(name, ...)                                                                       \
   static rein_status legacy_##name RN_API_PARAMETERS(__VA_ARGS__) {                                \
     rein_status outcome_ = rn_sw_##name RN_API_ARGUMENTS(__VA_ARGS__);                             \
     if (RN_UNLIKELY(outcome_ != REIN_OK)) log_failure(#name, outcome_);                            \
@@ -51,8 +57,11 @@ RN_COLD static void log_failure(const char *entry, rein_status status) {
     rein_status outcome_ = legacy_##name RN_API_ARGUMENTS(__VA_ARGS__);                            \
     rn_sw_null_is_per_thread = false;                                                              \
     return outcome_;                                                                               \
-  }                                                                                                \
-  RN_API_EACH(EXPORT, name, LIST symbols)
+  }
+#define RN_ENTRY(name, version, symbols, ...)                                                      \
+  FUNCTIONS(name, __VA_ARGS__) RN_API_EACH(EXPORT, name, LIST symbols)
+#define RN_EARLIER(name, version, symbols, ...)                                                    \
+  FUNCTIONS(name##_v1, __VA_ARGS__) RN_API_EACH(EXPORT_EARLIER, name, LIST symbols)
 
 /* The caller removes its own arguments on every supported system, so a refusal can ignore them. */
 #define REFUSAL(symbol, name, stream)                                                              \
