@@ -1,6 +1,7 @@
 /* The host's cost of queueing a kernel. */
 #include "base/workers.h"
 #include "counter.h"
+#include "signatures.h"
 
 #define MOST_THREADS 8
 /* Few enough that the driver's queue never fills, which would measure the device instead. */
@@ -75,6 +76,45 @@ static double wrapped_round(void *state) {
   return seconds / LAUNCHES;
 }
 
+typedef struct bundled {
+  const bench *on;
+  signatures kernels;
+  rein_buffer x;
+} bundled;
+
+static double scale_round(const bundled *self, bool is_bundled) {
+  rein_stream stream = self->on->stream;
+  const rein_launch_desc *shape = REIN_LAUNCH(.grid = REIN_DIM(1), .block = REIN_DIM(1));
+  double start = bench_seconds();
+  for (unsigned i = 0; i < LAUNCHES; i++)
+    BENCH_OK(is_bundled
+                 ? signatures_scale(&self->kernels, stream, shape, 1.0f, self->x, 1)
+                 : rein_launch(stream, self->kernels.scale, shape, REIN_ARGS(1.0f, self->x, 1)));
+  double seconds = bench_seconds() - start;
+  BENCH_OK(rein_stream_synchronize(stream));
+  return seconds / LAUNCHES;
+}
+
+static double bundled_round(void *state) {
+  return scale_round(state, true);
+}
+
+static double unbundled_round(void *state) {
+  return scale_round(state, false);
+}
+
+/* The bundle is of CUDA 13, so an older driver goes without the row. */
+static void compare_bundled(const bench *on) {
+  bundled self = {.on = on};
+  if (signatures_load(on->context, &self.kernels) != REIN_OK) return;
+  BENCH_OK(rein_buffer_create_zeroed(on->stream, sizeof(float), NULL, &self.x));
+  bench_compare(on, &(bench_row){"launch, through a bundle", "rein_launch", BENCH_COST, 1.02,
+                                 .rein = bundled_round, .baseline = unbundled_round, .state = &self,
+                                 .rounds = 401});
+  BENCH_OK(rein_buffer_release(&self.x));
+  signatures_release(&self.kernels);
+}
+
 void bench_launch(const bench *on) {
   launches self = {.on = on, .counter = bench_counter_create(on)};
   for (unsigned i = 0; i < MOST_THREADS; i++) {
@@ -98,6 +138,8 @@ void bench_launch(const bench *on) {
   row.rounds = 101;
   self.threads = MOST_THREADS;
   bench_compare(on, &row);
+
+  compare_bundled(on);
 
   bench_counter_finish(on, &self.counter, self.total);
   for (unsigned i = 0; i < MOST_THREADS; i++)

@@ -10,7 +10,7 @@ install(FILES LICENSE TYPE DOC RENAME copyright)
 
 install(EXPORT rein NAMESPACE rein:: FILE reinTargets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(${generated}/reinConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(FILES cmake/reinConfig.cmake cmake/Embed.cmake cmake/WriteEmbedded.cmake
+install(FILES cmake/reinConfig.cmake cmake/Embed.cmake cmake/WriteEmbedded.cmake cmake/Kernels.cmake
   ${generated}/reinConfigVersion.cmake DESTINATION ${package_dir})
 
 file(RELATIVE_PATH to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})

@@ -201,9 +201,19 @@ static cli_status list_items(bundle_model *self, bundle_list *places) {
   return cli_fail("there are no kernels; a template needs a --name, such as --name 'scale<float>'");
 }
 
+static void mark_namesakes(const bundle_list *items) {
+  BUNDLE_EACH(bundle_item, item, *items) {
+    BUNDLE_EACH(bundle_item, other, *items) {
+      item->has_namesake |= other != item && strcmp(other->readable, item->readable) == 0;
+    }
+  }
+}
+
 cli_status bundle_model_read(bundle_model *self) {
   bundle_list places = BUNDLE_LIST(self->pool), members = BUNDLE_LIST(self->pool);
   CLI_TRY(list_items(self, &places));
+  mark_namesakes(&self->kernels);
+  mark_namesakes(&self->variables);
   bundle_claim(&members, "module");
   name_kernels(self, &members);
   const place *at = (place *)places.data;

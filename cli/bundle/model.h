@@ -15,6 +15,7 @@ typedef struct bundle_param {
 /* A kernel or a variable. */
 typedef struct bundle_item {
   const char *symbol, *readable;
+  bool has_namesake;       /* another file has one of the same readable name */
   const char *member;      /* of the bundle's struct */
   const char *declaration; /* as CUDA C has it */
   const char *function;    /* this and the rest are for a kernel */

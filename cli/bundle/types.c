@@ -3,6 +3,7 @@
  * that lies in device memory, nor which member of a union is in use, so those have addresses. */
 #include "types.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -13,8 +14,7 @@
 
 #define MOST_BYTES ((uint64_t)1 << 40)
 
-/* What compilers call a type that its source did not name, and a base class among the members. */
-#define UNNAMED "__C __E _ZUt"
+/* What the compiler calls a base class among the members. */
 #define BASE_CLASS "__b_"
 
 typedef enum pointers { AS_HANDLES, AS_ADDRESSES } pointers;
@@ -98,14 +98,16 @@ static const c_type *from_number(bundle_types *self, const dwarf_entry *type) {
   return refuse(self, "a floating-point type that C11 lacks");
 }
 
-static bool is_unnamed(const dwarf_entry *type) {
-  return !*type->name || (bundle_starts_with_any(type->name, UNNAMED) &&
-                          strpbrk(type->name, "0123456789_") != NULL);
+static bool is_unnamed(const bundle_types *self, const dwarf_entry *type) {
+  const char *name = bundle_readable(pool_of(self), type->name), *last = strrchr(name, ':');
+  if (last && !strchr(last, '>')) name = last + 1;
+  return !*name || bundle_starts_with_any(name, "{unnamed") ||
+         (bundle_starts_with_any(name, "__C __E") && isdigit((unsigned char)name[3]));
 }
 
 static const c_type *from_enum(bundle_types *self, const dwarf_entry *type, const char *hint) {
   dwarf_entry named = *type;
-  if (is_unnamed(type)) named.name = hint;
+  if (is_unnamed(self, type)) named.name = hint;
   c_type *made = from_integer(self, type->size, bundle_enum_is_signed(type));
   if (made) made->name = bundle_define_enum(&self->definitions, &named, made->name);
   return made;
@@ -186,7 +188,8 @@ static bool add_member(bundle_types *self, record *whole, dwarf_entry *entry, ui
   }
   uint64_t bits = member.bits ? member.bits : 8 * member.type->size, room = 8 * whole->made->size;
   if (member.bit > room || bits > room - member.bit) return refuse(self, "of an unknown layout");
-  if (plain && !is_record(plain) && (member.type->handles.size || member.type->has_addresses))
+  if (bundle_is_any(member.type->name, "rein_buffer uint64_t") &&
+      (member.type->handles.size || member.type->has_addresses))
     member.comment = bundle_spell(pool, entry->type, "");
   bundle_append(&whole->members, &member, sizeof member);
   return add_handles(self, whole->made, member.type,
@@ -248,7 +251,8 @@ static const c_type *translate_anew(bundle_types *self, dwarf_entry *type, point
   if (is_alias(type)) return translate(self, type->type, mode, *type->name ? type->name : hint);
   if (is_record(type))
     return from_record(self, type, mode,
-                       is_unnamed(type) ? hint : bundle_readable(pool_of(self), type->name), NULL);
+                       is_unnamed(self, type) ? hint : bundle_readable(pool_of(self), type->name),
+                       NULL);
   switch (type->tag) {
   case DWARF_NUMBER: return from_number(self, type);
   case DWARF_ENUM: return from_enum(self, type, hint);

@@ -7,14 +7,17 @@
 
 enum { LINE_WIDTH = 100 };
 
-/* Writes a line, broken after commas and aligned with its first bracket, as a formatter would. A
+/* Writes a line, broken after commas and aligned with its open bracket, as a formatter would. A
  * comment's later lines begin with `margin`. */
 static void write_wrapped(bundle_list *text, const char *margin, const char *line) {
-  int indent = (int)strcspn(line, "({") + 1;
+  const char *call = strstr(line, "(self");
+  int indent = (int)(call ? (size_t)(call - line) : strcspn(line, "({")) + 1;
   if (indent > LINE_WIDTH / 2) indent = (int)strspn(line, " ") + 4;
   size_t column = 0;
   while (*line) {
-    const char *comma = strstr(line, ", ");
+    const char *comma = strstr(line, ", "), *quote = strchr(line, '"');
+    if (quote && comma && comma > quote && strchr(quote + 1, '"'))
+      comma = strstr(strchr(quote + 1, '"'), ", ");
     size_t size = comma ? (size_t)(comma - line) + 1 : strlen(line);
     if (column && column + size > LINE_WIDTH) {
       bundle_print(text, "\n%-*s", indent, margin);
@@ -126,11 +129,18 @@ static void write_code(bundle_list *text, const bundle_model *model, const bundl
   bundle_print(text, "\n};\n\n");
 }
 
+/* The symbol of a name that is private to its file may differ from one target to the next. */
+static const char *lookup_name(const bundle_item *item) {
+  bool is_private = strstr(item->symbol, "_GLOBAL__N_") || strstr(item->symbol, "_INTERNAL_") ||
+                    bundle_starts_with_any(item->symbol, "__nv_static_");
+  return is_private && !item->has_namesake ? item->readable : item->symbol;
+}
+
 static void write_lookups(bundle_list *text, const bundle_list *items, const char *call) {
   BUNDLE_EACH(bundle_item, item, *items) {
     write_wrapped(text, "",
                   bundle_format(text->pool, "  REIN_TRY(%s(self->module, \"%s\", &self->%s));",
-                                call, item->symbol, item->member));
+                                call, lookup_name(item), item->member));
   }
 }
 

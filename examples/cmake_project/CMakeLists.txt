@@ -1,4 +1,5 @@
-# A project of your own, whose tests run its kernel with no GPU and no CUDA toolkit.
+# A project of your own, whose tests run its kernel with no GPU. Building it takes NVRTC or nvcc,
+# and running it takes neither.
 #
 #   cmake -B build                         with rein installed
 #   cmake -B build -DREIN_REPOSITORY=URL   or fetched and built along
@@ -14,10 +15,9 @@ else()
   find_package(rein REQUIRED)
 endif()
 
-# After changing sum.cu: rein compile sum.cu -o sum.ptx --arch sm_80
 add_executable(test_sum test_sum.c)
 target_link_libraries(test_sum PRIVATE rein::rein)
-rein_embed(test_sum sum_ptx sum.ptx)
+rein_add_kernels(test_sum FILES sum.cu ARCHS sm_80 sm_90)
 
 enable_testing()
 add_test(NAME sum COMMAND test_sum)

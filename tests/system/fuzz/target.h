@@ -24,6 +24,8 @@ void fuzz_name(rn_span input);
 void fuzz_message(rn_span input);
 void fuzz_expression(rn_span input);
 void fuzz_tuning_file(rn_span input);
+void fuzz_bundle_types(rn_span input);
+void fuzz_bundle_choices(rn_span input);
 void fuzz_command_line(rn_span input);
 void fuzz_tool_options(rn_span input);
 

@@ -18,6 +18,8 @@ need() {
 
 # project CMAKE_OPTION...
 project() {
+  "$build/rein" compile examples/cmake_project/sum.cu --arch sm_80 -o sum.ptx 2>refusal ||
+    { ! grep -i 'nvrtc' refusal || { echo "skipped: there is no compiler of CUDA C" && exit 77; }; }
   cmake -S examples/cmake_project -B project "$@"
   cmake --build project --parallel "$(nproc)"
   ctest --test-dir project --output-on-failure --no-tests=error
@@ -58,7 +60,13 @@ find_package() {
   cmake --install "$build" --prefix "$scratch/first"
   mv first "a prefix"
   commands "$scratch/a prefix"
+  echo '#include "a header.h"' >>examples/cmake_project/sum.cu
+  echo '__device__ int first;' >"examples/cmake_project/a header.h"
   project -DCMAKE_PREFIX_PATH="$scratch/a prefix"
+  cmake --build project | { ! grep Bundling; }
+  echo '__device__ int second;' >>"examples/cmake_project/a header.h"
+  cmake --build project
+  grep second project/rein_kernels/test_sum/kernels.h
 }
 
 deb() {
@@ -73,11 +81,12 @@ deb() {
 fetch_content() {
   need git
   git init --quiet --initial-branch=main rein
-  for part in CMakeLists.txt LICENSE cmake include src; do cp -R "$source/$part" rein; done
+  for part in CMakeLists.txt LICENSE cmake include src cli; do cp -R "$source/$part" rein; done
   git -C rein add .
   git -C rein -c user.name=test -c user.email=test@localhost commit --quiet --message=rein
   project -DREIN_REPOSITORY="file://$scratch/rein" -DCMAKE_BUILD_TYPE=Debug
-  if grep -i jansson project/CMakeCache.txt; then exit 1; fi # only the programs need it
+  # Only the command needs Jansson, so a project without kernels to build does without it.
+  cmake -S rein -B bare -DREIN_BUILD_PROGRAMS=OFF -DJANSSON_LIBRARY=OFF
 }
 
 left_out() {
