@@ -33,6 +33,11 @@ static void job_free(job *self) {
   bundle_pool_free(&self->pool);
 }
 
+static void add_all(bundle_list *list, const char *const *items) {
+  for (; *items; items++)
+    BUNDLE_ADD(list, const char *, *items);
+}
+
 static const char *const *end_list(bundle_list *list) {
   bundle_append(list, &(const char *){NULL}, sizeof(const char *));
   return (const char *const *)list->data;
@@ -96,8 +101,7 @@ static void apply_choices(job *self) {
   bundle_list names = BUNDLE_LIST(&self->pool), used = names, defines = names, skipped = names;
   for (const char *const *name = self->model.names = desc->names; *name; name++)
     BUNDLE_ADD(&names, const char *, bundle_apply_choices(*name, &self->files.choices, &used));
-  for (const char *const *define = desc->defines; *define; define++)
-    BUNDLE_ADD(&defines, const char *, *define);
+  add_all(&defines, desc->defines);
   BUNDLE_EACH(const char *, choice, self->files.choices) {
     if (!bundle_is_taken(&used, *choice)) BUNDLE_ADD(&defines, const char *, *choice);
   }
@@ -167,6 +171,12 @@ static cli_status read_types(job *self, rein_image input, const char *path) {
   CLI_TRY_REIN(rein_image_get_code(self->image, 0, &code));
   CLI_TRY_REIN(rein_image_bytes(input, &text, &size));
   rein_compile_desc desc = desc_for(self, input);
+  /* The compiler leaves out a __grid_constant__ parameter that the kernel does not use. That macro
+   * expands to an attribute, which this turns into a harmless one. */
+  bundle_list defines = BUNDLE_LIST(&self->pool);
+  BUNDLE_ADD(&defines, const char *, "grid_constant=unused");
+  add_all(&defines, desc.defines);
+  desc.defines = end_list(&defines);
   desc.relocatable = self->arguments->operand_count > 1;
   CLI_TRY_REIN(rein_compile_ptx(
       (rein_context){0}, &(rein_source){path, text, size}, &desc,

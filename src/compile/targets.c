@@ -84,6 +84,17 @@ static rein_status compile_piece(const plan *self, piece *made) {
   return status;
 }
 
+/* A family's cubin does not say that it is one, but its entry does. */
+static rein_status write_entry(piece *made) {
+  rn_code code = *made->image->contents.codes;
+  if (code.kind == REIN_IMAGE_LTO_IR)
+    return RN_FAIL(REIN_ERROR_NOT_SUPPORTED,
+                   "rein does not put LTO IR in a fatbin; leave out `lto` or `relocatable`");
+  if (code.kind == REIN_IMAGE_CUBIN && made->target == (code.target | REIN_TARGET_FAMILY))
+    code.target = made->target;
+  return rn_fatbin_write_entry(&code, &made->entry);
+}
+
 static rein_status build_piece(void *argument, size_t index) {
   plan *self = argument;
   piece *made = &self->pieces[index];
@@ -93,10 +104,7 @@ static rein_status build_piece(void *argument, size_t index) {
   rn_error_undivert(&attempt);
   bool lacks_ptx = made->is_fallback && status == REIN_ERROR_NO_BINARY_FOR_GPU;
   if (status != REIN_OK && !lacks_ptx) return rn_error_adopt(&attempt);
-  if (made->image && made->image->contents.kind == REIN_IMAGE_LTO_IR)
-    return RN_FAIL(REIN_ERROR_NOT_SUPPORTED,
-                   "rein does not put LTO IR in a fatbin; leave out `lto` or `relocatable`");
-  if (made->image) REIN_TRY(rn_fatbin_write_entry(made->image->contents.codes, &made->entry));
+  if (made->image) REIN_TRY(write_entry(made));
   RN_LOCKED(&self->progress_lock);
   if (self->jit->progress)
     self->jit->progress(++self->done, self->count, RN_TARGET_NAME(made->target),

@@ -1,4 +1,5 @@
 // Kernels with every kind of parameter that a bundle takes. Each reports what it was given.
+#pragma nv_diag_suppress 177 // nothing here launches them
 #include <cstdint>
 
 #include <cuda_bf16.h>
@@ -87,7 +88,8 @@ __global__ void scene(const __grid_constant__ Scene s) {
     s.out[i] = got[i];
 }
 
-__global__ void odd(Packed p, Empty, __half2 pair, Vector<int, 3> v, int2 xy) {
+__global__ void odd(Packed p, Empty, __half2 pair, Vector<int, 3> v, int2 xy,
+                    const __grid_constant__ Base unused) {
   *p.where = p.tag + p.value + int(__high2float(pair)) + v.items[2] + xy.y;
 }
 

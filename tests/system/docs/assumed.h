@@ -16,4 +16,14 @@ extern const rein_launch_desc *shape;
 extern const char *text;
 extern size_t n, bytes;
 extern uint32_t zero;
+
+/* What `rein bundle -o kernels` writes for the manual's kernels. */
+typedef struct kernels {
+  rein_module module;
+} kernels;
+rein_status kernels_load(rein_context context, kernels *self);
+void kernels_release(kernels *self);
+rein_status kernels_scale(const kernels *self, rein_stream stream, const rein_launch_desc *shape,
+                          float a, rein_buffer x, int n);
+
 void announce(void *user);

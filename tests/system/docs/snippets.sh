@@ -29,7 +29,7 @@ for snippet in *.c *.cpp; do
 done
 
 "$cc" -E -P -I"$source/include" "$source/include/rein/rein.h" | grep -oE 'rein_[a-z0-9_]+' >known
-echo rein_embed >>known
+printf '%s\n' rein_embed rein_add_kernels >>known
 # shellcheck disable=SC2016 # Markdown's own quotes
 if grep -ohE '`rein_[a-z0-9_]*[a-z0-9][`(]' "$@" | tr -d '`(' | grep -vxFf known; then
   echo "the manual names those, but the headers do not" && exit 1

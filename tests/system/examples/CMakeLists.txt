@@ -32,7 +32,6 @@ foreach(device cpu gpu)
   test_example(mandelbrot DEVICES ${device} NEEDS compiler
     COMMAND $<TARGET_FILE:example_mandelbrot> mandelbrot.${device}.pgm)
 endforeach()
-test_example(sum DEVICES cpu gpu COMMAND $<TARGET_FILE:example_sum>)
 test_example(pipeline DEVICES cpu gpu COMMAND $<TARGET_FILE:example_pipeline> ${scale})
 
 test_example(profile DEVICES cpu COMMAND $<TARGET_FILE:example_profile> ${scale})

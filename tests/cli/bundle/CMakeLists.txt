@@ -1,0 +1,35 @@
+# test_launches.c runs on the bundle in stored/, which every later rein must still compile and run.
+if(NOT REIN_BUILD_PROGRAMS)
+  return()
+endif()
+rein_test_folder(DEVICES cpu gpu)
+add_library(stored_bundle OBJECT stored/signatures.c)
+target_include_directories(stored_bundle PUBLIC stored)
+target_link_libraries(stored_bundle PRIVATE rein_static)
+set_target_properties(stored_bundle PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(cli_bundle_launches PRIVATE stored_bundle)
+
+foreach(compiler ${CMAKE_C_COMPILER} clang)
+  get_filename_component(name ${compiler} NAME)
+  if(NOT TEST cli_bundle.misuse.${name})
+    rein_add_test(cli_bundle.misuse.${name} sh ${CMAKE_CURRENT_SOURCE_DIR}/misuse.sh ${compiler}
+      ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/stored)
+  endif()
+endforeach()
+
+# It also runs on a bundle that is written now. Where there is an nvcc there is a compiler to use.
+find_program(NVCC nvcc)
+if(NVCC)
+  add_executable(cli_bundle_fresh test_launches.c)
+  target_link_libraries(cli_bundle_fresh PRIVATE rein_test_support)
+  set_target_properties(cli_bundle_fresh PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  rein_add_kernels(cli_bundle_fresh NAME signatures FILES signatures.cu ARCHS sm_75 sm_90
+    NAMES "lib::fill<real, Mode::fast, -2>" "total<int, float>" OPTIONS --no-cache)
+  set(fresh cli_bundle_fresh)
+else()
+  set(fresh sh -c "exit 77")
+endif()
+foreach(device cpu gpu)
+  rein_add_test(cli_bundle.fresh.${device} ${fresh})
+  set_property(TEST cli_bundle.fresh.${device} APPEND PROPERTY ENVIRONMENT REIN_DEVICE=${device})
+endforeach()
