@@ -15,12 +15,20 @@ static rn_packing packing_for(const rn_code *code) {
   return is_recent ? RN_PACKING_ZSTD : RN_PACKING_LZ4;
 }
 
+/* NVIDIA's readers expect PTX to come with options for ptxas, even if those are empty. */
+typedef struct no_options {
+  entry_options where;
+  char text[ALIGNMENT];
+} no_options;
+static const no_options ptx_options = {{sizeof(entry_header) + sizeof(entry_options), 0}, ""};
+
 static entry_header header_for(const rn_code *code) {
   bool is_ptx = code->kind == REIN_IMAGE_PTX;
   return (entry_header){
       .kind = is_ptx ? ENTRY_PTX : ENTRY_CUBIN,
       .version = ENTRY_VERSION,
-      .header_size = sizeof(entry_header),
+      .header_size = (uint32_t)(sizeof(entry_header) + (is_ptx ? sizeof ptx_options : 0)),
+      .options_offset = is_ptx ? sizeof(entry_header) : 0,
       .major = (uint16_t)(is_ptx ? code->ptx_version / 10 : 1),
       .minor = (uint16_t)(is_ptx ? code->ptx_version % 10 : code->stored.data[ELF_ABI_VERSION_AT]),
       .architecture = (uint32_t)rn_target_number(code->target),
@@ -44,6 +52,7 @@ rein_status rn_fatbin_write_entry(const rn_code *code, rn_text *entries) {
   }
   header.padded_size = rn_align_up(payload.size, ALIGNMENT);
   rn_text_append(entries, (const char *)&header, sizeof header);
+  rn_text_append(entries, (const char *)&ptx_options, header.header_size - sizeof header);
   rn_text_append(entries, payload.data, payload.size);
   rn_text_append(entries, zeros, header.padded_size - payload.size);
   return entries->failed ? rn_fail_memory() : REIN_OK;

@@ -1,5 +1,6 @@
 /* The driver, and not only rein, reads the fatbins that rein writes. */
 #include "compile/apply.h"
+#include "image/fatbin_format.h"
 #include "support/suite.h"
 
 static const rein_source source = {
@@ -33,10 +34,10 @@ static uint32_t run_by_driver(const test_device *on, rein_image image) {
   assert_ok(rein_image_bytes(image, &data, &size));
   assert_ok(rein_stream_synchronize(on->stream));
   assert_int_equal(on->driver->cuCtxPushCurrent(raw_context(on->context)), 0);
-  assert_int_equal(on->driver->cuModuleLoadData(&module, data), 0);
+  assert_int_equal(on->driver->cuModuleLoadDataEx(&module, data, 0, NULL, NULL), 0);
   assert_int_equal(on->driver->cuModuleGetFunction(&kernel, module, "k"), 0);
-  assert_int_equal(
-      on->driver->cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&address}, NULL), 0);
+  const rn_cu_launch_config config = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
+  assert_int_equal(on->driver->cuLaunchKernelEx(&config, kernel, (void *[]){&address}, NULL), 0);
   assert_ok(rein_context_synchronize(on->context));
   assert_int_equal(on->driver->cuModuleUnload(module), 0);
   assert_int_equal(on->driver->cuCtxPopCurrent(&popped), 0);
@@ -68,6 +69,43 @@ static void the_driver_reads_lz4(void **state) {
   assert_int_equal(run_by_driver(*state, image), 52);
 }
 
+/* The fixture, from nvcc, begins with PTX for sm_80 too. Only the sizes and the version may differ.
+ */
+static void an_entrys_header_is_as_nvcc_writes_it(void **state) {
+  (void)state;
+  SKIP_WITHOUT(RN_TOOL_NVRTC);
+  enum { FIRST = 16, HEADER_SIZE = 80 };
+  HOLD(rein_image, image, build(true, &(rein_target){80}, 1));
+  const void *data;
+  size_t size;
+  entry_header ours, theirs;
+  assert_ok(rein_image_bytes(image, &data, &size));
+  memcpy(&ours, (const char *)data + FIRST, sizeof ours);
+  const char *ptx = (const char *)data + FIRST + ours.header_size + ours.padded_size;
+  char *fixture = test_read_file(FIXTURE("whole.zstd.fatbin"), NULL);
+  memcpy(&ours, ptx, sizeof ours);
+  memcpy(&theirs, fixture + FIRST, sizeof theirs);
+  assert_memory_equal(ptx, fixture + FIRST, offsetof(entry_header, padded_size));
+  assert_memory_equal(ptx + sizeof ours, fixture + FIRST + sizeof ours, HEADER_SIZE - sizeof ours);
+  assert_int_equal(ours.options_offset, theirs.options_offset);
+  assert_int_equal(ours.architecture, theirs.architecture);
+  assert_int_equal(ours.flags & ~(uint64_t)(FLAG_LZ4 | FLAG_ZSTD),
+                   theirs.flags & ~(uint64_t)FLAG_ZSTD);
+  free(fixture);
+}
+
+static void cuobjdump_reads_it(void **state) {
+  (void)state;
+  SKIP_WITHOUT(RN_TOOL_NVRTC);
+  if (RUN("sh", "-c", "command -v cuobjdump")->status != 0) skip();
+  HOLD(rein_image, image, build(true, (rein_target[]){80, 90}, 2));
+  assert_ok(rein_image_write(image, "k.fatbin"));
+  const test_result *result = RUN("cuobjdump", "-ptx", "-res-usage", "k.fatbin");
+  assert_exits(result, 0, "");
+  assert_contains(result->out, ".target sm_90");
+  assert_contains(result->out, "Function k");
+}
+
 static void bad_targets_are_refused(void **state) {
   const test_device *on = *state;
   const rein_target targets[REIN_FATBIN_TARGET_LIMIT + 1] = {80};
@@ -84,8 +122,9 @@ static void bad_targets_are_refused(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {DEVICE_TEST(the_driver_takes_machine_code_or_else_ptx),
-                                     DEVICE_TEST(the_driver_reads_lz4),
-                                     DEVICE_TEST(bad_targets_are_refused)};
+  const struct CMUnitTest tests[] = {
+      DEVICE_TEST(the_driver_takes_machine_code_or_else_ptx), DEVICE_TEST(the_driver_reads_lz4),
+      DEVICE_TEST(an_entrys_header_is_as_nvcc_writes_it), SCRATCH_TEST(cuobjdump_reads_it),
+      DEVICE_TEST(bad_targets_are_refused)};
   return RUN_DEVICE_TESTS(tests);
 }
