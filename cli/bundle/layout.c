@@ -17,7 +17,7 @@ static uint64_t end_bit(const c_member *member) {
 
 /* The least alignment from `least` up that moves bit `from` to bit `to`, or 0 if none does. */
 static uint64_t alignment_between(uint64_t from, uint64_t to, uint64_t least) {
-  while (round_up(from, 8 * least) < to)
+  while (from && round_up(from, 8 * least) < to)
     least *= 2;
   return round_up(from, 8 * least) == to ? least : 0;
 }

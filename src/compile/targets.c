@@ -158,7 +158,8 @@ static rein_status assemble(const plan *self, rn_image **image) {
   RN_AT_EXIT(rn_bytes_free) rn_bytes bytes = {0};
   RN_AT_EXIT(rn_contents_free) rn_contents contents = {0};
   RN_OWNED rn_image *made = NULL;
-  for (size_t i = 0; i < self->count; i++)
+  rn_text_join(&entries, &self->pieces->entry);
+  for (size_t i = 1; i < self->count; i++)
     if (self->pieces[i].image && !repeats_earlier(self, i))
       rn_text_join(&entries, &self->pieces[i].entry);
   REIN_TRY(rn_fatbin_write(&entries, &bytes));

@@ -71,6 +71,14 @@ static void what_c_cannot_express_is_refused(void **state) {
   assert_file_contains("k.h", "k_d(");
 }
 
+static void a_gap_that_no_alignment_explains_is_padded(void **state) {
+  (void)state;
+  SKIP_WITHOUT(RN_TOOL_NVRTC);
+  test_write_text("k.cu", "struct S { int : 32; int a; }; __global__ void k(S s) {}");
+  assert_exits(BUNDLE("k.cu", "-o", "k"), 0, "");
+  assert_file_contains("k.h", "char padding[4];\n  int a;");
+}
+
 static void a_users_file_is_kept(void **state) {
   (void)state;
   test_write_text("k.c", "int mine;");
@@ -106,9 +114,11 @@ static void the_tuners_choices_are_compiled_in(void **state) {
 
 int main(void) {
   if (!test_file_exists(TEST_REIN)) return TEST_SKIPPED;
-  const struct CMUnitTest tests[] = {
-      SCRATCH_TEST(several_targets_give_a_fatbin), SCRATCH_TEST(the_output_is_the_same_anywhere),
-      SCRATCH_TEST(what_c_cannot_express_is_refused), SCRATCH_TEST(a_users_file_is_kept),
-      SCRATCH_TEST(the_tuners_choices_are_compiled_in)};
+  const struct CMUnitTest tests[] = {SCRATCH_TEST(several_targets_give_a_fatbin),
+                                     SCRATCH_TEST(the_output_is_the_same_anywhere),
+                                     SCRATCH_TEST(what_c_cannot_express_is_refused),
+                                     SCRATCH_TEST(a_gap_that_no_alignment_explains_is_padded),
+                                     SCRATCH_TEST(a_users_file_is_kept),
+                                     SCRATCH_TEST(the_tuners_choices_are_compiled_in)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

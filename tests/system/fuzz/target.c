@@ -20,7 +20,7 @@ const fuzz_target fuzz_targets[] = {
     {"name", fuzz_name, "system/fuzz/seeds/*.names", true},
     {"message", fuzz_message, "system/fuzz/seeds/*.pairs", false},
     {"expression", fuzz_expression, "system/fuzz/seeds/*.expressions", true},
-    {"bundle_types", fuzz_bundle_types, "system/fuzz/seeds/*.debug", true},
+    {"bundle_types", fuzz_bundle_types, "system/fuzz/seeds/*.debug", false},
     {"bundle_choices", fuzz_bundle_choices, "measure/tuning/*.tuning", false},
     {"tuning", fuzz_tuning_file, "measure/tuning/*.tuning", false},
     {"command", fuzz_command_line, "system/fuzz/seeds/*.words", true},

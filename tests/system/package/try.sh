@@ -18,8 +18,8 @@ need() {
 
 # project CMAKE_OPTION...
 project() {
-  "$build/rein" compile examples/cmake_project/sum.cu --arch sm_80 -o sum.ptx 2>refusal ||
-    { ! grep -i 'nvrtc' refusal || { echo "skipped: there is no compiler of CUDA C" && exit 77; }; }
+  "$build/rein" doctor | grep -E 'ok +(nvrtc|nvcc)' ||
+    { echo "skipped: there is no compiler of CUDA C" && exit 77; }
   cmake -S examples/cmake_project -B project "$@"
   cmake --build project --parallel "$(nproc)"
   ctest --test-dir project --output-on-failure --no-tests=error
@@ -63,7 +63,7 @@ find_package() {
   echo '#include "a header.h"' >>examples/cmake_project/sum.cu
   echo '__device__ int first;' >"examples/cmake_project/a header.h"
   project -DCMAKE_PREFIX_PATH="$scratch/a prefix"
-  cmake --build project | { ! grep Bundling; }
+  if cmake --build project | grep Bundling; then exit 1; fi
   echo '__device__ int second;' >>"examples/cmake_project/a header.h"
   cmake --build project
   grep second project/rein_kernels/test_sum/kernels.h

@@ -64,7 +64,7 @@ python3 -m venv "second one"
 "second one/bin/pip" install --quiet pytest rein-*.whl
 use "second one"
 if grep 'ok  *nvrtc' report; then
-  PATH="$scratch/second one/bin:$PATH" cmake -S examples/cmake_project -B project --log-level=WARNING
+  cmake -S examples/cmake_project -B project -DCMAKE_PREFIX_PATH="$scratch/second one"
   cmake --build project
   ctest --test-dir project --output-on-failure --no-tests=error
 fi
