@@ -19,6 +19,10 @@ typedef struct c_type {
   const char *maker; /* the function that makes its rein_arg; NULL for a struct or a union */
   bundle_list handles;
   bool has_addresses; /* plain numbers stand where it could have had handles */
+  /* For an anonymous member: its definition inside a packed struct, and whether only that will do.
+   */
+  const char *packed;
+  bool must_pack;
 } c_type;
 
 typedef struct c_member {

@@ -3,7 +3,6 @@
 #include "layout.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "names.h"
 
@@ -22,11 +21,12 @@ static uint64_t alignment_between(uint64_t from, uint64_t to, uint64_t least) {
   return round_up(from, 8 * least) == to ? least : 0;
 }
 
-static void write_member(bundle_list *text, const c_member *member, uint64_t alignment) {
+static void write_member(bundle_list *text, const c_member *member, uint64_t alignment,
+                         bool is_packed) {
   const c_type *type = member->type;
   bundle_print(text, "  ");
   if (alignment > type->alignment) bundle_print(text, "alignas(%" PRIu64 ") ", alignment);
-  for (const char *at = type->name; *at; at++)
+  for (const char *at = is_packed && type->packed ? type->packed : type->name; *at; at++)
     bundle_print(text, "%c%s", *at, *at == '\n' ? "  " : "");
   bundle_print(text, "%s%s%s", *member->name ? " " : "", member->name,
                type->dimensions ? type->dimensions : "");
@@ -53,9 +53,11 @@ static uint64_t write_aligned(const bundle_list *members, bool is_union, uint64_
                          : follows_naturally(member, from) ? least
                                                            : 0;
     if (!text.size && raised > least) alignment = member->bits || member->bit ? 0 : raised;
-    layout->is_packed |= !alignment;
+    /* GCC ignores the alignment of an anonymous member. */
+    layout->is_packed |=
+        !alignment || member->type->must_pack || (!*member->name && alignment > least);
     if (alignment > layout->alignment) layout->alignment = alignment;
-    write_member(&text, member, alignment);
+    write_member(&text, member, alignment, false);
     if (end_bit(member) > end) end = end_bit(member);
   }
   layout->lines = text.data;
@@ -74,14 +76,14 @@ static void write_padding(bundle_list *text, bundle_list *scope, uint64_t from, 
   if ((to - from) % 8) bundle_print(text, "  unsigned : %" PRIu64 ";\n", (to - from) % 8);
 }
 
-static bool write_packed(const bundle_list *members, uint64_t size, bool is_union,
-                         bundle_list *scope, c_layout *layout) {
+bool bundle_lay_out_packed(const bundle_list *members, uint64_t size, bool is_union,
+                           bundle_list *scope, c_layout *layout) {
   bundle_list text = BUNDLE_LIST(members->pool);
   uint64_t end = 0;
   BUNDLE_EACH(c_member, member, *members) {
-    if (member->bit < end || strchr(member->type->name, '\n')) return false;
+    if (member->bit < end) return false;
     write_padding(&text, scope, end, member->bit);
-    write_member(&text, member, 1);
+    write_member(&text, member, 1, true);
     if (!is_union) end = end_bit(member);
   }
   write_padding(&text, scope, round_up(end, 8), 8 * size);
@@ -95,5 +97,6 @@ bool bundle_lay_out(const bundle_list *members, uint64_t size, bool is_union, bu
   uint64_t end = write_aligned(members, is_union, 1, layout);
   uint64_t whole = alignment_between(end, 8 * size, layout->alignment);
   if (whole > layout->alignment) write_aligned(members, is_union, whole, layout);
-  return (whole && !layout->is_packed) || write_packed(members, size, is_union, scope, layout);
+  return (whole && !layout->is_packed) ||
+         bundle_lay_out_packed(members, size, is_union, scope, layout);
 }

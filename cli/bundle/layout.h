@@ -15,4 +15,8 @@ typedef struct c_layout {
 bool bundle_lay_out(const bundle_list *members, uint64_t size, bool is_union, bundle_list *scope,
                     c_layout *layout);
 
+/* The same, but packed even if it need not be. */
+bool bundle_lay_out_packed(const bundle_list *members, uint64_t size, bool is_union,
+                           bundle_list *scope, c_layout *layout);
+
 #endif

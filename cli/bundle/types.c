@@ -50,7 +50,11 @@ static const c_type *refuse(bundle_types *self, const char *why) {
 
 static c_type *new_type(bundle_types *self, const char *name, uint64_t size, const char *maker) {
   c_type *made = bundle_alloc(pool_of(self), sizeof *made);
-  *made = (c_type){name, NULL, size, size, maker, BUNDLE_LIST(pool_of(self)), false};
+  *made = (c_type){.name = name,
+                   .size = size,
+                   .alignment = size,
+                   .maker = maker,
+                   .handles = BUNDLE_LIST(pool_of(self))};
   return made;
 }
 
@@ -212,6 +216,18 @@ static bool add_members(bundle_types *self, record *whole, dwarf_entry *type, ui
   return ok;
 }
 
+static const c_type *define_in_place(record *whole, bool is_union, const c_layout *layout) {
+  bundle_pool *pool = whole->members.pool;
+  const char *keyword = is_union ? "union" : "struct";
+  c_layout packed = *layout;
+  if (!layout->is_packed)
+    bundle_lay_out_packed(&whole->members, whole->made->size, is_union, whole->scope, &packed);
+  whole->made->name = bundle_format(pool, "%s {\n%s}", keyword, layout->lines);
+  whole->made->packed = bundle_format(pool, "%s {\n%s}", keyword, packed.lines);
+  whole->made->must_pack = layout->is_packed;
+  return whole->made;
+}
+
 /* An anonymous member has an `outer_scope`, and is defined in place. */
 static const c_type *from_record(bundle_types *self, dwarf_entry *type, pointers mode,
                                  const char *name, bundle_list *outer_scope) {
@@ -228,16 +244,14 @@ static const c_type *from_record(bundle_types *self, dwarf_entry *type, pointers
     BUNDLE_ADD(&whole.members, c_member, bundle_claim(whole.scope, "unused"),
                new_type(self, "char", 1, NULL), 0, 0, NULL);
   c_layout layout;
-  if (!bundle_lay_out(&whole.members, type->size, is_union, whole.scope, &layout) ||
-      (outer_scope && layout.is_packed))
+  if (!bundle_lay_out(&whole.members, type->size, is_union, whole.scope, &layout))
     return refuse(self, "a struct with a layout that C cannot give");
   whole.made->alignment = layout.alignment;
   whole.made->has_addresses &= mode == AS_ADDRESSES && !is_union;
   if (whole.made->has_addresses) name = bundle_format(pool, "%s_stored", name);
+  if (outer_scope) return define_in_place(&whole, is_union, &layout);
   whole.made->name =
-      outer_scope ? bundle_format(pool, "%s {\n%s}", is_union ? "union" : "struct", layout.lines)
-                  : bundle_define_record(&self->definitions, name, is_union, type->size,
-                                         &whole.members, &layout);
+      bundle_define_record(&self->definitions, name, is_union, type->size, &whole.members, &layout);
   return whole.made;
 }
 

@@ -77,6 +77,10 @@ static void a_gap_that_no_alignment_explains_is_padded(void **state) {
   test_write_text("k.cu", "struct S { int : 32; int a; }; __global__ void k(S s) {}");
   assert_exits(BUNDLE("k.cu", "-o", "k"), 0, "");
   assert_file_contains("k.h", "char padding[4];\n  int a;");
+  test_write_text("k.cu", "struct S { struct { alignas(16) char a; alignas(8) int b; }; char z; };"
+                          "__global__ void k(S s) {}");
+  assert_exits(BUNDLE("k.cu", "-o", "k"), 0, "");
+  assert_exits(RUN("cc", "-fsyntax-only", ("-I" TEST_SOURCE_DIR "/../include"), "k.c"), 0, "");
 }
 
 static void a_users_file_is_kept(void **state) {
