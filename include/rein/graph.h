@@ -26,8 +26,7 @@ typedef struct rein_node {
 /** Every kind of node that rein adds, as X(NAME, number). Each is the constant REIN_NODE_NAME. */
 #define REIN_NODE_KINDS(X)                                                                         \
   X(KERNEL, 0)                                                                                     \
-  X(MEMCPY, 1) X(MEMSET, 2) X(HOST, 3) X(GRAPH, 4) X(EMPTY, 5) X(EVENT_RECORD, 7)                  \
-      X(CONDITIONAL, 13)
+  X(MEMCPY, 1) X(MEMSET, 2) X(HOST, 3) X(GRAPH, 4) X(EMPTY, 5) X(EVENT_RECORD, 7) X(CONDITIONAL, 13)
 
 /** The driver's CUgraphNodeType. Another library's captured work may have kinds not listed. */
 typedef int32_t rein_node_kind;

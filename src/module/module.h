@@ -17,8 +17,8 @@ typedef struct rn_module {
   const rn_interface *interface; /* `own_interface`, or the library's */
   rn_interface own_interface;
   rn_mutex lock;
-  rn_pointer_map kernels; /* an rn_kernel for each rn_cu_function that has been asked for */
-  rn_object *library;     /* if it is a library's, which unloads `raw` */
+  rn_pointer_map kernels;    /* an rn_kernel for each rn_cu_function that has been asked for */
+  rn_object *library;        /* if it is a library's, which unloads `raw` */
   const char **kernel_names; /* listed on first need, under the lock */
   size_t kernel_count;
 } rn_module;
