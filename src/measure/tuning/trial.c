@@ -10,11 +10,12 @@
 
 /* A variant is dropped if its quickest run is this many times the best median. A GPU repeats itself
  * closely, and a first run may spend up to FIRST_RUN_US there on more than the kernel. On the
- * host's cores it takes more to be sure, and more again before the fewest samples are in. */
+ * host's cores it takes more to be sure, and before the fewest samples are in, more than a run can
+ * lose to other processes. */
 #define CLEARLY_SLOW 1.3
 #define FIRST_RUN_US 500
 #define NOISY_CLEARLY_SLOW 1.5
-#define NOISY_HOPELESS 4.0
+#define PREEMPTED_US 50000
 
 /* A finalist is within this of the fastest. */
 #define CLOSE 1.15
@@ -72,9 +73,9 @@ rein_status rn_trials_check(rn_trials *trials, rn_contender *contender,
   return judge(trials, contender, variant);
 }
 
-static double slow_factor(const rn_trials *trials, size_t samples) {
-  if (!trials->is_noisy) return CLEARLY_SLOW;
-  return samples < FEWEST_SAMPLES ? NOISY_HOPELESS : NOISY_CLEARLY_SLOW;
+static double clearly_slow_us(const rn_trials *trials, size_t samples, double best_us) {
+  if (!trials->is_noisy) return CLEARLY_SLOW * best_us + 1;
+  return NOISY_CLEARLY_SLOW * best_us + (samples < FEWEST_SAMPLES ? PREEMPTED_US : 1);
 }
 
 rein_status rn_trials_time(rn_trials *trials, rn_contender *contender, const rein_variant *variant,
@@ -89,7 +90,7 @@ rein_status rn_trials_time(rn_trials *trials, rn_contender *contender, const rei
        (times->count < MOST_SAMPLES && rn_now_ns() - began < SAMPLING_NS);) {
     REIN_TRY(sample(trials, contender, &us));
     least = fmin(least, us);
-    if (least <= slow_factor(trials, times->count) * best_us + 1) continue;
+    if (least <= clearly_slow_us(trials, times->count, best_us)) continue;
     contender->outcome = REIN_VARIANT_DROPPED;
     break;
   }

@@ -17,7 +17,7 @@ static double product_times[PRODUCT_VARIANTS];
 
 static double time_of_product(const rn_space *space, uint64_t number) {
   (void)space;
-  return product_times[number] ? product_times[number] : INFINITY;
+  return product_times[number] > 0 ? product_times[number] : INFINITY;
 }
 
 /* Each parameter has a best value that depends on its neighbour's, under 20% of noise. */
