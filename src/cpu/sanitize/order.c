@@ -202,9 +202,15 @@ static void meet_grid(rn_order *order, bool arriving) {
   }
 }
 
+/* Only a barrier of the whole block waits for threads to exit. */
 bool rn_joins_block(const rn_order *order, const rn_sync_event *event) {
-  return event->released &&
-         memcmp(event->released, &order->block->root->members, sizeof(rn_mask)) == 0;
+  const rn_block *block = order->block;
+  if (!event->released) return false;
+  const bool awaits_all =
+      event->kind == RN_SYNC_BARRIER_COMPLETE &&
+      (event->object == RN_BARRIERS || !block->barriers[event->object].expected);
+  const rn_mask *all = awaits_all || order->lenient ? &block->root->members : &block->run->threads;
+  return memcmp(event->released, all, sizeof *all) == 0;
 }
 
 static void use_barrier(rn_order *order, const rn_sync_event *event) {

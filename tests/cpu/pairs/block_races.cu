@@ -164,3 +164,12 @@ __global__ void shuffle_between(int *data, bool bug) {
   data[threadIdx.x ^ 1] = theirs + 2;
 }
 PAIR(shuffle_orders_no_write, "global-races") { shuffle_between<<<1, 32>>>(zeros<int>(32), bug); }
+
+__global__ void outlive_the_writer(int *data, bool bug) {
+  if (threadIdx.x >= 32) data[threadIdx.x] = 1;
+  if (!bug) __syncthreads();
+  if (threadIdx.x >= 32) return;
+  __syncwarp();
+  data[threadIdx.x] = data[threadIdx.x + 32];
+}
+PAIR(writer_has_exited, "global-races") { outlive_the_writer<<<1, 64>>>(zeros<int>(64), bug); }
