@@ -7,7 +7,7 @@ project(rein VERSION ${version} DESCRIPTION "CUDA for plain C" LANGUAGES C)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(REIN_CPU_DEVICE "Include the CPU device" ON)
-option(REIN_COMPRESSION "Unpack compressed fatbins, with zstd and LZ4" ON)
+option(REIN_COMPRESSION "Read and write compressed fatbins, with zstd and LZ4" ON)
 option(REIN_INSTALL "Install the library and its headers" ${top_level})
 option(REIN_BUILD_PROGRAMS "Build the command, the benchmark and the examples" ${top_level})
 option(REIN_BUILD_TESTS "Build the tests, which need cmocka" OFF)

@@ -41,7 +41,6 @@ static rn_key options_key(const rn_build *build) {
   rn_key key = {0};
   rn_key_add(&key, fields, sizeof fields);
   if (jit->overlap_starts) rn_key_add_string(&key, "overlap starts");
-  if (build->implies_lines) rn_key_add_string(&key, "relative lines");
   /* Line tables hold absolute paths. */
   char folder[PATH_MAX];
   if (build->source_count && (jit->debug_info || jit->line_info) && getcwd(folder, sizeof folder))
