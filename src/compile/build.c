@@ -181,7 +181,7 @@ rein_status rn_build_image(rn_context *context, const rein_jit_desc *jit, const 
   build.nvcc_criteria = rn_build_nvcc_criteria(&build);
   REIN_TRY(rn_build_trace_sources(&build));
   REIN_TRY(rn_build_look_for_nvjitlink(&build));
-  build.implies_lines = build.source_count && !build.consumer.runs_machine_code &&
+  build.implies_lines = context && build.source_count && !build.consumer.runs_machine_code &&
                         !jit->debug_info && !jit->line_info;
   build.options_key = options_key(&build);
 
