@@ -1,4 +1,4 @@
-if(NOT TARGET rein_runtimes)
+if(PORTABLE_TESTS_ONLY OR NOT TARGET rein_runtimes)
   return()
 endif()
 file(GLOB programs CONFIGURE_DEPENDS *.cu)
