@@ -22,26 +22,25 @@ typedef struct reading {
   cli_summary summary;
   size_t traces, events;
   FILE *merged; /* or NULL */
-  char *line;
 } reading;
 
 static void reading_free(reading *self) {
   cli_summary_free(&self->summary);
   if (self->merged) fclose(self->merged);
-  free(self->line);
 }
 
 /* A trace has an event on each line. What does not parse is its opening, its closing, or the end of
  * one whose process was killed while writing. */
 static cli_status read_trace(reading *self, FILE *file) {
   self->traces++;
-  while (fgets(self->line, (int)LONGEST_EVENT, file)) {
+  static char line[LONGEST_EVENT];
+  while (fgets(line, (int)LONGEST_EVENT, file)) {
     json_error_t end;
-    json_auto_t *event = json_loads(self->line, JSON_DISABLE_EOF_CHECK, &end);
+    json_auto_t *event = json_loads(line, JSON_DISABLE_EOF_CHECK, &end);
     if (!json_object_get(event, "ph")) continue;
     CLI_TRY(cli_summary_add(&self->summary, event));
     if (self->merged)
-      fprintf(self->merged, "%s\n%.*s", self->events ? "," : "", end.position, self->line);
+      fprintf(self->merged, "%s\n%.*s", self->events ? "," : "", end.position, line);
     self->events++;
   }
   return CLI_DONE;
@@ -163,12 +162,11 @@ static bool has_files(const char *folder) {
 }
 
 static cli_status run(const cli_arguments *arguments) {
-  __attribute__((cleanup(reading_free))) reading self = {.line = malloc(LONGEST_EVENT)};
+  __attribute__((cleanup(reading_free))) reading self = {0};
   const char *output = cli_value(arguments, "output");
   bool json = cli_count(arguments, "json");
   char folder[PATH_MAX];
   int exit_status = 0;
-  if (!self.line) return cli_fail_memory();
   if (output) CLI_TRY(cli_check_outputs(&(cli_output){.path = output}, 1));
   CLI_TRY(cli_make_scratch_folder(folder));
   cli_status status =

@@ -63,7 +63,7 @@ static void print_row(const rein_variant *variant, const int *widths, double bes
 
 static void print_table(const ranking *ranked, const rein_search_result *result) {
   const rein_variant *first = ranked->variants[0];
-  int widths[REIN_MAX_TUNED_PARAMS];
+  int widths[REIN_MAX_TUNED_PARAMS] = {0};
   printf("rank");
   for (size_t i = 0; i < first->count; i++) {
     size_t width = strlen(first->names[i]);

@@ -106,11 +106,10 @@ static void results_are_exported_and_imported(void **state) {
   assert_file_equal("k.cu", code, strlen(code));
 }
 
-#define RUN_TWICE                                                                                  \
-  "sh", "-c",                                                                                      \
-      "for i in 1 2; do \"$0\" run k.cu -DMODE=0 --kernel k --grid 1 --block 64 --arg out:64xf32 " \
-      "--arg out:1xi32 --arg i32:64 --print 2; done; exit 3",                                      \
-      TEST_REIN
+static const char twice[] =
+    "for i in 1 2; do \"$0\" run k.cu -DMODE=0 --kernel k --grid 1 --block 64 --arg out:64xf32 "
+    "--arg out:1xi32 --arg i32:64 --print 2; done; exit 3";
+#define RUN_TWICE "sh", "-c", twice, TEST_REIN
 
 static void a_profile_covers_every_process(void **state) {
   (void)state;

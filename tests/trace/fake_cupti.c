@@ -37,6 +37,8 @@ static const record records[] = {
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 
+/* The parameters are named in this project's style, and not as in CUPTI's headers. */
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 CUptiResult cuptiGetResultString(CUptiResult result, const char **text) {
   (void)result;
   *text = "CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED";
@@ -103,3 +105,4 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
   *count = 5;
   return CUPTI_SUCCESS;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -71,7 +71,7 @@ static rein_status add_outcome(rn_results *results, rn_problem *problem, uint64_
 
 /* A thread that is launching the old choice has a handle of its own. */
 static void choose(rn_results *results, rn_problem *problem, const rn_result *best) {
-  REIN_SCOPED(rein_function, old);
+  rein_function old = {0};
   rn_lock_to_write(&results->lock);
   if (!best || !problem->best || best->number != problem->best->number) {
     old = problem->function;
@@ -79,6 +79,7 @@ static void choose(rn_results *results, rn_problem *problem, const rn_result *be
   }
   problem->best = best;
   rn_unlock_from_write(&results->lock);
+  rein_scope_exit(&old);
 }
 
 rein_status rn_results_apply(rn_results *results, const rn_record *record) {

@@ -137,7 +137,8 @@ rein_status rein_tuner_create(rein_context context, const rein_tuner_desc *desc,
 }
 
 rein_status rein_tuner_choice(rein_tuner tuner, const char *problem, const rein_variant **best) {
-  RN_OUTPUT(best);
+  RN_REQUIRE(best);
+  *best = NULL;
   RN_PIN(tuner, self, tuner);
   rn_lock_to_read(&self->results.lock);
   const rn_problem *known = rn_results_find(&self->results, problem ? problem : "");

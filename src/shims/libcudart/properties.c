@@ -51,7 +51,7 @@ RN_RT_QUERY(cudaChooseDevice, (int *, chosen), (const rn_rt_properties *, wanted
   int count, best = -1;
   REIN_TRY(DRIVER->cuDeviceGetCount(&count));
   for (int device = 0; device < count; device++) {
-    rn_rt_properties has;
+    rn_rt_properties has = {0};
     REIN_TRY(cudaGetDeviceProperties(&has, device));
     if (score(&has, wanted) <= best) continue;
     best = score(&has, wanted);

@@ -15,6 +15,7 @@ static uint32_t draw(void) {
 }
 
 static unsigned below(size_t limit) {
+  if (!limit) abort();
   return (unsigned)(draw() % limit);
 }
 #define PICK(items) (items)[below(sizeof(items) / sizeof *(items))]
@@ -197,10 +198,10 @@ static uint32_t some_channel(const texture_case *self) {
 
 static uint32_t channel_at(const texture_case *self, const size_t at[4], unsigned channel) {
   if (has(self, PLACE_TEXELS)) return bits_of((float)at[channel] + 100);
-  if (has(self, LEVEL_TEXELS)) return bits_of(at[3] == channel);
+  if (has(self, LEVEL_TEXELS)) return bits_of(at[3] == channel ? 1.0F : 0.0F);
   if (!has(self, CORNER_TEXELS)) return some_channel(self);
   bool counts = at[3] % 2 == 0 && (self->geometry != VOLUME || at[2] % 2 == 0);
-  return bits_of(counts && at[0] % 2 + at[1] % 2 * 2 == channel);
+  return bits_of(counts && at[0] % 2 + at[1] % 2 * 2 == channel ? 1.0F : 0.0F);
 }
 
 static void fill_level(texture_case *self, unsigned level) {
