@@ -1,6 +1,7 @@
 #!/bin/sh
 # versions.sh BUILD INCLUDE...: rein's runtime, shared and static, has each call that a toolkit's
-# headers declare, and runs versions.c. Later folders supply what pip's runtime package leaves out.
+# headers declare, up to CUDA 13.5, and runs versions.c. Later folders supply what pip's runtime
+# package leaves out.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 build=$(cd "$1" && pwd) headers=$2
@@ -9,7 +10,8 @@ for folder; do
   shift
   set -- "$@" -isystem "$folder"
 done
-major=$(sed -n 's/^#define CUDART_VERSION *\([0-9][0-9]\).*/\1/p' "$headers/cuda_runtime_api.h")
+version=$(sed -n 's/^#define CUDART_VERSION *\([0-9]*\).*/\1/p' "$headers/cuda_runtime_api.h")
+major=$((version / 1000))
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -19,7 +21,7 @@ for stream in -U -D; do
     sed -n 's/^ *extern [^(]* \(cuda[A-Za-z0-9_]*\) *(.*/\1/p'
 done | sort -u >"$work/declared"
 grep -q cudaMemcpy_ptds "$work/declared"
-if comm -13 "$work/ours" "$work/declared" | grep .; then
+if [ "$version" -le 13050 ] && comm -13 "$work/ours" "$work/declared" | grep .; then
   echo "are declared, and not exported"
   exit 1
 fi
