@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cpu/engine.h"
 #include "cpu/memory/address_space.h"
+#include "cpu/sanitize/stream_races.h"
 #include "ptx/lexer.h"
 #include "ptx/link.h"
 #include "support/check.h"
@@ -83,6 +84,7 @@ static void try_mutant(const rn_text *mutant, const char *name, const uint64_t p
   }
   assert_true(scans && links);
   run(rn_cpu_program_kernel(program, name), params, finished);
+  rn_cpu_forget_program(program);
   rn_cpu_program_free(program);
 }
 

@@ -3,6 +3,7 @@
 
 #include "cpu/engine.h"
 #include "cpu/memory/address_space.h"
+#include "cpu/sanitize/stream_races.h"
 #include "image/contents.h"
 #include "target.h"
 
@@ -90,6 +91,7 @@ void fuzz_kernel(rn_span input) {
   if (!fuzz_succeeded(rn_cpu_program_load(&memory, text.data, text.size, &program))) return;
   lend_buffers();
   launch_kernels(program, text);
+  rn_cpu_forget_program(program);
   rn_cpu_program_free(program);
   rn_cpu_memory_free_owned(&memory, NULL);
   FUZZ_REQUIRE(is_intact(memory.parts[0].fence) && is_intact(memory.parts[1].fence) &&
