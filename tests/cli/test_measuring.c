@@ -16,7 +16,7 @@ static const char code[] = "typedef float real;\n"
                            "  do asm volatile(\"mov.u64 %0, %%globaltimer;\" : \"=l\"(now));\n"
                            "  while (MODE == 2 && now - start < 20000000000);\n"
                            "  out[i] = (i + gain) * (MODE == 3 ? 1.000001f : 1);\n"
-                           "  *scratch = MODE == 4;\n"
+                           "  if (i == 0) *scratch = MODE == 4;\n"
                            "}\n";
 
 #define KERNEL                                                                                     \

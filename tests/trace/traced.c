@@ -21,7 +21,9 @@ void play_if_asked(int argc, char **argv, const scene *scenes) {
 }
 
 const test_result *run_scene(const char *name, const char *setting, const char *another) {
-  return RUN("env", "CMOCKA_TEST_ABORT=1", setting, another ? another : setting, program, name);
+  /* A scene's blocks all store one word, which on several threads TSan would report. */
+  return RUN("env", "CMOCKA_TEST_ABORT=1", "REIN_CPU_THREADS=1", setting,
+             another ? another : setting, program, name);
 }
 
 json_t *read_trace(const char *path) {

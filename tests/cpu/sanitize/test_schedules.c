@@ -99,6 +99,9 @@ static void write_actor(rn_text *text, const actor *self, unsigned index, unsign
 static void random_programs_get_the_models_verdict_in_any_schedule(void **state) {
   (void)state;
   setenv("REIN_CPU_CHECK", "global-races", 1);
+#ifdef __SANITIZE_THREAD__
+  setenv("REIN_CPU_THREADS", "1", 1); /* or TSan would report the races that are planted */
+#endif
   uint64_t random = 1;
   unsigned racy = 0;
   for (unsigned n = 0; n < PROGRAMS; n++) {
