@@ -33,12 +33,12 @@ rn_cu_context rn_rt_current_context(void) {
 
 /* -1 for a context that this runtime has not retained. */
 static int device_with_primary(rn_cu_context context) {
-  int device = MOST_DEVICES - 1;
+  int device = 0;
   pthread_mutex_lock(&mutex);
-  while (device >= 0 && primaries[device] != context)
-    device--;
+  while (device < MOST_DEVICES && primaries[device] != context)
+    device++;
   pthread_mutex_unlock(&mutex);
-  return device;
+  return device < MOST_DEVICES ? device : -1;
 }
 
 /* A shared library may have a runtime of its own, which knows nothing of the context that another

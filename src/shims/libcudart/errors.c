@@ -12,6 +12,15 @@ RN_RT_API const char *cudaGetErrorString(int error);
 
 #define UNKNOWN "unrecognized error code"
 
+static const struct error_row {
+  int number;
+  const char *name, *text;
+} errors[] = {
+#define RN_ERROR(number, name, text) {number, "cuda" #name, text},
+#include "shims/libcudart/errors.def"
+#undef RN_ERROR
+};
+
 static _Thread_local rein_status last_error;
 
 static int compare_names(const void *a, const void *b) {
@@ -46,27 +55,17 @@ rein_status cudaGetLastError(void) {
   return error;
 }
 
+static const struct error_row *row_of(int error) {
+  static const struct error_row unknown = {0, UNKNOWN, UNKNOWN};
+  for (size_t i = 0; i < RN_COUNT(errors); i++)
+    if (errors[i].number == error) return &errors[i];
+  return &unknown;
+}
+
 const char *cudaGetErrorName(int error) {
-  switch (error) {
-#define RN_ERROR(number, name, text)                                                               \
-  case number:                                                                                     \
-    return "cuda" #name;
-#include "shims/libcudart/errors.def"
-#undef RN_ERROR
-  default: return UNKNOWN;
-  }
+  return row_of(error)->name;
 }
 
 const char *cudaGetErrorString(int error) {
-  static const struct {
-    int error;
-    const char *text;
-  } texts[] = {
-#define RN_ERROR(number, name, text) {number, text},
-#include "shims/libcudart/errors.def"
-#undef RN_ERROR
-  };
-  for (size_t i = 0; i < RN_COUNT(texts); i++)
-    if (texts[i].error == error) return texts[i].text;
-  return UNKNOWN;
+  return row_of(error)->text;
 }
