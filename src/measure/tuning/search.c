@@ -438,7 +438,8 @@ static rein_status hash_arguments(request *asked) {
   if (asked->count > REIN_MAX_ARGS)
     return RN_FAIL(REIN_ERROR_INVALID_VALUE, "a launch has at most %d arguments", REIN_MAX_ARGS);
   if (asked->count) RN_REQUIRE(asked->args);
-  for (const rein_arg *arg = asked->args; arg < asked->args + asked->count; arg++) {
+  for (size_t i = 0; i < asked->count; i++) {
+    const rein_arg *arg = &asked->args[i];
     size_t size = 0;
     if (arg->kind == REIN_ARG_BUFFER) REIN_TRY(rein_buffer_size((rein_buffer){arg->value}, &size));
     bool is_integer = arg->kind == REIN_ARG_SIGNED || arg->kind == REIN_ARG_UNSIGNED;
