@@ -27,7 +27,8 @@
   X(SHARING, 11, "sharing between processes", 0, 0, REIN_DEVICE_IPC_EVENT_SUPPORTED)               \
   X(EXTERNAL_MEMORY, 12, "importing file descriptors", 0, 0, 0)                                    \
   X(TEXTURES, 13, "arrays, textures and surfaces", 0, 0, 0)                                        \
-  X(TENSOR_MAPS, 14, "tensor maps", 0, 90, 0)
+  X(TENSOR_MAPS, 14, "tensor maps", 0, 90, 0)                                                      \
+  X(SWITCH_NODES, 15, "switch nodes in graphs", 12080, 0, 0)
 
 typedef int32_t rein_feature;
 #define REIN_FEATURE_CONSTANT_(name, number, ...) REIN_FEATURE_##name = number,

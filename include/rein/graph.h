@@ -26,7 +26,9 @@ typedef struct rein_node {
 /** Every kind of node that rein adds, as X(NAME, number). Each is the constant REIN_NODE_NAME. */
 #define REIN_NODE_KINDS(X)                                                                         \
   X(KERNEL, 0)                                                                                     \
-  X(MEMCPY, 1) X(MEMSET, 2) X(HOST, 3) X(GRAPH, 4) X(EMPTY, 5) X(EVENT_RECORD, 7) X(CONDITIONAL, 13)
+  X(MEMCPY, 1)                                                                                     \
+  X(MEMSET, 2) X(HOST, 3) X(GRAPH, 4) X(EMPTY, 5) X(WAIT_EVENT, 6) X(EVENT_RECORD, 7)              \
+      X(CONDITIONAL, 13)
 
 /** The driver's CUgraphNodeType. Another library's captured work may have kinds not listed. */
 typedef int32_t rein_node_kind;
@@ -128,6 +130,13 @@ REIN_CHECKED rein_status rein_graph_add_event_record(rein_graph graph, const rei
                                                      size_t after_count, rein_event event,
                                                      rein_node *node);
 
+/** Waits for the event's latest record as of each launch. Otherwise as
+ * rein_graph_add_event_record().
+ */
+REIN_CHECKED rein_status rein_graph_add_event_wait(rein_graph graph, const rein_node *after,
+                                                   size_t after_count, rein_event event,
+                                                   rein_node *node);
+
 /** A node that does nothing but order others. */
 REIN_CHECKED rein_status rein_graph_add_empty(rein_graph graph, const rein_node *after,
                                               size_t after_count, rein_node *node);
@@ -174,6 +183,15 @@ REIN_CHECKED rein_status rein_graph_add_if(rein_graph graph, const rein_node *af
 REIN_CHECKED rein_status rein_graph_add_while(rein_graph graph, const rein_node *after,
                                               size_t after_count, uint64_t condition,
                                               rein_graph *body, rein_node *node);
+
+/** As rein_graph_add_if(), but of its `body_count` bodies, from 1 to 4,096, it runs the one that
+ * the condition numbers, and none if there is no such body. Each of `bodies` is a new handle. Needs
+ * REIN_FEATURE_SWITCH_NODES.
+ */
+REIN_CHECKED rein_status rein_graph_add_switch(rein_graph graph, const rein_node *after,
+                                               size_t after_count, uint64_t condition,
+                                               rein_graph *bodies, size_t body_count,
+                                               rein_node *node);
 
 /** @}
  * @name Inspecting
@@ -239,6 +257,14 @@ REIN_CHECKED rein_status rein_executable_set_kernel(rein_executable executable, 
                                                     rein_function function,
                                                     const rein_launch_desc *desc,
                                                     const rein_arg *args, size_t count);
+
+/** Turns a kernel, copy or fill off or on again for later launches. While it is off it only orders
+ * other nodes, and neither rein_executable_set_kernel() nor an update turns it on. `node` is as for
+ * rein_executable_set_kernel(). An empty node is accepted. Any other kind, or a kernel that a
+ * capture has let start early, is REIN_ERROR_INVALID_VALUE.
+ */
+REIN_CHECKED rein_status rein_executable_set_enabled(rein_executable executable, rein_node node,
+                                                     bool enabled);
 
 /** A new handle to the executable's context. */
 REIN_CHECKED rein_status rein_executable_context(rein_executable executable, rein_context *context);

@@ -9,7 +9,7 @@
 /* What rein_executable_set_kernel() last gave a node. */
 typedef struct override {
   rn_graph_references references;
-  bool disabled;
+  bool has_empty_grid; /* for which the node is disabled */
 } override;
 
 typedef struct contents {
@@ -29,6 +29,7 @@ typedef struct rn_executable {
 
   rn_mutex lock; /* guards the rest, and the driver's object, which is not thread-safe */
   contents now;
+  rn_pointer_map turned_off; /* by node; the value is not NULL while the caller has it off */
   bool exposed;
 } rn_executable;
 
@@ -71,6 +72,7 @@ static rein_status destroy(rn_object *object) {
   pass_usage_to_all(executable);
   clear_contents(&executable->now);
   rn_graph_references_clear(&executable->origin_modules);
+  rn_pointer_map_free(&executable->turned_off);
   rn_free(executable);
   return rn_context_finish(context, status);
 }
@@ -92,8 +94,8 @@ static rein_status check_complete(const rn_graph *graph) {
   RN_POINTER_MAP_EACH(condition, &graph->conditions) {
     if (condition->value && !graph->exposed)
       return RN_FAIL(REIN_ERROR_INVALID_VALUE,
-                     "%s has a condition with no node; pass it to rein_graph_add_if or "
-                     "rein_graph_add_while",
+                     "%s has a condition with no node; pass it to rein_graph_add_if, "
+                     "rein_graph_add_while or rein_graph_add_switch",
                      RN_NAME(graph));
   }
   return REIN_OK;
@@ -191,12 +193,14 @@ static rein_status update_raw(rn_executable *executable, const rn_graph *graph,
   return status;
 }
 
-static rein_status set_disabled(rn_executable *executable, rn_cu_node node, override *change,
-                                bool disabled) {
-  if (change->disabled == disabled) return REIN_OK;
-  REIN_TRY(RN_CALL(executable->resource.context, cuGraphNodeSetEnabled, executable->raw, node,
-                   !disabled));
-  change->disabled = disabled;
+static rein_status set_empty_grid(rn_executable *executable, rn_cu_node node, override *change,
+                                  bool is_empty) {
+  if (change->has_empty_grid == is_empty) return REIN_OK;
+  const rn_pointer_entry *off = rn_pointer_map_find(&executable->turned_off, node);
+  if (!off || !off->value)
+    REIN_TRY(RN_CALL(executable->resource.context, cuGraphNodeSetEnabled, executable->raw, node,
+                     !is_empty));
+  change->has_empty_grid = is_empty;
   return REIN_OK;
 }
 
@@ -214,7 +218,7 @@ rein_status rein_executable_update(rein_executable executable, rein_graph graph)
   other = old;
   /* The driver's update leaves disabled nodes so. */
   RN_POINTER_MAP_EACH(entry, &old.overrides) {
-    if (entry->value) REIN_TRY(set_disabled(self, entry->key, entry->value, false));
+    if (entry->value) REIN_TRY(set_empty_grid(self, entry->key, entry->value, false));
   }
   return REIN_OK;
 }
@@ -234,16 +238,22 @@ static rein_status check_same_cluster(rn_context *context, rn_cu_node node, cons
                  was[2]);
 }
 
-static rein_status check_kernel_node(rn_executable *executable, rein_node node,
-                                     const rn_shape *shape) {
+/* The topology of the executable's origin is locked. */
+static rein_status find_node_type(rn_executable *executable, rein_node node, int *type) {
   rn_topology *origin = executable->origin;
   rein_status status = rn_topology_check_node(origin, origin->raw, node);
   if (status != REIN_OK) {
     rn_error_prefix("%s takes nodes of the graph that it was made from: ", RN_NAME(executable));
     return status;
   }
+  return RN_CALL(origin->context, cuGraphNodeGetType, node.raw, type);
+}
+
+static rein_status check_kernel_node(rn_executable *executable, rein_node node,
+                                     const rn_shape *shape) {
+  rn_topology *origin = executable->origin;
   int type;
-  REIN_TRY(RN_CALL(origin->context, cuGraphNodeGetType, node.raw, &type));
+  REIN_TRY(find_node_type(executable, node, &type));
   if (type != RN_CU_GRAPH_NODE_TYPE_KERNEL)
     return RN_FAIL(REIN_ERROR_INVALID_VALUE,
                    "the node is not a kernel; change it with rein_executable_update");
@@ -274,7 +284,7 @@ static rein_status set_kernel(rn_executable *executable, rein_node node, const r
     change->references = *references;
     *references = old;
   }
-  return set_disabled(executable, node.raw, change, shape->empty);
+  return set_empty_grid(executable, node.raw, change, shape->empty);
 }
 
 rein_status rein_executable_set_kernel(rein_executable executable, rein_node node,
@@ -300,6 +310,38 @@ rein_status rein_executable_set_kernel(rein_executable executable, rein_node nod
   REIN_TRY(rn_kernel_node(kernel, &shape, &arguments, &references, &launch));
   RN_LOCKED(&self->lock);
   return set_kernel(self, node, &shape, &launch, &references);
+}
+
+static rein_status set_enabled(rn_executable *executable, rein_node node, bool enabled) {
+  RN_LOCKED(&executable->origin->lock);
+  int type;
+  REIN_TRY(find_node_type(executable, node, &type));
+  if (type == REIN_NODE_EMPTY) return REIN_OK; /* which is what work of size 0 becomes */
+  if (type != REIN_NODE_KERNEL && type != REIN_NODE_MEMCPY && type != REIN_NODE_MEMSET)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE, "only a kernel, a copy or a fill can be turned off or "
+                                             "on; put other work in a conditional node, or "
+                                             "change it with rein_executable_update");
+  if (!enabled && rn_pointer_map_find(&executable->origin->early_starts, node.raw))
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE,
+                   "the node starts before the one before it has ended, and later nodes count on "
+                   "its wait for that one; "
+                   "to turn it off, build its kernel without `overlap_starts`");
+  rn_pointer_entry *off = rn_pointer_map_add(&executable->turned_off, node.raw);
+  if (!off) return rn_fail_memory();
+  const rn_pointer_entry *entry = rn_pointer_map_find(&executable->now.overrides, node.raw);
+  const override *change = entry ? entry->value : NULL;
+  if (!change || !change->has_empty_grid)
+    REIN_TRY(RN_CALL(executable->resource.context, cuGraphNodeSetEnabled, executable->raw, node.raw,
+                     enabled));
+  off->value = enabled ? NULL : node.raw;
+  return REIN_OK;
+}
+
+rein_status rein_executable_set_enabled(rein_executable executable, rein_node node, bool enabled) {
+  RN_PIN(executable, self, executable);
+  RN_ENTER(self->resource.context);
+  RN_LOCKED(&self->lock);
+  return set_enabled(self, node, enabled);
 }
 
 rein_status rein_executable_context(rein_executable executable, rein_context *context) {

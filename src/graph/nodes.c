@@ -8,6 +8,8 @@
 #include "runtime/device/feature.h"
 #include "runtime/event.h"
 
+#define MOST_BODIES 4096
+
 /* A node on its way into a graph. */
 typedef struct addition {
   const rein_node *wanted;
@@ -197,8 +199,8 @@ rein_status rein_graph_add_callback(rein_graph graph, const rein_node *after, si
   return ADD(&adding, cuGraphAddHostNode, adding.count, &host);
 }
 
-rein_status rein_graph_add_event_record(rein_graph graph, const rein_node *after,
-                                        size_t after_count, rein_event event, rein_node *node) {
+static rein_status add_event(rein_graph graph, const rein_node *after, size_t after_count,
+                             rein_event event, rein_node_kind kind, rein_node *node) {
   ADDITION(adding);
   RN_PIN(event, mark, event);
   REIN_TRY(rn_same_context(&mark->object, mark->context, adding.context));
@@ -207,7 +209,19 @@ rein_status rein_graph_add_event_record(rein_graph graph, const rein_node *after
   BEGIN(adding);
   REIN_TRY(rn_event_lend_to_graph(mark, &loan));
   REIN_TRY(rn_graph_references_add(adding.references, loan));
-  return ADD(&adding, cuGraphAddEventRecordNode, adding.count, mark->raw);
+  return kind == REIN_NODE_EVENT_RECORD
+             ? ADD(&adding, cuGraphAddEventRecordNode, adding.count, mark->raw)
+             : ADD(&adding, cuGraphAddEventWaitNode, adding.count, mark->raw);
+}
+
+rein_status rein_graph_add_event_record(rein_graph graph, const rein_node *after,
+                                        size_t after_count, rein_event event, rein_node *node) {
+  return add_event(graph, after, after_count, event, REIN_NODE_EVENT_RECORD, node);
+}
+
+rein_status rein_graph_add_event_wait(rein_graph graph, const rein_node *after, size_t after_count,
+                                      rein_event event, rein_node *node) {
+  return add_event(graph, after, after_count, event, REIN_NODE_WAIT_EVENT, node);
 }
 
 static rein_status add_locked_child(addition *adding, const rn_graph *child) {
@@ -284,7 +298,28 @@ rein_status rein_graph_create_condition(rein_graph graph, bool initial, uint64_t
   return REIN_OK;
 }
 
-static rein_status add_with_body(addition *adding, int type, uint64_t condition, rn_graph *body) {
+typedef struct body_list {
+  rn_graph **graphs; /* each a reference, or NULL */
+  size_t count;
+} body_list;
+
+static void drop_bodies(body_list *list) {
+  for (size_t i = 0; list->graphs && i < list->count; i++)
+    RN_DROP(list->graphs[i]);
+  rn_free(list->graphs);
+}
+
+static rein_status publish_bodies(rn_graph *parent, body_list *list, rein_graph *bodies) {
+  if (!(list->graphs = rn_alloc_array(list->count, sizeof(rn_graph *)))) return rn_fail_memory();
+  for (size_t i = 0; i < list->count; i++) {
+    REIN_TRY(rn_graph_new_body(parent, &list->graphs[i]));
+    REIN_TRY(RN_PUBLISH(RN_RETAIN(list->graphs[i]), &bodies[i]));
+  }
+  return REIN_OK;
+}
+
+static rein_status add_with_bodies(addition *adding, int type, uint64_t condition,
+                                   const body_list *list) {
   RN_GRAPH_ENTER(adding->graph);
   REIN_TRY(resolve_dependencies(adding));
   rn_pointer_entry *unused =
@@ -295,36 +330,53 @@ static rein_status add_with_body(addition *adding, int type, uint64_t condition,
                    "rein_graph_create_condition",
                    RN_NAME(adding->graph));
   rn_cu_node_params params = {.type = RN_CU_GRAPH_NODE_TYPE_CONDITIONAL};
-  params.conditional = (rn_cu_conditional_node){
-      .condition = condition, .type = type, .body_count = 1, .context = adding->context->raw};
+  params.conditional = (rn_cu_conditional_node){.condition = condition,
+                                                .type = type,
+                                                .body_count = (unsigned)list->count,
+                                                .context = adding->context->raw};
   REIN_TRY(ADD(adding, cuGraphAddNode, adding->count, &params));
   unused->value = NULL;
-  body->raw = params.conditional.bodies[0];
+  for (size_t i = 0; i < list->count; i++)
+    list->graphs[i]->raw = params.conditional.bodies[i];
   return REIN_OK;
 }
 
+/* The handles come first, since the node cannot be taken back. */
 static rein_status add_conditional(rein_graph graph, const rein_node *after, size_t after_count,
                                    int type, uint64_t condition, rein_graph *body,
-                                   rein_node *node) {
-  if (body) *body = (rein_graph){0};
+                                   size_t body_count, rein_node *node) {
+  bool count_is_valid = body_count >= 1 && body_count <= MOST_BODIES;
+  if (body && count_is_valid) memset(body, 0, body_count * sizeof *body);
   ADDITION(adding);
   RN_REQUIRE(body);
-  RN_OWNED rn_graph *inner = NULL;
-  REIN_TRY(rn_graph_new_body(self, &inner));
-  REIN_TRY(RN_PUBLISH(RN_RETAIN(inner), body));
-  rein_status status = add_with_body(&adding, type, condition, inner);
-  if (status != REIN_OK) rein_scope_exit(body);
+  if (!count_is_valid)
+    return RN_FAIL(REIN_ERROR_INVALID_VALUE, "a switch has 1 to %d bodies, not %zu", MOST_BODIES,
+                   body_count);
+  if (type == RN_CU_GRAPH_COND_TYPE_SWITCH)
+    REIN_TRY(rn_require_feature(adding.context->device, REIN_FEATURE_SWITCH_NODES));
+  RN_AT_EXIT(drop_bodies) body_list list = {.count = body_count};
+  rein_status status = publish_bodies(self, &list, body);
+  if (status == REIN_OK) status = add_with_bodies(&adding, type, condition, &list);
+  for (size_t i = 0; status != REIN_OK && i < body_count; i++)
+    rein_scope_exit(&body[i]);
   return status;
 }
 
 rein_status rein_graph_add_if(rein_graph graph, const rein_node *after, size_t after_count,
                               uint64_t condition, rein_graph *body, rein_node *node) {
-  return add_conditional(graph, after, after_count, RN_CU_GRAPH_COND_TYPE_IF, condition, body,
+  return add_conditional(graph, after, after_count, RN_CU_GRAPH_COND_TYPE_IF, condition, body, 1,
                          node);
 }
 
 rein_status rein_graph_add_while(rein_graph graph, const rein_node *after, size_t after_count,
                                  uint64_t condition, rein_graph *body, rein_node *node) {
-  return add_conditional(graph, after, after_count, RN_CU_GRAPH_COND_TYPE_WHILE, condition, body,
+  return add_conditional(graph, after, after_count, RN_CU_GRAPH_COND_TYPE_WHILE, condition, body, 1,
                          node);
+}
+
+rein_status rein_graph_add_switch(rein_graph graph, const rein_node *after, size_t after_count,
+                                  uint64_t condition, rein_graph *bodies, size_t body_count,
+                                  rein_node *node) {
+  return add_conditional(graph, after, after_count, RN_CU_GRAPH_COND_TYPE_SWITCH, condition, bodies,
+                         body_count, node);
 }

@@ -220,8 +220,8 @@ static rein_status check_wait_in_capture(const rn_work *work, const rn_event *ev
       capture ? REIN_ERROR_STREAM_CAPTURE_MERGE : REIN_ERROR_STREAM_CAPTURE_ISOLATION;
   return RN_FAIL(
       status,
-      "%s is capturing, and %s was recorded %s; wait for it before the capture begins, or "
-      "record it inside",
+      "%s is capturing, and %s was recorded %s; wait for it before the capture begins, record it "
+      "inside, or use rein_stream_wait_external",
       RN_NAME(work->stream), RN_NAME(event),
       capture ? "in another capture" : "outside the capture");
 }
@@ -236,7 +236,17 @@ static rein_status join_capture(rn_stream *stream, const rn_event *event) {
   return RN_CALL(context, cuStreamWaitEvent, stream->raw, event->raw, 0);
 }
 
-rein_status rein_stream_wait(rein_stream stream, rein_event event) {
+static rein_status add_wait_node(rn_work *work, rn_event *event, rn_resource **loan) {
+  REIN_TRY(rn_same_context(&event->object, event->context, work->stream->context));
+  REIN_TRY(refuse_captured(event));
+  REIN_TRY(rn_event_lend_to_graph(event, loan));
+  REIN_TRY(rn_work_claim(work, *loan));
+  return RN_CALL(event->context, cuStreamWaitEvent, work->stream->raw, event->raw,
+                 RN_CU_EVENT_WAIT_EXTERNAL);
+}
+
+static rein_status wait_for(rein_stream stream, rein_event event, bool external) {
+  RN_OWNED rn_resource *loan = NULL;
   RN_PIN(stream, queue, stream);
   RN_PIN(event, mark, event);
   if (queue->context->driver != mark->context->driver)
@@ -247,11 +257,20 @@ rein_status rein_stream_wait(rein_stream stream, rein_event event) {
   RN_AT_EXIT(rn_scope_end) rn_scope event_scope;
   REIN_TRY(rn_scope_admit(&event_scope, mark->context));
   RN_WORK(work, queue);
+  if (external && work.recording.active) return add_wait_node(&work, mark, &loan);
   if (work.recording.active)
     REIN_TRY(check_wait_in_capture(&work, mark));
   else if (atomic_load(&mark->capture) || atomic_load(&mark->exposed))
     return join_capture(queue, mark);
   return RN_CALL(queue->context, cuStreamWaitEvent, queue->raw, mark->raw, 0);
+}
+
+rein_status rein_stream_wait(rein_stream stream, rein_event event) {
+  return wait_for(stream, event, false);
+}
+
+rein_status rein_stream_wait_external(rein_stream stream, rein_event event) {
+  return wait_for(stream, event, true);
 }
 
 rein_status rein_event_context(rein_event event, rein_context *context) {

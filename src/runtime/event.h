@@ -20,8 +20,8 @@ typedef struct rn_event {
 /* An event that will destroy the `raw` that the caller gives it. */
 rein_status rn_event_new(rn_context *context, rn_event **event);
 
-/* Gives a resource that keeps the event alive for a graph's node, which may record it at any time.
- */
+/* Gives a resource that keeps the event alive for a graph's node, which may record it or wait for
+ * it at any time. */
 rein_status rn_event_lend_to_graph(rn_event *event, rn_resource **loan);
 
 #endif

@@ -129,6 +129,44 @@ static void a_callback_cannot_enter_a_body_inside_a_child(void **state) {
                "callback");
 }
 
+static void a_switch_runs_the_body_of_that_number_or_none(void **state) {
+  CONDITIONAL_FIXTURE;
+  if (!test_supports(on, REIN_FEATURE_SWITCH_NODES)) skip();
+  REIN_SCOPED(rein_executable, executable);
+  rein_graph bodies[3];
+  assert_ok(rein_graph_create_condition(graph, false, &condition));
+  APPEND(graph, decide, condition, counter, 3);
+  assert_ok(rein_graph_add_switch(graph, &last, 1, condition, bodies, 3, &last));
+  APPEND(graph, add, counter, 1);
+  for (int i = 0, amount = 1; i < 3; i++, amount *= 10) {
+    last = (rein_node){0};
+    APPEND(bodies[i], add, tally, amount);
+    assert_ok(rein_graph_release(&bodies[i]));
+  }
+  assert_ok(rein_graph_instantiate(graph, &executable));
+  const uint32_t totals[] = {1, 11, 111, 111, 112};
+  for (size_t i = 0; i < sizeof totals / sizeof *totals; i++) {
+    assert_ok(rein_executable_launch(executable, on->stream));
+    assert_int_equal(word_at(on->stream, tally, 0), totals[i]);
+  }
+}
+
+static void a_refused_switch_leaves_no_bodies(void **state) {
+  CONDITIONAL_FIXTURE;
+  if (!test_supports(on, REIN_FEATURE_SWITCH_NODES)) skip();
+  const rein_status invalid = REIN_ERROR_INVALID_VALUE;
+  rein_graph bodies[2] = {{1}, {1}};
+  assert_ok(rein_graph_create_condition(graph, false, &condition));
+  assert_fails(rein_graph_add_switch(graph, &last, 1, condition, bodies, 0, NULL), invalid,
+               "1 to 4096");
+  assert_fails(rein_graph_add_switch(graph, &last, 1, condition, bodies, SIZE_MAX, NULL), invalid,
+               "1 to 4096");
+  assert_fails(rein_graph_add_switch(graph, &last, 1, condition + 1, bodies, 2, NULL), invalid,
+               "unused");
+  assert_int_equal(bodies[0].id | bodies[1].id, 0);
+  assert_int_equal(node_count(graph), 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(a_kernel_decides_whether_a_captured_body_runs),
@@ -136,6 +174,8 @@ int main(void) {
       DEVICE_TEST(the_rules_of_conditions_are_named),
       DEVICE_TEST(an_update_reaches_into_a_body),
       DEVICE_TEST(a_callback_cannot_enter_a_body_inside_a_child),
+      DEVICE_TEST(a_switch_runs_the_body_of_that_number_or_none),
+      DEVICE_TEST(a_refused_switch_leaves_no_bodies),
   };
   return RUN_DEVICE_TESTS(tests);
 }

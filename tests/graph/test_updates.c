@@ -170,6 +170,57 @@ static void threads_update_and_launch_one_executable(void **state) {
   assert_int_equal(live_buffers(on->context), 3);
 }
 
+static uint32_t gain_of_a_launch(const test_device *on, rein_executable executable,
+                                 rein_buffer word) {
+  uint32_t before = word_at(on->stream, word, 0);
+  assert_ok(rein_executable_launch(executable, on->stream));
+  return word_at(on->stream, word, 0) - before;
+}
+
+static void a_node_is_off_until_it_is_turned_on(void **state) {
+  UPDATE_FIXTURE;
+  const rein_launch_desc *empty = REIN_LAUNCH(.grid = REIN_DIM(0), .block = REIN_DIM(1));
+  assert_ok(rein_executable_set_enabled(executable, node, false));
+  assert_int_equal(gain_of_a_launch(on, executable, first), 1);
+  assert_ok(rein_executable_set_kernel(executable, node, add, empty, REIN_ARGS(first, 10)));
+  assert_ok(rein_executable_set_kernel(executable, node, add, ONE_THREAD, REIN_ARGS(first, 10)));
+  assert_int_equal(gain_of_a_launch(on, executable, first), 1);
+  graph = capture_launches(on->stream, add, first, 100, 2, &(rein_node){0});
+  assert_ok(rein_executable_update(executable, graph));
+  assert_int_equal(gain_of_a_launch(on, executable, first), 100);
+  assert_ok(rein_executable_set_enabled(executable, node, true));
+  assert_int_equal(gain_of_a_launch(on, executable, first), 200);
+
+  assert_ok(rein_executable_set_kernel(executable, node, add, empty, REIN_ARGS(first, 10)));
+  assert_ok(rein_executable_set_enabled(executable, node, true));
+  assert_int_equal(gain_of_a_launch(on, executable, first), 100);
+}
+
+static void copies_and_fills_can_be_turned_off_but_not_callbacks(void **state) {
+  const test_device *on = *state;
+  HOLD(rein_buffer, words, make_words(on->stream, 2, 1));
+  REIN_SCOPED(rein_graph, graph);
+  REIN_SCOPED(rein_executable, executable);
+  static atomic_int calls;
+  rein_node fill, copy, nothing, callback;
+  assert_ok(rein_graph_create(on->context, &graph));
+  assert_ok(rein_graph_add_fill(graph, REIN_AFTER_NOTHING, words, 0, &(uint32_t){5}, 4, 4, &fill));
+  assert_ok(rein_graph_add_copy(graph, &fill, 1, words, 4, words, 0, 4, &copy));
+  assert_ok(rein_graph_add_copy(graph, &copy, 1, words, 4, words, 0, 0, &nothing));
+  assert_ok(rein_graph_add_callback(graph, &nothing, 1, count_call, &calls, &callback));
+  assert_ok(rein_graph_instantiate(graph, &executable));
+  assert_fails(rein_executable_set_enabled(executable, callback, false), REIN_ERROR_INVALID_VALUE,
+               "only a kernel");
+  assert_ok(rein_executable_set_enabled(executable, nothing, false));
+  assert_ok(rein_executable_set_enabled(executable, fill, false));
+  assert_int_equal(gain_of_a_launch(on, executable, words), 0);
+  assert_ok(rein_executable_set_enabled(executable, fill, true));
+  assert_ok(rein_executable_set_enabled(executable, copy, false));
+  assert_int_equal(gain_of_a_launch(on, executable, words), 4);
+  assert_int_equal(word_at(on->stream, words, 1), 1);
+  assert_int_equal(calls, 2);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(an_update_changes_later_launches_alone),
@@ -179,6 +230,8 @@ int main(void) {
       DEVICE_TEST(a_node_update_is_checked),
       DEVICE_TEST(launches_on_two_streams_never_overlap),
       DEVICE_TEST(threads_update_and_launch_one_executable),
+      DEVICE_TEST(a_node_is_off_until_it_is_turned_on),
+      DEVICE_TEST(copies_and_fills_can_be_turned_off_but_not_callbacks),
   };
   return RUN_DEVICE_TESTS(tests);
 }

@@ -24,6 +24,8 @@ static const struct {
 } needs[] = {
     NEEDS(CONDITIONAL_NODES, cuGraphAddNode),
     NEEDS(CONDITIONAL_NODES, cuGraphConditionalHandleCreate),
+    NEEDS(SWITCH_NODES, cuGraphAddNode),
+    NEEDS(SWITCH_NODES, cuGraphConditionalHandleCreate),
     NEEDS(GREEN_CONTEXTS, cuDeviceGetDevResource),
     NEEDS(GREEN_CONTEXTS, cuDevSmResourceSplitByCount),
     NEEDS(GREEN_CONTEXTS, cuDevResourceGenerateDesc),
@@ -53,6 +55,7 @@ static obstacle find_obstacle(const rn_device *device, rein_feature feature) {
 #endif
   if (device->driver->capabilities.lacks & RN_FEATURE_BIT(feature)) return NOT_IMPLEMENTED;
   if (device->target < row->target) return OLD_DEVICE;
+  if (device->driver->capabilities.driver_version < row->driver_version) return OLD_DRIVER;
   return missing_entry(device->driver, feature) ? OLD_DRIVER : NO_OBSTACLE;
 }
 
@@ -70,15 +73,15 @@ rein_status rn_features_read(rn_device *device) {
 
 void rn_explain_unsupported(const rn_device *device, rein_feature feature) {
   const feature_row *row = &features[feature];
+  const char *missing = missing_entry(device->driver, feature);
   rn_error_set(REIN_ERROR_NOT_SUPPORTED, "%s (%s) does not support %s: ", device->name,
                device->model, row->words);
   switch (find_obstacle(device, feature)) {
   case OLD_DRIVER:
-    rn_error_append(
-        "that needs a driver for CUDA %d.%d, and this one is for %d.%d and lacks %s; upgrade it",
-        RN_VERSION_PARTS(row->driver_version),
-        RN_VERSION_PARTS(device->driver->capabilities.driver_version),
-        missing_entry(device->driver, feature));
+    rn_error_append("that needs a driver for CUDA %d.%d, and this one is for %d.%d%s%s; upgrade it",
+                    RN_VERSION_PARTS(row->driver_version),
+                    RN_VERSION_PARTS(device->driver->capabilities.driver_version),
+                    missing ? " and lacks " : "", missing ? missing : "");
     return;
   case OLD_DEVICE:
     rn_error_append("that needs sm_%d, and it is sm_%d", row->target, device->target);
