@@ -52,6 +52,26 @@ REIN_CHECKED rein_status rein_download_async(rein_stream stream, rein_buffer pin
 REIN_CHECKED rein_status rein_copy(rein_stream stream, rein_buffer to, size_t to_offset,
                                    rein_buffer from, size_t from_offset, size_t size);
 
+/** The arguments of one rein_copy(). */
+typedef struct rein_copy_item {
+  rein_buffer to;
+  uint64_t to_offset;
+  rein_buffer from;
+  uint64_t from_offset;
+  uint64_t size;
+} rein_copy_item;
+
+/** Queues `count` copies, which run in any order, with one call to a driver for CUDA 12.8 or later.
+ * With an older one, on the NULL stream or a special one, and in a capture, they are queued one by
+ * one.
+ *
+ * Each has the checks and errors of rein_copy(), and the message says which failed. A byte that one
+ * copy writes and another reads or writes is REIN_ERROR_INVALID_VALUE. If a check fails, nothing is
+ * queued.
+ */
+REIN_CHECKED rein_status rein_copy_batch(rein_stream stream, const rein_copy_item *copies,
+                                         size_t count);
+
 /** Queues a fill of `size` bytes with copies of a pattern of 1, 2 or 4 bytes, read during the call.
  * The start and the size must be multiples of `pattern_size`, or it is REIN_ERROR_INVALID_VALUE.
  */

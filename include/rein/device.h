@@ -64,8 +64,11 @@ typedef struct rein_device {
   X(HOST_REGISTER_SUPPORTED, 99)                                                                   \
   X(VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 102)                                                      \
   X(MAX_BLOCKS_PER_MULTIPROCESSOR, 106)                                                            \
+  X(MAX_PERSISTING_L2_CACHE_SIZE, 108)                                                             \
+  X(MAX_ACCESS_POLICY_WINDOW_SIZE, 109)                                                            \
   X(READ_ONLY_HOST_REGISTER_SUPPORTED, 113)                                                        \
   X(MEMORY_POOLS_SUPPORTED, 115)                                                                   \
+  X(CAN_USE_64_BIT_STREAM_MEM_OPS, 122)                                                            \
   X(IPC_EVENT_SUPPORTED, 125)                                                                      \
   X(CLUSTER_LAUNCH, 120)
 

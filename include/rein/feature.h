@@ -28,7 +28,10 @@
   X(EXTERNAL_MEMORY, 12, "importing file descriptors", 0, 0, 0)                                    \
   X(TEXTURES, 13, "arrays, textures and surfaces", 0, 0, 0)                                        \
   X(TENSOR_MAPS, 14, "tensor maps", 0, 90, 0)                                                      \
-  X(SWITCH_NODES, 15, "switch nodes in graphs", 12080, 0, 0)
+  X(SWITCH_NODES, 15, "switch nodes in graphs", 12080, 0, 0)                                       \
+  X(STREAM_VALUES, 16, "waiting for and writing values in a stream", 0, 0,                         \
+    REIN_DEVICE_CAN_USE_64_BIT_STREAM_MEM_OPS)                                                     \
+  X(L2_POLICIES, 17, "L2 access policies", 0, 80, REIN_DEVICE_MAX_ACCESS_POLICY_WINDOW_SIZE)
 
 typedef int32_t rein_feature;
 #define REIN_FEATURE_CONSTANT_(name, number, ...) REIN_FEATURE_##name = number,

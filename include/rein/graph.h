@@ -27,7 +27,8 @@ typedef struct rein_node {
 #define REIN_NODE_KINDS(X)                                                                         \
   X(KERNEL, 0)                                                                                     \
   X(MEMCPY, 1)                                                                                     \
-  X(MEMSET, 2) X(HOST, 3) X(GRAPH, 4) X(EMPTY, 5) X(WAIT_EVENT, 6) X(EVENT_RECORD, 7)              \
+  X(MEMSET, 2)                                                                                     \
+  X(HOST, 3) X(GRAPH, 4) X(EMPTY, 5) X(WAIT_EVENT, 6) X(EVENT_RECORD, 7) X(BATCH_MEM_OP, 12)       \
       X(CONDITIONAL, 13)
 
 /** The driver's CUgraphNodeType. Another library's captured work may have kinds not listed. */

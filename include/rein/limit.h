@@ -6,8 +6,8 @@
 
 #include "handle.h"
 
-/** Limits, as X(NAME, the driver's number). Each is the constant REIN_LIMIT_NAME. The CPU device
- * has the first three.
+/** Limits, as X(NAME, the driver's number). Each is the constant REIN_LIMIT_NAME. On the CPU
+ * device, those after the first three are kept and have no effect.
  */
 #define REIN_LIMITS(X)                                                                             \
   X(STACK_SIZE, 0)                                                                                 \

@@ -23,6 +23,7 @@ using PFN_cuGraphInstantiate_v10000 = CUresult (*)(CUgraphExec *, CUgraph, CUgra
 #include <rein/limit.h>
 #include <rein/managed.h>
 #include <rein/share.h>
+#include <rein/stream_value.h>
 #include <rein/texture.h>
 
 #include "driver/abi.h"
@@ -132,6 +133,11 @@ void check_memory_constants() {
   ADVICE(READ_MOSTLY)
   ADVICE(PREFERRED_LOCATION)
   ADVICE(ACCESSED_BY)
+#define WAIT(name) SAME(REIN_WAIT_##name, CU_STREAM_WAIT_VALUE_##name)
+  WAIT(GEQ)
+  WAIT(EQ)
+  WAIT(AND)
+  WAIT(NOR)
   SAME(RN_CU_HOST_LOCATION, CU_DEVICE_CPU)
   SAME(REIN_ARRAY_LAYERED, CUDA_ARRAY3D_LAYERED)
   SAME(REIN_ARRAY_SURFACE, CUDA_ARRAY3D_SURFACE_LDST)

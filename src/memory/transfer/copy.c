@@ -43,6 +43,23 @@ static rein_status submit(rn_work *work, const rn_operation *operation) {
   return rn_operation_submit(work->stream->context, operation, NULL, work->stream->raw);
 }
 
+rein_status rn_copy_queue(rn_work *work, const rn_buffer *to, size_t to_offset,
+                          const rn_buffer *from, size_t from_offset, size_t size) {
+  REIN_TRY(rn_work_claim(work, to->owner));
+  REIN_TRY(rn_work_claim(work, from->owner));
+  if (work->recording.active &&
+      (to->kind == REIN_MEMORY_MANAGED || from->kind == REIN_MEMORY_MANAGED)) {
+    rn_cu_copy_3d node = rn_copy_describe(to, to_offset, from, from_offset, size);
+    return RN_CALL(work->stream->context, cuMemcpy3DAsync, &node, work->stream->raw);
+  }
+  rn_operation copy = {.kind = RN_OPERATION_COPY,
+                       .copy = {to->address + to_offset, from->address + from_offset, size}};
+  REIN_TRY(can_hold(work, to, from) ? rn_work_hold(work, &copy, NULL) : submit(work, &copy));
+  rn_work_stamp(work, to->owner);
+  rn_work_stamp(work, from->owner);
+  return REIN_OK;
+}
+
 rein_status rein_copy(rein_stream stream, rein_buffer to, size_t to_offset, rein_buffer from,
                       size_t from_offset, size_t size) {
   RN_PIN(stream, queue, stream);
@@ -50,21 +67,7 @@ rein_status rein_copy(rein_stream stream, rein_buffer to, size_t to_offset, rein
   RN_PIN(buffer, source, from);
   RN_WORK_UNFLUSHED(work, queue);
   REIN_TRY(rn_copy_check(queue->context, target, to_offset, source, from_offset, size));
-  if (size == 0) return REIN_OK;
-  REIN_TRY(rn_work_claim(&work, target->owner));
-  REIN_TRY(rn_work_claim(&work, source->owner));
-  if (work.recording.active &&
-      (target->kind == REIN_MEMORY_MANAGED || source->kind == REIN_MEMORY_MANAGED)) {
-    rn_cu_copy_3d node = rn_copy_describe(target, to_offset, source, from_offset, size);
-    return RN_CALL(queue->context, cuMemcpy3DAsync, &node, queue->raw);
-  }
-  rn_operation copy = {.kind = RN_OPERATION_COPY,
-                       .copy = {target->address + to_offset, source->address + from_offset, size}};
-  REIN_TRY(can_hold(&work, target, source) ? rn_work_hold(&work, &copy, NULL)
-                                           : submit(&work, &copy));
-  rn_work_stamp(&work, target->owner);
-  rn_work_stamp(&work, source->owner);
-  return REIN_OK;
+  return size ? rn_copy_queue(&work, target, to_offset, source, from_offset, size) : REIN_OK;
 }
 
 static rein_status require_pinned(rein_buffer buffer, const char *instead) {

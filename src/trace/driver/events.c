@@ -237,6 +237,7 @@ void rn_trace_events_start(const rn_driver *real, rn_driver *traced) {
   traced->cuMemcpyHtoDAsync = upload;
   traced->cuMemcpyDtoHAsync = download;
   traced->cuMemcpyAsync = copy;
+  traced->cuMemcpyBatchAsync = NULL; /* so that each copy comes by itself, to be timed */
   traced->cuMemcpy3DAsync = copy_box;
   traced->cuMemcpyPeerAsync = copy_peer;
   traced->cuMemsetD8Async = fill_8;
