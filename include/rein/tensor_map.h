@@ -17,6 +17,11 @@ typedef uint32_t rein_tensor_map_flags;
 enum {
   REIN_TENSOR_MAP_DEFAULT = 0,
   REIN_TENSOR_MAP_FILL_NAN = 1, /**< Elements outside a tensor of floats load as NaN, not as 0. */
+  /** For a convolution's input, of rank 3 to 5: channels, then width, height and depth as far as it
+   * has them, and last the images. A tile is `box[0]` channels of each of `box[1]` pixels, at most
+   * 1,024, and the rest of `box` is zero. Its pixels are those that follow a given one within the
+   * corners, row by row and on into the next image. */
+  REIN_TENSOR_MAP_IM2COL = 2,
 };
 
 /** Dimension 0 is the innermost, whose elements are adjacent. Entries past `rank` are zero. */
@@ -36,6 +41,12 @@ typedef struct rein_tensor_map_desc {
   uint32_t swizzle_bytes;      /**< 0 for none; or 32, 64 or 128, and no less than a tile's row. */
   uint32_t l2_promotion_bytes; /**< 0 for none; or 64, 128 or 256. */
   const char *label;           /**< Copied. */
+  /** With REIN_TENSOR_MAP_IM2COL, where the filter's first tap starts and stops, as offsets from an
+   * image's first and last pixels: for width, height and depth. With padding, the lower is
+   * `-padding` and the upper `padding - (filter - 1) * dilation`. Each is a signed number of 16, 8
+   * or 5 bits, for rank 3, 4 or 5. */
+  int32_t lower_corner[3];
+  int32_t upper_corner[3];
 } rein_tensor_map_desc;
 #define REIN_TENSOR_MAP(...) REIN_DESCRIPTOR(rein_tensor_map_desc, __VA_ARGS__)
 

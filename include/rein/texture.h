@@ -21,6 +21,9 @@ enum {
   REIN_ARRAY_SURFACE = 2, /**< Surfaces can be made of it. */
 };
 
+/** As `levels`, as many as it takes to come down to one element. */
+#define REIN_ALL_LEVELS UINT32_MAX
+
 typedef struct rein_array_desc {
   uint32_t struct_size;
   rein_array_flags flags;
@@ -28,6 +31,10 @@ typedef struct rein_array_desc {
   uint32_t channels; /**< Numbers in an element: 1 (the default), 2 or 4. */
   rein_dim size;     /**< In elements, none of them 0. */
   const char *label; /**< Copied. */
+  /** Mipmap levels: 1 (the default) up to REIN_ALL_LEVELS. Each has half the size of the one
+   * before, rounded down but at least 1, and as many layers. */
+  uint32_t levels;
+  uint32_t reserved; /**< Zero. */
 } rein_array_desc;
 #define REIN_ARRAY(...) REIN_DESCRIPTOR(rein_array_desc, __VA_ARGS__)
 
@@ -37,15 +44,27 @@ typedef struct rein_array_desc {
 REIN_CHECKED rein_status rein_array_create(rein_context context, const rein_array_desc *desc,
                                            rein_array *array);
 
-/** The driver's CUarray, valid while the array lives. */
+/** An array over one mipmap level of another, which it keeps alive. Copies and surfaces reach an
+ * array's first level, so this is how to fill the others. A level that it lacks is
+ * REIN_ERROR_OUT_OF_BOUNDS.
+ */
+REIN_CHECKED rein_status rein_array_level(rein_array array, uint32_t level, rein_array *view);
+
+/** Fills as much of `desc` as its `struct_size` covers, with the defaults written out and no label.
+ */
+REIN_CHECKED rein_status rein_array_get_desc(rein_array array, rein_array_desc *desc);
+
+/** The driver's CUarray, or its CUmipmappedArray if there are several levels. It is valid while the
+ * array lives. */
 REIN_CHECKED rein_status rein_array_raw(rein_array array, void **raw);
 
 typedef uint32_t rein_texture_flags;
 enum {
   REIN_TEXTURE_DEFAULT = 0,
   REIN_TEXTURE_NORMALIZED_COORDINATES = 1, /**< Coordinates run from 0 to 1. */
-  REIN_TEXTURE_NORMALIZED_VALUES = 2, /**< 8- and 16-bit integers read as fractions, in floats. */
-  REIN_TEXTURE_INTERPOLATE = 4,       /**< Filters linearly. The values must read as floats. */
+  REIN_TEXTURE_NORMALIZED_VALUES = 2,  /**< 8- and 16-bit integers read as fractions, in floats. */
+  REIN_TEXTURE_INTERPOLATE = 4,        /**< Filters linearly. The values must read as floats. */
+  REIN_TEXTURE_INTERPOLATE_LEVELS = 8, /**< The same between the two nearest mipmap levels. */
 };
 
 /** What a coordinate outside the texture reads. The last two need normalized coordinates. */
@@ -57,7 +76,9 @@ enum {
   REIN_EDGE_MIRROR = 3,
 };
 
-/** Set `array`, or else `buffer` and the four fields after it. */
+/** Set `array`, or else `buffer` and the four fields after it. An array with several levels needs
+ * REIN_TEXTURE_NORMALIZED_COORDINATES, and the fields after `label` matter for such an array alone.
+ */
 typedef struct rein_texture_desc {
   uint32_t struct_size;
   rein_texture_flags flags;
@@ -71,6 +92,10 @@ typedef struct rein_texture_desc {
   float border[4];         /**< For each channel. */
   uint32_t reserved;       /**< Zero. */
   const char *label;       /**< Copied. */
+  float level_bias;        /**< Added to the level of each fetch. */
+  float min_level;         /**< A fetch's level is raised to this, */
+  float max_level;         /**< and lowered to this; 0 is the last. */
+  uint32_t max_anisotropy; /**< 1 (the default) to 16. */
 } rein_texture_desc;
 #define REIN_TEXTURE(...) REIN_DESCRIPTOR(rein_texture_desc, __VA_ARGS__)
 

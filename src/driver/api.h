@@ -14,10 +14,10 @@
 #define RN_WITHOUT_FIRST_(...) RN_REST_(__VA_ARGS__)
 #define RN_REST_(first, ...) __VA_ARGS__
 
-/* Expands to X(extra, item) for each of 1 to 12 items. */
+/* Expands to X(extra, item) for each of 1 to 15 items. */
 #define RN_API_EACH(X, extra, ...)                                                                 \
-  RN_PICK_(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)(X, extra, __VA_ARGS__)
-#define RN_PICK_(a, b, c, d, e, f, g, h, i, j, k, l, count, ...) RN_EACH_##count##_
+  RN_PICK_(__VA_ARGS__, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)(X, extra, __VA_ARGS__)
+#define RN_PICK_(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, count, ...) RN_EACH_##count##_
 #define RN_EACH_1_(X, extra, first) X(extra, first)
 #define RN_EACH_2_(X, extra, first, ...) X(extra, first) RN_EACH_1_(X, extra, __VA_ARGS__)
 #define RN_EACH_3_(X, extra, first, ...) X(extra, first) RN_EACH_2_(X, extra, __VA_ARGS__)
@@ -30,5 +30,8 @@
 #define RN_EACH_10_(X, extra, first, ...) X(extra, first) RN_EACH_9_(X, extra, __VA_ARGS__)
 #define RN_EACH_11_(X, extra, first, ...) X(extra, first) RN_EACH_10_(X, extra, __VA_ARGS__)
 #define RN_EACH_12_(X, extra, first, ...) X(extra, first) RN_EACH_11_(X, extra, __VA_ARGS__)
+#define RN_EACH_13_(X, extra, first, ...) X(extra, first) RN_EACH_12_(X, extra, __VA_ARGS__)
+#define RN_EACH_14_(X, extra, first, ...) X(extra, first) RN_EACH_13_(X, extra, __VA_ARGS__)
+#define RN_EACH_15_(X, extra, first, ...) X(extra, first) RN_EACH_14_(X, extra, __VA_ARGS__)
 
 #endif

@@ -23,22 +23,23 @@ rein_status rn_extent_read(rein_dim dim, const char *what, int64_t least, uint64
 
 #define ARRAY(type) RN_CU_AD_FORMAT_##type
 #define TENSOR(type) RN_CU_TENSOR_MAP_DATA_TYPE_##type
+#define FORMAT(id, ...) [REIN_FORMAT_##id] = {REIN_FORMAT_##id, __VA_ARGS__}
 
 /* Tensor maps have no narrow signed types, and only ever move those bits. */
 static const rn_format_info formats[] = {
-    [REIN_FORMAT_U8] = {"u8", 1, false, ARRAY(UNSIGNED_INT8), TENSOR(UINT8)},
-    [REIN_FORMAT_U16] = {"u16", 2, false, ARRAY(UNSIGNED_INT16), TENSOR(UINT16)},
-    [REIN_FORMAT_U32] = {"u32", 4, false, ARRAY(UNSIGNED_INT32), TENSOR(UINT32)},
-    [REIN_FORMAT_I8] = {"i8", 1, false, ARRAY(SIGNED_INT8), TENSOR(UINT8)},
-    [REIN_FORMAT_I16] = {"i16", 2, false, ARRAY(SIGNED_INT16), TENSOR(UINT16)},
-    [REIN_FORMAT_I32] = {"i32", 4, false, ARRAY(SIGNED_INT32), TENSOR(INT32)},
-    [REIN_FORMAT_F16] = {"f16", 2, true, ARRAY(HALF), TENSOR(FLOAT16)},
-    [REIN_FORMAT_F32] = {"f32", 4, true, ARRAY(FLOAT), TENSOR(FLOAT32)},
-    [REIN_FORMAT_U64] = {"u64", 8, false, 0, TENSOR(UINT64)},
-    [REIN_FORMAT_I64] = {"i64", 8, false, 0, TENSOR(INT64)},
-    [REIN_FORMAT_F64] = {"f64", 8, true, 0, TENSOR(FLOAT64)},
-    [REIN_FORMAT_BF16] = {"bf16", 2, true, 0, TENSOR(BFLOAT16)},
-    [REIN_FORMAT_TF32] = {"tf32", 4, true, 0, TENSOR(TFLOAT32)},
+    FORMAT(U8, "u8", 1, false, ARRAY(UNSIGNED_INT8), TENSOR(UINT8)),
+    FORMAT(U16, "u16", 2, false, ARRAY(UNSIGNED_INT16), TENSOR(UINT16)),
+    FORMAT(U32, "u32", 4, false, ARRAY(UNSIGNED_INT32), TENSOR(UINT32)),
+    FORMAT(I8, "i8", 1, false, ARRAY(SIGNED_INT8), TENSOR(UINT8)),
+    FORMAT(I16, "i16", 2, false, ARRAY(SIGNED_INT16), TENSOR(UINT16)),
+    FORMAT(I32, "i32", 4, false, ARRAY(SIGNED_INT32), TENSOR(INT32)),
+    FORMAT(F16, "f16", 2, true, ARRAY(HALF), TENSOR(FLOAT16)),
+    FORMAT(F32, "f32", 4, true, ARRAY(FLOAT), TENSOR(FLOAT32)),
+    FORMAT(U64, "u64", 8, false, 0, TENSOR(UINT64)),
+    FORMAT(I64, "i64", 8, false, 0, TENSOR(INT64)),
+    FORMAT(F64, "f64", 8, true, 0, TENSOR(FLOAT64)),
+    FORMAT(BF16, "bf16", 2, true, 0, TENSOR(BFLOAT16)),
+    FORMAT(TF32, "tf32", 4, true, 0, TENSOR(TFLOAT32)),
 };
 
 rein_status rn_format_find(rein_format format, const rn_format_info **info) {

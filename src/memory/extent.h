@@ -18,6 +18,7 @@ static inline uint64_t rn_reach(uint64_t start, uint64_t count, uint64_t step) {
 }
 
 typedef struct rn_format_info {
+  rein_format id;
   const char *name;
   unsigned size;
   bool is_float;

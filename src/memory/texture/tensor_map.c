@@ -15,6 +15,7 @@
 #define MOST_ELEMENTS (UINT64_C(1) << 32)
 #define STRIDE_LIMIT (UINT64_C(1) << 40)
 #define MOST_BOX_ELEMENTS 256
+#define MOST_PIXELS 1024
 #define LONGEST_STEP 8
 #define INVALID(...) RN_FAIL(REIN_ERROR_INVALID_VALUE, __VA_ARGS__)
 
@@ -39,6 +40,40 @@ static rein_status check_range(const char *field, unsigned axis, uint64_t value,
   return INVALID("%s[%u] is %" PRIu64 ", but must be 1 to %" PRIu64, field, axis, value, most);
 }
 
+static bool is_im2col(const rein_tensor_map_desc *desc) {
+  return desc->flags & REIN_TENSOR_MAP_IM2COL;
+}
+
+static rein_status check_box(const rein_tensor_map_desc *desc, unsigned axis) {
+  if (!is_im2col(desc) || axis == 0)
+    return check_range("box", axis, desc->box[axis], MOST_BOX_ELEMENTS);
+  if (axis == 1) return check_range("box", axis, desc->box[axis], MOST_PIXELS);
+  return desc->box[axis]
+             ? INVALID("box[%u] is set, but an im2col tile has only channels and pixels", axis)
+             : REIN_OK;
+}
+
+/* `axis` counts the dimensions between the channels and the images. */
+static rein_status check_corners(const rein_tensor_map_desc *desc, unsigned axis) {
+  static const int32_t limits[REIN_TENSOR_MAX_RANK + 1] = {[3] = 32768, [4] = 128, [5] = 16};
+  int32_t lower = desc->lower_corner[axis], upper = desc->upper_corner[axis],
+          limit = limits[desc->rank];
+  if (!is_im2col(desc) || axis + 2 >= desc->rank)
+    return lower || upper ? INVALID("corner %u is set, which takes REIN_TENSOR_MAP_IM2COL and a "
+                                    "`rank` of %u or more",
+                                    axis, axis + 3)
+                          : REIN_OK;
+  if (RN_MIN(lower, upper) < -limit || RN_MAX(lower, upper) >= limit)
+    return INVALID(
+        "lower_corner[%u] and upper_corner[%u] are %d and %d, but at rank %u each must be %d to %d",
+        axis, axis, lower, upper, desc->rank, -limit, limit - 1);
+  if ((int64_t)desc->shape[axis + 1] + upper <= lower)
+    return INVALID("lower_corner[%u] and upper_corner[%u] leave none of the %" PRIu64
+                   " pixels between them",
+                   axis, axis, desc->shape[axis + 1]);
+  return REIN_OK;
+}
+
 /* Checks one dimension, and fills in its defaults. */
 static rein_status complete_axis(rein_tensor_map_desc *desc, unsigned axis, unsigned element_size) {
   uint64_t *stride = &desc->strides[axis];
@@ -48,7 +83,7 @@ static rein_status complete_axis(rein_tensor_map_desc *desc, unsigned axis, unsi
                : REIN_OK;
   if (!desc->steps[axis]) desc->steps[axis] = 1;
   REIN_TRY(check_range("shape", axis, desc->shape[axis], MOST_ELEMENTS));
-  REIN_TRY(check_range("box", axis, desc->box[axis], MOST_BOX_ELEMENTS));
+  REIN_TRY(check_box(desc, axis));
   REIN_TRY(check_range("steps", axis, desc->steps[axis], axis ? LONGEST_STEP : 1));
 
   uint64_t dense = axis ? rn_reach(0, desc->shape[axis - 1], stride[-1]) : element_size;
@@ -82,7 +117,8 @@ static rein_status check_tile(const rein_tensor_map_desc *desc, unsigned element
     return INVALID("box[0] covers %" PRIu64
                    " bytes, but a tile's row must fit in its swizzle of %u",
                    row, desc->swizzle_bytes);
-  for (unsigned axis = 1; axis < desc->rank; axis++)
+  if (is_im2col(desc)) bytes *= desc->box[1];
+  for (unsigned axis = 1; !is_im2col(desc) && axis < desc->rank; axis++)
     bytes *= (desc->box[axis] + desc->steps[axis] - 1) / desc->steps[axis];
   if (bytes > (uint64_t)device->max_shared_bytes)
     return INVALID("a tile has %" PRIu64 " bytes, but a block on %s has %d of shared memory", bytes,
@@ -91,14 +127,18 @@ static rein_status check_tile(const rein_tensor_map_desc *desc, unsigned element
 }
 
 static rein_status complete(rein_tensor_map_desc *desc, const rn_format_info *format) {
-  if (desc->flags & ~(unsigned)REIN_TENSOR_MAP_FILL_NAN)
+  if (desc->flags & ~(unsigned)(REIN_TENSOR_MAP_FILL_NAN | REIN_TENSOR_MAP_IM2COL))
     return INVALID("0x%x is not a set of tensor map flags", desc->flags);
   if (desc->flags & REIN_TENSOR_MAP_FILL_NAN && !format->is_float)
     return INVALID("REIN_TENSOR_MAP_FILL_NAN is for floats, not %s", format->name);
-  if (desc->rank < 1 || desc->rank > REIN_TENSOR_MAX_RANK)
-    return INVALID("`rank` is %u, but must be 1 to %d", desc->rank, REIN_TENSOR_MAX_RANK);
+  unsigned least_rank = is_im2col(desc) ? 3 : 1;
+  if (desc->rank < least_rank || desc->rank > REIN_TENSOR_MAX_RANK)
+    return INVALID("`rank` is %u, but must be %u to %d", desc->rank, least_rank,
+                   REIN_TENSOR_MAX_RANK);
   for (unsigned axis = 0; axis < REIN_TENSOR_MAX_RANK; axis++)
     REIN_TRY(complete_axis(desc, axis, format->size));
+  for (unsigned axis = 0; axis < RN_COUNT(desc->lower_corner); axis++)
+    REIN_TRY(check_corners(desc, axis));
   return REIN_OK;
 }
 
@@ -135,9 +175,16 @@ rein_status rein_tensor_map_create(rein_buffer buffer, const rein_tensor_map_des
   int fill = tensor.flags & REIN_TENSOR_MAP_FILL_NAN
                  ? RN_CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA
                  : RN_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE;
-  REIN_TRY(RN_CALL(context, cuTensorMapEncodeTiled, &self->map, format->tensor_type, tensor.rank,
-                   (void *)(uintptr_t)memory->address, tensor.shape, tensor.strides + 1, tensor.box,
-                   tensor.steps, RN_CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, promotion, fill));
+  if (is_im2col(&tensor))
+    REIN_TRY(RN_CALL(context, cuTensorMapEncodeIm2col, &self->map, format->tensor_type, tensor.rank,
+                     (void *)(uintptr_t)memory->address, tensor.shape, tensor.strides + 1,
+                     tensor.lower_corner, tensor.upper_corner, tensor.box[0], tensor.box[1],
+                     tensor.steps, RN_CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, promotion, fill));
+  else
+    REIN_TRY(RN_CALL(context, cuTensorMapEncodeTiled, &self->map, format->tensor_type, tensor.rank,
+                     (void *)(uintptr_t)memory->address, tensor.shape, tensor.strides + 1,
+                     tensor.box, tensor.steps, RN_CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, promotion,
+                     fill));
   return RN_PUBLISH(RN_RETAIN(self), map);
 }
 

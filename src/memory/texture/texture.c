@@ -1,5 +1,6 @@
 /* Textures and surfaces. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/alloc.h"
 #include "memory/buffer.h"
@@ -9,7 +10,9 @@
 #include "runtime/device/feature.h"
 
 #define KNOWN_FLAGS                                                                                \
-  (REIN_TEXTURE_NORMALIZED_COORDINATES | REIN_TEXTURE_NORMALIZED_VALUES | REIN_TEXTURE_INTERPOLATE)
+  (REIN_TEXTURE_NORMALIZED_COORDINATES | REIN_TEXTURE_NORMALIZED_VALUES |                          \
+   REIN_TEXTURE_INTERPOLATE | REIN_TEXTURE_INTERPOLATE_LEVELS)
+#define MOST_ANISOTROPY 16
 #define INVALID(...) RN_FAIL(REIN_ERROR_INVALID_VALUE, __VA_ARGS__)
 
 static rein_status dispose(rn_resource *resource) {
@@ -54,6 +57,29 @@ static rein_status read_edges(const rein_texture_desc *desc, rn_cu_sampling *sam
   return REIN_OK;
 }
 
+static rein_status read_levels(const rein_texture_desc *desc, uint32_t levels,
+                               rn_cu_sampling *sampling) {
+  bool interpolates = desc->flags & REIN_TEXTURE_INTERPOLATE_LEVELS;
+  if (!isfinite(desc->level_bias) || !(desc->min_level >= 0 && desc->max_level >= 0) ||
+      (desc->max_level > 0 && desc->max_level < desc->min_level))
+    return INVALID("`level_bias` must be finite, and `min_level` from 0 to `max_level`");
+  if (desc->max_anisotropy > MOST_ANISOTROPY)
+    return INVALID("`max_anisotropy` is %u, but must be 1 to %d", desc->max_anisotropy,
+                   MOST_ANISOTROPY);
+  /* With one level there is nothing to choose, and REIN_ALL_LEVELS may have come to that. */
+  if (levels == 1) return REIN_OK;
+  if (!(desc->flags & REIN_TEXTURE_NORMALIZED_COORDINATES))
+    return INVALID("a texture over several mipmap levels needs "
+                   "REIN_TEXTURE_NORMALIZED_COORDINATES; for one level, use rein_array_level");
+  float last = (float)(levels - 1);
+  sampling->level_filter = interpolates ? RN_CU_TR_FILTER_MODE_LINEAR : RN_CU_TR_FILTER_MODE_POINT;
+  sampling->level_bias = desc->level_bias;
+  sampling->least_level = RN_MIN(desc->min_level, last);
+  sampling->greatest_level = desc->max_level > 0 ? RN_MIN(desc->max_level, last) : last;
+  sampling->anisotropy = desc->max_anisotropy;
+  return REIN_OK;
+}
+
 static rein_status read_sampling(const rein_texture_desc *desc, const rn_format_info *format,
                                  rn_cu_sampling *sampling) {
   bool fractions = desc->flags & REIN_TEXTURE_NORMALIZED_VALUES;
@@ -62,10 +88,11 @@ static rein_status read_sampling(const rein_texture_desc *desc, const rn_format_
   if (fractions && (format->is_float || format->size > 2))
     return INVALID("REIN_TEXTURE_NORMALIZED_VALUES is for 8- and 16-bit integers, not %s",
                    format->name);
-  if (interpolates && integers)
-    return INVALID("REIN_TEXTURE_INTERPOLATE needs values that read as floats, not %s; use a float "
-                   "format, or REIN_TEXTURE_NORMALIZED_VALUES",
-                   format->name);
+  if (desc->flags & (REIN_TEXTURE_INTERPOLATE | REIN_TEXTURE_INTERPOLATE_LEVELS) && integers)
+    return INVALID(
+        "REIN_TEXTURE_INTERPOLATE%s needs values that read as floats, not %s; use a float "
+        "format, or REIN_TEXTURE_NORMALIZED_VALUES",
+        interpolates ? "" : "_LEVELS", format->name);
   *sampling = (rn_cu_sampling){.filter = interpolates ? RN_CU_TR_FILTER_MODE_LINEAR
                                                       : RN_CU_TR_FILTER_MODE_POINT,
                                .flags = integers ? RN_CU_TRSF_READ_AS_INTEGER : 0};
@@ -92,8 +119,12 @@ static rein_status create_over_array(const rein_texture_desc *desc, rein_texture
   RN_PIN(array, array, desc->array);
   rn_cu_sampling sampling;
   REIN_TRY(read_sampling(desc, array->texel.format, &sampling));
+  REIN_TRY(read_levels(desc, array->levels, &sampling));
   rn_cu_texture_source source = {.type = RN_CU_RESOURCE_TYPE_ARRAY, .array = array->raw};
-  return create(&array->resource, &source, &sampling, desc->label, texture);
+  if (array->levels > 1)
+    source = (rn_cu_texture_source){.type = RN_CU_RESOURCE_TYPE_MIPMAPPED_ARRAY,
+                                    .mipmap = array->mipmap};
+  return create(array->owner, &source, &sampling, desc->label, texture);
 }
 
 static rein_status read_row(const rein_texture_desc *desc, uint64_t bytes,
@@ -166,6 +197,7 @@ static rein_status create_over_buffer(const rein_texture_desc *desc, rein_textur
   rn_cu_texture_source source;
   REIN_TRY(rn_texel_read(desc->format, desc->channels, &texel));
   REIN_TRY(read_sampling(desc, texel.format, &sampling));
+  REIN_TRY(read_levels(desc, 1, &sampling));
   REIN_TRY(read_layout(desc, buffer, &texel, &source));
   REIN_TRY(check_fits_device(buffer->resource.context->device, &source, &texel));
   return create(buffer->owner, &source, &sampling, desc->label, texture);
@@ -192,7 +224,7 @@ rein_status rein_surface_create(rein_array array, rein_surface *surface) {
   if (!(memory->flags & REIN_ARRAY_SURFACE))
     return INVALID("%s cannot have a surface; create it with REIN_ARRAY_SURFACE", RN_NAME(memory));
   RN_OWNED rn_surface *self = NULL;
-  REIN_TRY(rn_accessor_new(&surface_class, &memory->resource, NULL, &self));
+  REIN_TRY(rn_accessor_new(&surface_class, memory->owner, NULL, &self));
   rn_cu_texture_source source = {.type = RN_CU_RESOURCE_TYPE_ARRAY, .array = memory->raw};
   REIN_TRY(RN_CALL(context, cuSurfObjectCreate, &self->id, &source));
   self->made = true;

@@ -54,7 +54,7 @@ static rein_status read_array(const box *copy, const rein_place_desc *place, box
   REIN_TRY(check_within(copy, 0, place->x, array->extent[0] * array->texel.size, RN_NAME(array)));
   REIN_TRY(check_within(copy, 1, place->y, array->extent[1], RN_NAME(array)));
   REIN_TRY(check_within(copy, 2, place->z, array->extent[2], RN_NAME(array)));
-  end->memory = &array->resource;
+  end->memory = array->owner;
   end->side = (rn_cu_copy_side){.memory_type = RN_CU_MEMORYTYPE_ARRAY,
                                 .array = array->raw,
                                 .x_bytes = place->x,

@@ -54,8 +54,78 @@ static void each_broken_rule_is_named(void **state) {
   assert_refuses(flags = REIN_TENSOR_MAP_FILL_NAN, INVALID_VALUE, "floats");
 }
 
+/* For a 3 x 3 filter, with a pixel of padding on the left and right, and none above or below. The
+ * two axes differ so that a test can tell them apart. */
+enum {
+  CHANNELS = 4,
+  WIDTH = 5,
+  HEIGHT = 4,
+  IMAGES = 2,
+  PIXELS = 16,
+  ALL_PIXELS = WIDTH * HEIGHT * IMAGES
+};
+#define CONVOLUTION                                                                                \
+  REIN_TENSOR_MAP(.flags = REIN_TENSOR_MAP_IM2COL, .format = REIN_FORMAT_U32, .rank = 4,           \
+                  .shape = {CHANNELS, WIDTH, HEIGHT, IMAGES}, .box = {CHANNELS, PIXELS},           \
+                  .lower_corner = {-1, 0}, .upper_corner = {-1, -2})
+
+static void an_im2col_tile_is_one_tap_of_each_output_pixel(void **state) {
+  const test_device *on = *state;
+  REIN_SCOPED(rein_tensor_map, map);
+  HOLD(rein_buffer, images, new_cleared(on->stream, ALL_PIXELS * CHANNELS * 4, NULL));
+  if (!test_supports(on, REIN_FEATURE_TENSOR_MAPS)) {
+    assert_fails(rein_tensor_map_create(images, CONVOLUTION, &map), REIN_ERROR_NOT_SUPPORTED,
+                 "sm_90");
+    return;
+  }
+  uint32_t tile[PIXELS][CHANNELS];
+  HOLD(rein_function, marker, new_marker(on->context));
+  HOLD(rein_function, load, load_kernel(on->context, "columns.ptx", "load_column"));
+  HOLD(rein_buffer, out, new_cleared(on->stream, sizeof tile, NULL));
+  mark_rows(on->stream, marker, images, CHANNELS * 4, CHANNELS, ALL_PIXELS);
+  assert_ok(rein_tensor_map_create(images, CONVOLUTION, &map));
+  for (int tap = 0; tap < 9; tap++) {
+    assert_ok(
+        rein_launch(on->stream, load, ONE_THREAD, REIN_ARGS(out, map, -1, 0, tap % 3, tap / 3)));
+    assert_ok(rein_download(on->stream, tile, out, 0, sizeof tile));
+    for (int pixel = 0; pixel < PIXELS; pixel++) {
+      int x = pixel % WIDTH - 1 + tap % 3, row = pixel / WIDTH;
+      int y = row % (HEIGHT - 2) + tap / 3, image = row / (HEIGHT - 2);
+      for (int channel = 0; channel < CHANNELS; channel++)
+        assert_int_equal(tile[pixel][channel],
+                         x >= 0 && x < WIDTH ? MARK(channel, (image * HEIGHT + y) * WIDTH + x) : 0);
+    }
+  }
+}
+
+static void each_broken_rule_of_im2col_is_named(void **state) {
+  const test_device *on = *state;
+  HOLD(rein_buffer, images, new_cleared(on->stream, ALL_PIXELS * CHANNELS * 4, NULL));
+  rein_tensor_map map;
+  rein_tensor_map_desc desc;
+#define assert_im2col_refuses(change, words)                                                       \
+  desc = *CONVOLUTION;                                                                             \
+  desc.change;                                                                                     \
+  assert_fails(rein_tensor_map_create(images, &desc, &map), REIN_ERROR_INVALID_VALUE, words)
+  assert_im2col_refuses(rank = 2, "3 to 5");
+  assert_im2col_refuses(box[1] = 1025, "1 to 1024");
+  assert_im2col_refuses(box[2] = 1, "only channels and pixels");
+  assert_im2col_refuses(lower_corner[0] = -129, "-128 to 127");
+  assert_im2col_refuses(upper_corner[1] = 128, "-128 to 127");
+  assert_im2col_refuses(upper_corner[1] = -HEIGHT, "leave none");
+  assert_im2col_refuses(lower_corner[2] = 1, "corner 2");
+  desc = *MATRIX;
+  desc.upper_corner[0] = 1;
+  assert_fails(rein_tensor_map_create(images, &desc, &map), REIN_ERROR_INVALID_VALUE,
+               "REIN_TENSOR_MAP_IM2COL");
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {DEVICE_TEST(a_tile_past_the_edge_is_padded_with_zeros),
-                                     DEVICE_TEST(each_broken_rule_is_named)};
+  const struct CMUnitTest tests[] = {
+      DEVICE_TEST(a_tile_past_the_edge_is_padded_with_zeros),
+      DEVICE_TEST(each_broken_rule_is_named),
+      DEVICE_TEST(an_im2col_tile_is_one_tap_of_each_output_pixel),
+      DEVICE_TEST(each_broken_rule_of_im2col_is_named),
+  };
   return RUN_DEVICE_TESTS(tests);
 }

@@ -150,11 +150,140 @@ static void descriptors_are_checked(void **state) {
   assert_fails(rein_texture_create(desc, &texture), invalid, "floats");
 }
 
+static rein_array_desc desc_of(rein_array array) {
+  rein_array_desc desc = {.struct_size = sizeof desc};
+  assert_ok(rein_array_get_desc(array, &desc));
+  return desc;
+}
+
+/* 8 x 4 floats, 4 x 2, 2 x 1 and 1 x 1. All of level i is 10 * (i + 1). */
+static rein_array new_pyramid(const test_device *on) {
+  rein_array pyramid;
+  assert_ok(rein_array_create(on->context,
+                              REIN_ARRAY(.flags = REIN_ARRAY_SURFACE, .format = REIN_FORMAT_F32,
+                                         .size = REIN_DIM(8, 4), .levels = REIN_ALL_LEVELS),
+                              &pyramid));
+  assert_int_equal(desc_of(pyramid).levels, 4);
+  for (uint32_t i = 0; i < 4; i++) {
+    REIN_SCOPED(rein_array, level);
+    float values[8 * 4];
+    for (size_t j = 0; j < RN_COUNT(values); j++)
+      values[j] = (float)(10 * (i + 1));
+    assert_ok(rein_array_level(pyramid, i, &level));
+    rein_dim size = desc_of(level).size;
+    assert_int_equal(size.x, 8 >> i);
+    assert_int_equal(size.y, RN_MAX(4 >> i, 1));
+    assert_ok(rein_copy_box(on->stream, REIN_PLACE(.array = level), REIN_PLACE(.host = values),
+                            REIN_DIM(4 * size.x, size.y)));
+  }
+  return pyramid;
+}
+
+static void a_fetch_picks_or_blends_mipmap_levels(void **state) {
+  const test_device *on = *state;
+  HOLD(rein_array, pyramid, new_pyramid(on));
+#define assert_level_reads(level, expected, more_flags, ...)                                       \
+  assert_reads(on, "fetch_level",                                                                  \
+               REIN_TEXTURE(.flags = REIN_TEXTURE_NORMALIZED_COORDINATES | (more_flags),           \
+                            .array = pyramid, __VA_ARGS__),                                        \
+               expected, 0.5F, 0.5F, level)
+  assert_level_reads(0.0F, 10, 0, );
+  assert_level_reads(1.25F, 20, 0, );
+  assert_level_reads(9.0F, 40, 0, );
+  assert_level_reads(1.25F, 22.5F, REIN_TEXTURE_INTERPOLATE_LEVELS, );
+  assert_level_reads(1.0F, 30, 0, .level_bias = 1);
+  assert_level_reads(0.0F, 20, 0, .min_level = 1);
+  assert_level_reads(3.0F, 30, 0, .max_level = 2);
+}
+
+static void a_level_has_a_surface_and_keeps_its_array(void **state) {
+  const test_device *on = *state;
+  HOLD(rein_function, twice, load_kernel(on->context, "textures.ptx", "double_surface"));
+  HOLD(rein_array, pyramid, new_pyramid(on));
+  REIN_SCOPED(rein_array, level);
+  REIN_SCOPED(rein_surface, surface);
+  assert_ok(rein_array_level(pyramid, 1, &level));
+  assert_ok(rein_surface_create(level, &surface));
+  assert_ok(rein_launch(on->stream, twice, REIN_LAUNCH(.grid = REIN_DIM(2), .block = REIN_DIM(4)),
+                        REIN_ARGS(surface)));
+  assert_level_reads(1.0F, 40, 0, );
+  assert_level_reads(0.0F, 10, 0, );
+  assert_ok(rein_surface_release(&surface));
+  assert_ok(rein_array_release(&pyramid));
+  assert_ok(rein_context_synchronize(on->context));
+  assert_reads(on, "fetch_2d", REIN_TEXTURE(.array = level), 40, 3.5F, 1.5F);
+  assert_fails(rein_copy_box(on->stream, REIN_PLACE(.host = (float[8]){0}),
+                             REIN_PLACE(.array = level), REIN_DIM(32)),
+               REIN_ERROR_OUT_OF_BOUNDS, "has 16");
+}
+
+static void levels_halve_every_dimension_but_the_layers(void **state) {
+  const test_device *on = *state;
+  const struct {
+    rein_array_flags flags;
+    rein_dim size, second;
+    uint32_t levels;
+  } cases[] = {{0, REIN_DIM(5), REIN_DIM(2), 3},
+               {0, REIN_DIM(3, 1, 9), REIN_DIM(1, 1, 4), 4},
+               {REIN_ARRAY_LAYERED, REIN_DIM(4, 9), REIN_DIM(2, 9), 3},
+               {REIN_ARRAY_LAYERED, REIN_DIM(2, 7, 9), REIN_DIM(1, 3, 9), 3}};
+  for (size_t i = 0; i < RN_COUNT(cases); i++) {
+    REIN_SCOPED(rein_array, array);
+    REIN_SCOPED(rein_array, level);
+    assert_ok(rein_array_create(on->context,
+                                REIN_ARRAY(.flags = cases[i].flags, .format = REIN_FORMAT_U8,
+                                           .channels = 4, .size = cases[i].size,
+                                           .levels = REIN_ALL_LEVELS),
+                                &array));
+    assert_int_equal(desc_of(array).levels, cases[i].levels);
+    assert_ok(rein_array_level(array, 1, &level));
+    rein_array_desc second = desc_of(level);
+    assert_memory_equal(&second.size, &cases[i].second, sizeof second.size);
+    assert_int_equal(second.format, REIN_FORMAT_U8);
+    assert_int_equal(second.channels, 4);
+  }
+}
+
+static void the_rules_of_mipmaps_are_named(void **state) {
+  const test_device *on = *state;
+  const rein_status invalid = REIN_ERROR_INVALID_VALUE;
+  const rein_texture_flags normalized = REIN_TEXTURE_NORMALIZED_COORDINATES;
+  HOLD(rein_array, pyramid, new_pyramid(on));
+  rein_array array;
+  rein_texture texture;
+  assert_fails(rein_array_create(
+                   on->context,
+                   REIN_ARRAY(.format = REIN_FORMAT_U8, .size = REIN_DIM(8), .levels = 5), &array),
+               invalid, "at most 4");
+  assert_fails(
+      rein_array_create(on->context,
+                        REIN_ARRAY(.format = REIN_FORMAT_U8, .size = REIN_DIM(65536), .levels = 2),
+                        &array),
+      invalid, "the array's width");
+  assert_fails(rein_array_level(pyramid, 4, &array), REIN_ERROR_OUT_OF_BOUNDS, "its last is 3");
+  assert_fails(rein_texture_create(REIN_TEXTURE(.array = pyramid), &texture), invalid,
+               "NORMALIZED_COORDINATES");
+  assert_fails(rein_texture_create(REIN_TEXTURE(.flags = normalized, .array = pyramid,
+                                                .min_level = 2, .max_level = 1),
+                                   &texture),
+               invalid, "`min_level`");
+  assert_fails(
+      rein_texture_create(REIN_TEXTURE(.flags = normalized, .array = pyramid, .max_anisotropy = 17),
+                          &texture),
+      invalid, "`max_anisotropy`");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
-      DEVICE_TEST(a_texture_samples_as_it_is_told), DEVICE_TEST(arrays_have_volumes_and_layers),
-      DEVICE_TEST(a_texture_reads_a_buffer),        DEVICE_TEST(a_kernel_writes_through_a_surface),
+      DEVICE_TEST(a_texture_samples_as_it_is_told),
+      DEVICE_TEST(arrays_have_volumes_and_layers),
+      DEVICE_TEST(a_texture_reads_a_buffer),
+      DEVICE_TEST(a_kernel_writes_through_a_surface),
       DEVICE_TEST(descriptors_are_checked),
+      DEVICE_TEST(a_fetch_picks_or_blends_mipmap_levels),
+      DEVICE_TEST(a_level_has_a_surface_and_keeps_its_array),
+      DEVICE_TEST(levels_halve_every_dimension_but_the_layers),
+      DEVICE_TEST(the_rules_of_mipmaps_are_named),
   };
   return RUN_DEVICE_TESTS(tests);
 }

@@ -101,6 +101,7 @@ static struct {
   X(cuMemMap, cuMemUnmap)                                                                          \
   X(cuModuleLoadDataEx, cuModuleUnload)                                                            \
   X(cuArray3DCreate, cuArrayDestroy)                                                               \
+  X(cuMipmappedArrayCreate, cuMipmappedArrayDestroy)                                               \
   X(cuTexObjectCreate, cuTexObjectDestroy)                                                         \
   X(cuSurfObjectCreate, cuSurfObjectDestroy)                                                       \
   X(cuIpcOpenMemHandle, cuIpcCloseMemHandle)                                                       \

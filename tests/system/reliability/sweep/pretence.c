@@ -32,6 +32,16 @@ static rein_status encode_map(rn_cu_tensor_map *map, int type, uint32_t rank, vo
   return REIN_OK;
 }
 
+static rein_status encode_im2col(rn_cu_tensor_map *map, int type, uint32_t rank, void *address,
+                                 const uint64_t *shape, const uint64_t *strides, const int *lower,
+                                 const int *upper, uint32_t channels, uint32_t pixels,
+                                 const uint32_t *steps, int interleave, int swizzle, int promotion,
+                                 int fill) {
+  (void)lower, (void)upper;
+  return encode_map(map, type, rank, address, shape, strides, (const uint32_t[]){channels, pixels},
+                    steps, interleave, swizzle, promotion, fill);
+}
+
 static rein_status export_memory(rn_cu_ipc_handle *handle, rn_cu_address address) {
   (void)address;
   *handle = (rn_cu_ipc_handle){"memory"};
@@ -116,6 +126,7 @@ void pretend_every_feature(rn_driver *table) {
   table->capabilities.lacks = 0;
   table->cuDeviceGetAttribute = get_attribute;
   table->cuTensorMapEncodeTiled = encode_map;
+  table->cuTensorMapEncodeIm2col = encode_im2col;
   table->cuIpcGetMemHandle = export_memory;
   table->cuIpcOpenMemHandle = open_memory;
   table->cuIpcCloseMemHandle = real.cuMemFree;

@@ -18,6 +18,7 @@
 #define SAMPLE_BYTES 4096 /* of each buffer */
 #define ARRAY_SHAPE                                                                                \
   REIN_ARRAY(.flags = REIN_ARRAY_SURFACE, .format = REIN_FORMAT_F32, .size = REIN_DIM(8, 8))
+#define MIPMAP_SHAPE REIN_ARRAY(.format = REIN_FORMAT_F32, .size = REIN_DIM(8, 8), .levels = 3)
 #define TILING REIN_TENSOR_MAP(.format = REIN_FORMAT_F32, .rank = 2, .shape = {8, 8}, .box = {4, 4})
 #define TUNING                                                                                     \
   REIN_TUNER(.source = &(rein_source){"add.ptx", PTX, 0}, .kernel = "add",                         \
