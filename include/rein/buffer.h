@@ -18,12 +18,22 @@ enum {
   REIN_MEMORY_MANAGED = 2, /**< Moves between host and device on demand. */
 };
 
+/** A buffer has at most one of a flag, a `max_size` and a `pool`, and only if it is device memory.
+ */
 typedef uint32_t rein_buffer_flags;
 enum {
   REIN_BUFFER_DEFAULT = 0,
   /** Device memory for rein_buffer_export(): an allocation of its own, in whole 2 MiB pages. It
    * also suits CUDA-aware MPI best. Needs REIN_FEATURE_SHARING. */
   REIN_BUFFER_SHAREABLE = 1,
+  /** Addresses with no memory behind them until rein_buffer_map(). Needs
+     REIN_FEATURE_VIRTUAL_MEMORY. */
+  REIN_BUFFER_RESERVED = 2,
+  /** Device memory, in whole pages, that rein_buffer_map() can also put at other addresses. Needs
+     REIN_FEATURE_VIRTUAL_MEMORY. */
+  REIN_BUFFER_MAPPABLE = 4,
+  /** The same, and rein_buffer_export_fd() takes it. Needs REIN_FEATURE_SHARING_BY_FD. */
+  REIN_BUFFER_SHAREABLE_BY_FD = 8,
 };
 
 typedef struct rein_buffer_desc {
@@ -32,9 +42,10 @@ typedef struct rein_buffer_desc {
   const char *label; /**< Copied. */
   rein_buffer_flags flags;
   uint32_t reserved; /**< Zero. */
-  /** If not 0, how far rein_buffer_grow() can take it. This costs addresses and no memory. It is
-   * for device memory that is not shareable, and needs REIN_FEATURE_VIRTUAL_MEMORY. */
+  /** If not 0, how far rein_buffer_grow() can take it. This costs addresses and no memory. It
+   * needs REIN_FEATURE_VIRTUAL_MEMORY. */
   uint64_t max_size;
+  rein_driver_pool pool; /**< If not zero, where the memory comes from. See driver_pool.h. */
 } rein_buffer_desc;
 #define REIN_BUFFER(...) REIN_DESCRIPTOR(rein_buffer_desc, __VA_ARGS__)
 

@@ -63,11 +63,14 @@ typedef struct rein_device {
   X(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                                                         \
   X(HOST_REGISTER_SUPPORTED, 99)                                                                   \
   X(VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 102)                                                      \
+  X(HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED, 103)                                              \
   X(MAX_BLOCKS_PER_MULTIPROCESSOR, 106)                                                            \
   X(MAX_PERSISTING_L2_CACHE_SIZE, 108)                                                             \
   X(MAX_ACCESS_POLICY_WINDOW_SIZE, 109)                                                            \
   X(READ_ONLY_HOST_REGISTER_SUPPORTED, 113)                                                        \
+  X(TIMELINE_SEMAPHORE_INTEROP_SUPPORTED, 114)                                                     \
   X(MEMORY_POOLS_SUPPORTED, 115)                                                                   \
+  X(MEMPOOL_SUPPORTED_HANDLE_TYPES, 119)                                                           \
   X(CAN_USE_64_BIT_STREAM_MEM_OPS, 122)                                                            \
   X(IPC_EVENT_SUPPORTED, 125)                                                                      \
   X(CLUSTER_LAUNCH, 120)
@@ -82,6 +85,19 @@ enum { REIN_DEVICE_ATTRIBUTES(REIN_DEVICE_CONSTANT_) };
  * $REIN_DEVICE, or "gpu" if that is unset. Any other text is REIN_ERROR_INVALID_VALUE.
  */
 REIN_CHECKED rein_status rein_device_find(const char *name, rein_device *device);
+
+/** Names a device to every API: Vulkan's `deviceUUID`, OpenGL's GL_DEVICE_UUID_EXT and nvidia-smi's
+ * are these bytes. */
+typedef struct rein_uuid {
+  uint8_t bytes[16];
+} rein_uuid;
+
+/** Finds the GPU or CPU device with that UUID. If there is none it is REIN_ERROR_NO_DEVICE, or the
+ * reason why there are no GPUs. */
+REIN_CHECKED rein_status rein_device_find_uuid(const rein_uuid *uuid, rein_device *device);
+
+/** The device's UUID. A CPU device's is the same on every machine. */
+REIN_CHECKED rein_status rein_device_uuid(rein_device device, rein_uuid *uuid);
 
 /** How many devices of a kind there are. With no GPU, the count is 0 and the status says why. */
 REIN_CHECKED rein_status rein_device_count(rein_device_kind kind, int32_t *count);

@@ -25,13 +25,22 @@
   X(MANAGED_HINTS, 10, "advice and prefetching for managed memory", 0, 0,                          \
     REIN_DEVICE_CONCURRENT_MANAGED_ACCESS)                                                         \
   X(SHARING, 11, "sharing between processes", 0, 0, REIN_DEVICE_IPC_EVENT_SUPPORTED)               \
-  X(EXTERNAL_MEMORY, 12, "importing file descriptors", 0, 0, 0)                                    \
+  X(EXTERNAL_MEMORY, 12, "importing another API's memory", 0, 0, 0)                                \
   X(TEXTURES, 13, "arrays, textures and surfaces", 0, 0, 0)                                        \
   X(TENSOR_MAPS, 14, "tensor maps", 0, 90, 0)                                                      \
   X(SWITCH_NODES, 15, "switch nodes in graphs", 12080, 0, 0)                                       \
   X(STREAM_VALUES, 16, "waiting for and writing values in a stream", 0, 0,                         \
     REIN_DEVICE_CAN_USE_64_BIT_STREAM_MEM_OPS)                                                     \
-  X(L2_POLICIES, 17, "L2 access policies", 0, 80, REIN_DEVICE_MAX_ACCESS_POLICY_WINDOW_SIZE)
+  X(L2_POLICIES, 17, "L2 access policies", 0, 80, REIN_DEVICE_MAX_ACCESS_POLICY_WINDOW_SIZE)       \
+  X(SHARING_BY_FD, 18, "sharing mappable memory by file descriptor", 0, 0,                         \
+    REIN_DEVICE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED)                                       \
+  X(DRIVER_POOLS, 19, "the driver's memory pools", 0, 0, REIN_DEVICE_MEMORY_POOLS_SUPPORTED)       \
+  X(DRIVER_POOL_SHARING, 20, "importing another process's pool", 0, 0,                             \
+    REIN_DEVICE_MEMPOOL_SUPPORTED_HANDLE_TYPES)                                                    \
+  X(EXTERNAL_SEMAPHORES, 21, "importing another API's semaphores", 0, 0, 0)                        \
+  X(TIMELINE_SEMAPHORES, 22, "timeline semaphores", 0, 0,                                          \
+    REIN_DEVICE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED)                                              \
+  X(OPENGL, 23, "mapping OpenGL's buffers and textures", 0, 0, 0)
 
 typedef int32_t rein_feature;
 #define REIN_FEATURE_CONSTANT_(name, number, ...) REIN_FEATURE_##name = number,

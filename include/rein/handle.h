@@ -33,7 +33,7 @@
   X(graph)                                                                                         \
   X(executable)                                                                                    \
   X(library)                                                                                       \
-  X(green_context) X(tuner)
+  X(green_context) X(tuner) X(driver_pool) X(semaphore) X(gl_resource)
 
 /** Declares rein_KIND and its common functions:
  *

@@ -14,9 +14,11 @@
 #include "cxx.h"
 #include "device.h"
 #include "dlpack.h"
+#include "driver_pool.h"
 #include "elements.h"
 #include "error.h"
 #include "event.h"
+#include "external.h"
 #include "feature.h"
 #include "format.h"
 #include "function.h"
@@ -33,6 +35,7 @@
 #include "managed.h"
 #include "module.h"
 #include "occupancy.h"
+#include "opengl.h"
 #include "peer.h"
 #include "pitched.h"
 #include "pool.h"
@@ -46,5 +49,6 @@
 #include "toolkit.h"
 #include "tuner.h"
 #include "version.h"
+#include "virtual_memory.h"
 
 #endif

@@ -1,5 +1,5 @@
 /** @file
- * Sharing buffers and events with other processes, and importing another API's memory.
+ * Sharing buffers and events with other processes. For Vulkan, see external.h too.
  */
 #ifndef REIN_SHARE_H
 #define REIN_SHARE_H
@@ -45,6 +45,10 @@ typedef uint32_t rein_import_flags;
 enum {
   REIN_IMPORT_DEFAULT = 0,
   REIN_IMPORT_DEDICATED = 1, /**< The exporter made it a dedicated allocation. */
+  /** It is from rein_buffer_export_fd() or cuMemExportToShareableHandle, and the buffer is to be
+   * mappable. `size` must round up to that of its pages. This needs REIN_FEATURE_SHARING_BY_FD in
+   * place of the other feature. */
+  REIN_IMPORT_MAPPABLE = 2,
 };
 
 /** A device buffer over the memory behind a file descriptor; `size` is that of the whole

@@ -20,7 +20,6 @@ typedef struct rn_cu_resource_set_ *rn_cu_resource_set;
 typedef struct rn_cu_link_ *rn_cu_link;
 typedef struct rn_cu_pool_ *rn_cu_pool;
 typedef struct rn_cu_array_ *rn_cu_array;
-typedef struct rn_cu_external_memory_ *rn_cu_external_memory;
 typedef unsigned long long rn_cu_texture; /* or a surface */
 typedef struct rn_cu_graph_ *rn_cu_graph;
 typedef struct rn_cu_node_ *rn_cu_node;
@@ -47,9 +46,6 @@ enum {
 #include "driver/constants.def"
 #undef RN_CONSTANT
 };
-
-/* The driver spells this one CUDA_EXTERNAL_MEMORY_DEDICATED. */
-#define RN_CU_EXTERNAL_MEMORY_DEDICATED 1
 
 typedef struct rn_cu_launch_attribute {
   int id;
@@ -141,19 +137,6 @@ typedef struct rn_cu_copy_2d {
 typedef struct rn_cu_ipc_handle {
   char bytes[64];
 } rn_cu_ipc_handle;
-
-/* The driver's record of external memory, as a file descriptor fills it. */
-typedef struct rn_cu_external_source {
-  int type, unused;
-  int fd, unused_handle[3];
-  unsigned long long size;
-  unsigned flags, unused_tail[16];
-} rn_cu_external_source;
-
-typedef struct rn_cu_external_range {
-  unsigned long long offset, size;
-  unsigned flags, unused[16];
-} rn_cu_external_range;
 
 typedef struct rn_cu_tensor_map {
   __attribute__((aligned(128))) uint64_t words[16];

@@ -5,6 +5,7 @@
 #include <rein/feature.h>
 
 #include "driver/abi.h"
+#include "driver/abi_interop.h"
 #include "driver/abi_texture.h"
 #include "driver/api.h"
 #include "driver/argument.h"

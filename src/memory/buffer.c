@@ -73,6 +73,7 @@ rein_status rn_buffer_publish_view(const rn_buffer *whole, size_t offset, size_t
   if (!part) return rn_fail_memory();
   part->host = whole->host ? (char *)whole->host + offset : NULL;
   part->read_only = whole->read_only;
+  part->check_mapped = whole->check_mapped;
   if (label) REIN_TRY(rn_object_set_label(&part->object, label));
   return RN_PUBLISH(RN_RETAIN(part), handle);
 }
@@ -81,7 +82,7 @@ rein_status rein_buffer_view(rein_buffer parent, size_t offset, size_t size, rei
   RN_OUTPUT(view);
   RN_PIN(buffer, whole, parent);
   REIN_TRY(rn_context_check(whole->resource.context));
-  REIN_TRY(rn_buffer_check(whole, whole->resource.context, offset, size, RN_READ));
+  REIN_TRY(rn_buffer_check(whole, whole->resource.context, offset, size, RN_ADDRESS));
   return rn_buffer_publish_view(whole, offset, size, NULL, view);
 }
 

@@ -6,6 +6,10 @@
 
 #include "runtime/work.h"
 
+/* RN_ADDRESS is for a range that is only being named, so that no memory need be mapped there yet.
+ */
+typedef enum rn_buffer_access { RN_READ, RN_WRITE, RN_ADDRESS } rn_buffer_access;
+
 typedef struct rn_buffer {
   union {
     rn_object object;
@@ -19,6 +23,9 @@ typedef struct rn_buffer {
   rein_memory_kind kind;
   bool read_only;
   bool shareable;
+  /* NULL, except in a reserved buffer and its views, where a range may have holes. */
+  rein_status (*check_mapped)(const struct rn_buffer *buffer, size_t offset, size_t size,
+                              rn_buffer_access access);
 
   /* For allocations: */
   struct rn_pool *pool;
@@ -34,8 +41,6 @@ rein_status rn_buffer_publish_part(rn_resource *owner, rn_cu_address address, si
 rein_status rn_buffer_publish_view(const rn_buffer *whole, size_t offset, size_t size,
                                    const char *label, rein_buffer *handle);
 
-typedef enum rn_buffer_access { RN_READ, RN_WRITE } rn_buffer_access;
-
 RN_COLD rein_status rn_buffer_fail_check(const rn_buffer *buffer, rn_context *context,
                                          size_t offset, size_t size);
 
@@ -44,7 +49,9 @@ static inline rein_status rn_buffer_check(const rn_buffer *buffer, rn_context *c
                                           size_t offset, size_t size, rn_buffer_access access) {
   bool allowed = buffer->resource.context == context && offset <= buffer->size &&
                  size <= buffer->size - offset && !(access == RN_WRITE && buffer->read_only);
-  return allowed ? REIN_OK : rn_buffer_fail_check(buffer, context, offset, size);
+  if (!allowed) return rn_buffer_fail_check(buffer, context, offset, size);
+  bool may_have_holes = size && access != RN_ADDRESS && buffer->check_mapped;
+  return RN_UNLIKELY(may_have_holes) ? buffer->check_mapped(buffer, offset, size, access) : REIN_OK;
 }
 
 /* Sets where the memory is. Pinned and managed memory has the same address on the host. */
@@ -57,6 +64,7 @@ static inline void rn_buffer_place(rn_buffer *buffer, rein_memory_kind kind, rn_
   buffer->kind = kind;
   buffer->read_only = false;
   buffer->shareable = false;
+  buffer->check_mapped = NULL;
 }
 
 /* For every class of buffer. */

@@ -62,3 +62,12 @@ rein_status rn_texel_read(rein_format format, uint32_t channels, rn_texel *texel
   texel->size = texel->channels * texel->format->size;
   return REIN_OK;
 }
+
+rein_status rn_texel_from_driver(int array_type, unsigned channels, rn_texel *texel) {
+  for (size_t i = 1; i < RN_COUNT(formats); i++)
+    if (array_type && formats[i].array_type == array_type)
+      return rn_texel_read(formats[i].id, channels, texel);
+  return RN_FAIL(REIN_ERROR_NOT_SUPPORTED,
+                 "the array's format, 0x%x to the driver, is none of the REIN_FORMAT_* types",
+                 array_type);
+}

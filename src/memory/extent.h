@@ -36,4 +36,7 @@ typedef struct rn_texel {
 
 rein_status rn_texel_read(rein_format format, uint32_t channels, rn_texel *texel);
 
+/* The same from the driver's name for the format. */
+rein_status rn_texel_from_driver(int array_type, unsigned channels, rn_texel *texel);
+
 #endif

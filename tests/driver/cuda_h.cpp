@@ -12,6 +12,14 @@ using PFN_cuProfilerStart_v4000 = CUresult (*)();
 using PFN_cuProfilerStop_v4000 = CUresult (*)();
 #endif
 
+#if __has_include(<GL/gl.h>) // NVIDIA's header needs it.
+#include <cudaGLTypedefs.h>
+#else
+using PFN_cuGraphicsGLRegisterBuffer_v3000 = CUresult (*)(CUgraphicsResource *, unsigned, unsigned);
+using PFN_cuGraphicsGLRegisterImage_v3000 = CUresult (*)(CUgraphicsResource *, unsigned, unsigned,
+                                                         unsigned);
+#endif
+
 // The header declares these only for NVIDIA's own build.
 using PFN_cuStreamBeginCapture_v10000 = CUresult (*)(CUstream);
 using PFN_cuGraphInstantiate_v10000 = CUresult (*)(CUgraphExec *, CUgraph, CUgraphNode *, char *,
@@ -22,11 +30,14 @@ using PFN_cuGraphInstantiate_v10000 = CUresult (*)(CUgraphExec *, CUgraph, CUgra
 #include <rein/graph.h>
 #include <rein/limit.h>
 #include <rein/managed.h>
+#include <rein/opengl.h>
 #include <rein/share.h>
 #include <rein/stream_value.h>
 #include <rein/texture.h>
+#include <rein/virtual_memory.h>
 
 #include "driver/abi.h"
+#include "driver/abi_interop.h"
 #include "driver/abi_texture.h"
 #include "driver/api.h"
 
@@ -138,6 +149,12 @@ void check_memory_constants() {
   WAIT(EQ)
   WAIT(AND)
   WAIT(NOR)
+  SAME(REIN_ACCESS_NONE, CU_MEM_ACCESS_FLAGS_PROT_NONE)
+  SAME(REIN_ACCESS_READ, CU_MEM_ACCESS_FLAGS_PROT_READ)
+  SAME(REIN_ACCESS_READ_WRITE, CU_MEM_ACCESS_FLAGS_PROT_READWRITE)
+  SAME(REIN_GL_READ_ONLY, CU_GRAPHICS_REGISTER_FLAGS_READ_ONLY)
+  SAME(REIN_GL_WRITE_DISCARD, CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD)
+  SAME(REIN_GL_SURFACE, CU_GRAPHICS_REGISTER_FLAGS_SURFACE_LDST)
   SAME(RN_CU_HOST_LOCATION, CU_DEVICE_CPU)
   SAME(REIN_ARRAY_LAYERED, CUDA_ARRAY3D_LAYERED)
   SAME(REIN_ARRAY_SURFACE, CUDA_ARRAY3D_SURFACE_LDST)
@@ -264,8 +281,19 @@ void check_graph_structs() {
 void check_memory_structs() {
   STRUCT(rn_cu_ipc_handle, CUipcMemHandle, FIELD(bytes, reserved))
   STRUCT(rn_cu_ipc_handle, CUipcEventHandle, FIELD(bytes, reserved))
+  STRUCT(rn_cu_ipc_handle, CUmemPoolPtrExportData, FIELD(bytes, reserved))
   STRUCT(rn_cu_external_source, CUDA_EXTERNAL_MEMORY_HANDLE_DESC,
-         FIELD(type, type) FIELD(fd, handle.fd) FIELD(size, size) FIELD(flags, flags))
+         FIELD(type, type) FIELD(handle.fd, handle.fd) FIELD(handle.win32, handle.win32)
+         FIELD(size, size) FIELD(flags, flags))
+  STRUCT(rn_cu_external_image, CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC,
+         FIELD(offset, offset) FIELD(shape, arrayDesc) FIELD(levels, numLevels))
+  STRUCT(rn_cu_semaphore_source, CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC,
+         FIELD(type, type) FIELD(handle.fd, handle.fd) FIELD(handle.win32, handle.win32)
+         FIELD(flags, flags))
+  STRUCT(rn_cu_semaphore_value, CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS,
+         FIELD(value, params.fence.value) FIELD(flags, flags))
+  STRUCT(rn_cu_semaphore_value, CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS,
+         FIELD(value, params.fence.value) FIELD(flags, flags))
   STRUCT(rn_cu_external_range, CUDA_EXTERNAL_MEMORY_BUFFER_DESC,
          FIELD(offset, offset) FIELD(size, size) FIELD(flags, flags))
   STRUCT(rn_cu_array_shape, CUDA_ARRAY3D_DESCRIPTOR,

@@ -231,6 +231,36 @@ static void memory_is_not_given_back_while_a_reset_waits_for_work(void **state) 
   assert_null(it.tensor.deleter);
 }
 
+static void memory_that_outlasts_a_reset_is_freed_by_its_release(void **state) {
+  const test_device *on = *state;
+  const size_t size = 256 * RN_MIB;
+  REIN_SCOPED(rein_context, context);
+  REIN_SCOPED(rein_driver_pool, pool);
+  REIN_SCOPED(rein_buffer, pooled);
+  REIN_SCOPED(rein_buffer, mappable);
+  void *raw;
+  size_t free_before, free_after;
+  rn_driver whole = *on->driver;
+  if (!whole.cuMemPoolGetAttribute) assert_ok(rn_driver_load_whole(&whole));
+  assert_ok(rein_primary_retain(on->device, &context));
+  HOLD(rein_stream, stream, new_stream(context));
+  assert_ok(rein_driver_pool_wrap(context, NULL, &pool));
+  assert_ok(rein_driver_pool_raw(pool, &raw));
+  assert_ok(rein_buffer_create(stream, RN_MIB, REIN_BUFFER(.pool = pool), &pooled));
+  assert_ok(
+      rein_buffer_create(stream, size, REIN_BUFFER(.flags = REIN_BUFFER_MAPPABLE), &mappable));
+  assert_ok(rein_primary_reset(on->device));
+  assert_ok(rein_buffer_release(&pooled));
+  uint64_t in_use;
+  assert_ok(whole.cuMemPoolGetAttribute(raw, RN_CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &in_use));
+  assert_int_equal(in_use, 0);
+  assert_ok(rein_device_memory(on->device, &free_before, NULL));
+  assert_ok(rein_buffer_release(&mappable));
+  assert_ok(rein_device_memory(on->device, &free_after, NULL));
+  /* Other processes may be using a GPU. */
+  if (on->device.kind == REIN_CPU) assert_int_equal(free_after - free_before, size);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       IDLE_TEST(older_objects_fail_and_release_cleanly),
@@ -242,6 +272,7 @@ int main(void) {
       IDLE_TEST(reset_spares_private_contexts_and_needs_no_holder),
       IDLE_TEST(reset_may_race_with_work),
       IDLE_TEST(memory_is_not_given_back_while_a_reset_waits_for_work),
+      IDLE_TEST(memory_that_outlasts_a_reset_is_freed_by_its_release),
   };
   return RUN_IDLE_TESTS(tests);
 }

@@ -9,6 +9,21 @@ bool rn_page_store_take(uint64_t size, rn_stored_pages *pages) {
   return true;
 }
 
+bool rn_page_store_take_exportable(uint64_t size, rn_stored_pages *pages) {
+  (void)size, (void)pages;
+  return false;
+}
+
+int rn_page_store_export(rn_stored_pages pages) {
+  (void)pages;
+  return -1;
+}
+
+bool rn_page_store_import(int file, rn_stored_pages *pages) {
+  (void)file, (void)pages;
+  return false;
+}
+
 void rn_page_store_return(rn_stored_pages pages) {
   (void)pages;
 }

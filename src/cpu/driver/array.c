@@ -91,6 +91,29 @@ rein_status rn_sw_cuMipmappedArrayCreate(rn_cu_mipmap *mipmap, const rn_cu_array
   return REIN_OK;
 }
 
+rein_status rn_sw_place_mipmap(const rn_cu_array_shape *shape, unsigned levels, rn_cpu_region room,
+                               rn_cu_mipmap *mipmap) {
+  rn_cpu_texture layout;
+  uint64_t bytes;
+  REIN_TRY(lay_out(shape, RN_MAX(levels, 1), &layout, &bytes));
+  rn_texture_level last = rn_level_of(&layout, layout.level_count - 1);
+  RN_SW_CHECK(rn_row_address(&last, 0, last.size[2]) <= room.size,
+              "the image does not fit the memory");
+  RN_SW_CHECK(room.base % RN_LARGEST_TEXEL == 0, "an image starts at a multiple of %d bytes",
+              RN_LARGEST_TEXEL);
+  room.size = RN_MIN(room.size, bytes);
+  if (rn_cpu_memory_adopt(&room) != REIN_OK)
+    return RN_SW_FAIL(REIN_ERROR_OUT_OF_MEMORY,
+                      "the host is out of memory, or the range is mapped already");
+  for (unsigned level = 0; level < layout.level_count; level++)
+    layout.levels[level] += room.base;
+  void *handle = NULL;
+  rein_status status = open_array(shape, &layout, true, &handle);
+  if (status != REIN_OK) rn_cpu_memory_replace(&room, NULL, 0);
+  *mipmap = handle;
+  return status;
+}
+
 /* Queued work keeps the memory. A level lasts as long as its mipmapped array, whatever is asked. */
 static rein_status destroy(const void *handle, const rn_sw_class *type) {
   RN_SW_ENTER();

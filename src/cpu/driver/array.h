@@ -4,6 +4,7 @@
 #define RN_CPU_DRIVER_ARRAY_H
 
 #include "cpu/driver/context.h"
+#include "cpu/memory/address_space.h"
 #include "cpu/texture/texture.h"
 
 typedef struct rn_sw_array {
@@ -18,5 +19,10 @@ typedef struct rn_sw_array {
 
 /* The array that a descriptor names. As with NVIDIA's driver, NULL is an invalid value. */
 rein_status rn_sw_find_array(const void *handle, bool mipmapped, const rn_sw_array **array);
+
+/* Makes a mipmapped array over the start of `room`, a part of some other API's memory. The lock is
+ * not held. */
+rein_status rn_sw_place_mipmap(const rn_cu_array_shape *shape, unsigned levels, rn_cpu_region room,
+                               rn_cu_mipmap *mipmap);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include <rein/device.h>
 
+#include "base/page_store.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "cpu/driver/texture_limits.h"
@@ -69,6 +70,8 @@ static uint32_t model_attribute(int attribute) {
   case REIN_DEVICE_MAX_REGISTERS_PER_MULTIPROCESSOR: return model->multiprocessor.registers;
   case REIN_DEVICE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return model->block.shared_bytes_opt_in;
   case REIN_DEVICE_MAX_BLOCKS_PER_MULTIPROCESSOR: return model->multiprocessor.blocks;
+  case REIN_DEVICE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED:
+  case REIN_DEVICE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED: return rn_page_store_remaps;
   default: return features[attribute] | rn_sw_texture_attribute(attribute);
   }
 }

@@ -3,6 +3,14 @@
 #include "cpu/driver/launch.h"
 #include "cpu/engine.h"
 
+/* Other APIs' objects are files that can be mapped, which takes Linux. */
+#ifdef __linux__
+#define LACKED_HERE 0
+#else
+#define LACKED_HERE                                                                                \
+  (RN_FEATURE_BIT(REIN_FEATURE_EXTERNAL_MEMORY) | RN_FEATURE_BIT(REIN_FEATURE_EXTERNAL_SEMAPHORES))
+#endif
+
 static const rn_driver table = {
 #define RN_ENTRY(name, ...) .name = rn_sw_##name,
 #include "driver/api.def"
@@ -17,7 +25,8 @@ static const rn_driver table = {
                      .recovers_by_reset = true,
                      .traces_itself = true,
                      .lacks = RN_FEATURE_BIT(REIN_FEATURE_SHARING) |
-                              RN_FEATURE_BIT(REIN_FEATURE_GREEN_CONTEXTS)},
+                              RN_FEATURE_BIT(REIN_FEATURE_GREEN_CONTEXTS) |
+                              RN_FEATURE_BIT(REIN_FEATURE_OPENGL) | LACKED_HERE},
 };
 
 const rn_driver *rn_cpu_driver(void) {

@@ -88,11 +88,16 @@ static rein_status check_location(rn_cu_location location) {
   return rn_sw_check_device(location.id);
 }
 
+static rein_status check_handle_type(int type) {
+  if (type == RN_CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && rn_page_store_remaps) return REIN_OK;
+  return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED,
+                    "the CPU device shares memory only by file descriptor, on Linux");
+}
+
 static rein_status check_properties(const rn_cu_physical_properties *properties) {
   RN_SW_REQUIRE(properties);
   RN_SW_CHECK(properties->type == RN_CU_MEM_ALLOCATION_TYPE_PINNED, "the type is not pinned");
-  if (properties->export_types)
-    return RN_SW_FAIL(REIN_ERROR_NOT_SUPPORTED, "the CPU device cannot export memory");
+  if (properties->export_types) REIN_TRY(check_handle_type(properties->export_types));
   if (properties->rdma_capable) return RN_SW_LACKS("memory for GPUDirect RDMA");
   return check_location(properties->location);
 }
@@ -234,6 +239,13 @@ rein_status rn_sw_cuMemAddressFree(rn_cu_address address, size_t size) {
   return REIN_OK;
 }
 
+static rn_cu_physical open_physical(physical *memory, rn_cu_device device) {
+  memory->device = device;
+  memory->holds = 1;
+  rn_sw_physical_bytes += memory->pages.size;
+  return (uintptr_t)rn_sw_open_handle(memory, NULL);
+}
+
 rein_status rn_sw_cuMemCreate(rn_cu_physical *memory, size_t size,
                               const rn_cu_physical_properties *properties,
                               unsigned long long flags) {
@@ -246,14 +258,40 @@ rein_status rn_sw_cuMemCreate(rn_cu_physical *memory, size_t size,
   REIN_TRY(rn_sw_device_memory(&total));
   REIN_TRY(rn_sw_check_room(size, total));
   RN_SW_NEW(physical, self, &physical_class);
-  if (!rn_page_store_take(size, &self->pages)) {
+  if (!(properties->export_types ? rn_page_store_take_exportable
+                                 : rn_page_store_take)(size, &self->pages)) {
     rn_sw_release(self);
-    return rn_sw_fail_memory();
+    return RN_SW_FAIL(REIN_ERROR_OUT_OF_MEMORY, "the host is out of memory or of file descriptors");
   }
-  self->device = properties->location.id;
-  self->holds = 1;
-  rn_sw_physical_bytes += size;
-  *memory = (uintptr_t)rn_sw_open_handle(self, NULL);
+  *memory = open_physical(self, properties->location.id);
+  return REIN_OK;
+}
+
+rein_status rn_sw_cuMemExportToShareableHandle(void *handle, rn_cu_physical memory, int type,
+                                               unsigned long long flags) {
+  RN_SW_ENTER();
+  RN_SW_REQUIRE(handle);
+  PHYSICAL(self, memory);
+  REIN_TRY(rn_sw_check_flags(flags, 0));
+  REIN_TRY(check_handle_type(type));
+  RN_SW_CHECK(self->pages.has_own_file, "the memory was not created to be exported");
+  *(int *)handle = rn_page_store_export(self->pages);
+  return *(int *)handle >= 0 ? REIN_OK
+                             : RN_SW_FAIL(REIN_ERROR_OPERATING_SYSTEM, "too many files are open");
+}
+
+/* A file does not say which device it came from, so it goes to the current one. */
+rein_status rn_sw_cuMemImportFromShareableHandle(rn_cu_physical *memory, void *handle, int type) {
+  RN_SW_ENTER();
+  RN_SW_CONTEXT(context, NULL);
+  RN_SW_REQUIRE(memory);
+  REIN_TRY(check_handle_type(type));
+  RN_SW_NEW(physical, self, &physical_class);
+  if (!rn_page_store_import((int)(intptr_t)handle, &self->pages)) {
+    rn_sw_release(self);
+    return RN_SW_FAIL(REIN_ERROR_INVALID_VALUE, "it is not an open file of exported memory");
+  }
+  *memory = open_physical(self, context->device);
   return REIN_OK;
 }
 
@@ -281,9 +319,10 @@ rein_status rn_sw_cuMemGetAllocationPropertiesFromHandle(rn_cu_physical_properti
   RN_SW_ENTER();
   RN_SW_REQUIRE(properties);
   PHYSICAL(self, memory);
-  *properties =
-      (rn_cu_physical_properties){.type = RN_CU_MEM_ALLOCATION_TYPE_PINNED,
-                                  .location = {RN_CU_MEM_LOCATION_TYPE_DEVICE, self->device}};
+  *properties = (rn_cu_physical_properties){
+      .type = RN_CU_MEM_ALLOCATION_TYPE_PINNED,
+      .export_types = self->pages.has_own_file ? RN_CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0,
+      .location = {RN_CU_MEM_LOCATION_TYPE_DEVICE, self->device}};
   return REIN_OK;
 }
 

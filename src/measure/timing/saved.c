@@ -14,7 +14,7 @@ rein_status rn_saved_add(rn_saved *saved, const rn_probes *probes, rein_buffer b
                          size_t *index) {
   RN_PIN(context, context, probes->context);
   RN_PIN(buffer, added, buffer);
-  REIN_TRY(rn_buffer_check(added, context, 0, 0, RN_READ));
+  REIN_TRY(rn_buffer_check(added, context, 0, added->size, RN_READ));
   RN_SET(index, SIZE_MAX);
   if (added->read_only || !added->size) return REIN_OK;
   size_t at = 0;

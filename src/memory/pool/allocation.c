@@ -1,8 +1,11 @@
 /* rein_buffer_create(): buffers from a pool's heap, and buffers with an allocation of their own. */
 #include "base/alloc.h"
+#include "memory/pool/driver_pool.h"
 #include "memory/pool/growable.h"
+#include "memory/pool/mappable.h"
 #include "memory/pool/pools.h"
 #include "memory/pool/pressure.h"
+#include "memory/pool/reservation.h"
 #include "object/descriptor.h"
 #include "object/profiler.h"
 #include "runtime/device/feature.h"
@@ -219,30 +222,48 @@ __attribute__((noinline)) static rein_status create_slowly(request wanted, rn_bu
 }
 
 static rein_status check_special(const rein_buffer_desc *desc) {
-  if (desc->flags & ~(unsigned)REIN_BUFFER_SHAREABLE)
+  if (desc->flags & ~(unsigned)(REIN_BUFFER_SHAREABLE | REIN_BUFFER_RESERVED |
+                                REIN_BUFFER_MAPPABLE | REIN_BUFFER_SHAREABLE_BY_FD))
     return RN_FAIL(REIN_ERROR_INVALID_VALUE, "0x%x is not a set of buffer flags", desc->flags);
   if (desc->reserved)
     return RN_FAIL(REIN_ERROR_INVALID_VALUE, "rein_buffer_desc.reserved is not zero");
-  if (desc->flags && desc->max_size)
+  /* The one flag implies the other, so giving both is no contradiction. */
+  rein_buffer_flags flags = desc->flags & REIN_BUFFER_SHAREABLE_BY_FD
+                                ? desc->flags & ~(unsigned)REIN_BUFFER_MAPPABLE
+                                : desc->flags;
+  if (__builtin_popcount(flags) + !!desc->max_size + !!desc->pool.id > 1)
     return RN_FAIL(REIN_ERROR_INVALID_VALUE,
-                   "a buffer can be shareable or have a `max_size`, not both");
-  if (desc->kind != REIN_MEMORY_DEVICE)
-    return RN_FAIL(REIN_ERROR_INVALID_VALUE, "%s memory cannot %s; use REIN_MEMORY_DEVICE",
-                   rn_memory_kind_name(desc->kind),
-                   desc->flags ? "be shareable" : "have a `max_size`");
-  return REIN_OK;
+                   "a buffer can be shareable, reserved or mappable, or have a `max_size` or a "
+                   "`pool`, but only one of those");
+  if (desc->kind == REIN_MEMORY_DEVICE) return REIN_OK;
+  return RN_FAIL(REIN_ERROR_INVALID_VALUE, "%s memory cannot %s; use REIN_MEMORY_DEVICE",
+                 rn_memory_kind_name(desc->kind),
+                 desc->flags      ? "be shareable, reserved or mappable"
+                 : desc->max_size ? "have a `max_size`"
+                                  : "have a `pool`");
 }
 
-/* Shareable and growable buffers. Its arguments are copies, which keeps a hit's in registers. */
+static rein_status make_special(request wanted, const rein_buffer_desc *desc, rn_buffer **buffer) {
+  if (desc->max_size) return rn_growable_create(wanted.pool, wanted.size, desc->max_size, buffer);
+  if (desc->pool.id)
+    return rn_driver_pool_allocate(desc->pool, wanted.pool, wanted.stream, wanted.size, buffer);
+  if (desc->flags == REIN_BUFFER_RESERVED)
+    return rn_reservation_create(wanted.pool, wanted.size, buffer);
+  if (desc->flags != REIN_BUFFER_SHAREABLE)
+    return rn_mappable_create(wanted.pool, wanted.size, desc->flags & REIN_BUFFER_SHAREABLE_BY_FD,
+                              buffer);
+  REIN_TRY(rn_require_feature(wanted.stream->context->device, REIN_FEATURE_SHARING));
+  wanted.shareable = true;
+  return create_slowly(wanted, buffer);
+}
+
+/* Buffers with a flag, a `max_size` or a `pool`. Its arguments are copies, which keeps a hit's in
+ * registers. */
 RN_COLD static rein_status create_special(request wanted, rein_buffer_desc desc,
                                           rein_buffer *buffer) {
   REIN_TRY(check_special(&desc));
   RN_OWNED rn_buffer *self = NULL;
-  wanted.shareable = desc.flags & REIN_BUFFER_SHAREABLE;
-  if (wanted.shareable)
-    REIN_TRY(rn_require_feature(wanted.stream->context->device, REIN_FEATURE_SHARING));
-  REIN_TRY(wanted.shareable ? create_slowly(wanted, &self)
-                            : rn_growable_create(wanted.pool, wanted.size, desc.max_size, &self));
+  REIN_TRY(make_special(wanted, &desc, &self));
   REIN_TRY(rn_object_set_label(&self->object, desc.label));
   return RN_PUBLISH(RN_RETAIN(self), buffer);
 }
@@ -257,7 +278,7 @@ rein_status rein_buffer_create(rein_stream stream, size_t size, const rein_buffe
   request wanted = {.stream = queue, .size = size};
   REIN_TRY(rn_pools_get(queue->context, &wanted.pools));
   wanted.pool = &wanted.pools->of_kind[options.kind];
-  if (RN_UNLIKELY(options.flags | options.reserved | options.max_size))
+  if (RN_UNLIKELY(options.flags | options.reserved | options.max_size | options.pool.id))
     return create_special(wanted, options, buffer);
 
   rn_buffer *self = is_pooled(&wanted) ? take_at_once(&wanted) : NULL;

@@ -1,6 +1,7 @@
 #include "memory/pool/backing.h"
 
 #include "base/alloc.h"
+#include "memory/pool/mapping.h"
 
 /* Trimming leaves gaps, so the range is larger than the device. Addresses cost nothing. */
 #define RANGE_FACTOR 2
@@ -22,16 +23,10 @@ rein_status rn_memory_free(rn_context *context, rein_memory_kind kind, rn_cu_add
                                     : RN_DISPOSE(context, cuMemFree, address);
 }
 
-static rn_cu_physical_properties properties_of(const rn_context *context) {
-  return (rn_cu_physical_properties){
-      .type = RN_CU_MEM_ALLOCATION_TYPE_PINNED,
-      .location = {RN_CU_MEM_LOCATION_TYPE_DEVICE, context->device->raw}};
-}
-
 /* A failure is no error: the pool uses plain allocations instead. */
 static void reserve_range(rn_backing *backing) {
   const rn_context *context = backing->context;
-  rn_cu_physical_properties properties = properties_of(context);
+  rn_cu_physical_properties properties = rn_physical_properties(context);
   size_t size = rn_align_up(RANGE_FACTOR * context->device->total_bytes, RN_CHUNK_ALIGNMENT),
          granularity;
   backing->tried_to_reserve = true;
@@ -64,7 +59,7 @@ rn_cu_address rn_backing_find_room(rn_backing *backing, rn_chunk_kind kind, size
  * refuse it, as WSL does. */
 static rein_status create(rn_backing *backing, size_t size, rn_cu_physical *memory) {
   rn_context *context = backing->context;
-  rn_cu_physical_properties properties = properties_of(context);
+  rn_cu_physical_properties properties = rn_physical_properties(context);
   properties.rdma_capable = context->device->has_rdma && !backing->refuses_rdma;
   rein_status status = RN_CALL(context, cuMemCreate, memory, size, &properties, 0);
   if (status == REIN_OK || status == REIN_ERROR_OUT_OF_MEMORY || !properties.rdma_capable)
@@ -77,17 +72,11 @@ static size_t mapping_size(rn_chunk chunk) {
   return chunk.kind == RN_CHUNK_PAGED ? RN_CHUNK_ALIGNMENT : chunk.size;
 }
 
-/* Mappings belong to no context, so they need freeing even when the context is lost. */
-static rein_status unmapping_result(rn_context *context, rein_status status, const char *entry) {
-  return rn_context_lost(context) ? REIN_OK : rn_disposal_result(context, status, entry);
-}
-
 static rein_status unmap(rn_context *context, rn_chunk chunk) {
   rein_status status = REIN_OK;
   for (size_t done = 0, step = mapping_size(chunk); done < chunk.size; done += step)
-    status = RN_AND_THEN(
-        status, unmapping_result(context, context->driver->cuMemUnmap(chunk.address + done, step),
-                                 "cuMemUnmap"));
+    status =
+        RN_AND_THEN(status, RN_DISPOSE_VIRTUAL(context, cuMemUnmap, chunk.address + done, step));
   return status;
 }
 
@@ -107,7 +96,8 @@ static rein_status map(rn_backing *backing, rn_chunk chunk) {
   while (mapped.size < chunk.size &&
          (status = map_one(backing, chunk.address + mapped.size, mapping_size(chunk))) == REIN_OK)
     mapped.size += mapping_size(chunk);
-  rn_cu_access access = {properties_of(context).location, RN_CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  rn_cu_access access = {rn_physical_properties(context).location,
+                         RN_CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
   if (status == REIN_OK)
     status = RN_CALL(context, cuMemSetAccess, chunk.address, chunk.size, &access, 1);
   if (status == REIN_OK) return REIN_OK;
@@ -195,9 +185,7 @@ rein_status rn_backing_clear(rn_backing *backing) {
     status = RN_AND_THEN(status, rn_backing_remove(backing, backing->chunks[backing->count - 1]));
   if (backing->range_size > 0)
     status = RN_AND_THEN(
-        status, unmapping_result(
-                    context, context->driver->cuMemAddressFree(backing->range, backing->range_size),
-                    "cuMemAddressFree"));
+        status, RN_DISPOSE_VIRTUAL(context, cuMemAddressFree, backing->range, backing->range_size));
   rn_free(backing->chunks);
   /* Not the context or the kind, which other threads read with no lock. */
   backing->chunks = NULL;

@@ -31,7 +31,7 @@ static uint64_t extent_at(const rn_array *array, int axis, uint32_t level) {
   return axis < array->rank ? RN_MAX(array->extent[axis] >> level, 1) : array->extent[axis];
 }
 
-static size_t bytes_of(const rn_array *array) {
+size_t rn_array_bytes(const rn_array *array) {
   size_t elements = 0;
   for (uint32_t level = 0; level < array->levels; level++)
     elements +=
@@ -49,7 +49,7 @@ static rein_status dispose(rn_resource *resource) {
   if (is_allocated(array)) {
     status = array->mipmap ? RN_DISPOSE(resource->context, cuMipmappedArrayDestroy, array->mipmap)
                            : RN_DISPOSE(resource->context, cuArrayDestroy, array->raw);
-    rn_pool_count_deferred(array->pool, -(int64_t)bytes_of(array));
+    rn_pool_count_deferred(array->pool, -(int64_t)rn_array_bytes(array));
   }
   rn_free(array);
   return status;
@@ -57,7 +57,7 @@ static rein_status dispose(rn_resource *resource) {
 
 static rein_status destroy(rn_object *object) {
   rn_array *array = (rn_array *)object;
-  size_t bytes = is_allocated(array) ? bytes_of(array) : 0;
+  size_t bytes = is_allocated(array) ? rn_array_bytes(array) : 0;
   if (bytes) rn_pool_count_deferred(array->pool, (int64_t)bytes);
   return rn_defer_stalling_free(&array->resource, dispose, bytes);
 }
@@ -160,6 +160,20 @@ rn_cu_array_shape rn_array_shape(const rn_array *array) {
                              .flags = array->flags};
 }
 
+rein_status rn_array_adopt(rn_array *array, rn_cu_array raw) {
+  rn_cu_array_shape shape;
+  REIN_TRY(RN_CALL(array->resource.context, cuArray3DGetDescriptor, &shape, raw));
+  array->owner = &array->resource;
+  array->raw = raw;
+  array->flags = shape.flags & (REIN_ARRAY_LAYERED | REIN_ARRAY_SURFACE);
+  array->rank = shape.depth && !(shape.flags & REIN_ARRAY_LAYERED) ? 3 : shape.height ? 2 : 1;
+  array->extent[0] = shape.width;
+  array->extent[1] = RN_MAX(shape.height, 1);
+  array->extent[2] = RN_MAX(shape.depth, 1);
+  array->levels = 1;
+  return rn_texel_from_driver(shape.format, shape.channels, &array->texel);
+}
+
 static rein_status allocate(void *argument, bool is_last) {
   (void)is_last;
   rn_array *array = argument;
@@ -188,7 +202,7 @@ rein_status rein_array_create(rein_context context, const rein_array_desc *desc,
   rn_pools *pools;
   REIN_TRY(rn_pools_get(owner, &pools));
   self->pool = &pools->of_kind[REIN_MEMORY_DEVICE];
-  REIN_TRY(rn_allocate_with_retries(self->pool, bytes_of(self), allocate, self));
+  REIN_TRY(rn_allocate_with_retries(self->pool, rn_array_bytes(self), allocate, self));
   if (self->mipmap) REIN_TRY(RN_CALL(owner, cuMipmappedArrayGetLevel, &self->raw, self->mipmap, 0));
   return RN_PUBLISH(RN_RETAIN(self), array);
 }

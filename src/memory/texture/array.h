@@ -29,6 +29,12 @@ rein_status rn_array_read_desc(rn_array *array, const rein_array_desc *desc);
 /* That shape, in the driver's terms. */
 rn_cu_array_shape rn_array_shape(const rn_array *array);
 
+/* The other way: makes the array one over `raw`, with the shape that the driver gives that. */
+rein_status rn_array_adopt(rn_array *array, rn_cu_array raw);
+
+/* What its elements take at every level, with no padding. */
+size_t rn_array_bytes(const rn_array *array);
+
 /* For every class of array. */
 void rn_array_describe(rn_object *object, rn_text *text);
 

@@ -149,7 +149,7 @@ static rein_status check_memory(const rein_tensor_map_desc *desc, const rn_buffe
   uint64_t end = desc->strides[0];
   for (unsigned axis = 0; axis < desc->rank; axis++)
     end = rn_reach(end, desc->shape[axis] - 1, desc->strides[axis]);
-  return rn_buffer_check(buffer, buffer->resource.context, 0, end, RN_READ);
+  return rn_buffer_check(buffer, buffer->resource.context, 0, end, RN_ADDRESS);
 }
 
 rein_status rein_tensor_map_create(rein_buffer buffer, const rein_tensor_map_desc *desc,

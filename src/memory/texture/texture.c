@@ -222,7 +222,9 @@ rein_status rein_surface_create(rein_array array, rein_surface *surface) {
   rn_context *context = memory->resource.context;
   RN_ENTER(context);
   if (!(memory->flags & REIN_ARRAY_SURFACE))
-    return INVALID("%s cannot have a surface; create it with REIN_ARRAY_SURFACE", RN_NAME(memory));
+    return INVALID("%s cannot have a surface; create it with REIN_ARRAY_SURFACE, or register it "
+                   "with REIN_GL_SURFACE",
+                   RN_NAME(memory));
   RN_OWNED rn_surface *self = NULL;
   REIN_TRY(rn_accessor_new(&surface_class, memory->owner, NULL, &self));
   rn_cu_texture_source source = {.type = RN_CU_RESOURCE_TYPE_ARRAY, .array = memory->raw};

@@ -118,6 +118,7 @@ rein_status rein_buffer_peer_view(rein_buffer buffer, rein_context context, rein
   RN_PIN(context, user, context);
   if (source->resource.context == user) return rein_buffer_view(buffer, 0, source->size, view);
   REIN_TRY(rn_context_check(user));
+  REIN_TRY(rn_buffer_check(source, source->resource.context, 0, source->size, RN_READ));
   REIN_TRY(wait_for_earlier_owner(source->owner));
   REIN_TRY(rn_peer_open(user, source, 0, source->size));
   rn_cu_address address;

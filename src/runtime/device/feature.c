@@ -50,9 +50,6 @@ typedef enum obstacle { NO_OBSTACLE, NOT_IMPLEMENTED, OLD_DEVICE, OLD_DRIVER } o
 /* Those that a new driver would not remove come first. */
 static obstacle find_obstacle(const rn_device *device, rein_feature feature) {
   const feature_row *row = &features[feature];
-#ifndef __linux__
-  if (feature == REIN_FEATURE_EXTERNAL_MEMORY) return NOT_IMPLEMENTED;
-#endif
   if (device->driver->capabilities.lacks & RN_FEATURE_BIT(feature)) return NOT_IMPLEMENTED;
   if (device->target < row->target) return OLD_DEVICE;
   if (device->driver->capabilities.driver_version < row->driver_version) return OLD_DRIVER;

@@ -62,6 +62,54 @@ rein_status rein_device_find(const char *name, rein_device *device) {
   return REIN_OK;
 }
 
+static rein_status read_uuid(const rn_device *device, rein_uuid *uuid) {
+  rn_cu_uuid raw;
+  REIN_TRY(RN_DEVICE_CALL(device, cuDeviceGetUuid_v2, &raw, device->raw));
+  memcpy(uuid, &raw, sizeof *uuid);
+  return REIN_OK;
+}
+
+rein_status rein_device_uuid(rein_device device, rein_uuid *uuid) {
+  RN_OUTPUT(uuid);
+  RN_DEVICE(self, device);
+  return read_uuid(self, uuid);
+}
+
+/* Leaves `*device` alone if none of that kind has the UUID. */
+static rein_status search_for_uuid(rein_device_kind kind, const rein_uuid *uuid,
+                                   rein_device *device) {
+  rn_device *devices;
+  int count;
+  REIN_TRY(rn_backend_devices(kind, &devices, &count));
+  for (int i = 0; i < count && !device->kind; i++) {
+    rein_uuid its;
+    REIN_TRY(read_uuid(&devices[i], &its));
+    if (memcmp(&its, uuid, sizeof its) == 0) *device = devices[i].id;
+  }
+  return REIN_OK;
+}
+
+/* The CPU comes first, since it needs no driver, and so that a GPU's failure is the last word. */
+rein_status rein_device_find_uuid(const rein_uuid *uuid, rein_device *device) {
+  RN_OUTPUT(device);
+  RN_REQUIRE(uuid);
+  rein_status status = search_for_uuid(REIN_CPU, uuid, device);
+  bool has_no_cpu_device = status == REIN_ERROR_NO_DEVICE;
+  if (has_no_cpu_device || (status == REIN_OK && !device->kind))
+    status = search_for_uuid(REIN_GPU, uuid, device);
+  if (device->kind) return REIN_OK;
+  if (status == REIN_OK)
+    status =
+        RN_FAIL(REIN_ERROR_NO_DEVICE, "the other API may be using another maker's GPU, a software "
+                                      "renderer, or a GPU that CUDA_VISIBLE_DEVICES hides");
+  char hex[2 * sizeof uuid->bytes + 1];
+  for (size_t i = 0; i < sizeof uuid->bytes; i++)
+    rn_format(&hex[2 * i], 3, "%02x", uuid->bytes[i]);
+  rn_error_prefix("no device has the UUID %.8s-%.4s-%.4s-%.4s-%s: ", hex, hex + 8, hex + 12,
+                  hex + 16, hex + 20);
+  return status;
+}
+
 rein_status rein_device_count(rein_device_kind kind, int32_t *count) {
   RN_OUTPUT(count);
   rn_device *devices;

@@ -91,8 +91,7 @@ static void only_what_was_made_shareable_is_exported(void **state) {
 
 /* The driver's own export gives the same kind of descriptor as Vulkan's. */
 static int export_from_gpu(const test_device *on, size_t size) {
-  enum { POSIX_DESCRIPTOR = 1 };
-  typedef rein_status exporter(void *, rn_cu_physical, int, unsigned long long);
+  enum { POSIX_DESCRIPTOR = RN_CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR };
   rn_cu_physical_properties properties = {
       .type = RN_CU_MEM_ALLOCATION_TYPE_PINNED,
       .export_types = POSIX_DESCRIPTOR,
@@ -100,8 +99,8 @@ static int export_from_gpu(const test_device *on, size_t size) {
   rn_cu_physical memory;
   int fd;
   assert_int_equal(on->driver->cuMemCreate(&memory, size, &properties, 0), REIN_OK);
-  exporter *export = (exporter *)nvidia_entry("cuMemExportToShareableHandle");
-  assert_int_equal(export(&fd, memory, POSIX_DESCRIPTOR, 0), REIN_OK);
+  assert_int_equal(on->driver->cuMemExportToShareableHandle(&fd, memory, POSIX_DESCRIPTOR, 0),
+                   REIN_OK);
   assert_int_equal(on->driver->cuMemRelease(memory), REIN_OK);
   return fd;
 }

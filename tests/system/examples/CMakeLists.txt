@@ -40,6 +40,10 @@ test_example(profile DEVICES gpu
 test_example(sanitized DEVICES gpu
   COMMAND compute-sanitizer --error-exitcode 1 $<TARGET_FILE:example_pipeline> ${scale})
 test_example(cublas DEVICES gpu WITH example_cublas COMMAND $<TARGET_FILE:example_cublas> ${scale})
+foreach(api vulkan opengl)
+  test_example(${api} DEVICES gpu WITH example_${api}
+    COMMAND $<TARGET_FILE:example_${api}> ${examples}/interop/frame.ptx)
+endforeach()
 test_example(allreduce DEVICES cpu WITH example_allreduce
   COMMAND ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:example_allreduce> ${scale}
   ENVIRONMENT REIN_CPU_DEVICES=2 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1

@@ -25,6 +25,7 @@ int machine_teardown(void **state) {
   (void)state;
   here.device->target = original.target;
   here.device->has_rdma = original.has_rdma;
+  here.device->features = original.features;
   here.driver = *here.real;
   rein_scope_exit(&here.stream);
   rein_scope_exit(&here.context);

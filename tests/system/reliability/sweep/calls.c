@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "memory/interop/tensor.h"
@@ -207,12 +206,17 @@ static void delete_rn_dl_versioned(void *output) {
   tensor->deleter(tensor);
 }
 
-static int memory_file(void) {
-  static int file = -1;
-  if (file >= 0) return file;
-  file = memfd_create("sample", MFD_CLOEXEC);
-  assert_int_equal(ftruncate(file, SAMPLE_BYTES), 0);
-  return file;
+static rein_uuid cpu_uuid = {"rein CPU device"};
+
+/* Its failure is -1, where other outputs are zero. */
+static void close_descriptor(void *output) {
+  close(*(int32_t *)output);
+}
+
+static int32_t *descriptor_output(void) {
+  int32_t *output = output_argument(sizeof *output, MISTAKE_BIT(NULL_POINTER), close_descriptor);
+  own_scratch()->zero_to = 0;
+  return output;
 }
 
 #define COMMON_CALLS(kind)                                                                         \

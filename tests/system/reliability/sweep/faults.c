@@ -111,6 +111,14 @@ static struct {
   X(cuLibraryLoadData, cuLibraryUnload)                                                            \
   X(cuImportExternalMemory, cuDestroyExternalMemory)                                               \
   X(cuExternalMemoryGetMappedBuffer, cuMemFree)                                                    \
+  X(cuExternalMemoryGetMappedMipmappedArray, cuMipmappedArrayDestroy)                              \
+  X(cuImportExternalSemaphore, cuDestroyExternalSemaphore)                                         \
+  X(cuMemImportFromShareableHandle, cuMemRelease)                                                  \
+  X(cuMemAllocFromPoolAsync, cuMemFree)                                                            \
+  X(cuMemPoolImportPointer, cuMemFree)                                                             \
+  X(cuMemPoolImportFromShareableHandle, cuMemPoolDestroy)                                          \
+  X(cuGraphicsGLRegisterBuffer, cuGraphicsUnregisterResource)                                      \
+  X(cuGraphicsGLRegisterImage, cuGraphicsUnregisterResource)                                       \
   X(cuLinkCreate, cuLinkDestroy)                                                                   \
   X(cuUserObjectCreate, cuUserObjectRelease)                                                       \
   X(cuGraphCreate, cuGraphDestroy)                                                                 \
@@ -133,7 +141,8 @@ static rein_status intercept(const entry *called) {
 
 static rein_status conclude(entry *called, rein_status fault, rein_status status) {
   if (called->undone_by && !fault && !status) called->undone_by->held++;
-  if (called->undoes) called->held--;
+  bool is_still_mapped = called == &entries.cuMemUnmap && status == REIN_ERROR_OUT_OF_MEMORY;
+  if (called->undoes && !is_still_mapped) called->held--;
   return fault ? fault : status;
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "memory/interop/ticket.h"
+#include "support/pretended_gl.h"
 
 enum { SHARED_BYTES = 256, GROUPS = 4, GROUP_SIZE = 8 };
 static rn_driver real;
@@ -16,6 +17,7 @@ static rein_status get_attribute(int *value, int attribute, rn_cu_device device)
   switch (attribute) {
   case REIN_DEVICE_COMPUTE_CAPABILITY_MAJOR: *value = 9; break;
   case REIN_DEVICE_CLUSTER_LAUNCH:
+  case REIN_DEVICE_MEMPOOL_SUPPORTED_HANDLE_TYPES:
   case REIN_DEVICE_IPC_EVENT_SUPPORTED: *value = 1; break;
   default: break;
   }
@@ -62,6 +64,19 @@ static rein_status export_event(rn_cu_ipc_handle *handle, rn_cu_event event) {
 static rein_status open_event(rn_cu_event *event, rn_cu_ipc_handle handle) {
   (void)handle;
   return real.cuEventCreate(event, REIN_EVENT_DISABLE_TIMING);
+}
+
+static rein_status import_pool(rn_cu_pool *pool, void *handle, int type, unsigned long long flags) {
+  (void)handle, (void)type, (void)flags;
+  return real.cuMemPoolCreate(
+      pool, &(rn_cu_pool_properties){.type = RN_CU_MEM_ALLOCATION_TYPE_PINNED,
+                                     .location = {RN_CU_MEM_LOCATION_TYPE_DEVICE, 0}});
+}
+
+static rein_status import_pointer(rn_cu_address *address, rn_cu_pool pool,
+                                  rn_cu_ipc_handle *exported) {
+  (void)pool, (void)exported;
+  return real.cuMemAlloc(address, SHARED_BYTES);
 }
 
 static rein_status get_resource(rn_cu_device device, rn_cu_resource *resource, int type) {
@@ -132,6 +147,9 @@ void pretend_every_feature(rn_driver *table) {
   table->cuIpcCloseMemHandle = real.cuMemFree;
   table->cuIpcGetEventHandle = export_event;
   table->cuIpcOpenEventHandle = open_event;
+  table->cuMemPoolImportFromShareableHandle = import_pool;
+  table->cuMemPoolImportPointer = import_pointer;
+  test_pretend_opengl(table);
   table->cuDeviceGetDevResource = get_resource;
   table->cuDevSmResourceSplitByCount = split_resource;
   table->cuDevResourceGenerateDesc = join_resources;

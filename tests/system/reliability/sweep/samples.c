@@ -1,6 +1,8 @@
 #include "system/reliability/sweep/samples.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static struct {
   uint64_t storage[2];
@@ -41,6 +43,26 @@ static rein_status make_share_of_primary(rein_green_context *made) {
 static rein_status make_capture_with_node(rein_capture *made) {
   REIN_TRY(rein_capture_begin(THE(captured), made));
   return rein_fill(THE(captured), THE(buffer), 0, "", 1, 4);
+}
+
+int memory_file(void) {
+  static int file = -1;
+  if (file >= 0) return file;
+  file = memfd_create("sample", MFD_CLOEXEC);
+  assert_int_equal(ftruncate(file, REIN_PAGE_SIZE), 0);
+  return file;
+}
+
+static rein_status make_half_mapped(rein_buffer *made) {
+  REIN_TRY(rein_buffer_create(THE(stream), 2 * REIN_PAGE_SIZE,
+                              REIN_BUFFER(.flags = REIN_BUFFER_RESERVED), made));
+  return rein_buffer_map(*made, 0, THE(mappable));
+}
+
+static rein_status make_mapped_gl_buffer(rein_gl_resource *made) {
+  REIN_SCOPED(rein_buffer, buffer);
+  REIN_TRY(rein_gl_register(THE(context), REIN_GL(.name = PRETENDED_GL_BUFFER), made));
+  return rein_gl_map_buffer(*made, THE(stream), &buffer);
 }
 
 static rein_status search_with_new_tuner(rein_tuner *made) {

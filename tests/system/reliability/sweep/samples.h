@@ -3,6 +3,7 @@
 #define TEST_SAMPLES_H
 
 #include "graph/words.h"
+#include "support/pretended_gl.h"
 #include "system/reliability/sweep/faults.h"
 
 /* add(word, amount), and a variable `total`. */
@@ -20,6 +21,8 @@
   REIN_ARRAY(.flags = REIN_ARRAY_SURFACE, .format = REIN_FORMAT_F32, .size = REIN_DIM(8, 8))
 #define MIPMAP_SHAPE REIN_ARRAY(.format = REIN_FORMAT_F32, .size = REIN_DIM(8, 8), .levels = 3)
 #define TILING REIN_TENSOR_MAP(.format = REIN_FORMAT_F32, .rank = 2, .shape = {8, 8}, .box = {4, 4})
+#define MEMORY_FILE REIN_EXTERNAL(.fd = memory_file(), .size = SAMPLE_BYTES)
+#define COUNTER_FILE REIN_EXTERNAL(.flags = REIN_EXTERNAL_TIMELINE, .fd = memory_file())
 #define TUNING                                                                                     \
   REIN_TUNER(.source = &(rein_source){"add.ptx", PTX, 0}, .kernel = "add",                         \
              .params = REIN_STRINGS("BLOCK=1"), .grid = "1", .block = "BLOCK")
@@ -52,6 +55,9 @@ bool sample_exists(sample_id id);
 /* The sample in the home world, or in that of the sample being made. */
 #define THE(name) (*(type_of_##name *)sample(SAMPLE_##name))
 void *sample(sample_id id);
+
+/* A file of REIN_PAGE_SIZE bytes, which stays open. */
+int memory_file(void);
 
 void samples_release(void);
 

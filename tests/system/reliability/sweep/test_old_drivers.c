@@ -38,12 +38,16 @@ static bool is_needed(const entry_row *entry, const scenario *by) {
   return false;
 }
 
-static void remove_entry(const entry_row *entry) {
-  memset((char *)wrapping_driver() + entry->offset, 0, sizeof(void (*)(void)));
+static void read_features(void) {
   rn_device *device;
   assert_ok(rn_device_get(CPU, &device));
   device->features = 0;
   assert_ok(rn_features_read(device));
+}
+
+static void remove_entry(const entry_row *entry) {
+  memset((char *)wrapping_driver() + entry->offset, 0, sizeof(void (*)(void)));
+  read_features();
 }
 
 static void run_without(const entry_row *entry, bool pooled) {
@@ -73,6 +77,19 @@ static void a_missing_entry_fails_only_its_own_feature(void **state) {
   }
 }
 
+static void a_feature_with_no_entry_of_its_own_goes_by_the_version(void **state) {
+  (void)state;
+  rn_capabilities *capabilities = &wrapping_driver()->capabilities;
+  const int version = capabilities->driver_version;
+  capabilities->driver_version = 12060;
+  read_features();
+  assert_ok(rein_device_require(CPU, REIN_FEATURE_CONDITIONAL_NODES));
+  assert_fails(rein_device_require(CPU, REIN_FEATURE_SWITCH_NODES), REIN_ERROR_NOT_SUPPORTED,
+               "CUDA 12.8, and this one is for 12.6; upgrade");
+  capabilities->driver_version = version;
+  read_features();
+}
+
 static void the_oldest_driver_checks_arguments_from_the_image(void **state) {
   (void)state;
   for (const entry_row *entry = entries; entry < entries + RN_COUNT(entries); entry++)
@@ -93,6 +110,7 @@ static void the_oldest_driver_checks_arguments_from_the_image(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_missing_entry_fails_only_its_own_feature),
+      cmocka_unit_test(a_feature_with_no_entry_of_its_own_goes_by_the_version),
       cmocka_unit_test(the_oldest_driver_checks_arguments_from_the_image),
   };
   return cmocka_run_group_tests(tests, scenarios_setup, scenarios_teardown);
