@@ -43,13 +43,39 @@ static rein_status add_graph(rn_saved *saved, const rn_probes *probes, rein_exec
   return REIN_OK;
 }
 
+static const rein_struct_layout *layout_of(const rein_arg *arg) {
+  return arg->kind == REIN_ARG_STRUCT && arg->value
+             ? (const rein_struct_layout *)(uintptr_t)arg->extent
+             : NULL;
+}
+
+size_t rn_arg_most_buffers(const rein_arg *arg) {
+  const rein_struct_layout *layout = layout_of(arg);
+  return layout && layout->handles
+             ? RN_MIN(layout->handle_count, layout->size / sizeof(rein_buffer))
+             : arg->kind == REIN_ARG_BUFFER;
+}
+
+rein_buffer rn_arg_buffer_at(const rein_arg *arg, size_t index) {
+  const rein_struct_layout *layout = layout_of(arg);
+  if (!layout) return (rein_buffer){arg->value};
+  const rein_handle_member *member = &layout->handles[index];
+  rein_buffer buffer = {0};
+  if (member->kind == REIN_ARG_BUFFER && member->offset + sizeof buffer <= layout->size)
+    memcpy(&buffer, (const char *)(uintptr_t)arg->value + member->offset, sizeof buffer);
+  return buffer;
+}
+
 rein_status rn_saved_add_work(rn_saved *saved, const rn_probes *probes, const rein_work *work) {
   for (size_t i = 0; i < work->buffer_count; i++)
     REIN_TRY(rn_saved_add(saved, probes, work->buffers[i], NULL));
   if (work->buffers) return REIN_OK;
-  for (size_t i = 0; i < work->arg_count; i++)
-    if (work->args[i].kind == REIN_ARG_BUFFER)
-      REIN_TRY(rn_saved_add(saved, probes, (rein_buffer){work->args[i].value}, NULL));
+  for (size_t i = 0; i < work->arg_count; i++) {
+    for (size_t j = 0; j < rn_arg_most_buffers(&work->args[i]); j++) {
+      rein_buffer buffer = rn_arg_buffer_at(&work->args[i], j);
+      if (buffer.id) REIN_TRY(rn_saved_add(saved, probes, buffer, NULL));
+    }
+  }
   return work->executable.id ? add_graph(saved, probes, work->executable) : REIN_OK;
 }
 

@@ -28,6 +28,13 @@ typedef struct rn_saved {
 rein_status rn_saved_add(rn_saved *saved, const rn_probes *probes, rein_buffer buffer,
                          size_t *index);
 
+/* How many buffers an argument may hold: itself, or a struct's members. */
+size_t rn_arg_most_buffers(const rein_arg *arg);
+
+/* One of those, or zero where there is none. A malformed argument has none, and is left for the
+ * launch to explain. */
+rein_buffer rn_arg_buffer_at(const rein_arg *arg, size_t index);
+
 /* Adds the buffers that rein_work.buffers stands for. */
 rein_status rn_saved_add_work(rn_saved *saved, const rn_probes *probes, const rein_work *work);
 

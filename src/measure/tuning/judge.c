@@ -46,13 +46,21 @@ rein_status rn_judge_describe(const rein_search_desc *desc, rn_key *key, rn_key 
 rein_status rn_judge_open(rn_judge *judge, const rn_probes *probes, rn_saved *saved,
                           const rein_search_desc *desc, const rein_arg *args, size_t count) {
   *judge = (rn_judge){.probes = probes, .saved = saved, .tolerance = desc->tolerance};
-  judge->expectations = rn_alloc_array(count + desc->output_count + 1, sizeof(rn_expectation));
+  size_t most_buffers = desc->output_count;
+  for (size_t i = 0; i < count; i++)
+    most_buffers += rn_arg_most_buffers(&args[i]);
+  judge->expectations = rn_alloc_array(most_buffers + 1, sizeof(rn_expectation));
   if (!judge->expectations) return rn_fail_memory();
   size_t at, largest = 1;
   for (size_t i = 0; i < count; i++) {
-    if (args[i].kind != REIN_ARG_BUFFER) continue;
-    REIN_TRY(rn_saved_add(saved, probes, (rein_buffer){args[i].value}, &at));
-    if (at != SIZE_MAX) judge->expectations[at].argument = i + 1;
+    for (size_t j = 0; j < rn_arg_most_buffers(&args[i]); j++) {
+      rein_buffer buffer = rn_arg_buffer_at(&args[i], j);
+      if (!buffer.id) continue;
+      REIN_TRY(rn_saved_add(saved, probes, buffer, &at));
+      /* A buffer that is also a parameter by itself takes its format from there. */
+      if (at != SIZE_MAX && (args[i].kind == REIN_ARG_BUFFER || !judge->expectations[at].argument))
+        judge->expectations[at].argument = i + 1;
+    }
   }
   for (size_t i = 0; i < desc->output_count; i++) {
     const rein_tuned_output *output = &desc->outputs[i];

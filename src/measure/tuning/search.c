@@ -443,7 +443,9 @@ static rein_status hash_arguments(request *asked) {
     size_t size = 0;
     if (arg->kind == REIN_ARG_BUFFER) REIN_TRY(rein_buffer_size((rein_buffer){arg->value}, &size));
     bool is_integer = arg->kind == REIN_ARG_SIGNED || arg->kind == REIN_ARG_UNSIGNED;
-    const uint64_t parts[] = {(uint64_t)arg->kind, is_integer ? arg->value : size, arg->extent};
+    /* A struct's extent is the address of its layout, which differs from run to run. */
+    uint64_t extent = arg->kind == REIN_ARG_STRUCT ? 0 : arg->extent;
+    const uint64_t parts[] = {(uint64_t)arg->kind, is_integer ? arg->value : size, extent};
     rn_key_add(&key, parts, sizeof parts);
   }
   asked->arguments = key.low >> 1;

@@ -383,6 +383,37 @@ static void only_a_file_that_was_given_must_work(void **state) {
   assert_file_equal("cache", "in the way", 10);
 }
 
+static void buffers_inside_a_struct_are_compared_and_restored(void **state) {
+  (void)state;
+  static const rein_source source = {"k.cu",
+                                     "struct Pair { int n; float *x, *y, *unused; };\n"
+                                     "extern \"C\" __global__ void k(Pair p) {\n"
+                                     "  int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+                                     "  if (i < p.n - SKIPPED) p.y[i] += p.x[i];\n"
+                                     "}\n",
+                                     0};
+  struct {
+    int64_t n;
+    rein_buffer x, y, unused;
+  } pair = {COUNT, it.x, it.y, {0}};
+  const rein_handle_member members[] = {
+      {8, REIN_ARG_BUFFER}, {16, REIN_ARG_BUFFER}, {24, REIN_ARG_BUFFER}};
+  const rein_arg arg = rein_arg_struct(&pair, &(rein_struct_layout){sizeof pair, members, 3});
+  TUNER(tuner, .source = &source, .params = REIN_STRINGS("SKIPPED=0,1"));
+  REIN_SCOPED(rein_function, best);
+  float got[COUNT];
+  assert_ok(rein_tuner_search(tuner, it.on->stream, NULL, &arg, 1, NULL, NULL));
+  assert_outcome(tuner, "SKIPPED=1", "wrong", "argument 1 differs");
+  assert_ok(rein_tuner_function(tuner, NULL, &best, NULL));
+  const rein_work *work =
+      REIN_WORK(.function = best, .launch = REIN_LAUNCH(.grid = REIN_DIM(4), .block = REIN_DIM(64)),
+                .args = &arg, .arg_count = 1);
+  assert_ok(rein_time(it.on->stream, work, REIN_TIMING(.samples = 2),
+                      &(rein_timing){.struct_size = sizeof(rein_timing)}));
+  assert_ok(rein_download(it.on->stream, got, it.y, 0, sizeof got));
+  assert_memory_equal(got, it.ys, sizeof got);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TUNER_TEST(the_fastest_wins_and_then_launches),
@@ -399,6 +430,7 @@ int main(void) {
       TUNER_TEST(mistakes_are_refused_before_any_work),
       TUNER_TEST(results_ship_with_a_program),
       TUNER_TEST(only_a_file_that_was_given_must_work),
+      TUNER_TEST(buffers_inside_a_struct_are_compared_and_restored),
   };
   if (rn_tool_find(RN_TOOL_NVRTC, 0, NULL, &(rn_tool){0}) != REIN_OK) return TEST_SKIPPED;
   return RUN_DEVICE_TESTS(tests);
