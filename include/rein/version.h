@@ -9,7 +9,7 @@
 
 /** The version of these headers. */
 #define REIN_VERSION_MAJOR 0
-#define REIN_VERSION_MINOR 1
+#define REIN_VERSION_MINOR 2
 #define REIN_VERSION_PATCH 0
 
 /** A version as one number that can be compared, in `#if` too. */

@@ -15,7 +15,8 @@ extern rein_graph graph;
 extern const rein_launch_desc *shape;
 extern const char *text;
 extern size_t n, bytes;
-extern uint32_t zero;
+extern uint32_t zero, gl_buffer;
+extern int memory_fd, semaphore_fd;
 
 /* What `rein bundle -o kernels` writes for the manual's kernels. */
 typedef struct kernels {
