@@ -18,7 +18,8 @@ enum {
   REIN_MEMORY_MANAGED = 2, /**< Moves between host and device on demand. */
 };
 
-/** A buffer has at most one of a flag, a `max_size` and a `pool`, and only if it is device memory.
+/** A buffer has at most one of a flag, a `max_size` and a `driver_pool`, and only if it is device
+ * memory.
  */
 typedef uint32_t rein_buffer_flags;
 enum {
@@ -45,7 +46,7 @@ typedef struct rein_buffer_desc {
   /** If not 0, how far rein_buffer_grow() can take it. This costs addresses and no memory. It
    * needs REIN_FEATURE_VIRTUAL_MEMORY. */
   uint64_t max_size;
-  rein_driver_pool pool; /**< If not zero, where the memory comes from. See driver_pool.h. */
+  rein_driver_pool driver_pool; /**< If not zero, where the memory comes from. See driver_pool.h. */
 } rein_buffer_desc;
 #define REIN_BUFFER(...) REIN_DESCRIPTOR(rein_buffer_desc, __VA_ARGS__)
 

@@ -61,9 +61,9 @@ typedef struct rein_copy_item {
   uint64_t size;
 } rein_copy_item;
 
-/** Queues `count` copies, which run in any order, with one call to a driver for CUDA 12.8 or later.
- * With an older one, on the NULL stream or a special one, and in a capture, they are queued one by
- * one.
+/** Queues `count` copies, which run in any order, 1,024 in each call to a driver for CUDA 12.8 or
+ * later. With an older one, on the NULL stream or a special one, and in a capture, they are queued
+ * one by one.
  *
  * Each has the checks and errors of rein_copy(), and the message says which failed. A byte that one
  * copy writes and another reads or writes is REIN_ERROR_INVALID_VALUE. If a check fails, nothing is

@@ -1,11 +1,11 @@
 /** @file
  * The driver's own memory pools, for drawing on the same one as another library or process.
  *
- * With `.pool` in its descriptor, rein_buffer_create() allocates from such a pool, in the order of
- * its stream. The memory goes back at the first release or wait that finds its work finished. These
- * buffers need not keep their pool's handle, and rein_pool_get_stats() does not count them. A pool
- * of another context is REIN_ERROR_INVALID_CONTEXT, one that was imported REIN_ERROR_INVALID_VALUE,
- * and a capturing stream REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED.
+ * With `.driver_pool` in its descriptor, rein_buffer_create() allocates from such a pool, in the
+ * order of its stream. The memory goes back at the first release or wait that finds its work
+ * finished. These buffers need not keep their pool's handle, and rein_pool_get_stats() does not
+ * count them. A pool of another context is REIN_ERROR_INVALID_CONTEXT, one that was imported
+ * REIN_ERROR_INVALID_VALUE, and a capturing stream REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED.
  */
 #ifndef REIN_DRIVER_POOL_H
 #define REIN_DRIVER_POOL_H
@@ -28,9 +28,9 @@ REIN_CHECKED rein_status rein_driver_pool_import_fd(rein_context context, int32_
                                                     rein_driver_pool *pool);
 
 /** A CUmemPoolPtrExportData's bytes, from cuMemPoolExportPointer. */
-typedef struct rein_pool_pointer {
+typedef struct rein_driver_pool_pointer {
   uint8_t bytes[64];
-} rein_pool_pointer;
+} rein_driver_pool_pointer;
 
 /** A buffer over the first `size` bytes of an allocation that the other process made from an
  * imported pool. Use it only once that allocation's stream has reached it. The other process must
@@ -38,9 +38,9 @@ typedef struct rein_pool_pointer {
  * go. A pool that was not imported is REIN_ERROR_INVALID_VALUE, and a size past the allocation's
  * end REIN_ERROR_OUT_OF_BOUNDS.
  */
-REIN_CHECKED rein_status rein_buffer_import_from_pool(rein_driver_pool pool,
-                                                      const rein_pool_pointer *pointer, size_t size,
-                                                      rein_buffer *buffer);
+REIN_CHECKED rein_status rein_driver_pool_import_buffer(rein_driver_pool pool,
+                                                        const rein_driver_pool_pointer *pointer,
+                                                        size_t size, rein_buffer *buffer);
 
 /** The driver's CUmemoryPool, valid while the handle lives. */
 REIN_CHECKED rein_status rein_driver_pool_raw(rein_driver_pool pool, void **raw);

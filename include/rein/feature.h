@@ -40,7 +40,7 @@
   X(EXTERNAL_SEMAPHORES, 21, "importing another API's semaphores", 0, 0, 0)                        \
   X(TIMELINE_SEMAPHORES, 22, "timeline semaphores", 0, 0,                                          \
     REIN_DEVICE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED)                                              \
-  X(OPENGL, 23, "mapping OpenGL's buffers and textures", 0, 0, 0)
+  X(OPENGL, 23, "mapping OpenGL's buffers and textures", 12000, 0, 0)
 
 typedef int32_t rein_feature;
 #define REIN_FEATURE_CONSTANT_(name, number, ...) REIN_FEATURE_##name = number,

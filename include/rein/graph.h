@@ -28,8 +28,8 @@ typedef struct rein_node {
   X(KERNEL, 0)                                                                                     \
   X(MEMCPY, 1)                                                                                     \
   X(MEMSET, 2)                                                                                     \
-  X(HOST, 3) X(GRAPH, 4) X(EMPTY, 5) X(WAIT_EVENT, 6) X(EVENT_RECORD, 7) X(BATCH_MEM_OP, 12)       \
-      X(CONDITIONAL, 13)
+  X(HOST, 3)                                                                                       \
+  X(GRAPH, 4) X(EMPTY, 5) X(WAIT_EVENT, 6) X(EVENT_RECORD, 7) X(BATCH_MEM_OP, 12) X(CONDITIONAL, 13)
 
 /** The driver's CUgraphNodeType. Another library's captured work may have kinds not listed. */
 typedef int32_t rein_node_kind;
@@ -186,8 +186,8 @@ REIN_CHECKED rein_status rein_graph_add_while(rein_graph graph, const rein_node 
                                               rein_graph *body, rein_node *node);
 
 /** As rein_graph_add_if(), but of its `body_count` bodies, from 1 to 4,096, it runs the one that
- * the condition numbers, and none if there is no such body. Each of `bodies` is a new handle. Needs
- * REIN_FEATURE_SWITCH_NODES.
+ * the condition numbers, and none if there is no such body. A condition starts as 0 or 1, so any
+ * other choice takes a kernel. Each of `bodies` is a new handle. Needs REIN_FEATURE_SWITCH_NODES.
  */
 REIN_CHECKED rein_status rein_graph_add_switch(rein_graph graph, const rein_node *after,
                                                size_t after_count, uint64_t condition,

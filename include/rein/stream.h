@@ -95,9 +95,10 @@ REIN_CHECKED rein_status rein_stream_synchronize(rein_stream stream);
  */
 REIN_CHECKED rein_status rein_stream_wait(rein_stream stream, rein_event event);
 
-/** As rein_stream_wait(), but in a capture it adds a node that waits for the event's latest record
- * as of each launch of the graph. The graph keeps the event alive, so it must be of the stream's
- * context, and one last recorded in a capture is REIN_ERROR_CAPTURED_EVENT.
+/** The counterpart of rein_event_record_external(): as rein_stream_wait(), but in a capture it adds
+ * a node that waits for the event's latest record as of each launch of the graph. The graph keeps
+ * the event alive, so it must be of the stream's context, and one last recorded in a capture is
+ * REIN_ERROR_CAPTURED_EVENT.
  */
 REIN_CHECKED rein_status rein_stream_wait_external(rein_stream stream, rein_event event);
 

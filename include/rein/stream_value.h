@@ -2,10 +2,10 @@
  * Waiting for a word of memory, and writing one, in a stream's order and with no kernel. With a
  * pinned buffer, the host can hold a stream back and see how far it has come.
  *
- * Both functions need REIN_FEATURE_STREAM_VALUES, return at once, and can be captured. The word has
- * `size` bytes, 4 or 8, at an address that is a multiple of that, in device or pinned memory.
- * Anything else, or a `value` that does not fit the word, is REIN_ERROR_INVALID_VALUE. Other errors
- * are as for rein_fill().
+ * Both functions need REIN_FEATURE_STREAM_VALUES, return at once, and can be captured, though not
+ * into a conditional node's body. The word has `size` bytes, 4 or 8, at an address that is a
+ * multiple of that, in device or pinned memory. Anything else, or a `value` that does not fit the
+ * word, is REIN_ERROR_INVALID_VALUE. Other errors are as for rein_fill().
  */
 #ifndef REIN_STREAM_VALUE_H
 #define REIN_STREAM_VALUE_H

@@ -7,20 +7,22 @@
  * simpler.
  *
  * A copy or a fill that would touch a hole in a reserved buffer is REIN_ERROR_NOT_MAPPED, and one
- * that its access forbids REIN_ERROR_NOT_PERMITTED. A kernel that does so faults. One kernel must
- * not use the same memory at two addresses if it writes it.
+ * that its access forbids REIN_ERROR_NOT_PERMITTED. For a box that goes from its first byte to its
+ * last, and for a graph's node by the mappings when it is added. A kernel or a graph that does so
+ * faults. The checks for overlap go by address, so one copy or kernel must not write memory that it
+ * also reaches at another.
  *
  * The first three functions take a reserved buffer itself, and not a view. Any other buffer, or an
- * offset that is not a multiple of REIN_PAGE_SIZE, is REIN_ERROR_INVALID_VALUE. A range past the
- * end of its last page is REIN_ERROR_OUT_OF_BOUNDS.
+ * offset that is not a multiple of REIN_MAPPING_GRANULARITY, is REIN_ERROR_INVALID_VALUE. A range
+ * past the end of its last page is REIN_ERROR_OUT_OF_BOUNDS.
  */
 #ifndef REIN_VIRTUAL_MEMORY_H
 #define REIN_VIRTUAL_MEMORY_H
 
 #include "buffer.h"
 
-/** Reserved and mappable buffers take up a whole number of these, and at least one. */
-#define REIN_PAGE_SIZE ((size_t)2 << 20)
+/** Reserved and mappable buffers take up a whole number of pages of this size, and at least one. */
+#define REIN_MAPPING_GRANULARITY ((size_t)2 << 20)
 
 /** Maps all the pages of `memory` at `offset`, at once, for the device to read and write. `memory`
  * is a mappable buffer of the same context, and not a view. It may be released: its pages stay for
@@ -42,10 +44,10 @@ enum {
   REIN_ACCESS_READ_WRITE = 3,
 };
 
-/** Says what a device may do with the mappings in a range. It is the buffer's own, or a peer that
- * reaches them by rein_buffer_peer_view(); any other is REIN_ERROR_PEER_ACCESS_UNSUPPORTED. The
- * range is as for rein_buffer_unmap(), and this blocks as that does unless `access` is
- * REIN_ACCESS_READ_WRITE.
+/** Says what a device may do with the mappings in a range. It is the buffer's own, or a peer, for
+ * which each new mapping starts closed, even through rein_buffer_peer_view(). Any other is
+ * REIN_ERROR_PEER_ACCESS_UNSUPPORTED. The range is as for rein_buffer_unmap(), and this blocks as
+ * that does unless `access` is REIN_ACCESS_READ_WRITE.
  */
 REIN_CHECKED rein_status rein_buffer_set_access(rein_buffer reserved, size_t offset, size_t size,
                                                 rein_device device, rein_access access);

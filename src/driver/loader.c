@@ -65,13 +65,19 @@ static bool load_entry(const entry_row *row, rn_driver *driver) {
   return entry != NULL;
 }
 
+/* A driver that stands in for NVIDIA's, as over a network, may well leave graphics out. */
+static bool is_required(const entry_row *row) {
+  return row->version <= RN_OLDEST_DRIVER &&
+         strncmp(row->name, "cuGraphics", strlen("cuGraphics")) != 0;
+}
+
 static rein_status fill_table(void *library, const char *name, rn_driver *driver) {
   get_entry = (get_entry_function *)rn_library_symbol(library, "cuGetProcAddress_v2");
   if (!get_entry)
     return RN_FAIL(REIN_ERROR_DRIVER_TOO_OLD,
                    "the driver %s has no cuGetProcAddress_v2; upgrade it", name);
   for (const entry_row *row = entries; row < entries + RN_COUNT(entries); row++) {
-    if (row->for_front_end && !load_entry(row, driver) && row->version <= RN_OLDEST_DRIVER)
+    if (row->for_front_end && !load_entry(row, driver) && is_required(row))
       return RN_FAIL(REIN_ERROR_DRIVER_TOO_OLD,
                      "the driver %s lacks %s, which CUDA %d.%d has; reinstall or upgrade it", name,
                      row->name, RN_VERSION_PARTS(RN_OLDEST_DRIVER));

@@ -121,8 +121,8 @@ static rein_status instantiate(rn_executable *executable, const rn_graph *graph)
   }
   rn_error_prefix("cannot instantiate %s: ", RN_NAME(graph));
   if (status == REIN_ERROR_INVALID_VALUE)
-    rn_error_append(
-        "; look for a cycle of dependencies, or a callback in a conditional node's body");
+    rn_error_append("; look for a cycle of dependencies, or a callback, an event or a stream value "
+                    "in a conditional node's body");
   if (status == REIN_ERROR_NOT_SUPPORTED && graph->conditions.count)
     rn_error_append("; release its earlier executable first");
   return status;

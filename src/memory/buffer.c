@@ -73,7 +73,7 @@ rein_status rn_buffer_publish_view(const rn_buffer *whole, size_t offset, size_t
   if (!part) return rn_fail_memory();
   part->host = whole->host ? (char *)whole->host + offset : NULL;
   part->read_only = whole->read_only;
-  part->check_mapped = whole->check_mapped;
+  part->mappings = whole->mappings;
   if (label) REIN_TRY(rn_object_set_label(&part->object, label));
   return RN_PUBLISH(RN_RETAIN(part), handle);
 }

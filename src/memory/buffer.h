@@ -23,15 +23,19 @@ typedef struct rn_buffer {
   rein_memory_kind kind;
   bool read_only;
   bool shareable;
-  /* NULL, except in a reserved buffer and its views, where a range may have holes. */
-  rein_status (*check_mapped)(const struct rn_buffer *buffer, size_t offset, size_t size,
-                              rn_buffer_access access);
+  struct rn_mappings *mappings; /* NULL, except in a reserved buffer and its views */
 
   /* For allocations: */
   struct rn_pool *pool;
   struct rn_heap_block *block; /* NULL if the memory is an allocation of its own */
   rn_link pool_link;
 } rn_buffer;
+
+/* What is behind a reserved buffer's addresses, where a range may have holes. */
+typedef struct rn_mappings {
+  rein_status (*check)(const rn_buffer *buffer, size_t offset, size_t size,
+                       rn_buffer_access access);
+} rn_mappings;
 
 /* Gives the caller a handle to device memory that `owner` keeps valid. `label` may be NULL. */
 rein_status rn_buffer_publish_part(rn_resource *owner, rn_cu_address address, size_t size,
@@ -50,8 +54,9 @@ static inline rein_status rn_buffer_check(const rn_buffer *buffer, rn_context *c
   bool allowed = buffer->resource.context == context && offset <= buffer->size &&
                  size <= buffer->size - offset && !(access == RN_WRITE && buffer->read_only);
   if (!allowed) return rn_buffer_fail_check(buffer, context, offset, size);
-  bool may_have_holes = size && access != RN_ADDRESS && buffer->check_mapped;
-  return RN_UNLIKELY(may_have_holes) ? buffer->check_mapped(buffer, offset, size, access) : REIN_OK;
+  bool may_have_holes = size && access != RN_ADDRESS && buffer->mappings;
+  return RN_UNLIKELY(may_have_holes) ? buffer->mappings->check(buffer, offset, size, access)
+                                     : REIN_OK;
 }
 
 /* Sets where the memory is. Pinned and managed memory has the same address on the host. */
@@ -64,7 +69,7 @@ static inline void rn_buffer_place(rn_buffer *buffer, rein_memory_kind kind, rn_
   buffer->kind = kind;
   buffer->read_only = false;
   buffer->shareable = false;
-  buffer->check_mapped = NULL;
+  buffer->mappings = NULL;
 }
 
 /* For every class of buffer. */

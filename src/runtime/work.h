@@ -99,8 +99,9 @@ static inline rein_status rn_work_claim_all(rn_work *work, rn_resource *const *r
   uint64_t inherited = 0;
   for (size_t i = 0; i < count; i++)
     inherited |= resources[i]->inherited.timelines;
-  bool simple =
-      !work->recording.active && !(inherited & ~RN_TIMELINE_BIT(work->stream->tracked.timeline));
+  /* Streams that share the context's timeline are not in order with each other. */
+  uint64_t in_order = RN_TIMELINE_BIT(work->stream->tracked.timeline) & ~RN_CONTEXT_TIMELINE_BIT;
+  bool simple = !work->recording.active && !(inherited & ~in_order);
   return RN_LIKELY(simple) ? REIN_OK : rn_work_claim_slowly(work, resources, count);
 }
 

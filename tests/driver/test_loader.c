@@ -89,6 +89,14 @@ static void a_missing_required_entry_is_named(void **state) {
   }
 }
 
+static void a_driver_without_graphics_lacks_only_opengl(void **state) {
+  (void)state;
+  WITH_DRIVER(FAKE, "cuGraphicsGLRegisterImage", "13000") {
+    assert_fails(rein_device_require((rein_device){REIN_GPU, 0}, REIN_FEATURE_OPENGL),
+                 REIN_ERROR_NOT_SUPPORTED, "cuGraphicsGLRegisterImage");
+  }
+}
+
 static void a_driver_with_no_device_says_so(void **state) {
   (void)state;
   WITH_DRIVER(FAKE, "no device", "13000") {
@@ -234,6 +242,7 @@ int main(void) {
       SCRATCH_TEST(the_stub_is_recognised),
       SCRATCH_TEST(an_old_driver_gives_both_versions),
       SCRATCH_TEST(a_missing_required_entry_is_named),
+      SCRATCH_TEST(a_driver_without_graphics_lacks_only_opengl),
       SCRATCH_TEST(a_driver_with_no_device_says_so),
       SCRATCH_TEST(a_working_driver_gives_its_devices),
       SCRATCH_TEST(a_newer_entry_fails_only_its_own_feature),

@@ -167,6 +167,21 @@ static void a_refused_switch_leaves_no_bodies(void **state) {
   assert_int_equal(node_count(graph), 0);
 }
 
+static void a_stream_value_cannot_enter_a_body(void **state) {
+  CONDITIONAL_FIXTURE;
+  if (on->device.kind != REIN_CPU) skip(); /* CUDA forbids it, but does not say with what status */
+  REIN_SCOPED(rein_graph, child);
+  rein_capture capture;
+  assert_ok(rein_capture_begin(on->stream, &capture));
+  assert_ok(rein_stream_write_value(on->stream, tally, 0, 4, 1));
+  assert_ok(rein_capture_end(&capture, &child));
+  assert_ok(rein_graph_create_condition(graph, true, &condition));
+  assert_ok(rein_graph_add_if(graph, &last, 1, condition, &body, NULL));
+  assert_ok(rein_graph_add_child(body, REIN_AFTER_NOTHING, child, NULL));
+  assert_fails(rein_graph_instantiate(graph, &(rein_executable){0}), REIN_ERROR_INVALID_VALUE,
+               "a stream value");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(a_kernel_decides_whether_a_captured_body_runs),
@@ -176,6 +191,7 @@ int main(void) {
       DEVICE_TEST(a_callback_cannot_enter_a_body_inside_a_child),
       DEVICE_TEST(a_switch_runs_the_body_of_that_number_or_none),
       DEVICE_TEST(a_refused_switch_leaves_no_bodies),
+      DEVICE_TEST(a_stream_value_cannot_enter_a_body),
   };
   return RUN_DEVICE_TESTS(tests);
 }

@@ -246,7 +246,7 @@ static void memory_that_outlasts_a_reset_is_freed_by_its_release(void **state) {
   HOLD(rein_stream, stream, new_stream(context));
   assert_ok(rein_driver_pool_wrap(context, NULL, &pool));
   assert_ok(rein_driver_pool_raw(pool, &raw));
-  assert_ok(rein_buffer_create(stream, RN_MIB, REIN_BUFFER(.pool = pool), &pooled));
+  assert_ok(rein_buffer_create(stream, RN_MIB, REIN_BUFFER(.driver_pool = pool), &pooled));
   assert_ok(
       rein_buffer_create(stream, size, REIN_BUFFER(.flags = REIN_BUFFER_MAPPABLE), &mappable));
   assert_ok(rein_primary_reset(on->device));

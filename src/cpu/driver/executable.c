@@ -36,8 +36,9 @@ static rein_status check_steps(const rn_sw_snapshot *snapshot, const rn_sw_conte
       const rn_sw_snapshot *inner = step->inner[j];
       REIN_TRY(check_steps(inner, context));
       RN_SW_CHECK(!RN_SW_IS(&step->command, CONDITIONAL) ||
-                      !(inner->has_host || inner->event_count),
-                  "a conditional node's body cannot have host nodes or event nodes");
+                      !(inner->has_host || inner->event_count || inner->has_stream_value),
+                  "a conditional node's body cannot have host nodes, event nodes or stream memory "
+                  "operations");
     }
   }
   return REIN_OK;

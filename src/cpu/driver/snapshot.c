@@ -40,6 +40,7 @@ static rein_status set_step(rn_sw_snapshot *snapshot, size_t index, const rn_sw_
 
   snapshot->has_conditional |= RN_SW_IS(command, CONDITIONAL);
   snapshot->has_host |= RN_SW_IS(command, HOST);
+  snapshot->has_stream_value |= RN_SW_IS(command, BATCH_MEM_OP);
   snapshot->has_memory |= RN_SW_IS(command, MEM_ALLOC) || RN_SW_IS(command, MEM_FREE);
   snapshot->event_count += RN_SW_IS(command, EVENT_RECORD) || RN_SW_IS(command, WAIT_EVENT);
   return REIN_OK;
@@ -51,6 +52,7 @@ static void add_inner(rn_sw_snapshot *snapshot, rn_sw_step *step, rn_sw_snapshot
   snapshot->cyclic |= inner->cyclic;
   snapshot->has_conditional |= inner->has_conditional;
   snapshot->has_host |= inner->has_host;
+  snapshot->has_stream_value |= inner->has_stream_value;
   snapshot->has_memory |= inner->has_memory;
   snapshot->event_count += inner->event_count;
 }

@@ -23,7 +23,7 @@ struct rn_sw_snapshot {
   size_t *order; /* their indices, in the order that they run */
   rn_sw_references retained;
   size_t event_count; /* of event nodes, here and in inner snapshots */
-  bool cyclic, has_conditional, has_host, has_memory; /* likewise */
+  bool cyclic, has_conditional, has_host, has_memory, has_stream_value; /* likewise */
 };
 
 rein_status rn_sw_snapshot_make(const rn_sw_graph *graph, rn_sw_snapshot **snapshot);

@@ -221,6 +221,7 @@ static rein_status look_through(window *self, request wanted) {
                     wanted.layer);
   REIN_TRY(status);
   REIN_TRY(rn_array_adopt(&self->array, raw));
+  self->array.read_only = source->flags & REIN_GL_READ_ONLY;
   if (source->flags & REIN_GL_SURFACE) self->array.flags |= REIN_ARRAY_SURFACE;
   return REIN_OK;
 }

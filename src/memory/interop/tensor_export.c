@@ -49,15 +49,20 @@ static rein_status fill_defaults(const rn_buffer *buffer, rein_tensor_desc *layo
   return REIN_OK;
 }
 
-static rein_status check_fit(const rn_buffer *buffer, const rein_tensor_desc *layout) {
+/* It also marks the layout read-only if any of its mapped pages is. */
+static rein_status check_fit(const rn_buffer *buffer, rein_tensor_desc *layout) {
   rn_tensor_span span;
   REIN_TRY(rn_tensor_measure(layout, &span));
   if (span.before > layout->offset)
     return RN_FAIL(REIN_ERROR_OUT_OF_BOUNDS,
                    "the tensor's negative strides reach %llu bytes before the start of %s",
                    (unsigned long long)(span.before - layout->offset), RN_NAME(buffer));
-  return rn_buffer_check(buffer, buffer->resource.context, layout->offset - span.before, span.size,
-                         RN_READ);
+  size_t start = layout->offset - span.before;
+  REIN_TRY(rn_buffer_check(buffer, buffer->resource.context, start, span.size, RN_READ));
+  RN_DIVERTED(attempt);
+  layout->read_only |=
+      rn_buffer_check(buffer, buffer->resource.context, start, span.size, RN_WRITE) != REIN_OK;
+  return REIN_OK;
 }
 
 static int32_t device_type(const rn_buffer *buffer) {

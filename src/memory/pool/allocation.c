@@ -231,7 +231,7 @@ static rein_status check_special(const rein_buffer_desc *desc) {
   rein_buffer_flags flags = desc->flags & REIN_BUFFER_SHAREABLE_BY_FD
                                 ? desc->flags & ~(unsigned)REIN_BUFFER_MAPPABLE
                                 : desc->flags;
-  if (__builtin_popcount(flags) + !!desc->max_size + !!desc->pool.id > 1)
+  if (__builtin_popcount(flags) + !!desc->max_size + !!desc->driver_pool.id > 1)
     return RN_FAIL(REIN_ERROR_INVALID_VALUE,
                    "a buffer can be shareable, reserved or mappable, or have a `max_size` or a "
                    "`pool`, but only one of those");
@@ -240,13 +240,14 @@ static rein_status check_special(const rein_buffer_desc *desc) {
                  rn_memory_kind_name(desc->kind),
                  desc->flags      ? "be shareable, reserved or mappable"
                  : desc->max_size ? "have a `max_size`"
-                                  : "have a `pool`");
+                                  : "have a `driver_pool`");
 }
 
 static rein_status make_special(request wanted, const rein_buffer_desc *desc, rn_buffer **buffer) {
   if (desc->max_size) return rn_growable_create(wanted.pool, wanted.size, desc->max_size, buffer);
-  if (desc->pool.id)
-    return rn_driver_pool_allocate(desc->pool, wanted.pool, wanted.stream, wanted.size, buffer);
+  if (desc->driver_pool.id)
+    return rn_driver_pool_allocate(desc->driver_pool, wanted.pool, wanted.stream, wanted.size,
+                                   buffer);
   if (desc->flags == REIN_BUFFER_RESERVED)
     return rn_reservation_create(wanted.pool, wanted.size, buffer);
   if (desc->flags != REIN_BUFFER_SHAREABLE)
@@ -257,8 +258,8 @@ static rein_status make_special(request wanted, const rein_buffer_desc *desc, rn
   return create_slowly(wanted, buffer);
 }
 
-/* Buffers with a flag, a `max_size` or a `pool`. Its arguments are copies, which keeps a hit's in
- * registers. */
+/* Buffers with a flag, a `max_size` or a `driver_pool`. Its arguments are copies, which keeps a
+ * hit's in registers. */
 RN_COLD static rein_status create_special(request wanted, rein_buffer_desc desc,
                                           rein_buffer *buffer) {
   REIN_TRY(check_special(&desc));
@@ -278,7 +279,7 @@ rein_status rein_buffer_create(rein_stream stream, size_t size, const rein_buffe
   request wanted = {.stream = queue, .size = size};
   REIN_TRY(rn_pools_get(queue->context, &wanted.pools));
   wanted.pool = &wanted.pools->of_kind[options.kind];
-  if (RN_UNLIKELY(options.flags | options.reserved | options.max_size | options.pool.id))
+  if (RN_UNLIKELY(options.flags | options.reserved | options.max_size | options.driver_pool.id))
     return create_special(wanted, options, buffer);
 
   rn_buffer *self = is_pooled(&wanted) ? take_at_once(&wanted) : NULL;

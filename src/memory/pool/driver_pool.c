@@ -4,26 +4,60 @@
 
 #include "base/alloc.h"
 #include "memory/pointer.h"
+#include "memory/pool/mapping.h"
 #include "memory/pool/pressure.h"
 #include "runtime/device/feature.h"
 #include "runtime/tracking/deferred_free.h"
 
-_Static_assert(sizeof(rein_pool_pointer) == sizeof(rn_cu_ipc_handle), "one is the other");
+_Static_assert(sizeof(rein_driver_pool_pointer) == sizeof(rn_cu_ipc_handle), "one is the other");
 
 typedef struct rn_driver_pool {
   rn_object object;
   rn_context *context;
   rn_cu_pool raw;
   bool is_imported;
+  rn_link link; /* among `imported_pools` */
 } rn_driver_pool;
 
+typedef struct pool_buffer {
+  rn_buffer buffer;
+  /* Of an import; `imports_lock` guards these. */
+  rn_cu_address address;
+  rn_cu_ipc_handle exported;
+  rn_link link; /* among `imported_buffers` */
+} pool_buffer;
+
+/* The driver answers a second import with the same pool or address, and a first free ends that for
+ * both. So only the last user frees it, and this lock is held from each look at a list to the end
+ * of the driver's call. */
+static rn_mutex imports_lock = RN_MUTEX_INIT;
+static rn_link imported_pools = {&imported_pools, &imported_pools};
+static rn_link imported_buffers = {&imported_buffers, &imported_buffers};
+
+static rein_status open_pool(rn_driver_pool *pool, int fd) {
+  if (fd < 0) return RN_FAIL(REIN_ERROR_INVALID_VALUE, "it is not open");
+  RN_LOCKED(&imports_lock);
+  REIN_TRY(RN_CALL(pool->context, cuMemPoolImportFromShareableHandle, &pool->raw,
+                   (void *)(intptr_t)fd, RN_CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0));
+  pool->is_imported = true;
+  rn_list_append(&imported_pools, &pool->link);
+  return REIN_OK;
+}
+
 /* A pool belongs to no context, and the driver keeps it until the last of its buffers is freed. */
+static rein_status close_pool(rn_driver_pool *pool) {
+  RN_LOCKED(&imports_lock);
+  rn_list_remove(&pool->link);
+  RN_LIST_EACH (rn_driver_pool, other, &imported_pools, link) {
+    if (other->raw == pool->raw) return REIN_OK;
+  }
+  return RN_DISPOSE_VIRTUAL(pool->context, cuMemPoolDestroy, pool->raw);
+}
+
 static rein_status destroy_pool(rn_object *object) {
   rn_driver_pool *pool = (rn_driver_pool *)object;
   rn_context *context = pool->context;
-  rein_status status = pool->is_imported ? context->driver->cuMemPoolDestroy(pool->raw) : REIN_OK;
-  status =
-      rn_context_lost(context) ? REIN_OK : rn_disposal_result(context, status, "cuMemPoolDestroy");
+  rein_status status = pool->is_imported ? close_pool(pool) : REIN_OK;
   rn_free(pool);
   return rn_context_finish(context, status);
 }
@@ -78,15 +112,11 @@ rein_status rein_driver_pool_import_fd(rein_context context, int32_t fd, rein_dr
   RN_OWNED rn_driver_pool *self = NULL;
   RN_ENTER(owner);
   REIN_TRY(new_pool(owner, REIN_FEATURE_DRIVER_POOL_SHARING, &self));
-  rein_status status =
-      fd < 0 ? RN_FAIL(REIN_ERROR_INVALID_VALUE, "it is not open")
-             : RN_CALL(owner, cuMemPoolImportFromShareableHandle, &self->raw, (void *)(intptr_t)fd,
-                       RN_CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+  rein_status status = open_pool(self, fd);
   if (status != REIN_OK) {
     rn_error_prefix("cannot import a pool from file descriptor %d: ", fd);
     return status;
   }
-  self->is_imported = true;
   REIN_TRY(require_access(self));
   return RN_PUBLISH(RN_RETAIN(self), pool);
 }
@@ -117,12 +147,28 @@ static size_t held_bytes(const rn_buffer *buffer) {
 }
 
 /* For a pool's memory, cuMemFree waits for nothing. */
+static rein_status free_memory(rn_context *context, rn_cu_address address) {
+  if (!address) return REIN_OK;
+  rein_status status = RN_DISPOSE(context, cuMemFree, address);
+  if (atomic_load(&context->lost) == REIN_ERROR_CONTEXT_IS_DESTROYED)
+    free_after_reset(context->device, address);
+  return status;
+}
+
+static rein_status close_import(pool_buffer *self) {
+  RN_LOCKED(&imports_lock);
+  rn_list_remove(&self->link);
+  RN_LIST_EACH (pool_buffer, other, &imported_buffers, link) {
+    if (other->address == self->address) return REIN_OK;
+  }
+  return free_memory(self->buffer.resource.context, self->address);
+}
+
 static rein_status dispose(rn_resource *resource) {
-  rn_buffer *buffer = (rn_buffer *)resource;
-  rn_context *context = resource->context;
-  rein_status status = buffer->address ? RN_DISPOSE(context, cuMemFree, buffer->address) : REIN_OK;
-  if (buffer->address && atomic_load(&context->lost) == REIN_ERROR_CONTEXT_IS_DESTROYED)
-    free_after_reset(context->device, buffer->address);
+  pool_buffer *self = (pool_buffer *)resource;
+  rn_buffer *buffer = &self->buffer;
+  rein_status status =
+      self->address ? close_import(self) : free_memory(resource->context, buffer->address);
   if (held_bytes(buffer)) rn_pool_count_deferred(buffer->pool, -(int64_t)held_bytes(buffer));
   rn_free(buffer);
   return status;
@@ -140,7 +186,7 @@ static const rn_class buffer_class = {.kind = RN_KIND_buffer,
                                       .settle = rn_buffer_settle};
 
 static rein_status new_buffer(rn_context *context, size_t size, rn_buffer **buffer) {
-  if (!(*buffer = rn_alloc(sizeof **buffer))) return rn_fail_memory();
+  if (!(*buffer = rn_alloc(sizeof(pool_buffer)))) return rn_fail_memory();
   rn_resource_init(&(*buffer)->resource, &buffer_class, context);
   rn_buffer_place(*buffer, REIN_MEMORY_DEVICE, 0, size);
   return REIN_OK;
@@ -182,11 +228,11 @@ rein_status rn_driver_pool_allocate(rein_driver_pool pool, rn_pool *own, rn_stre
   if (source->is_imported)
     return RN_FAIL(
         REIN_ERROR_INVALID_VALUE,
-        "only the process that made %s can allocate from it; use rein_buffer_import_from_pool",
+        "only the process that made %s can allocate from it; use rein_driver_pool_import_buffer",
         RN_NAME(source));
   RN_WORK(work, stream);
   REIN_TRY(rn_work_refuse_capture(&work, "allocating from a driver's pool",
-                                  "allocate before the capture begins, or without `pool`"));
+                                  "allocate before the capture begins, or without `driver_pool`"));
   REIN_TRY(new_buffer(stream->context, size, buffer));
   rn_buffer *self = *buffer;
   if (!size) return REIN_OK;
@@ -205,8 +251,25 @@ rein_status rn_driver_pool_allocate(rein_driver_pool pool, rn_pool *own, rn_stre
   return examine(self);
 }
 
-rein_status rein_buffer_import_from_pool(rein_driver_pool pool, const rein_pool_pointer *pointer,
-                                         size_t size, rein_buffer *buffer) {
+static rein_status open_import(pool_buffer *self, rn_cu_pool pool,
+                               const rein_driver_pool_pointer *pointer) {
+  rn_cu_address address = 0;
+  memcpy(&self->exported, pointer, sizeof self->exported);
+  RN_LOCKED(&imports_lock);
+  RN_LIST_EACH (pool_buffer, other, &imported_buffers, link) {
+    if (memcmp(&other->exported, pointer, sizeof *pointer) == 0) address = other->address;
+  }
+  if (!address)
+    REIN_TRY(RN_CALL(self->buffer.resource.context, cuMemPoolImportPointer, &address, pool,
+                     &self->exported));
+  self->buffer.address = self->address = address;
+  rn_list_append(&imported_buffers, &self->link);
+  return REIN_OK;
+}
+
+rein_status rein_driver_pool_import_buffer(rein_driver_pool pool,
+                                           const rein_driver_pool_pointer *pointer, size_t size,
+                                           rein_buffer *buffer) {
   RN_OUTPUT(buffer);
   RN_REQUIRE(pointer);
   RN_PIN(driver_pool, source, pool);
@@ -217,11 +280,25 @@ rein_status rein_buffer_import_from_pool(rein_driver_pool pool, const rein_pool_
                    "%s is this process's own; for one of its allocations, use rein_buffer_wrap",
                    RN_NAME(source));
   REIN_TRY(new_buffer(source->context, size, &self));
-  rn_cu_ipc_handle exported;
-  rn_cu_address address;
-  memcpy(&exported, pointer, sizeof exported);
-  REIN_TRY(RN_CALL(source->context, cuMemPoolImportPointer, &address, source->raw, &exported));
-  self->address = address;
+  REIN_TRY(open_import((pool_buffer *)self, source->raw, pointer));
   REIN_TRY(examine(self));
   return RN_PUBLISH(RN_RETAIN(self), buffer);
+}
+
+rein_status rn_driver_pool_check_peer(const rn_buffer *buffer, const rn_device *peer) {
+  if (buffer->owner->object.type != &buffer_class || !buffer->size) return REIN_OK;
+  rn_context *context = buffer->resource.context;
+  RN_ENTER(context);
+  rn_cu_pool pool = NULL;
+  int access;
+  REIN_TRY(RN_CALL(context, cuPointerGetAttributes, 1,
+                   (int[]){RN_CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE}, (void *[]){&pool},
+                   buffer->address));
+  REIN_TRY(RN_CALL(context, cuMemPoolGetAccess, &access, pool,
+                   &(rn_cu_location){RN_CU_MEM_LOCATION_TYPE_DEVICE, peer->raw}));
+  if (access == RN_CU_MEM_ACCESS_FLAGS_PROT_READWRITE) return REIN_OK;
+  return RN_FAIL(REIN_ERROR_PEER_ACCESS_UNSUPPORTED,
+                 "%s is from a driver's pool that is closed to %s; open the pool with "
+                 "cuMemPoolSetAccess, or use rein_copy_peer",
+                 RN_NAME(buffer), peer->name);
 }

@@ -59,7 +59,8 @@ static rein_status new_mappable(rn_pool *pool, size_t size, bool is_shared, rn_b
 static rein_status give_address(rn_mappable *self) {
   rn_context *context = self->buffer.resource.context;
   rn_cu_address address;
-  REIN_TRY(RN_CALL(context, cuMemAddressReserve, &address, self->whole_size, REIN_PAGE_SIZE, 0, 0));
+  REIN_TRY(RN_CALL(context, cuMemAddressReserve, &address, self->whole_size,
+                   REIN_MAPPING_GRANULARITY, 0, 0));
   self->buffer.address = address;
   REIN_TRY(rn_map_physical(context, address, self->whole_size, self->memory));
   self->is_mapped = true;

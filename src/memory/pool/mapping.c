@@ -7,7 +7,7 @@ rn_cu_physical_properties rn_physical_properties(const rn_context *context) {
 }
 
 rein_status rn_whole_pages(size_t size, size_t *rounded) {
-  *rounded = rn_align_up(RN_MAX(size, 1), REIN_PAGE_SIZE);
+  *rounded = rn_align_up(RN_MAX(size, 1), REIN_MAPPING_GRANULARITY);
   if (size <= PTRDIFF_MAX) return REIN_OK;
   return RN_FAIL(REIN_ERROR_OUT_OF_MEMORY, "%zu bytes are more than there are addresses for", size);
 }

@@ -16,7 +16,8 @@ rein_status rn_whole_pages(size_t size, size_t *rounded);
 rein_status rn_map_physical(rn_context *context, rn_cu_address address, size_t size,
                             rn_cu_physical memory);
 
-/* As RN_DISPOSE. Virtual memory belongs to no context, so it needs freeing even when that is lost.
+/* As RN_DISPOSE. Virtual memory and pools belong to no context, so they need freeing even when that
+ * is lost.
  */
 #define RN_DISPOSE_VIRTUAL(context, entry, ...)                                                    \
   rn_virtual_disposal_result(context, (context)->driver->entry(__VA_ARGS__), #entry)

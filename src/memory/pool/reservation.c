@@ -7,13 +7,16 @@
 #include "runtime/device/feature.h"
 #include "runtime/tracking/deferred_free.h"
 
+#define MOST_DEVICES 64
+
 typedef struct mapping {
   size_t offset, size;
-  rein_access access; /* of the buffer's own device */
+  uint64_t readers, writers; /* a bit for each device */
 } mapping;
 
 typedef struct reservation {
   rn_buffer buffer;
+  rn_mappings for_checks;
   size_t whole_size; /* of its pages */
   rn_mutex lock;     /* guards the rest */
   mapping *mappings; /* in order */
@@ -94,11 +97,15 @@ static size_t position_of(const reservation *self, size_t offset) {
   return low;
 }
 
+static uint64_t bit_of(const rn_device *device) {
+  return UINT64_C(1) << device->id.index % MOST_DEVICES;
+}
+
 static rein_status check_mapped(const rn_buffer *buffer, size_t offset, size_t size,
                                 rn_buffer_access access) {
-  reservation *self = (reservation *)buffer->owner;
+  reservation *self = RN_CONTAINER(buffer->mappings, reservation, for_checks);
+  const rn_device *user = buffer->resource.context->device;
   size_t start = buffer->address - self->buffer.address, at = start + offset;
-  rein_access needed = access == RN_WRITE ? REIN_ACCESS_READ_WRITE : REIN_ACCESS_READ;
   RN_LOCKED(&self->lock);
   for (size_t i = position_of(self, at); at < start + offset + size; i++) {
     if (i == self->count || self->mappings[i].offset > at)
@@ -106,10 +113,12 @@ static rein_status check_mapped(const rn_buffer *buffer, size_t offset, size_t s
                      "%s has no memory at offset %zu; map some there with rein_buffer_map, or use "
                      "a view of a part that has",
                      RN_NAME(buffer), at - start);
-    if (self->mappings[i].access < needed)
+    if (!((access == RN_WRITE ? self->mappings[i].writers : self->mappings[i].readers) &
+          bit_of(user)))
       return RN_FAIL(REIN_ERROR_NOT_PERMITTED,
-                     "%s cannot be %s at offset %zu; allow it with rein_buffer_set_access",
-                     RN_NAME(buffer), access == RN_WRITE ? "written" : "read", at - start);
+                     "%s cannot be %s at offset %zu by %s; allow it with rein_buffer_set_access",
+                     RN_NAME(buffer), access == RN_WRITE ? "written" : "read", at - start,
+                     user->name);
     at = self->mappings[i].offset + self->mappings[i].size;
   }
   return REIN_OK;
@@ -124,13 +133,14 @@ rein_status rn_reservation_create(rn_pool *pool, size_t size, rn_buffer **buffer
   *buffer = &self->buffer;
   rn_resource_init(&self->buffer.resource, &reservation_class, context);
   rn_buffer_place(&self->buffer, REIN_MEMORY_DEVICE, 0, size);
-  self->buffer.check_mapped = check_mapped;
+  self->for_checks.check = check_mapped;
+  self->buffer.mappings = &self->for_checks;
   self->buffer.pool = pool;
   self->lock = (rn_mutex)RN_MUTEX_INIT;
   REIN_TRY(rn_whole_pages(size, &self->whole_size));
   rn_cu_address address;
-  rein_status status =
-      RN_CALL(context, cuMemAddressReserve, &address, self->whole_size, REIN_PAGE_SIZE, 0, 0);
+  rein_status status = RN_CALL(context, cuMemAddressReserve, &address, self->whole_size,
+                               REIN_MAPPING_GRANULARITY, 0, 0);
   if (status == REIN_OK)
     self->buffer.address = address;
   else
@@ -147,10 +157,10 @@ static rein_status find_reservation(rn_buffer *buffer, size_t offset, size_t siz
                    "%s has no mappings to change; that takes a buffer created with "
                    "REIN_BUFFER_RESERVED, and not a view",
                    RN_NAME(buffer));
-  if (offset % REIN_PAGE_SIZE)
+  if (offset % REIN_MAPPING_GRANULARITY)
     return RN_FAIL(REIN_ERROR_INVALID_VALUE,
-                   "offset %zu is not a multiple of REIN_PAGE_SIZE, which is %zu", offset,
-                   REIN_PAGE_SIZE);
+                   "offset %zu is not a multiple of REIN_MAPPING_GRANULARITY, which is %zu", offset,
+                   REIN_MAPPING_GRANULARITY);
   size_t whole = (*self)->whole_size;
   if (offset <= whole && size <= whole - offset) return REIN_OK;
   return RN_FAIL(REIN_ERROR_OUT_OF_BOUNDS,
@@ -179,14 +189,15 @@ rein_status rein_buffer_map(rein_buffer reserved, size_t offset, rein_buffer mem
   REIN_TRY(rn_map_physical(context, range->address + offset, pages->whole_size, pages->memory));
   memmove(&self->mappings[index + 1], &self->mappings[index],
           (self->count++ - index) * sizeof(mapping));
-  self->mappings[index] = (mapping){offset, pages->whole_size, REIN_ACCESS_READ_WRITE};
+  self->mappings[index] =
+      (mapping){offset, pages->whole_size, bit_of(context->device), bit_of(context->device)};
   return REIN_OK;
 }
 
 /* The driver changes only whole mappings. A size is rounded up, as that of the mapped buffer was.
  */
 static rein_status find_span(const reservation *self, size_t offset, size_t size, span *part) {
-  size_t end = offset + rn_align_up(size, REIN_PAGE_SIZE);
+  size_t end = offset + rn_align_up(size, REIN_MAPPING_GRANULARITY);
   part->first = part->end = position_of(self, offset);
   for (; size && part->end < self->count && self->mappings[part->end].offset < end; part->end++) {
     const mapping *each = &self->mappings[part->end];
@@ -246,12 +257,14 @@ rein_status rein_buffer_set_access(rein_buffer reserved, size_t offset, size_t s
   if (access != REIN_ACCESS_READ_WRITE) REIN_TRY(wait_for_users(self, offset, size));
   RN_LOCKED(&self->lock);
   REIN_TRY(find_span(self, offset, size, &part));
+  const uint64_t bit = bit_of(visitor);
   const rn_cu_access granted = {{RN_CU_MEM_LOCATION_TYPE_DEVICE, visitor->raw}, access};
   for (size_t i = part.first; i < part.end; i++) {
     mapping *each = &self->mappings[i];
     REIN_TRY(
         RN_CALL(context, cuMemSetAccess, range->address + each->offset, each->size, &granted, 1));
-    if (visitor == context->device) each->access = access;
+    each->readers = (each->readers & ~bit) | (access != REIN_ACCESS_NONE ? bit : 0);
+    each->writers = (each->writers & ~bit) | (access == REIN_ACCESS_READ_WRITE ? bit : 0);
   }
   return REIN_OK;
 }

@@ -239,7 +239,8 @@ rein_status rein_array_level(rein_array array, uint32_t level, rein_array *view)
                      .texel = whole->texel,
                      .flags = whole->flags,
                      .rank = whole->rank,
-                     .levels = 1};
+                     .levels = 1,
+                     .read_only = whole->read_only};
   rn_resource_inherit(&self->resource, &level_class, context, (rn_usage){0});
   for (int axis = 0; axis < 3; axis++)
     self->extent[axis] = extent_at(whole, axis, level);

@@ -21,6 +21,7 @@ typedef struct rn_array {
   int rank;           /* without the layers */
   uint64_t extent[3]; /* in elements; layers are always the last */
   uint32_t levels;
+  bool read_only;
 } rn_array;
 
 /* Checks a descriptor against the array's device, and gives the array that shape and label. */

@@ -41,10 +41,14 @@ static rein_status check_within(const box *copy, int axis, uint64_t start, uint6
                  copy->size[axis], units[axis], "xyz"[axis], start, whole, limit);
 }
 
-static rein_status read_array(const box *copy, const rein_place_desc *place, box_end *end) {
+static rein_status read_array(const box *copy, const rein_place_desc *place,
+                              rn_buffer_access access, box_end *end) {
   REIN_TRY(rn_handle_pin(place->array.id, RN_KIND_array, &end->pin));
   rn_array *array = end->pin.object;
   REIN_TRY(rn_same_context(&array->object, array->resource.context, copy->context));
+  if (access == RN_WRITE && array->read_only)
+    return RN_FAIL(REIN_ERROR_NOT_PERMITTED,
+                   "%s was registered as read-only, so it cannot be written", RN_NAME(array));
   if (place->pitch || place->slice_rows)
     return INVALID("an array has a layout of its own; leave `pitch` and `slice_rows` zero");
   if (place->x % array->texel.size || copy->size[0] % array->texel.size)
@@ -120,7 +124,7 @@ static rein_status read_place(const box *copy, const rein_place_desc *given,
   if (!!place.buffer.id + !!place.array.id + !!place.host != 1)
     return INVALID("set exactly one of `buffer`, `array` and `host`");
   return place.buffer.id  ? read_buffer(copy, &place, access, end)
-         : place.array.id ? read_array(copy, &place, end)
+         : place.array.id ? read_array(copy, &place, access, end)
                           : read_host(copy, &place, end);
 }
 

@@ -1,4 +1,4 @@
-/* rein_copy_batch(): many independent copies in one call to the driver. */
+/* rein_copy_batch(): many independent copies in few calls to the driver. */
 #include <rein/copy.h>
 
 #include <stdlib.h>
@@ -7,6 +7,9 @@
 #include "memory/transfer/copy.h"
 
 #define MOST_COPIES (UINT64_C(1) << 32)
+
+/* Drivers are reported to crash on tens of thousands at once. */
+#define MOST_COPIES_IN_A_CALL 1024
 
 typedef struct checked_copy {
   rn_buffer *to, *from; /* references */
@@ -131,7 +134,10 @@ static rein_status queue_together(rn_work *work, const copy_list *list) {
     REIN_TRY(rn_work_claim(work, list->copies[i].from->owner));
   }
   /* A driver that fails may have queued some of them. */
-  rein_status status = submit(work->stream, list);
+  rein_status status = REIN_OK;
+  for (size_t done = 0; status == REIN_OK && done < list->count; done += MOST_COPIES_IN_A_CALL)
+    status = submit(work->stream, &(copy_list){list->copies + done,
+                                               RN_MIN(list->count - done, MOST_COPIES_IN_A_CALL)});
   for (size_t i = 0; i < list->count; i++) {
     rn_work_stamp(work, list->copies[i].to->owner);
     rn_work_stamp(work, list->copies[i].from->owner);

@@ -3,6 +3,7 @@
 #include <rein/peer.h>
 
 #include "base/alloc.h"
+#include "memory/pool/driver_pool.h"
 
 typedef struct peer_view {
   rn_buffer buffer;
@@ -91,6 +92,8 @@ rein_status rn_peer_open(rn_context *context, const rn_buffer *buffer, size_t of
   rn_context *home = rn_buffer_home(buffer);
   REIN_TRY(check_reachable(context->device, buffer));
   if (buffer->kind != REIN_MEMORY_DEVICE || home->device == context->device) return REIN_OK;
+  if (buffer->mappings) return REIN_OK; /* its access is the caller's to set */
+  REIN_TRY(rn_driver_pool_check_peer(buffer, context->device));
   rn_cu_address start = buffer->address + offset;
   REIN_TRY(open_mappings(home, context->device, start, start + size));
   return enable_peer(context, home);
@@ -118,7 +121,6 @@ rein_status rein_buffer_peer_view(rein_buffer buffer, rein_context context, rein
   RN_PIN(context, user, context);
   if (source->resource.context == user) return rein_buffer_view(buffer, 0, source->size, view);
   REIN_TRY(rn_context_check(user));
-  REIN_TRY(rn_buffer_check(source, source->resource.context, 0, source->size, RN_READ));
   REIN_TRY(wait_for_earlier_owner(source->owner));
   REIN_TRY(rn_peer_open(user, source, 0, source->size));
   rn_cu_address address;
@@ -130,6 +132,7 @@ rein_status rein_buffer_peer_view(rein_buffer buffer, rein_context context, rein
   rn_buffer_place(&self->buffer, source->kind, address, source->size);
   self->buffer.host = source->host;
   self->buffer.read_only = source->read_only;
+  self->buffer.mappings = source->mappings;
   self->source = RN_RETAIN(source->owner);
   self->home = rn_buffer_home(source);
   return RN_PUBLISH(&self->buffer, view);

@@ -32,6 +32,13 @@ static const struct {
     NEEDS(GREEN_CONTEXTS, cuGreenCtxCreate),
     NEEDS(GREEN_CONTEXTS, cuGreenCtxDestroy),
     NEEDS(GREEN_CONTEXTS, cuGreenCtxStreamCreate),
+    NEEDS(OPENGL, cuGraphicsGLRegisterBuffer),
+    NEEDS(OPENGL, cuGraphicsGLRegisterImage),
+    NEEDS(OPENGL, cuGraphicsUnregisterResource),
+    NEEDS(OPENGL, cuGraphicsMapResources),
+    NEEDS(OPENGL, cuGraphicsUnmapResources),
+    NEEDS(OPENGL, cuGraphicsResourceGetMappedPointer),
+    NEEDS(OPENGL, cuGraphicsSubResourceGetMappedArray),
 };
 
 static const char *missing_entry(const rn_driver *driver, rein_feature feature) {

@@ -8,7 +8,7 @@
 #include "memory/rows.h"
 #include "support/command.h"
 
-#define SIZE (REIN_PAGE_SIZE + 100)
+#define SIZE (REIN_MAPPING_GRANULARITY + 100)
 
 static rein_buffer import_and_map(const test_device *on, int fd) {
   REIN_SCOPED(rein_buffer, memory);
@@ -24,12 +24,12 @@ static rein_buffer import_and_map(const test_device *on, int fd) {
 static rein_buffer import_from_pool(const test_device *on, int fd) {
   REIN_SCOPED(rein_driver_pool, pool);
   rein_buffer buffer;
-  rein_pool_pointer *pointer = (rein_pool_pointer *)test_read_file("pointer", NULL);
+  rein_driver_pool_pointer *pointer = (rein_driver_pool_pointer *)test_read_file("pointer", NULL);
   assert_ok(rein_driver_pool_import_fd(on->context, fd, &pool));
   assert_int_equal(close(fd), 0);
-  assert_fails(rein_buffer_create(on->stream, 4, REIN_BUFFER(.pool = pool), &buffer),
+  assert_fails(rein_buffer_create(on->stream, 4, REIN_BUFFER(.driver_pool = pool), &buffer),
                REIN_ERROR_INVALID_VALUE, "only the process");
-  assert_ok(rein_buffer_import_from_pool(pool, pointer, SIZE, &buffer));
+  assert_ok(rein_driver_pool_import_buffer(pool, pointer, SIZE, &buffer));
   free(pointer);
   return buffer;
 }
@@ -41,16 +41,16 @@ static void be_the_child(const char *what, int fd) {
   HOLD(rein_function, marker, new_marker(on->context));
   HOLD(rein_buffer, shared,
        strcmp(what, "pool") == 0 ? import_from_pool(on, fd) : import_and_map(on, fd));
-  mark_rows(on->stream, marker, shared, REIN_PAGE_SIZE, 4, 2);
+  mark_rows(on->stream, marker, shared, REIN_MAPPING_GRANULARITY, 4, 2);
   assert_ok(rein_buffer_release(&shared));
   assert_ok(rein_context_synchronize(on->context));
 }
 
 /* The child marks the buffer, as this has. It gets `pointer` as a file. */
 static void assert_child_shares(const test_device *on, const char *what, int fd,
-                                rein_pool_pointer pointer, rein_buffer buffer) {
+                                rein_driver_pool_pointer pointer, rein_buffer buffer) {
   HOLD(rein_function, marker, new_marker(on->context));
-  mark_rows(on->stream, marker, buffer, REIN_PAGE_SIZE, 4, 2);
+  mark_rows(on->stream, marker, buffer, REIN_MAPPING_GRANULARITY, 4, 2);
   assert_ok(rein_stream_synchronize(on->stream));
   char number[16];
   void *scratch;
@@ -63,7 +63,7 @@ static void assert_child_shares(const test_device *on, const char *what, int fd,
   test_scratch_leave(&scratch);
   assert_int_equal(close(fd), 0);
   assert_exits(child, 0, "");
-  assert_int_equal(word_at(on->stream, buffer, REIN_PAGE_SIZE + 12), 2 * MARK(3, 1));
+  assert_int_equal(word_at(on->stream, buffer, REIN_MAPPING_GRANULARITY + 12), 2 * MARK(3, 1));
 }
 
 static rein_buffer new_exported(const test_device *on, int32_t *fd) {
@@ -77,7 +77,7 @@ static rein_buffer new_exported(const test_device *on, int32_t *fd) {
 static void another_process_maps_exported_memory(void **state) {
   int32_t fd;
   HOLD(rein_buffer, buffer, new_exported(*state, &fd));
-  assert_child_shares(*state, "memory", fd, (rein_pool_pointer){{0}}, buffer);
+  assert_child_shares(*state, "memory", fd, (rein_driver_pool_pointer){{0}}, buffer);
 }
 
 static void a_descriptor_keeps_the_memory_alive(void **state) {
@@ -107,19 +107,19 @@ static void another_process_imports_a_pool_and_one_of_its_allocations(void **sta
   }
   typedef rein_status create_pool(rn_cu_pool *, const rn_cu_pool_properties *);
   typedef rein_status export_pool(void *, rn_cu_pool, int, unsigned long long);
-  typedef rein_status export_pointer(rein_pool_pointer *, rn_cu_address);
+  typedef rein_status export_pointer(rein_driver_pool_pointer *, rn_cu_address);
   const rn_cu_pool_properties properties = {
       .type = RN_CU_MEM_ALLOCATION_TYPE_PINNED,
       .export_types = RN_CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
       .location = {RN_CU_MEM_LOCATION_TYPE_DEVICE, on->device.index}};
   rn_cu_pool raw;
-  rein_pool_pointer pointer;
+  rein_driver_pool_pointer pointer;
   int fd;
   assert_ok(((create_pool *)nvidia_entry("cuMemPoolCreate"))(&raw, &properties));
   assert_ok(((export_pool *)nvidia_entry("cuMemPoolExportToShareableHandle"))(
       &fd, raw, properties.export_types, 0));
   assert_ok(rein_driver_pool_wrap(on->context, raw, &pool));
-  HOLD(rein_buffer, buffer, new_cleared(on->stream, SIZE, REIN_BUFFER(.pool = pool)));
+  HOLD(rein_buffer, buffer, new_cleared(on->stream, SIZE, REIN_BUFFER(.driver_pool = pool)));
   assert_ok(
       ((export_pointer *)nvidia_entry("cuMemPoolExportPointer"))(&pointer, address_of(buffer)));
   assert_child_shares(on, "pool", fd, pointer, buffer);

@@ -32,7 +32,7 @@ static void a_buffer_comes_from_the_pool_and_goes_back_after_its_work(void **sta
   assert_ok(rein_driver_pool_wrap(on->context, raw, &pool));
   assert_ok(rein_driver_pool_raw(pool, &seen));
   assert_ptr_equal(seen, raw);
-  HOLD(rein_buffer, buffer, new_cleared(on->stream, RN_MIB, REIN_BUFFER(.pool = pool)));
+  HOLD(rein_buffer, buffer, new_cleared(on->stream, RN_MIB, REIN_BUFFER(.driver_pool = pool)));
   assert_ok(rein_driver_pool_release(&pool));
   assert_int_equal(bytes_in_use(raw), RN_MIB);
   test_gate *gate = test_gate_shut(on->stream);
@@ -47,19 +47,31 @@ static void a_buffer_comes_from_the_pool_and_goes_back_after_its_work(void **sta
   assert_ok(other.cuMemPoolDestroy(raw));
 }
 
-static void another_stream_waits_for_the_allocation(void **state) {
-  const test_device *on = *state;
-  if (!test_supports(on, REIN_FEATURE_DRIVER_POOLS)) skip();
+static void assert_another_stream_waits(const test_device *on) {
   REIN_SCOPED(rein_driver_pool, pool);
+  REIN_SCOPED(rein_stream, first);
   REIN_SCOPED(rein_stream, second);
   REIN_SCOPED(rein_buffer, buffer);
   assert_ok(rein_driver_pool_wrap(on->context, NULL, &pool));
+  assert_ok(rein_stream_create(on->context, NULL, &first));
   assert_ok(rein_stream_create(on->context, NULL, &second));
-  test_gate_open_after(test_gate_shut(on->stream), 30);
-  assert_ok(rein_buffer_create(on->stream, 4, REIN_BUFFER(.pool = pool), &buffer));
+  test_gate_open_after(test_gate_shut(first), 30);
+  assert_ok(rein_buffer_create(first, 4, REIN_BUFFER(.driver_pool = pool), &buffer));
   assert_ok(rein_fill(second, buffer, 0, &(uint32_t){5}, 4, 4));
   assert_int_equal(word_at(second, buffer, 0), 5);
   assert_int_equal(test_gates_shut(), 0);
+}
+
+static void another_stream_waits_for_the_allocation(void **state) {
+  const test_device *on = *state;
+  if (!test_supports(on, REIN_FEATURE_DRIVER_POOLS)) skip();
+  assert_another_stream_waits(on);
+  rein_stream crowd[64]; /* so that the next two are not tracked one by one */
+  for (size_t i = 0; i < RN_COUNT(crowd); i++)
+    assert_ok(rein_stream_create(on->context, NULL, &crowd[i]));
+  assert_another_stream_waits(on);
+  for (size_t i = 0; i < RN_COUNT(crowd); i++)
+    assert_ok(rein_stream_release(&crowd[i]));
 }
 
 static void each_refusal_names_its_cause(void **state) {
@@ -70,14 +82,16 @@ static void each_refusal_names_its_cause(void **state) {
   rein_buffer none;
   assert_ok(rein_driver_pool_wrap(on->context, raw, &pool));
   assert_ok(rein_driver_pool_set_label(pool, "theirs"));
-  assert_fails(rein_buffer_create(on->stream, 256 * RN_MIB, REIN_BUFFER(.pool = pool), &none),
-               REIN_ERROR_OUT_OF_MEMORY, "\"theirs\"");
-  assert_fails(rein_buffer_create(on->stream, 4, REIN_BUFFER(.pool = pool, .max_size = 8), &none),
-               REIN_ERROR_INVALID_VALUE, "only one");
-  assert_fails(rein_buffer_import_from_pool(pool, &(rein_pool_pointer){{0}}, 4, &none),
+  assert_fails(
+      rein_buffer_create(on->stream, 256 * RN_MIB, REIN_BUFFER(.driver_pool = pool), &none),
+      REIN_ERROR_OUT_OF_MEMORY, "\"theirs\"");
+  assert_fails(
+      rein_buffer_create(on->stream, 4, REIN_BUFFER(.driver_pool = pool, .max_size = 8), &none),
+      REIN_ERROR_INVALID_VALUE, "only one");
+  assert_fails(rein_driver_pool_import_buffer(pool, &(rein_driver_pool_pointer){{0}}, 4, &none),
                REIN_ERROR_INVALID_VALUE, "rein_buffer_wrap");
   assert_ok(rein_capture_begin(on->stream, &capture));
-  assert_fails(rein_buffer_create(on->stream, 4, REIN_BUFFER(.pool = pool), &none),
+  assert_fails(rein_buffer_create(on->stream, 4, REIN_BUFFER(.driver_pool = pool), &none),
                REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED, "before the capture");
   assert_ok(rein_capture_release(&capture));
   assert_ok(rein_driver_pool_release(&pool));

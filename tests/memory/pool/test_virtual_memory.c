@@ -1,7 +1,8 @@
 #include "base/page_store.h"
+#include "memory/interop/tensor.h"
 #include "memory/rows.h"
 
-#define PAGE REIN_PAGE_SIZE
+#define PAGE REIN_MAPPING_GRANULARITY
 
 /* Without Linux, the CPU device maps memory only once. */
 #define MAPPING_FIXTURE(pages)                                                                     \
@@ -142,7 +143,7 @@ static void each_broken_rule_is_named(void **state) {
   assert_fails(rein_buffer_map(range, 2 * PAGE, two), REIN_ERROR_ALREADY_MAPPED,
                "rein_buffer_unmap");
   assert_fails(rein_buffer_map(range, 3 * PAGE, two), REIN_ERROR_OUT_OF_BOUNDS, "past the end");
-  assert_fails(rein_buffer_map(range, 4096, two), invalid, "REIN_PAGE_SIZE");
+  assert_fails(rein_buffer_map(range, 4096, two), invalid, "REIN_MAPPING_GRANULARITY");
   assert_fails(rein_buffer_map(range, 0, plain), invalid, "REIN_BUFFER_MAPPABLE");
   assert_fails(rein_buffer_map(plain, 0, two), invalid, "REIN_BUFFER_RESERVED");
   assert_fails(rein_buffer_unmap(range, 0, 2 * PAGE), invalid, "splits");
@@ -196,6 +197,18 @@ static void random_changes_agree_with_a_table_of_pages(void **state) {
     assert_ok(rein_buffer_release(&sources[i]));
 }
 
+static void a_tensor_over_read_only_pages_says_so(void **state) {
+  MAPPING_FIXTURE(1);
+  map_new_pages(on, range, 0, 1);
+  for (rein_access access = REIN_ACCESS_READ; access <= REIN_ACCESS_READ_WRITE; access += 2) {
+    rn_dl_versioned *tensor;
+    assert_ok(rein_buffer_set_access(range, 0, PAGE, on->device, access));
+    assert_ok(rein_buffer_to_dlpack(range, NULL, &tensor));
+    assert_int_equal(tensor->flags, access == REIN_ACCESS_READ ? RN_DL_READ_ONLY : 0);
+    tensor->deleter(tensor);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(a_kernel_runs_across_pages_whose_buffers_are_gone),
@@ -206,6 +219,7 @@ int main(void) {
       DEVICE_TEST(a_kernel_that_writes_a_read_only_page_faults),
       DEVICE_TEST(each_broken_rule_is_named),
       DEVICE_TEST(random_changes_agree_with_a_table_of_pages),
+      DEVICE_TEST(a_tensor_over_read_only_pages_says_so),
   };
   return RUN_DEVICE_TESTS(tests);
 }

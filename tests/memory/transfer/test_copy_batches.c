@@ -1,6 +1,6 @@
 #include "memory/rows.h"
 
-enum { ROWS = 300, WORDS = 8, PITCH = 4 * WORDS };
+enum { ROWS = 1100, WORDS = 8, PITCH = 4 * WORDS };
 
 /* Copies the rows in reverse, with an empty copy at the end. */
 static void queue_reversal(rein_stream stream, rein_buffer to, rein_buffer from) {

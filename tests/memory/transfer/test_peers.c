@@ -192,6 +192,58 @@ static rein_device estrange(rein_device device) {
   return device;
 }
 
+static void a_peer_has_just_the_access_that_a_reserved_buffer_grants(void **state) {
+  const test_device *on = *state;
+  const size_t page = REIN_MAPPING_GRANULARITY;
+  if (second.device.index == on->device.index || !test_supports(on, REIN_FEATURE_SHARING_BY_FD))
+    skip();
+  REIN_SCOPED(rein_buffer, range);
+  REIN_SCOPED(rein_buffer, memory);
+  REIN_SCOPED(rein_buffer, view);
+  HOLD(rein_buffer, copy, filled(&second, REIN_MEMORY_DEVICE, 4, 0));
+  assert_ok(
+      rein_buffer_create(on->stream, page, REIN_BUFFER(.flags = REIN_BUFFER_RESERVED), &range));
+  assert_ok(rein_buffer_create_from(on->stream, &(uint32_t){6}, 4,
+                                    REIN_BUFFER(.flags = REIN_BUFFER_MAPPABLE), &memory));
+  assert_ok(rein_buffer_peer_view(range, second.context, &view));
+  assert_fails(rein_fill(second.stream, view, 0, "", 1, 4), REIN_ERROR_NOT_MAPPED, "no memory");
+  assert_ok(rein_buffer_map(range, 0, memory));
+  assert_ok(rein_copy_peer(second.stream, copy, 0, on->stream, range, 0, 4));
+  assert_int_equal(word_at(&second, copy, 0), 6);
+  assert_fails(rein_copy(second.stream, copy, 0, view, 0, 4), REIN_ERROR_NOT_PERMITTED,
+               "cannot be read");
+  assert_ok(rein_buffer_set_access(range, 0, page, second.device, REIN_ACCESS_READ));
+  assert_int_equal(word_at(&second, view, 0), 6);
+  assert_fails(rein_fill(second.stream, view, 0, "", 1, 4), REIN_ERROR_NOT_PERMITTED,
+               "cannot be written");
+  assert_ok(rein_fill(on->stream, range, 0, "", 1, 4));
+  assert_fails(rein_buffer_set_access(range, 0, page, stranger.device, REIN_ACCESS_READ),
+               REIN_ERROR_PEER_ACCESS_UNSUPPORTED, "cannot address");
+}
+
+static void a_drivers_pool_is_closed_to_a_peer_until_its_owner_opens_it(void **state) {
+  const test_device *on = *state;
+  if (second.device.index == on->device.index) skip();
+  REIN_SCOPED(rein_driver_pool, pool);
+  REIN_SCOPED(rein_buffer, buffer);
+  REIN_SCOPED(rein_buffer, view);
+  void *raw;
+  assert_ok(rein_driver_pool_wrap(on->context, NULL, &pool));
+  assert_ok(rein_driver_pool_raw(pool, &raw));
+  assert_ok(rein_buffer_create_from(on->stream, &(uint32_t){6}, 4, REIN_BUFFER(.driver_pool = pool),
+                                    &buffer));
+  assert_fails(rein_buffer_peer_view(buffer, second.context, &view),
+               REIN_ERROR_PEER_ACCESS_UNSUPPORTED, "cuMemPoolSetAccess");
+  assert_ok(on->driver->cuMemPoolSetAccess(
+      raw,
+      &(rn_cu_access){{RN_CU_MEM_LOCATION_TYPE_DEVICE, second.device.index},
+                      REIN_ACCESS_READ_WRITE},
+      1));
+  assert_ok(rein_stream_synchronize(on->stream));
+  assert_ok(rein_buffer_peer_view(buffer, second.context, &view));
+  assert_int_equal(word_at(&second, view, 0), 6);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(data_goes_to_the_other_back_end_and_back),
@@ -201,6 +253,8 @@ int main(void) {
       DEVICE_TEST(a_copy_takes_its_turn_on_both_streams),
       DEVICE_TEST(a_view_opens_all_of_a_pools_mappings),
       DEVICE_TEST(a_kernel_reaches_a_peers_memory),
+      DEVICE_TEST(a_peer_has_just_the_access_that_a_reserved_buffer_grants),
+      DEVICE_TEST(a_drivers_pool_is_closed_to_a_peer_until_its_owner_opens_it),
   };
   setenv("REIN_CPU_DEVICES", "3", 1);
   rein_device device = test_find_device();

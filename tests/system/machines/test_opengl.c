@@ -110,7 +110,7 @@ static void a_texture_gives_an_array_for_each_level(void **state) {
   assert_int_equal(pretended_gl_word, 9);
 }
 
-static void a_read_only_buffer_is_not_written(void **state) {
+static void a_read_only_object_is_not_written(void **state) {
   (void)state;
   HOLD(rein_gl_resource, resource,
        registered(REIN_GL(.flags = REIN_GL_READ_ONLY, .name = PRETENDED_GL_BUFFER)));
@@ -119,6 +119,14 @@ static void a_read_only_buffer_is_not_written(void **state) {
                REIN_ERROR_NOT_MAPPED_AS_ARRAY, "rein_gl_map_buffer");
   assert_ok(rein_gl_map_buffer(resource, here.stream, &buffer));
   assert_fails(rein_fill(here.stream, buffer, 0, "", 1, 4), REIN_ERROR_NOT_PERMITTED, "read-only");
+  HOLD(rein_gl_resource, texture,
+       registered(REIN_GL(.flags = REIN_GL_READ_ONLY, .name = PRETENDED_GL_TEXTURE,
+                          .target = GL_TEXTURE_2D)));
+  REIN_SCOPED(rein_array, array);
+  assert_ok(rein_gl_map_array(texture, here.stream, 0, 0, &array));
+  assert_fails(rein_copy_box(here.stream, REIN_PLACE(.array = array), REIN_PLACE(.buffer = buffer),
+                             REIN_DIM(4)),
+               REIN_ERROR_NOT_PERMITTED, "read-only");
 }
 
 int main(void) {
@@ -128,7 +136,7 @@ int main(void) {
       MACHINE_TEST(it_stays_mapped_while_anything_can_reach_it),
       MACHINE_TEST(the_last_release_unmaps_behind_the_work),
       MACHINE_TEST(a_texture_gives_an_array_for_each_level),
-      MACHINE_TEST(a_read_only_buffer_is_not_written),
+      MACHINE_TEST(a_read_only_object_is_not_written),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -345,6 +345,58 @@ static void the_callers_log_is_filled_whoever_refuses_the_ptx(void **state) {
   }
 }
 
+/* As NVIDIA's driver is reported to, these give one pool and one address however often they are
+ * asked. */
+static rn_cu_pool the_pool;
+static rn_cu_address the_allocation;
+
+static rein_status import_the_pool(rn_cu_pool *pool, void *handle, int type,
+                                   unsigned long long flags) {
+  (void)handle, (void)type, (void)flags;
+  *pool = the_pool;
+  return REIN_OK;
+}
+
+static rein_status import_the_allocation(rn_cu_address *address, rn_cu_pool pool,
+                                         rn_cu_ipc_handle *exported) {
+  (void)pool, (void)exported;
+  *address = the_allocation;
+  return REIN_OK;
+}
+
+static void what_is_imported_twice_is_freed_once_and_last(void **state) {
+  (void)state;
+  const rein_driver_pool_pointer pointer = {{1}};
+  rein_driver_pool pools[2];
+  rein_buffer buffers[2];
+  uint64_t in_use;
+  assert_ok(here.real->cuMemPoolCreate(
+      &the_pool, &(rn_cu_pool_properties){.type = RN_CU_MEM_ALLOCATION_TYPE_PINNED,
+                                          .location = {RN_CU_MEM_LOCATION_TYPE_DEVICE, 0}}));
+  void *raw;
+  assert_ok(rein_stream_raw(here.stream, &raw));
+  assert_ok(here.real->cuMemAllocFromPoolAsync(&the_allocation, 64, the_pool, raw));
+  here.driver.cuMemPoolImportFromShareableHandle = import_the_pool;
+  here.driver.cuMemPoolImportPointer = import_the_allocation;
+  here.device->features |= RN_FEATURE_BIT(REIN_FEATURE_DRIVER_POOL_SHARING);
+  for (int i = 0; i < 2; i++) {
+    assert_ok(rein_driver_pool_import_fd(here.context, 3, &pools[i]));
+    assert_ok(rein_driver_pool_import_buffer(pools[i], &pointer, 64, &buffers[i]));
+  }
+  assert_fails(rein_driver_pool_import_buffer(pools[0], &pointer, 65, &(rein_buffer){0}),
+               REIN_ERROR_OUT_OF_BOUNDS, "has 64");
+  for (int i = 0; i < 2; i++) {
+    assert_ok(rein_fill(here.stream, buffers[i], 0, "", 1, 64));
+    assert_ok(rein_buffer_release(&buffers[i]));
+    assert_ok(rein_context_synchronize(here.context));
+    assert_ok(
+        here.real->cuMemPoolGetAttribute(the_pool, RN_CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &in_use));
+    assert_int_equal(in_use, i ? 0 : 64);
+    assert_ok(rein_driver_pool_release(&pools[i]));
+  }
+  assert_int_equal(here.real->cuMemPoolDestroy(the_pool), REIN_ERROR_INVALID_VALUE);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       MACHINE_TEST(each_fatal_status_loses_the_context),
@@ -360,6 +412,8 @@ int main(void) {
       MACHINE_TEST(the_ptx_beside_a_refused_cubin_is_tried),
       MACHINE_TEST(so_is_it_in_a_link),
       MACHINE_TEST(a_relocatable_cubin_is_an_object),
-      MACHINE_TEST(the_callers_log_is_filled_whoever_refuses_the_ptx)};
+      MACHINE_TEST(the_callers_log_is_filled_whoever_refuses_the_ptx),
+      MACHINE_TEST(what_is_imported_twice_is_freed_once_and_last),
+  };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -49,12 +49,12 @@ int memory_file(void) {
   static int file = -1;
   if (file >= 0) return file;
   file = memfd_create("sample", MFD_CLOEXEC);
-  assert_int_equal(ftruncate(file, REIN_PAGE_SIZE), 0);
+  assert_int_equal(ftruncate(file, REIN_MAPPING_GRANULARITY), 0);
   return file;
 }
 
 static rein_status make_half_mapped(rein_buffer *made) {
-  REIN_TRY(rein_buffer_create(THE(stream), 2 * REIN_PAGE_SIZE,
+  REIN_TRY(rein_buffer_create(THE(stream), 2 * REIN_MAPPING_GRANULARITY,
                               REIN_BUFFER(.flags = REIN_BUFFER_RESERVED), made));
   return rein_buffer_map(*made, 0, THE(mappable));
 }

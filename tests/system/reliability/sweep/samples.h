@@ -56,7 +56,7 @@ bool sample_exists(sample_id id);
 #define THE(name) (*(type_of_##name *)sample(SAMPLE_##name))
 void *sample(sample_id id);
 
-/* A file of REIN_PAGE_SIZE bytes, which stays open. */
+/* A file of REIN_MAPPING_GRANULARITY bytes, which stays open. */
 int memory_file(void);
 
 void samples_release(void);

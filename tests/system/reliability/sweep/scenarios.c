@@ -330,18 +330,18 @@ static rein_status mapped_memory(const test_device *on) {
   REIN_SCOPED(rein_buffer, imported);
   REIN_SCOPED(rein_buffer, pooled);
   REIN_SCOPED(rein_driver_pool, pool);
-  STEP(rein_buffer_create(on->stream, 2 * REIN_PAGE_SIZE,
+  STEP(rein_buffer_create(on->stream, 2 * REIN_MAPPING_GRANULARITY,
                           REIN_BUFFER(.flags = REIN_BUFFER_RESERVED), &range));
   STEP(rein_buffer_create(on->stream, 4, REIN_BUFFER(.flags = REIN_BUFFER_MAPPABLE), &page));
   STEP(rein_buffer_import_fd(on->context, memory_file(), 4, REIN_IMPORT_MAPPABLE, &imported));
   STEP(rein_buffer_map(range, 0, page));
-  STEP(rein_buffer_map(range, REIN_PAGE_SIZE, imported));
+  STEP(rein_buffer_map(range, REIN_MAPPING_GRANULARITY, imported));
   STEP(rein_driver_pool_wrap(on->context, NULL, &pool));
-  STEP(rein_buffer_create(on->stream, 8, REIN_BUFFER(.pool = pool), &pooled));
+  STEP(rein_buffer_create(on->stream, 8, REIN_BUFFER(.driver_pool = pool), &pooled));
   STEP(rein_stream_write_value(on->stream, pooled, 0, 4, 6));
   STEP(rein_copy_batch(on->stream,
                        (rein_copy_item[]){{range, 0, pooled, 0, 4}, {pooled, 4, pooled, 0, 4}}, 2));
-  STEP(rein_buffer_unmap(range, 0, REIN_PAGE_SIZE));
+  STEP(rein_buffer_unmap(range, 0, REIN_MAPPING_GRANULARITY));
   return expect_word(on->stream, page, 6);
 }
 
