@@ -3,7 +3,7 @@ if(NOT LINUX OR NOT TARGET rein_cli)
 endif()
 set(hooks ${PROJECT_SOURCE_DIR}/src/shims/hooks)
 rein_test_folder(SOURCES target.c mutate.c ptx.c kernel.c image.c cache_entry.c command_line.c
-  source.c name.c message.c tuning.c bundle.c tool_options.c suppressions.c
+  source.c name.c message.c tuning.c bundle.c tool_options.c suppressions.c bus_id.c
   ${hooks}/words.c ${hooks}/nvcc.c ${hooks}/linker.c)
 target_include_directories(fuzz_shared PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 target_sources(fuzz_shared INTERFACE $<TARGET_OBJECTS:rein_commands>)

@@ -26,6 +26,7 @@ const fuzz_target fuzz_targets[] = {
     {"command", fuzz_command_line, "system/fuzz/seeds/*.words", true},
     {"options", fuzz_tool_options, "system/fuzz/seeds/*.options", true},
     {"suppressions", fuzz_suppressions, "system/fuzz/seeds/*.suppressions", true},
+    {"bus_id", fuzz_bus_id, "system/fuzz/seeds/*.ids", true},
     {0},
 };
 

@@ -29,6 +29,7 @@ void fuzz_bundle_choices(rn_span input);
 void fuzz_command_line(rn_span input);
 void fuzz_tool_options(rn_span input);
 void fuzz_suppressions(rn_span input);
+void fuzz_bus_id(rn_span input);
 
 /* Runs one input with its output hidden. The working folder must be a scratch one. */
 void fuzz_run(const fuzz_target *target, rn_span input);
