@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/environment.h"
 #include "base/format.h"
 #include "base/process.h"
 #include "base/thread.h"

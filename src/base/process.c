@@ -1,26 +1,11 @@
 #include "base/process.h"
 
-#include <strings.h>
-
 #include "base/error.h"
 #include "base/hazard.h"
 #include "base/os/process.h"
 #include "base/thread.h"
 
 bool rn_is_forked_child;
-
-const char *rn_env(const char *name) {
-  const char *value = rn_os_getenv(name);
-  return value && *value ? value : NULL;
-}
-
-bool rn_env_flag(const char *name, bool fallback) {
-  static const char *const words[] = {"0", "1", "off", "on", "false", "true", "no", "yes"};
-  const char *value = rn_env(name);
-  for (size_t i = 0; value && i < RN_COUNT(words); i++)
-    if (strcasecmp(value, words[i]) == 0) return i % 2 == 1;
-  return fallback;
-}
 
 static unsigned allowance;
 

@@ -1,17 +1,10 @@
-/* The process around the library: its environment, its share of the machine, and whether it forked.
- */
+/* The process around the library: its share of the machine, and whether it forked. */
 #ifndef RN_BASE_PROCESS_H
 #define RN_BASE_PROCESS_H
 
 #include <rein/status.h>
 
 #include "base/host.h"
-
-/* NULL if the variable is unset or empty, or the process is set-uid. */
-const char *rn_env(const char *name);
-
-/* 1, on, true or yes; 0, off, false or no; anything else gives `fallback`. */
-bool rn_env_flag(const char *name, bool fallback);
 
 /* Bytes of the machine's memory that the process's cgroup may use. */
 uint64_t rn_memory_allowance(void);

@@ -21,6 +21,7 @@ typedef struct rn_program_desc {
   const char *folder;       /* to work in */
   const char *setting;      /* "NAME=VALUE" to add to the environment, or NULL */
   bool captures_output;     /* its output and errors come through the channel, or else are lost */
+  bool inherits_nothing;    /* of the environment, which then is not read */
 } rn_program_desc;
 
 /* The program gets a session of its own and default signals. No shell is involved. */

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/alloc.h"
+#include "base/environment.h"
 #include "base/process.h"
 #include "base/thread.h"
 
@@ -17,6 +18,7 @@ typedef struct worker {
   void (*run)(void *, unsigned);
   void *argument;
   unsigned index;
+  const rn_env_snapshot *environment;
 } worker;
 
 static rn_mutex idle_lock = RN_MUTEX_INIT;
@@ -40,6 +42,7 @@ static void serve(void *argument) {
   worker *self = argument;
   for (;;) {
     await_busy(self, true);
+    rn_thread_env = self->environment;
     self->run(self->argument, self->index);
     set_busy(self, false);
   }
@@ -76,6 +79,7 @@ void rn_parallel(unsigned count, void (*run)(void *argument, unsigned index), vo
     hired->run = run;
     hired->argument = argument;
     hired->index = index;
+    hired->environment = rn_thread_env;
     set_busy(hired, true);
   }
 

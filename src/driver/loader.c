@@ -1,9 +1,9 @@
 /* Opening NVIDIA's driver and filling the table from it. */
 #include <rein/error.h>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/library.h"
-#include "base/process.h"
 #include "base/thread.h"
 #include "driver/driver.h"
 #include "driver/places.h"

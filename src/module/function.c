@@ -2,7 +2,7 @@
 #include <rein/args.h>
 
 #include "base/alloc.h"
-#include "base/process.h"
+#include "base/environment.h"
 #include "module/signature.h"
 #include "ptx/cxx_name.h"
 #include "ptx/overlap.h"

@@ -5,6 +5,7 @@
 
 #include <rein/profiler.h>
 
+#include "base/environment.h"
 #include "base/library.h"
 #include "base/log.h"
 #include "base/process.h"

@@ -1,9 +1,10 @@
 #include "toolkit/helper.h"
 
 #include "base/alloc.h"
+#include "base/environment.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "base/path.h"
-#include "base/process.h"
 #include "base/thread.h"
 
 #define OVERRIDE "REIN_COMPILE_WORKER"

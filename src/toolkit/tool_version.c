@@ -13,7 +13,7 @@
 #define EXPORTS_SIZE (64 * RN_KIB)
 
 rein_status rn_nvcc_ask(const char *path, const char *option, rn_text *answer) {
-  const rn_program_desc desc = {(const char *[]){path, option, NULL}, "/", NULL, true};
+  const rn_program_desc desc = {(const char *[]){path, option, NULL}, "/", .captures_output = true};
   RN_AT_EXIT(rn_program_close) rn_program nvcc = RN_PROGRAM_INIT;
   REIN_TRY(rn_program_start(&desc, &nvcc));
   rn_channel_drain(nvcc.channel, RN_MIB, answer);

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/file_system.h"
 #include "base/library.h"
 #include "base/loader.h"
 #include "base/path.h"
-#include "base/process.h"
 #include "toolkit/layout.h"
 #include "toolkit/tool_version.h"
 

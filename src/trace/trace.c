@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/environment.h"
 #include "base/map.h"
 #include "base/process.h"
 #include "ptx/cxx_name.h"

@@ -18,11 +18,12 @@
 #include <sys/wait.h>
 
 #include "base/alloc.h"
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/file_system.h"
+#include "base/host.h"
 #include "base/path.h"
-#include "base/process.h"
 
 #define SCRATCH_PREFIX "rein-scratch-"
 #define WAIT_FOR_DESCRIPTOR 3 /* P_PIDFD, which older C libraries lack */
@@ -50,9 +51,10 @@ static void spawn_free(spawn *self) {
   posix_spawnattr_destroy(&self->attributes);
 }
 
-static char **environment_with(const char *setting) {
+static char **environment_for(const rn_program_desc *desc) {
+  const char *setting = desc->setting;
   size_t count = 0, kept = 0, name_size = setting ? strcspn(setting, "=") + 1 : 0;
-  while (environ && environ[count])
+  while (!desc->inherits_nothing && environ && environ[count])
     count++;
   char **copy = rn_alloc_array(count + 2, sizeof *copy);
   for (size_t i = 0; copy && i < count; i++)
@@ -75,7 +77,7 @@ static bool prepare(spawn *self, int channel) {
         self->desc->captures_output
             ? posix_spawn_file_actions_adddup2(&self->files, channel, output)
             : posix_spawn_file_actions_addopen(&self->files, output, "/dev/null", O_WRONLY, 0);
-  self->environment = environment_with(self->desc->setting);
+  self->environment = environment_for(self->desc);
   return self->environment && !failed;
 }
 

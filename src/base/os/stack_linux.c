@@ -101,7 +101,8 @@ static void add_calls(listing *list, const module *in, void *const *returns, siz
   RN_DIVERTED(attempt);
   RN_AT_EXIT(rn_text_free) rn_text answers = {0};
   rn_program program = RN_PROGRAM_INIT;
-  if (rn_program_start(&(rn_program_desc){words, "/", NULL, true}, &program) == REIN_OK) {
+  const rn_program_desc addr2line = {words, "/", .captures_output = true, .inherits_nothing = true};
+  if (rn_program_start(&addr2line, &program) == REIN_OK) {
     rn_channel_drain(program.channel, RN_MIB, &answers);
     rn_program_close(&program);
   }

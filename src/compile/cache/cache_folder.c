@@ -11,6 +11,7 @@
 
 #include <rein/cache.h>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/file_system.h"
 #include "base/log.h"

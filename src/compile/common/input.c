@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/environment.h"
 #include "base/process.h"
 #include "image/text.h"
 #include "object/descriptor.h"

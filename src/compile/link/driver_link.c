@@ -1,5 +1,6 @@
 #include "compile/link/driver_link.h"
 
+#include "base/environment.h"
 #include "base/process.h"
 #include "compile/common/diagnose.h"
 #include "compile/common/jobs.h"

@@ -5,12 +5,12 @@
 #include <dirent.h>
 
 #include "base/arena.h"
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/file_system.h"
 #include "base/map.h"
 #include "base/pairs.h"
 #include "base/path.h"
-#include "base/process.h"
 #include "compile/source/directives.h"
 #include "compile/source/includes.h"
 #include "compile/source/stand_ins.h"

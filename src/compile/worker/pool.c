@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/environment.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "base/thread.h"

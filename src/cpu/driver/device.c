@@ -7,6 +7,7 @@
 
 #include <rein/device.h>
 
+#include "base/environment.h"
 #include "base/page_store.h"
 #include "base/process.h"
 #include "base/text.h"

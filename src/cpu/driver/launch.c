@@ -2,7 +2,7 @@
 
 #include <rein/device.h>
 
-#include "base/process.h"
+#include "base/environment.h"
 #include "base/text.h"
 #include "cpu/driver/attributes.h"
 #include "cpu/driver/library.h"

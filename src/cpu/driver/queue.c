@@ -106,6 +106,7 @@ static void finish(rn_sw_work *work) {
   rn_sw_release(work->signal);
   rn_sw_release(work->retained);
   rn_sw_release(stream);
+  rn_free(work->environment);
   rn_free(work->command.data);
   rn_free(work);
 }
@@ -139,6 +140,19 @@ static bool sleep_until_needed(void) {
   return true;
 }
 
+/* The snapshot outlives the work, since what finishes after it may read variables too. */
+static void take_turn(rn_sw_work *work) {
+  rn_env_snapshot *environment = work->environment;
+  work->environment = NULL;
+  rn_thread_env = environment;
+  run(work);
+  workers.searching++;
+  finish(work);
+  rn_sw_advance();
+  rn_thread_env = NULL;
+  rn_free(environment);
+}
+
 static void work_on_ready_streams(void *unused) {
   (void)unused;
   RN_LOCKED(&rn_sw_mutex);
@@ -151,10 +165,7 @@ static void work_on_ready_streams(void *unused) {
     }
     rn_list_remove(&stream->scheduled);
     ready_count--;
-    run(first_work(stream));
-    workers.searching++;
-    finish(first_work(stream));
-    rn_sw_advance();
+    take_turn(first_work(stream));
   }
   workers.count--;
 }
@@ -242,6 +253,7 @@ static void append(rn_sw_stream *stream, rn_sw_work *work) {
 }
 
 void rn_sw_enqueue_detached(rn_sw_work *work) {
+  work->environment = rn_env_take_snapshot();
   append(&detached_stream, work);
 }
 
@@ -253,14 +265,23 @@ static void await_room(void) {
   filled = NULL;
 }
 
+static rein_status prepare_for_worker(rn_env_snapshot **environment) {
+  REIN_TRY(rn_sw_ensure_worker());
+  *environment = rn_env_take_snapshot();
+  return *environment ? REIN_OK : rn_sw_fail_memory();
+}
+
 rein_status rn_sw_enqueue(rn_sw_stream *stream, const rn_sw_work *work) {
-  rein_status status = needs_thread(&work->command) ? rn_sw_ensure_worker() : REIN_OK;
+  rn_env_snapshot *environment = NULL;
+  rein_status status = needs_thread(&work->command) ? prepare_for_worker(&environment) : REIN_OK;
   rn_sw_work *queued = status == REIN_OK ? rn_alloc(sizeof *queued) : NULL;
   if (!queued) {
+    rn_free(environment);
     rn_free(work->command.data);
     return status != REIN_OK ? status : rn_sw_fail_memory();
   }
   *queued = *work;
+  queued->environment = environment;
   rn_sw_retain(work->after);
   rn_sw_retain(work->signal);
   rn_sw_retain(work->retained);

@@ -6,6 +6,7 @@
 #ifndef RN_CPU_DRIVER_QUEUE_H
 #define RN_CPU_DRIVER_QUEUE_H
 
+#include "base/environment.h"
 #include "cpu/driver/attributes.h"
 #include "cpu/driver/command.h"
 
@@ -56,6 +57,7 @@ typedef struct rn_sw_work {
   /* The scheduler sets the rest. */
   rn_sw_stream *stream;
   uint64_t number, queued_in;
+  rn_env_snapshot *environment; /* until a worker takes it */
   rn_cpu_position position;
   rn_link in_stream, in_context, in_blocking;
   bool run_by_caller, started;

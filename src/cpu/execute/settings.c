@@ -1,6 +1,6 @@
 #include "cpu/execute/settings.h"
 
-#include "base/process.h"
+#include "base/environment.h"
 #include "base/text.h"
 #include "cpu/ir/model.h"
 

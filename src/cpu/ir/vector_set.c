@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/environment.h"
 #include "base/error.h"
-#include "base/process.h"
 
 static rn_vector_set widest_up_to(rn_vector_set limit) {
 #ifdef __x86_64__

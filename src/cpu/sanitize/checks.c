@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/environment.h"
 #include "base/format.h"
-#include "base/process.h"
 
 #define VARIABLE "REIN_CPU_CHECK"
 

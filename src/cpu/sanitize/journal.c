@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/process.h"
+#include "base/host.h"
 #include "cpu/sanitize/suppressions.h"
 
 #define SUPPRESSIONS "REIN_CPU_SUPPRESSIONS"

@@ -1,6 +1,6 @@
 /* A context's set of pools, and the public functions about them. */
 #include "base/alloc.h"
-#include "base/process.h"
+#include "base/environment.h"
 #include "memory/pool/pressure.h"
 #include "object/descriptor.h"
 

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/environment.h"
 #include "base/log.h"
-#include "base/process.h"
 #include "object/object.h"
 #include "runtime/device/backend.h"
 #include "runtime/device/feature.h"

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/environment.h"
 #include "base/process.h"
 #include "trace/driver/cupti.h"
 #include "trace/driver/events.h"

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/process.h"
+#include "base/environment.h"
 #include "base/text.h"
 #include "cpu/engine.h"
 #include "cpu/memory/address_space.h"
