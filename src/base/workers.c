@@ -10,11 +10,13 @@
 /* Waking a sleeping thread takes tens of microseconds, so both sides poll this long first. */
 #define POLL_NS 50000
 
+typedef enum worker_state { IDLE, OFFERED, RUNNING } worker_state;
+
 typedef struct worker {
   struct worker *next;
   rn_mutex lock;
   rn_condition changed;
-  atomic_bool busy;
+  _Atomic worker_state state;
   void (*run)(void *, unsigned);
   void *argument;
   unsigned index;
@@ -24,27 +26,34 @@ typedef struct worker {
 static rn_mutex idle_lock = RN_MUTEX_INIT;
 static worker *idle;
 
-static void set_busy(worker *self, bool busy) {
+static void set_state(worker *self, worker_state state) {
   RN_LOCKED(&self->lock);
-  atomic_store(&self->busy, busy);
+  atomic_store(&self->state, state);
   rn_wake_all(&self->changed);
 }
 
-static void await_busy(worker *self, bool busy) {
+static void await_state(worker *self, worker_state state) {
   for (uint64_t deadline = rn_now_ns() + POLL_NS; rn_now_ns() < deadline; rn_thread_yield())
-    if (atomic_load(&self->busy) == busy) return;
+    if (atomic_load(&self->state) == state) return;
   RN_LOCKED(&self->lock);
-  while (atomic_load(&self->busy) != busy)
+  while (atomic_load(&self->state) != state)
     rn_wait(&self->changed, &self->lock);
+}
+
+/* Only one of the worker and the thread that hired it gets the call that is on offer. */
+static bool take_offer(worker *self, worker_state next) {
+  worker_state offered = OFFERED;
+  return atomic_compare_exchange_strong(&self->state, &offered, next);
 }
 
 static void serve(void *argument) {
   worker *self = argument;
   for (;;) {
-    await_busy(self, true);
+    await_state(self, OFFERED);
+    if (!take_offer(self, RUNNING)) continue;
     rn_thread_env = self->environment;
     self->run(self->argument, self->index);
-    set_busy(self, false);
+    set_state(self, IDLE);
   }
 }
 
@@ -80,7 +89,7 @@ void rn_parallel(unsigned count, void (*run)(void *argument, unsigned index), vo
     hired->argument = argument;
     hired->index = index;
     hired->environment = rn_thread_env;
-    set_busy(hired, true);
+    set_state(hired, OFFERED);
   }
 
   run(argument, 0);
@@ -90,7 +99,9 @@ void rn_parallel(unsigned count, void (*run)(void *argument, unsigned index), vo
   while (team) {
     worker *hired = team;
     team = hired->next;
-    await_busy(hired, false);
+    /* On a busy machine a worker can wait milliseconds for a core, to find nothing left to do. */
+    if (take_offer(hired, IDLE)) run(argument, hired->index);
+    await_state(hired, IDLE);
     dismiss(hired);
   }
 }

@@ -117,6 +117,21 @@ static void parallel_calls_each_get_a_thread_and_may_nest(void **state) {
     assert_int_equal(meetings[i], (1U << TEAM) - 1);
 }
 
+static void count_call(void *calls, unsigned index) {
+  ((unsigned *)calls)[index]++;
+}
+
+/* Calls this short are made by whichever of the caller and a worker comes to them first. */
+static void each_parallel_call_is_made_once(void **state) {
+  (void)state;
+  unsigned calls[TEAM] = {0};
+  for (unsigned round = 1; round <= 5000; round++) {
+    rn_parallel(TEAM, count_call, calls);
+    for (size_t i = 0; i < TEAM; i++)
+      assert_int_equal(calls[i], round);
+  }
+}
+
 /* How many of the rounds went to way 1. */
 static unsigned play(rn_ab_test *trial, unsigned rounds, double cost_0, double cost_1) {
   unsigned ones = 0;
@@ -149,6 +164,7 @@ int main(void) {
       cmocka_unit_test(an_ab_test_tries_both_ways_and_follows_the_faster),
       cmocka_unit_test(a_biased_lock_excludes_whoever_it_is_biased_to),
       cmocka_unit_test(parallel_calls_each_get_a_thread_and_may_nest),
+      cmocka_unit_test(each_parallel_call_is_made_once),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

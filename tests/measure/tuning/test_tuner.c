@@ -415,6 +415,8 @@ static void buffers_inside_a_struct_are_compared_and_restored(void **state) {
 }
 
 int main(void) {
+  /* On a busy machine, waiting for a second core can take longer than the slowest variant. */
+  setenv("REIN_CPU_THREADS", "1", 1);
   const struct CMUnitTest tests[] = {
       TUNER_TEST(the_fastest_wins_and_then_launches),
       TUNER_TEST(a_wrong_variant_never_wins),
