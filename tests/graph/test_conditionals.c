@@ -20,7 +20,6 @@ static const char decide_ptx[] = TEST_PTX_HEADER
   HOLD(rein_buffer, counter, make_words(on->stream, 1, 0));                                        \
   HOLD(rein_buffer, tally, make_words(on->stream, 1, 0));                                          \
   REIN_SCOPED(rein_graph, graph);                                                                  \
-  REIN_SCOPED(rein_graph, body);                                                                   \
   uint64_t condition;                                                                              \
   rein_node last = {0};                                                                            \
   assert_ok(rein_graph_create(on->context, &graph))
@@ -31,6 +30,7 @@ static const char decide_ptx[] = TEST_PTX_HEADER
 
 static void a_kernel_decides_whether_a_captured_body_runs(void **state) {
   CONDITIONAL_FIXTURE;
+  REIN_SCOPED(rein_graph, body);
   REIN_SCOPED(rein_graph, captured);
   rein_capture capture;
   assert_ok(rein_capture_begin(on->stream, &capture));
@@ -48,6 +48,7 @@ static void a_kernel_decides_whether_a_captured_body_runs(void **state) {
 
 static void a_loop_starts_afresh_at_each_launch_and_may_hold_an_if(void **state) {
   CONDITIONAL_FIXTURE;
+  REIN_SCOPED(rein_graph, body);
   REIN_SCOPED(rein_graph, inner);
   uint64_t is_odd;
   assert_ok(rein_graph_create_condition(graph, true, &condition));
@@ -68,6 +69,7 @@ static void a_loop_starts_afresh_at_each_launch_and_may_hold_an_if(void **state)
 
 static void the_rules_of_conditions_are_named(void **state) {
   CONDITIONAL_FIXTURE;
+  REIN_SCOPED(rein_graph, body);
   REIN_SCOPED(rein_graph, parent);
   REIN_SCOPED(rein_executable, executable);
   const rein_status invalid = REIN_ERROR_INVALID_VALUE, unsupported = REIN_ERROR_NOT_SUPPORTED;
@@ -98,6 +100,7 @@ static void the_rules_of_conditions_are_named(void **state) {
 
 static void an_update_reaches_into_a_body(void **state) {
   CONDITIONAL_FIXTURE;
+  REIN_SCOPED(rein_graph, body);
   REIN_SCOPED(rein_executable, executable);
   for (int amount = 1; amount <= 10; amount += 9) {
     last = (rein_node){0};
@@ -118,6 +121,7 @@ static void an_update_reaches_into_a_body(void **state) {
 
 static void a_callback_cannot_enter_a_body_inside_a_child(void **state) {
   CONDITIONAL_FIXTURE;
+  REIN_SCOPED(rein_graph, body);
   REIN_SCOPED(rein_graph, child);
   static atomic_int calls;
   assert_ok(rein_graph_create(on->context, &child));
@@ -169,6 +173,7 @@ static void a_refused_switch_leaves_no_bodies(void **state) {
 
 static void a_stream_value_cannot_enter_a_body(void **state) {
   CONDITIONAL_FIXTURE;
+  REIN_SCOPED(rein_graph, body);
   if (on->device.kind != REIN_CPU) skip(); /* CUDA forbids it, but does not say with what status */
   REIN_SCOPED(rein_graph, child);
   rein_capture capture;
