@@ -29,33 +29,32 @@ static void a_launch_keeps_the_settings_that_it_was_queued_with(void **state) {
   expect_equal(read_word(word), 3);
 }
 
-/* Each block stores its own number in one word, and so makes a finding on each of the threads. */
+/* Each block reads a word that was never written, and so makes a finding on each of the threads. */
 static void the_device_s_threads_do_not_read_the_environment(void **state) {
   (void)state;
-  static const char ptx[] = PTX_HEADER ".visible .entry race(.param .u64 word) {\n"
-                                       "  .reg .u64 at; .reg .u32 block;\n"
+  static const char ptx[] = PTX_HEADER ".visible .entry peek(.param .u64 word) {\n"
+                                       "  .reg .u64 at; .reg .u32 value;\n"
                                        "  ld.param.u64 at, [word];\n"
-                                       "  mov.u32 block, %ctaid.x;\n"
-                                       "  st.global.u32 [at], block;\n"
+                                       "  ld.volatile.global.u32 value, [at];\n"
                                        "  ret;\n"
                                        "}\n";
   static atomic_int calls;
   rn_cu_module module;
-  rn_cu_function race = NULL;
+  rn_cu_function peek = NULL;
   rn_cu_graph graph;
   rn_cu_executable executable;
   rn_cu_user_object object;
-  rn_cu_address scratch;
+  rn_cu_address word, scratch;
   setenv("REIN_CPU_CHECK", "all", 1);
   setenv("REIN_CPU_KEEP_GOING", "1", 1);
   setenv("REIN_CPU_THREADS", "4", 1);
-  rn_cu_address word = new_words(1);
+  succeeds(cuMemAlloc(&word, 4));
   succeeds(cuModuleLoadData(&module, ptx));
-  succeeds(cuModuleGetFunction(&race, module, "race"));
+  succeeds(cuModuleGetFunction(&peek, module, "peek"));
   succeeds(cuStreamBeginCapture(stream, RN_CU_STREAM_CAPTURE_MODE_GLOBAL));
   succeeds(cuMemAllocAsync(&scratch, 4, stream));
   succeeds(cuMemsetD32Async(scratch, 0, 1, stream));
-  succeeds(cuLaunchKernelEx(CONFIG(4096, 1, 1, 1, 1, 1, 0, stream), race, (void *[]){&word}, NULL));
+  succeeds(cuLaunchKernelEx(CONFIG(4096, 1, 1, 1, 1, 1, 0, stream), peek, (void *[]){&word}, NULL));
   succeeds(cuMemFreeAsync(scratch, stream));
   succeeds(cuLaunchHostFunc(stream, count_call, &calls));
   succeeds(cuStreamEndCapture(stream, &graph));
@@ -64,7 +63,7 @@ static void the_device_s_threads_do_not_read_the_environment(void **state) {
       cuUserObjectCreate(&object, &calls, count_call, 1, RN_CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
   succeeds(cuUserObjectRelease(object, 1));
   succeeds(cuGraphLaunch(executable, stream));
-  succeeds(cuLaunchKernelEx(CONFIG(4096, 1, 1, 1, 1, 1, 0, stream), race, (void *[]){&word}, NULL));
+  succeeds(cuLaunchKernelEx(CONFIG(4096, 1, 1, 1, 1, 1, 0, stream), peek, (void *[]){&word}, NULL));
   succeeds(cuStreamSynchronize(stream));
   expect_equal(becomes(&calls, 2), true);
   succeeds(cuGraphExecDestroy(executable));
