@@ -1,6 +1,7 @@
 /* A program may call setenv() while its work runs, which can crash a getenv() on another thread. */
 #include <stdlib.h>
 
+#include "cpu/driver/entry.h"
 #include "cpu/driver/raw.h"
 
 static _Thread_local bool is_programs_thread;
@@ -74,6 +75,8 @@ static void the_device_s_threads_do_not_read_the_environment(void **state) {
 
 int main(void) {
   is_programs_thread = true;
+  /* As in any program, this comes first, and reads what is read only once. */
+  if (rn_sw_cuInit(0) != REIN_OK) return EXIT_FAILURE;
   const struct CMUnitTest tests[] = {
       RAW_TEST(a_launch_keeps_the_settings_that_it_was_queued_with),
       RAW_TEST(the_device_s_threads_do_not_read_the_environment),
