@@ -106,7 +106,6 @@ static void finish(rn_sw_work *work) {
   rn_sw_release(work->signal);
   rn_sw_release(work->retained);
   rn_sw_release(stream);
-  rn_free(work->environment);
   rn_free(work->command.data);
   rn_free(work);
 }
@@ -143,7 +142,6 @@ static bool sleep_until_needed(void) {
 /* The snapshot outlives the work, since what finishes after it may read variables too. */
 static void take_turn(rn_sw_work *work) {
   rn_env_snapshot *environment = work->environment;
-  work->environment = NULL;
   rn_thread_env = environment;
   run(work);
   workers.searching++;

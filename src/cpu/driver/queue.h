@@ -57,7 +57,7 @@ typedef struct rn_sw_work {
   /* The scheduler sets the rest. */
   rn_sw_stream *stream;
   uint64_t number, queued_in;
-  rn_env_snapshot *environment; /* until a worker takes it */
+  rn_env_snapshot *environment; /* if a worker runs it, who then frees this */
   rn_cpu_position position;
   rn_link in_stream, in_context, in_blocking;
   bool run_by_caller, started;

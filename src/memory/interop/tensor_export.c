@@ -29,7 +29,6 @@ static rein_status fill_defaults(const rn_buffer *buffer, rein_tensor_desc *layo
                                  int64_t *length) {
   size_t element;
   if (!layout->dtype) layout->dtype = REIN_DTYPE_U8;
-  layout->read_only |= buffer->read_only;
   REIN_TRY(rn_dtype_size(layout->dtype, &element));
   REIN_TRY(rn_buffer_check(buffer, buffer->resource.context, layout->offset, 0, RN_READ));
   size_t alignment = RN_MIN(element & -element, 8), rest = buffer->size - layout->offset;
@@ -49,7 +48,7 @@ static rein_status fill_defaults(const rn_buffer *buffer, rein_tensor_desc *layo
   return REIN_OK;
 }
 
-/* It also marks the layout read-only if any of its mapped pages is. */
+/* It also marks the layout read-only if the buffer is, or any of its mapped pages. */
 static rein_status check_fit(const rn_buffer *buffer, rein_tensor_desc *layout) {
   rn_tensor_span span;
   REIN_TRY(rn_tensor_measure(layout, &span));
