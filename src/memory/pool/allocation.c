@@ -234,7 +234,7 @@ static rein_status check_special(const rein_buffer_desc *desc) {
   if (__builtin_popcount(flags) + !!desc->max_size + !!desc->driver_pool.id > 1)
     return RN_FAIL(REIN_ERROR_INVALID_VALUE,
                    "a buffer can be shareable, reserved or mappable, or have a `max_size` or a "
-                   "`pool`, but only one of those");
+                   "`driver_pool`, but only one of those");
   if (desc->kind == REIN_MEMORY_DEVICE) return REIN_OK;
   return RN_FAIL(REIN_ERROR_INVALID_VALUE, "%s memory cannot %s; use REIN_MEMORY_DEVICE",
                  rn_memory_kind_name(desc->kind),
