@@ -129,13 +129,26 @@ rein_status rein_driver_pool_raw(rein_driver_pool pool, void **raw) {
   return REIN_OK;
 }
 
+/* cuMemFree leaves the bytes in the pool's count of those in use, which its owner may read. The
+ * stream is new so that it is idle, and no capture has it. An import must end at once, and counts
+ * for nothing here. Neither way waits. */
+static rein_status give_back(const rn_driver *driver, rn_cu_address address, bool is_import) {
+  rn_cu_stream idle;
+  if (is_import ||
+      driver->cuStreamCreateWithPriority(&idle, REIN_STREAM_NON_BLOCKING, 0) != REIN_OK)
+    return driver->cuMemFree(address);
+  rein_status status = driver->cuMemFreeAsync(address, idle);
+  driver->cuStreamDestroy(idle);
+  return status;
+}
+
 /* A pool's memory outlasts a reset, and freeing it takes a context that works. */
-static void free_after_reset(const rn_device *device, rn_cu_address address) {
+static void free_after_reset(const rn_device *device, rn_cu_address address, bool is_import) {
   const rn_driver *driver = device->driver;
   rn_cu_context primary;
   if (driver->cuDevicePrimaryCtxRetain(&primary, device->raw) != REIN_OK) return;
   if (driver->cuCtxPushCurrent(primary) == REIN_OK) {
-    driver->cuMemFree(address);
+    give_back(driver, address, is_import);
     driver->cuCtxPopCurrent(&primary);
   }
   driver->cuDevicePrimaryCtxRelease(device->raw);
@@ -146,12 +159,15 @@ static size_t held_bytes(const rn_buffer *buffer) {
   return buffer->pool && buffer->address ? buffer->size : 0;
 }
 
-/* For a pool's memory, cuMemFree waits for nothing. */
-static rein_status free_memory(rn_context *context, rn_cu_address address) {
+static rein_status free_memory(rn_context *context, rn_cu_address address, bool is_import) {
   if (!address) return REIN_OK;
-  rein_status status = RN_DISPOSE(context, cuMemFree, address);
+  rein_status status =
+      rn_context_lost(context)
+          ? REIN_OK
+          : rn_disposal_result(context, give_back(context->driver, address, is_import),
+                               is_import ? "cuMemFree" : "cuMemFreeAsync");
   if (atomic_load(&context->lost) == REIN_ERROR_CONTEXT_IS_DESTROYED)
-    free_after_reset(context->device, address);
+    free_after_reset(context->device, address, is_import);
   return status;
 }
 
@@ -161,14 +177,14 @@ static rein_status close_import(pool_buffer *self) {
   RN_LIST_EACH (pool_buffer, other, &imported_buffers, link) {
     if (other->address == self->address) return REIN_OK;
   }
-  return free_memory(self->buffer.resource.context, self->address);
+  return free_memory(self->buffer.resource.context, self->address, true);
 }
 
 static rein_status dispose(rn_resource *resource) {
   pool_buffer *self = (pool_buffer *)resource;
   rn_buffer *buffer = &self->buffer;
   rein_status status =
-      self->address ? close_import(self) : free_memory(resource->context, buffer->address);
+      self->address ? close_import(self) : free_memory(resource->context, buffer->address, false);
   if (held_bytes(buffer)) rn_pool_count_deferred(buffer->pool, -(int64_t)held_bytes(buffer));
   rn_free(buffer);
   return status;

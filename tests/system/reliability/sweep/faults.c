@@ -93,6 +93,7 @@ static struct {
   X(cuStreamCreateWithPriority, cuStreamDestroy)                                                   \
   X(cuEventCreate, cuEventDestroy)                                                                 \
   X(cuMemAlloc, cuMemFree)                                                                         \
+  X(cuMemAllocAsync, cuMemFreeAsync)                                                               \
   X(cuMemAllocManaged, cuMemFree)                                                                  \
   X(cuMemHostAlloc, cuMemFreeHost)                                                                 \
   X(cuMemHostRegister, cuMemHostUnregister)                                                        \
@@ -142,6 +143,7 @@ static rein_status intercept(const entry *called) {
 static rein_status conclude(entry *called, rein_status fault, rein_status status) {
   if (called->undone_by && !fault && !status) called->undone_by->held++;
   bool is_still_mapped = called == &entries.cuMemUnmap && status == REIN_ERROR_OUT_OF_MEMORY;
+  if (called == &entries.cuMemFreeAsync) called = &entries.cuMemFree; /* either frees a pool's */
   if (called->undoes && !is_still_mapped) called->held--;
   return fault ? fault : status;
 }
