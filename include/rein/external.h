@@ -54,7 +54,8 @@ REIN_CHECKED rein_status rein_array_import_external(rein_context context,
                                                     const rein_external_desc *external,
                                                     const rein_array_desc *desc, rein_array *array);
 
-/** A binary or a timeline semaphore. Needs REIN_FEATURE_EXTERNAL_SEMAPHORES. */
+/** A binary or a timeline semaphore. Needs REIN_FEATURE_EXTERNAL_SEMAPHORES. A GPU may not notice
+ * that the descriptor is the other kind's, or memory's. */
 REIN_CHECKED rein_status rein_semaphore_import(rein_context context,
                                                const rein_external_desc *external,
                                                rein_semaphore *semaphore);

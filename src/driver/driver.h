@@ -32,6 +32,7 @@ typedef struct rn_capabilities {
   bool checks_allocations; /* it bounds-checks each allocation, which pooling would defeat */
   bool orders_frees;       /* a free never waits, and holds only for work queued after it */
   bool shares_host_memory; /* it copies pageable memory at full speed, so staging gains nothing */
+  bool packs_images;       /* an imported image has room for no more levels than it has */
   bool recovers_by_reset;  /* after a kernel fault; otherwise the process must restart */
   bool traces_itself;      /* it adds its work and its waits to a trace */
   bool graphs_are_opaque;  /* to the trace, which is why batches then do without them */

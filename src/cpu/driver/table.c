@@ -22,6 +22,7 @@ static const rn_driver table = {
                      .checks_allocations = true,
                      .orders_frees = true,
                      .shares_host_memory = true,
+                     .packs_images = true,
                      .recovers_by_reset = true,
                      .traces_itself = true,
                      .lacks = RN_FEATURE_BIT(REIN_FEATURE_SHARING) |

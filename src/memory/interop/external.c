@@ -113,27 +113,36 @@ rein_status rein_buffer_import_external(rein_context context, const rein_externa
   REIN_TRY(import(self, &memory));
   /* All of it is mapped, since the driver has rules of its own for an offset. */
   rn_cu_address base;
-  REIN_TRY(RN_CALL(owner, cuExternalMemoryGetMappedBuffer, &base, self->raw,
-                   &(rn_cu_external_range){.size = memory.size}));
+  REIN_TRY(
+      explain_refusal(memory.size, RN_CALL(owner, cuExternalMemoryGetMappedBuffer, &base, self->raw,
+                                           &(rn_cu_external_range){.size = memory.size})));
   self->base = base;
   rn_buffer_place(&self->buffer, REIN_MEMORY_DEVICE, base + memory.offset,
                   memory.size - memory.offset);
   return RN_PUBLISH(RN_RETAIN(self), buffer);
 }
 
+/* NVIDIA's Vulkan gives each layer of a mipmapped image room for every level that it could have.
+ * CUDA spaces the layers by the levels that it is told of, and would read the wrong pixels. */
+static uint32_t levels_laid_out(const rn_array *array) {
+  bool is_padded = array->levels > 1 && array->flags & REIN_ARRAY_LAYERED &&
+                   !array->resource.context->driver->capabilities.packs_images;
+  return is_padded ? rn_array_most_levels(array) : array->levels;
+}
+
 static rein_status map_image(imported *self, const rein_external_desc *memory) {
   rn_context *context = self->resource.context;
   rn_cu_external_image image = {.offset = memory->offset,
                                 .shape = rn_array_shape(&self->array),
-                                .levels = self->array.levels};
+                                .levels = levels_laid_out(&self->array)};
   if (memory->flags & REIN_EXTERNAL_COLOR_ATTACHMENT)
     image.shape.flags |= RN_CU_ARRAY_COLOR_ATTACHMENT;
   rn_cu_mipmap mipmap;
   rein_status status =
       RN_CALL(context, cuExternalMemoryGetMappedMipmappedArray, &mipmap, self->raw, &image);
   if (status != REIN_OK) {
-    rn_error_append(
-        "; the array's descriptor, the flags and the offset must be those of the image");
+    rn_error_append("; the array's descriptor, the flags and the offset must be those of the "
+                    "image, and `size` that of its whole allocation");
     return status;
   }
   self->array.mipmap = mipmap;

@@ -110,13 +110,18 @@ static rein_status read_shape(const rein_array_desc *desc, rn_array *array) {
   return REIN_OK;
 }
 
-static rein_status read_levels(const rein_array_desc *desc, rn_array *array) {
+uint32_t rn_array_most_levels(const rn_array *array) {
   uint64_t sizes = 0;
   for (int axis = 0; axis < array->rank; axis++)
     sizes |= array->extent[axis];
   uint32_t most = 1;
   while (sizes >>= 1)
     most++;
+  return most;
+}
+
+static rein_status read_levels(const rein_array_desc *desc, rn_array *array) {
+  uint32_t most = rn_array_most_levels(array);
   array->levels = desc->levels == REIN_ALL_LEVELS ? most : RN_MAX(desc->levels, 1);
   if (array->levels <= most) return REIN_OK;
   return RN_FAIL(REIN_ERROR_INVALID_VALUE,

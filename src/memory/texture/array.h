@@ -36,6 +36,9 @@ rein_status rn_array_adopt(rn_array *array, rn_cu_array raw);
 /* What its elements take at every level, with no padding. */
 size_t rn_array_bytes(const rn_array *array);
 
+/* How many levels it takes to come down to one element. */
+uint32_t rn_array_most_levels(const rn_array *array);
+
 /* For every class of array. */
 void rn_array_describe(rn_object *object, rn_text *text);
 
