@@ -4,8 +4,8 @@
  *
  * Register an object once, and then map and unmap it for each frame. All of that, and the last
  * release of a resource or of what is mapped from it, must happen while the object's OpenGL context
- * is current, or it is REIN_ERROR_INVALID_GRAPHICS_CONTEXT. That release waits for the resource's
- * queued work.
+ * is current. Otherwise it is REIN_ERROR_INVALID_GRAPHICS_CONTEXT, or for registering may be
+ * REIN_ERROR_INVALID_VALUE. That release waits for the resource's queued work.
  *
  * Mapping and unmapping may wait for OpenGL. On another context's stream they are
  * REIN_ERROR_INVALID_CONTEXT, and on a capturing one REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED.
@@ -36,9 +36,9 @@ typedef struct rein_gl_desc {
 #define REIN_GL(...) REIN_DESCRIPTOR(rein_gl_desc, __VA_ARGS__)
 
 /** Registers an object, which must outlive the resource and keep its storage. A texture has 1, 2 or
- * 4 channels. Needs REIN_FEATURE_OPENGL, but the descriptor is checked first on every device: a
- * broken rule is REIN_ERROR_INVALID_VALUE. An object that the driver refuses gives the driver's
- * status.
+ * 4 channels, and is not SNORM, packed, compressed, multisampled or for depth. Needs
+ * REIN_FEATURE_OPENGL, but the descriptor is checked first on every device: a broken rule is
+ * REIN_ERROR_INVALID_VALUE. An object that the driver refuses gives the driver's status.
  */
 REIN_CHECKED rein_status rein_gl_register(rein_context context, const rein_gl_desc *desc,
                                           rein_gl_resource *resource);
@@ -53,7 +53,9 @@ REIN_CHECKED rein_status rein_gl_map_buffer(rein_gl_resource resource, rein_stre
 
 /** The same for one level of a texture, and one layer or face, each 0 if it has no others.
  * rein_array_get_desc() gives the array's format and size. A buffer is
- * REIN_ERROR_NOT_MAPPED_AS_ARRAY. */
+ * REIN_ERROR_NOT_MAPPED_AS_ARRAY. A level or a layer that it lacks is REIN_ERROR_INVALID_VALUE, but
+ * where a texture has several levels, the driver also gives the smaller ones that OpenGL does not
+ * use. */
 REIN_CHECKED rein_status rein_gl_map_array(rein_gl_resource resource, rein_stream stream,
                                            uint32_t level, uint32_t layer, rein_array *array);
 

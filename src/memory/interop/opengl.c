@@ -47,6 +47,10 @@ typedef struct window {
   bool is_counted;
 } window;
 
+static const char *noun_for(uint32_t target) {
+  return !target ? "buffer" : target == RENDERBUFFER ? "renderbuffer" : "texture";
+}
+
 static rein_status explain(rein_status status) {
   if (status == REIN_ERROR_INVALID_GRAPHICS_CONTEXT || status == REIN_ERROR_OPERATING_SYSTEM)
     rn_error_append(
@@ -77,11 +81,8 @@ static rein_status destroy(rn_object *object) {
 static void describe(rn_object *object, rn_text *text) {
   rn_gl_resource *self = (rn_gl_resource *)object;
   RN_LOCKED(&self->lock);
-  rn_text_printf(text, "OpenGL's %s %u, %smapped, on %s",
-                 !self->target                  ? "buffer"
-                 : self->target == RENDERBUFFER ? "renderbuffer"
-                                                : "texture",
-                 self->name, self->is_mapped ? "" : "not ", self->resource.context->device->name);
+  rn_text_printf(text, "OpenGL's %s %u, %smapped, on %s", noun_for(self->target), self->name,
+                 self->is_mapped ? "" : "not ", self->resource.context->device->name);
 }
 
 static const rn_class resource_class = {.kind = RN_KIND_gl_resource,
@@ -131,6 +132,22 @@ static rein_status check_desc(const rein_gl_desc *desc) {
   }
 }
 
+/* The driver's statuses say little here: a buffer with no storage is out of memory, for one. */
+static rein_status explain_refusal(const rein_gl_desc *object, rein_status status) {
+  rn_error_prefix("cannot register OpenGL's %s %u: ", noun_for(object->target), object->name);
+  if (status == REIN_ERROR_INVALID_HANDLE)
+    rn_error_append("; the current OpenGL context has none of that name");
+  if (status == REIN_ERROR_OUT_OF_MEMORY && !object->target)
+    rn_error_append("; it must have storage already, as from glBufferData");
+  if (status == REIN_ERROR_INVALID_VALUE)
+    rn_error_append("; its OpenGL context must be current%s",
+                    object->target
+                        ? ", and it must have storage of 1, 2 or 4 channels that is not SNORM, "
+                          "packed, compressed, multisampled or for depth"
+                        : "");
+  return explain(status);
+}
+
 rein_status rein_gl_register(rein_context context, const rein_gl_desc *desc,
                              rein_gl_resource *resource) {
   RN_OUTPUT(resource);
@@ -153,13 +170,7 @@ rein_status rein_gl_register(rein_context context, const rein_gl_desc *desc,
       object.target ? RN_CALL(owner, cuGraphicsGLRegisterImage, &raw, object.name, object.target,
                               object.flags)
                     : RN_CALL(owner, cuGraphicsGLRegisterBuffer, &raw, object.name, object.flags);
-  if (status != REIN_OK) {
-    rn_error_prefix("cannot register OpenGL's object %u: ", object.name);
-    if (status == REIN_ERROR_INVALID_VALUE)
-      rn_error_append("; it must exist, be of that target and have storage, with 1, 2 or 4 "
-                      "channels in a texture");
-    return explain(status);
-  }
+  if (status != REIN_OK) return explain_refusal(&object, status);
   self->raw = raw;
   return RN_PUBLISH(RN_RETAIN(self), resource);
 }
