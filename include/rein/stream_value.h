@@ -4,8 +4,9 @@
  *
  * Both functions need REIN_FEATURE_STREAM_VALUES, return at once, and can be captured, though not
  * into a conditional node's body. The word has `size` bytes, 4 or 8, at an address that is a
- * multiple of that, in device or pinned memory. Anything else, or a `value` that does not fit the
- * word, is REIN_ERROR_INVALID_VALUE. Other errors are as for rein_fill().
+ * multiple of that, in device or pinned memory that is not from a driver's pool. Anything else, or
+ * a `value` that does not fit the word, is REIN_ERROR_INVALID_VALUE. Other errors are as for
+ * rein_fill().
  */
 #ifndef REIN_STREAM_VALUE_H
 #define REIN_STREAM_VALUE_H

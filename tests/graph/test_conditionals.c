@@ -174,7 +174,6 @@ static void a_refused_switch_leaves_no_bodies(void **state) {
 static void a_stream_value_cannot_enter_a_body(void **state) {
   CONDITIONAL_FIXTURE;
   REIN_SCOPED(rein_graph, body);
-  if (on->device.kind != REIN_CPU) skip(); /* CUDA forbids it, but does not say with what status */
   REIN_SCOPED(rein_graph, child);
   rein_capture capture;
   assert_ok(rein_capture_begin(on->stream, &capture));

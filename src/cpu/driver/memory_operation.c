@@ -1,6 +1,7 @@
 #include "cpu/driver/memory_operation.h"
 
 #include "base/text.h"
+#include "cpu/driver/pool.h"
 #include "cpu/driver/precedence.h"
 #include "cpu/driver/stream.h"
 #include "cpu/memory/address_space.h"
@@ -93,6 +94,11 @@ static const rn_sw_command_type batch_type = {.name = "memory operations",
                                               .run = run_batch,
                                               .touches_memory = true};
 
+static bool is_from_a_pool(rn_cu_address address) {
+  rn_cpu_region region;
+  return rn_cpu_memory_find_as_of(RN_CPU_NOW, address, &region) && rn_sw_pool_of(region.base);
+}
+
 static rein_status check_operation(const rn_cu_memory_operation *operation) {
   if (operation->type == RN_CU_STREAM_MEM_OP_BARRIER) return REIN_OK;
   if (operation->type == RN_CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES ||
@@ -105,6 +111,9 @@ static rein_status check_operation(const rn_cu_memory_operation *operation) {
                                                    : RN_CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER));
   RN_SW_CHECK(operation->address % size == 0 && is_reachable(operation, RN_CPU_NOW),
               "0x%llx is not an aligned word that the device can use", operation->address);
+  RN_SW_CHECK(!is_from_a_pool(operation->address),
+              "0x%llx is from a memory pool, where a GPU's stream cannot watch or write a word",
+              operation->address);
   return REIN_OK;
 }
 

@@ -32,7 +32,11 @@ static rein_status queue(rein_stream stream, rein_buffer buffer, size_t offset, 
   REIN_TRY(rn_buffer_check(memory, on->context, offset, size, access));
   REIN_TRY(rn_work_claim(&work, memory->owner));
   operation.address = memory->address + offset;
-  REIN_TRY(RN_CALL(on->context, cuStreamBatchMemOp, on->raw, 1, &operation, 0));
+  rein_status status = RN_CALL(on->context, cuStreamBatchMemOp, on->raw, 1, &operation, 0);
+  if (status == REIN_ERROR_INVALID_VALUE)
+    rn_error_append("; %s must not be from a driver's pool, as cudaMallocAsync's memory is",
+                    RN_NAME(memory));
+  REIN_TRY(status);
   rn_work_stamp(&work, memory->owner);
   return REIN_OK;
 }

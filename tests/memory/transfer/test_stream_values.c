@@ -96,12 +96,25 @@ static void each_broken_rule_is_named(void **state) {
   assert_fails(rein_stream_wait_value(on->stream, flags, 0, 4, 4, 0), invalid, "REIN_WAIT_");
 }
 
+static void a_drivers_pool_has_no_word_to_watch(void **state) {
+  const test_device *on = *state;
+  if (!test_supports(on, REIN_FEATURE_DRIVER_POOLS)) skip();
+  REIN_SCOPED(rein_driver_pool, pool);
+  assert_ok(rein_driver_pool_wrap(on->context, NULL, &pool));
+  HOLD(rein_buffer, word, new_cleared(on->stream, 8, REIN_BUFFER(.driver_pool = pool)));
+  assert_fails(rein_stream_write_value(on->stream, word, 4, 4, 1), REIN_ERROR_INVALID_VALUE,
+               "a driver's pool");
+  assert_fails(rein_stream_wait_value(on->stream, word, 0, 8, REIN_WAIT_EQ, 0),
+               REIN_ERROR_INVALID_VALUE, "a driver's pool");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(the_host_lets_a_kernel_go_and_learns_of_its_end),
       DEVICE_TEST(a_write_follows_what_a_batched_stream_holds),
       DEVICE_TEST(a_graph_keeps_the_word_that_it_captured),
       DEVICE_TEST(each_broken_rule_is_named),
+      DEVICE_TEST(a_drivers_pool_has_no_word_to_watch),
   };
   return RUN_DEVICE_TESTS(tests);
 }
