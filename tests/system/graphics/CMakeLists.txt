@@ -1,0 +1,13 @@
+# These get their Vulkan device and their OpenGL context as the examples do.
+foreach(api vulkan opengl)
+  set(test graphics.${api}.gpu)
+  if(NOT TARGET ${api}_device)
+    rein_add_test(${test} sh -c "echo 'skipped: this build has no ${api}' && exit 77")
+    continue()
+  endif()
+  add_executable(graphics_${api} test_${api}.c picture.c ../../memory/rows.c)
+  target_include_directories(graphics_${api} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+  target_link_libraries(graphics_${api} PRIVATE ${api}_device rein_test_support)
+  rein_add_test(${test} graphics_${api})
+  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT REIN_DEVICE=gpu)
+endforeach()
