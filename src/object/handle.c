@@ -178,17 +178,33 @@ rein_status rn_handle_release(uint64_t *id, rn_kind kind) {
   if (!slot || (kind != RN_KIND_NONE && rn_id_kind(released) != kind))
     return explain_bad_id(released, kind);
 
-  /* A hot slot stays pinned until the barrier has made every hazard visible. */
+  /* Where there may be other pins, this call takes one too, until it knows whose they are. */
   uint64_t state = atomic_load_explicit(&slot->state, memory_order_relaxed);
+  bool may_be_pinned;
   do {
     if (!is_live(state, released)) return explain_bad_id(released, kind);
-  } while (!atomic_compare_exchange_weak(&slot->state, &state,
-                                         state - RN_SLOT_LIVE + !!(state & RN_SLOT_HOT)));
+    may_be_pinned = state & (RN_SLOT_HOT | RN_SLOT_PINS);
+  } while (
+      !atomic_compare_exchange_weak(&slot->state, &state, state - RN_SLOT_LIVE + may_be_pinned));
 
-  if (RN_LIKELY(!(state & RN_SLOT_HOT)))
-    return state & RN_SLOT_PINS ? REIN_OK : rn_object_release(vacate(slot, state));
-  rn_hazard_barrier();
+  if (RN_LIKELY(!may_be_pinned)) return rn_object_release(vacate(slot, state));
+  if (state & RN_SLOT_HOT) rn_hazard_barrier();
+  /* A callback must not wait, and its clean-up is put off anyway. */
+  while (!rn_in_callback && atomic_load(&slot->describers))
+    rn_thread_yield();
   return rn_object_release(remove_count(slot));
+}
+
+bool rn_handle_describe(uint64_t id, rn_text *text) {
+  RN_DIVERTED(attempt);
+  rn_slot *slot = rn_id_slot(id);
+  rn_pin pin;
+  atomic_fetch_add(&slot->describers, 1);
+  bool is_there = rn_handle_pin(id, rn_id_kind(id), &pin) == REIN_OK;
+  if (is_there) rn_object_describe(pin.object, text);
+  rn_unpin(&pin);
+  atomic_fetch_sub(&slot->describers, 1);
+  return is_there;
 }
 
 uint64_t rn_handle_next(uint64_t id) {

@@ -17,6 +17,10 @@ rein_status rn_handle_release(uint64_t *id, rn_kind kind);
 /* The live handle in the first slot after that of `id`, which may be zero; zero after the last. */
 uint64_t rn_handle_next(uint64_t id);
 
+/* Appends the description of such a handle, or gives false if it has just been released. Its owner
+ * knows nothing of this call, so a release waits for it and still ends the object itself. */
+bool rn_handle_describe(uint64_t id, rn_text *text);
+
 /* Keeps a handle's object alive even if another thread releases the handle. Zero is no pin. */
 typedef struct rn_pin {
   void *object;

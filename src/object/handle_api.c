@@ -65,10 +65,7 @@ static rein_status get_text(uint64_t id, rn_kind kind, void (*write)(rn_object *
 
 /* False if another thread has just released the handle. */
 static bool write_line(uint64_t id, rn_text *text) {
-  RN_DIVERTED(attempt);
-  RN_AT_EXIT(rn_unpin) rn_pin pin;
-  if (rn_handle_pin(id, rn_id_kind(id), &pin) != REIN_OK) return false;
-  rn_object_describe(pin.object, text);
+  if (!rn_handle_describe(id, text)) return false;
   rn_text_printf(text, "\n");
   return true;
 }

@@ -22,6 +22,7 @@ typedef struct rn_slot {
   _Atomic uint32_t next_free;
   uint32_t index;
   _Atomic uint32_t times_pinned; /* roughly */
+  _Atomic uint32_t describers;   /* calls of rn_handle_describe() */
 } rn_slot;
 
 /* Pages are never freed, so any id can be looked up safely. Index 0 is unused. */

@@ -1,4 +1,6 @@
 /* The functions that every kind of handle has, tried on each kind. */
+#include <stdatomic.h>
+
 #include "support/suite.h"
 
 static const char empty_kernel[] = TEST_PTX_HEADER ".visible .entry k() { ret; }\n";
@@ -240,6 +242,33 @@ static void of_racing_releases_exactly_one_succeeds(void **state) {
   }
 }
 
+typedef struct watched {
+  rein_stream stream;
+  atomic_bool is_over;
+  unsigned late;
+} watched;
+
+static void abandon_captures_or_list(void *user, unsigned index) {
+  watched *it = user;
+  while (index > 0 && !it->is_over)
+    assert_ok(rein_live_handles(NULL, NULL, 0, &(size_t){0}));
+  for (int round = 0; index == 0 && round < 5000; round++) {
+    rein_capture capture;
+    assert_ok(rein_capture_begin(it->stream, &capture));
+    assert_ok(rein_capture_release(&capture));
+    while (rein_stream_synchronize(it->stream) == REIN_ERROR_STREAM_CAPTURE_UNSUPPORTED)
+      it->late++;
+  }
+  it->is_over = true;
+}
+
+static void a_release_takes_effect_at_once_while_others_list_the_handles(void **state) {
+  const test_device *on = *state;
+  watched it = {.stream = on->stream};
+  run_threads(3, abandon_captures_or_list, &it);
+  assert_int_equal(it.late, 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       DEVICE_TEST(zero_is_none_and_releases_quietly),
@@ -251,6 +280,7 @@ int main(void) {
       DEVICE_TEST(text_outputs_are_cut_and_give_the_whole_length),
       DEVICE_TEST(scope_exit_releases_any_kind),
       DEVICE_TEST(of_racing_releases_exactly_one_succeeds),
+      DEVICE_TEST(a_release_takes_effect_at_once_while_others_list_the_handles),
   };
   return RUN_DEVICE_TESTS(tests);
 }
