@@ -338,7 +338,8 @@ static rein_status mapped_memory(const test_device *on) {
   STEP(rein_buffer_map(range, REIN_MAPPING_GRANULARITY, imported));
   STEP(rein_driver_pool_wrap(on->context, NULL, &pool));
   STEP(rein_buffer_create(on->stream, 8, REIN_BUFFER(.driver_pool = pool), &pooled));
-  STEP(rein_stream_write_value(on->stream, pooled, 0, 4, 6));
+  STEP(rein_stream_write_value(on->stream, imported, 0, 4, 6));
+  STEP(rein_copy(on->stream, pooled, 0, imported, 0, 4));
   STEP(rein_copy_batch(on->stream,
                        (rein_copy_item[]){{range, 0, pooled, 0, 4}, {pooled, 4, pooled, 0, 4}}, 2));
   STEP(rein_buffer_unmap(range, 0, REIN_MAPPING_GRANULARITY));
