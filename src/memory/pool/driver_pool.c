@@ -129,12 +129,18 @@ rein_status rein_driver_pool_raw(rein_driver_pool pool, void **raw) {
   return REIN_OK;
 }
 
+static bool is_import(const pool_buffer *self) {
+  return self->address != 0;
+}
+
 /* cuMemFree leaves the bytes in the pool's count of those in use, which its owner may read. The
  * stream is new so that it is idle, and no capture has it. An import must end at once, and counts
  * for nothing here. Neither way waits. */
-static rein_status give_back(const rn_driver *driver, rn_cu_address address, bool is_import) {
+static rein_status give_back(const pool_buffer *self) {
+  const rn_driver *driver = self->buffer.resource.context->driver;
+  rn_cu_address address = self->buffer.address;
   rn_cu_stream idle;
-  if (is_import ||
+  if (is_import(self) ||
       driver->cuStreamCreateWithPriority(&idle, REIN_STREAM_NON_BLOCKING, 0) != REIN_OK)
     return driver->cuMemFree(address);
   rein_status status = driver->cuMemFreeAsync(address, idle);
@@ -143,12 +149,13 @@ static rein_status give_back(const rn_driver *driver, rn_cu_address address, boo
 }
 
 /* A pool's memory outlasts a reset, and freeing it takes a context that works. */
-static void free_after_reset(const rn_device *device, rn_cu_address address, bool is_import) {
+static void free_after_reset(const pool_buffer *self) {
+  const rn_device *device = self->buffer.resource.context->device;
   const rn_driver *driver = device->driver;
   rn_cu_context primary;
   if (driver->cuDevicePrimaryCtxRetain(&primary, device->raw) != REIN_OK) return;
   if (driver->cuCtxPushCurrent(primary) == REIN_OK) {
-    give_back(driver, address, is_import);
+    give_back(self);
     driver->cuCtxPopCurrent(&primary);
   }
   driver->cuDevicePrimaryCtxRelease(device->raw);
@@ -159,15 +166,13 @@ static size_t held_bytes(const rn_buffer *buffer) {
   return buffer->pool && buffer->address ? buffer->size : 0;
 }
 
-static rein_status free_memory(rn_context *context, rn_cu_address address, bool is_import) {
-  if (!address) return REIN_OK;
+static rein_status free_memory(const pool_buffer *self) {
+  rn_context *context = self->buffer.resource.context;
+  if (!self->buffer.address) return REIN_OK;
+  const char *entry = is_import(self) ? "cuMemFree" : "cuMemFreeAsync";
   rein_status status =
-      rn_context_lost(context)
-          ? REIN_OK
-          : rn_disposal_result(context, give_back(context->driver, address, is_import),
-                               is_import ? "cuMemFree" : "cuMemFreeAsync");
-  if (atomic_load(&context->lost) == REIN_ERROR_CONTEXT_IS_DESTROYED)
-    free_after_reset(context->device, address, is_import);
+      rn_context_lost(context) ? REIN_OK : rn_disposal_result(context, give_back(self), entry);
+  if (atomic_load(&context->lost) == REIN_ERROR_CONTEXT_IS_DESTROYED) free_after_reset(self);
   return status;
 }
 
@@ -177,14 +182,13 @@ static rein_status close_import(pool_buffer *self) {
   RN_LIST_EACH (pool_buffer, other, &imported_buffers, link) {
     if (other->address == self->address) return REIN_OK;
   }
-  return free_memory(self->buffer.resource.context, self->address, true);
+  return free_memory(self);
 }
 
 static rein_status dispose(rn_resource *resource) {
   pool_buffer *self = (pool_buffer *)resource;
   rn_buffer *buffer = &self->buffer;
-  rein_status status =
-      self->address ? close_import(self) : free_memory(resource->context, buffer->address, false);
+  rein_status status = is_import(self) ? close_import(self) : free_memory(self);
   if (held_bytes(buffer)) rn_pool_count_deferred(buffer->pool, -(int64_t)held_bytes(buffer));
   rn_free(buffer);
   return status;
