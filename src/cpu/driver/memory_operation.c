@@ -96,7 +96,7 @@ static const rn_sw_command_type batch_type = {.name = "memory operations",
 
 static bool is_from_a_pool(rn_cu_address address) {
   rn_cpu_region region;
-  return rn_cpu_memory_find_as_of(RN_CPU_NOW, address, &region) && rn_sw_pool_of(region.base);
+  return rn_cpu_memory_find(address, &region) && rn_sw_pool_of(region.base);
 }
 
 static rein_status check_operation(const rn_cu_memory_operation *operation) {

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "memory/extent.h"
+
 static unsigned halve(unsigned size, unsigned times) {
   return size ? RN_MAX(size >> times, 1) : 0;
 }
@@ -20,10 +22,9 @@ unsigned picture_slices(const picture *self) {
 }
 
 static size_t row_bytes(const picture *self) {
-  static const size_t sizes[] = {
-      [REIN_FORMAT_U8] = 1,  [REIN_FORMAT_I8] = 1,  [REIN_FORMAT_U16] = 2, [REIN_FORMAT_I16] = 2,
-      [REIN_FORMAT_F16] = 2, [REIN_FORMAT_U32] = 4, [REIN_FORMAT_I32] = 4, [REIN_FORMAT_F32] = 4};
-  return sizes[self->format] * self->channels * self->width;
+  rn_texel texel;
+  assert_ok(rn_texel_read(self->format, self->channels, &texel));
+  return (size_t)texel.size * self->width;
 }
 
 size_t picture_bytes(const picture *self) {
