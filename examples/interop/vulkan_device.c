@@ -70,7 +70,7 @@ void vulkan_device_close(vulkan_device *self) {
   vkDestroyInstance(self->instance, NULL);
 }
 
-VkDeviceMemory vulkan_allocate(const vulkan_device *self, VkMemoryRequirements needs,
+static VkDeviceMemory allocate(const vulkan_device *self, VkMemoryRequirements needs,
                                VkMemoryPropertyFlags wanted, const void *more) {
   VkPhysicalDeviceMemoryProperties kinds;
   vkGetPhysicalDeviceMemoryProperties(self->physical, &kinds);
@@ -92,15 +92,14 @@ VkDeviceMemory vulkan_export(const vulkan_device *self, VkMemoryRequirements nee
                                              .buffer = buffer};
   VkExportMemoryAllocateInfo exported = {TYPE(EXPORT_MEMORY_ALLOCATE_INFO), .pNext = &dedicated,
                                          .handleTypes = MEMORY_FD};
-  VkDeviceMemory memory =
-      vulkan_allocate(self, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, &exported);
+  VkDeviceMemory memory = allocate(self, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, &exported);
   VkMemoryGetFdInfoKHR info = {TYPE(MEMORY_GET_FD_INFO_KHR), .memory = memory,
                                .handleType = MEMORY_FD};
   CHECK(EXTENSION(self, vkGetMemoryFdKHR)(self->device, &info, fd));
   return memory;
 }
 
-VkBuffer vulkan_new_buffer(const vulkan_device *self, VkDeviceSize size, const void *more,
+static VkBuffer new_buffer(const vulkan_device *self, VkDeviceSize size, const void *more,
                            VkMemoryRequirements *needs) {
   VkBufferCreateInfo info = {TYPE(BUFFER_CREATE_INFO), .pNext = more, .size = size,
                              .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
@@ -108,6 +107,25 @@ VkBuffer vulkan_new_buffer(const vulkan_device *self, VkDeviceSize size, const v
   VkBuffer buffer;
   CHECK(vkCreateBuffer(self->device, &info, NULL, &buffer));
   vkGetBufferMemoryRequirements(self->device, buffer, needs);
+  return buffer;
+}
+
+VkBuffer vulkan_new_exportable_buffer(const vulkan_device *self, VkDeviceSize size,
+                                      VkMemoryRequirements *needs) {
+  VkExternalMemoryBufferCreateInfo external = {TYPE(EXTERNAL_MEMORY_BUFFER_CREATE_INFO),
+                                               .handleTypes = MEMORY_FD};
+  return new_buffer(self, size, &external, needs);
+}
+
+VkBuffer vulkan_new_host_buffer(const vulkan_device *self, VkDeviceSize size,
+                                VkMemoryPropertyFlags also, VkDeviceMemory *memory, void **bytes) {
+  VkMemoryRequirements needs;
+  VkBuffer buffer = new_buffer(self, size, NULL, &needs);
+  *memory = allocate(
+      self, needs,
+      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | also, NULL);
+  CHECK(vkBindBufferMemory(self->device, buffer, *memory, 0));
+  CHECK(vkMapMemory(self->device, *memory, 0, VK_WHOLE_SIZE, 0, bytes));
   return buffer;
 }
 

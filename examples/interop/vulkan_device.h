@@ -26,11 +26,14 @@ typedef struct vulkan_device {
 bool vulkan_device_open(vulkan_device *self, rein_device *device);
 void vulkan_device_close(vulkan_device *self);
 
-/* `more` extends the allocation's or the buffer's description, and may be NULL. */
-VkDeviceMemory vulkan_allocate(const vulkan_device *self, VkMemoryRequirements needs,
-                               VkMemoryPropertyFlags wanted, const void *more);
-VkBuffer vulkan_new_buffer(const vulkan_device *self, VkDeviceSize size, const void *more,
-                           VkMemoryRequirements *needs);
+/* A buffer that has no memory yet. */
+VkBuffer vulkan_new_exportable_buffer(const vulkan_device *self, VkDeviceSize size,
+                                      VkMemoryRequirements *needs);
+
+/* A buffer over new memory that is coherent, has the properties `also`, and is mapped at `*bytes`.
+ */
+VkBuffer vulkan_new_host_buffer(const vulkan_device *self, VkDeviceSize size,
+                                VkMemoryPropertyFlags also, VkDeviceMemory *memory, void **bytes);
 
 /* Allocates memory, which is dedicated to the image or the buffer if one is given. Here and for a
  * semaphore, `*fd` is the caller's to close. */

@@ -35,21 +35,15 @@ static void create_image(vulkan_side *self, vulkan_exports *exports) {
 }
 
 static void create_buffers(vulkan_side *self, vulkan_exports *exports) {
-  VkExternalMemoryBufferCreateInfo external = {TYPE(EXTERNAL_MEMORY_BUFFER_CREATE_INFO),
-                                               .handleTypes = MEMORY_FD};
   VkMemoryRequirements needs;
-  self->buffer = vulkan_new_buffer(&self->on, FRAME_BYTES, &external, &needs);
+  self->buffer = vulkan_new_exportable_buffer(&self->on, FRAME_BYTES, &needs);
   self->buffer_memory =
       vulkan_export(&self->on, needs, VK_NULL_HANDLE, self->buffer, &exports->buffer);
   exports->buffer_bytes = needs.size;
   CHECK(vkBindBufferMemory(self->on.device, self->buffer, self->buffer_memory, 0));
 
-  self->copies = vulkan_new_buffer(&self->on, (VkDeviceSize)2 * FRAME_BYTES, NULL, &needs);
-  self->copies_memory = vulkan_allocate(
-      &self->on, needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-      NULL);
-  CHECK(vkBindBufferMemory(self->on.device, self->copies, self->copies_memory, 0));
-  CHECK(vkMapMemory(self->on.device, self->copies_memory, 0, VK_WHOLE_SIZE, 0, &self->copied));
+  self->copies = vulkan_new_host_buffer(&self->on, (VkDeviceSize)2 * FRAME_BYTES, 0,
+                                        &self->copies_memory, &self->copied);
 }
 
 /* Passes the image and the buffer from one queue family to another, where CUDA's is the external

@@ -217,10 +217,8 @@ static void a_kernel_samples_a_level(void **state) {
 
 static void a_kernel_works_in_a_buffer_that_is_part_of_a_block(void **state) {
   const test_device *on = *state;
-  VkExternalMemoryBufferCreateInfo external = {TYPE(EXTERNAL_MEMORY_BUFFER_CREATE_INFO),
-                                               .handleTypes = MEMORY_FD};
   VkMemoryRequirements needs;
-  VkBuffer theirs = vulkan_new_buffer(&vulkan, 1000, &external, &needs);
+  VkBuffer theirs = vulkan_new_exportable_buffer(&vulkan, 1000, &needs);
   const VkDeviceSize offset = 3 * needs.alignment;
   needs.size += 8 * needs.alignment;
   int fd;
@@ -356,15 +354,9 @@ int main(void) {
     puts("skipped: Vulkan has no device that CUDA also has");
     return TEST_SKIPPED;
   }
-  VkMemoryRequirements needs;
-  staging = vulkan_new_buffer(&vulkan, STAGING_BYTES, NULL, &needs);
-  VkDeviceMemory memory =
-      vulkan_allocate(&vulkan, needs,
-                      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT |
-                          VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
-                      NULL);
-  CHECK(vkBindBufferMemory(vulkan.device, staging, memory, 0));
-  CHECK(vkMapMemory(vulkan.device, memory, 0, VK_WHOLE_SIZE, 0, &staged));
+  VkDeviceMemory memory;
+  staging = vulkan_new_host_buffer(&vulkan, STAGING_BYTES, VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
+                                   &memory, &staged);
   int failures = RUN_DEVICE_TESTS(tests);
   vkDestroyBuffer(vulkan.device, staging, NULL);
   vkFreeMemory(vulkan.device, memory, NULL);
