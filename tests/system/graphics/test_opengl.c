@@ -67,7 +67,10 @@ static void assert_both_see_each_others_pixels(const test_device *on, const text
   assert_ok(rein_gl_register(on->context, REIN_GL(.name = name, .target = it->target), &resource));
   for (unsigned level = 0; level < levels; level++)
     exchange_level(on, it, name, resource, level);
-  assert_fails(rein_gl_map_array(resource, on->stream, 16, 0, &none), REIN_ERROR_INVALID_VALUE,
+  unsigned lacking = levels; /* the driver gives all of a mipmap's levels, down to one pixel */
+  while (levels > 1 && (it->shape.width | it->shape.height | it->shape.depth) >> lacking)
+    lacking++;
+  assert_fails(rein_gl_map_array(resource, on->stream, lacking, 0, &none), REIN_ERROR_INVALID_VALUE,
                "has no level");
   assert_fails(rein_gl_map_array(resource, on->stream, 0, layers, &none), REIN_ERROR_INVALID_VALUE,
                "has no level");
