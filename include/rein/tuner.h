@@ -140,7 +140,8 @@ typedef struct rein_search_desc {
    * `absolute` is that times the median magnitude of the expected values that are not 0. */
   const rein_tolerance *tolerance;
   /** With either of these the search is guided by its results so far, and stops there. Earlier
-   * searches of the same space count. One is required above 100,000 combinations. */
+   * searches of the same space count. One is required above 100,000 combinations. Time is counted
+   * in whole milliseconds, and ends a search only between variants, once one has been right. */
   double budget_ms;
   uint64_t most_variants;
   double timeout_ms; /**< A run that takes longer has hung. Default: no limit. */

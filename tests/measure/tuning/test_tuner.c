@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/thread.h"
 #include "support/command.h"
 #include "support/suite.h"
 #include "toolkit/toolkit.h"
@@ -287,15 +288,24 @@ static void callbacks_shape_compiled_code(void **state) {
   assert_int_equal(modules, 4);
 }
 
+/* Budgets count whole milliseconds, and a variant whose code is in the cache can take less. */
+static void spend_a_millisecond(const rein_variant *variant, size_t done, size_t total,
+                                void *user) {
+  (void)variant, (void)done, (void)total, (void)user;
+  rn_sleep_ns(RN_NS_PER_MS);
+}
+
 static void a_budget_counts_across_processes(void **state) {
   (void)state;
   const rein_tuner_desc desc = {.params = REIN_STRINGS("ROUNDS=1,2,3,4,5,6,7,8,9"),
                                 FIXED("MODE=0")};
+  const rein_search_desc *brief = REIN_SEARCH(.budget_ms = 1, .progress = spend_a_millisecond);
   assert_int_equal(count_timed(desc, NULL, REIN_SEARCH(.most_variants = 3)), 3);
   assert_int_equal(count_timed(desc, NULL, REIN_SEARCH(.most_variants = 3)), 0);
   assert_int_equal(count_timed(desc, NULL, REIN_SEARCH(.most_variants = 5)), 2);
-  assert_int_equal(count_timed(desc, NULL, REIN_SEARCH(.budget_ms = 1)), 0);
-  assert_int_equal(count_timed(desc, "other", REIN_SEARCH(.budget_ms = 1e-3)), 1);
+  assert_int_equal(count_timed(desc, NULL, brief), 0);
+  assert_int_equal(count_timed(desc, "other", brief), 1);
+  assert_int_equal(count_timed(desc, "other", brief), 0);
   REIN_SCOPED(rein_tuner, tuner);
   assert_ok(create(desc, &tuner));
   assert_false(search(tuner, NULL, REIN_SEARCH(.most_variants = 5)).is_complete);
