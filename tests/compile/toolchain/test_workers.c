@@ -20,13 +20,11 @@
 
 #define PATIENCE_MS 30000
 
-/* Keeps a compiler busy for minutes. */
+/* Keeps a compiler busy for minutes, in little memory. */
 #define ENDLESS                                                                                    \
   "#define A(x) x x x x x x x x x x\n"                                                             \
-  "template <int N> constexpr int spin() { int n = 0; A(A(A(n += N;))) return n; }\n"              \
-  "template <int N, int D> struct T { enum { v = spin<N>() + T<2 * N, D - 1>::v + T<2 * N + 1, D " \
-  "- 1>::v }; };\n"                                                                                \
-  "template <int N> struct T<N, 0> { enum { v }; };\n" STORES("(T<1, 20>::v)")
+  "__device__ constexpr bool spin() { for (int i = 0; i < 100000; i++) {} return true; }\n"        \
+  "A(A(A(A(A(static_assert(spin(), \"\");)))))\n" STORES("1")
 
 /* The helpers of `host` are orphans, so only their arguments show whose they are. Each is a pair of
  * processes. This counts both, or with a `signal_number` sends it to the one that compiles. */
