@@ -299,11 +299,11 @@ static void a_budget_counts_across_processes(void **state) {
   (void)state;
   const rein_tuner_desc desc = {.params = REIN_STRINGS("ROUNDS=1,2,3,4,5,6,7,8,9"),
                                 FIXED("MODE=0")};
-  const rein_search_desc *brief = REIN_SEARCH(.budget_ms = 1, .progress = spend_a_millisecond);
+  const rein_search_desc *brief = REIN_SEARCH(.budget_ms = 1e-3, .progress = spend_a_millisecond);
   assert_int_equal(count_timed(desc, NULL, REIN_SEARCH(.most_variants = 3)), 3);
   assert_int_equal(count_timed(desc, NULL, REIN_SEARCH(.most_variants = 3)), 0);
   assert_int_equal(count_timed(desc, NULL, REIN_SEARCH(.most_variants = 5)), 2);
-  assert_int_equal(count_timed(desc, NULL, brief), 0);
+  assert_int_equal(count_timed(desc, NULL, REIN_SEARCH(.budget_ms = 1)), 0);
   assert_int_equal(count_timed(desc, "other", brief), 1);
   assert_int_equal(count_timed(desc, "other", brief), 0);
   REIN_SCOPED(rein_tuner, tuner);
